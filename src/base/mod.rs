@@ -1,0 +1,10 @@
+//! Small pieces that every layer uses.
+
+pub mod error;
+pub mod input;
+pub mod json;
+pub mod names;
+pub mod progress;
+pub mod sqlite;
+pub mod text;
+pub mod time;

@@ -1,0 +1,45 @@
+//! Users' text: made safe for a terminal, and compared for near spellings.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The longest id of a subject or a project, in characters.
+pub const MAX_ID_LENGTH: usize = 256;
+
+/// Characters that take no room, or that reorder the text around them.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}
+
+pub fn escape(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || is_invisible(character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", escape(text))
+}
+
+pub fn quoted_list<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> String {
+    texts.into_iter().map(|text| quoted(text.as_ref())).collect::<Vec<_>>().join(", ")
+}
+
+pub fn unpadded(text: &str) -> &str {
+    text.trim_matches(|character: char| character.is_whitespace() || is_invisible(character))
+}
+
+/// What ids share when they differ only in letter case, padding or Unicode form.
+pub fn fold(id: &str) -> String {
+    // Going through upper case also joins spellings such as "ß" and "SS".
+    unpadded(id).nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

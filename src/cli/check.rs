@@ -1,0 +1,43 @@
+use anyhow::Result;
+use serde::Serialize;
+
+use super::shared::globals::Context;
+use super::shared::output;
+use crate::base::error::Kind;
+use crate::base::text::counted;
+use crate::base::time::Period;
+use crate::health::{self, Problem};
+
+/// For monitoring: exit with 5 if anything needs attention
+///
+/// That is a request due or overdue, a pending scrub, an unfinished erasure, a store out of reach,
+/// a missing key, or a restored backup. Silent in cron if all is well.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  forgetctl check --due-within 3d")]
+pub struct Args {
+    /// Report requests that are due this soon
+    #[arg(long, value_name = "PERIOD", default_value = "7d", allow_hyphen_values = true, value_hint = clap::ValueHint::Other)]
+    due_within: Period,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    ok: bool,
+    problems: &'a [Problem],
+    count: usize,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let problems = health::check(&context.ledger()?, &context.location, context.project(), self.due_within)?;
+        let (ok, count) = (problems.is_empty(), problems.len());
+        let rows = problems.iter().map(|problem| vec![problem.kind.clone(), problem.message.clone()]);
+        let for_people =
+            || if ok { output::if_watched("All is well.") } else { output::table(&["PROBLEM", "DETAIL"], rows) };
+        let shown = context.show(&Document { ok, problems: &problems, count }, &[], for_people);
+        output::ending(
+            shown,
+            (!ok).then(|| Kind::CheckFailed.because(format!("found {}", counted(count as u64, "problem")))),
+        )
+    }
+}

@@ -1,0 +1,30 @@
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::shared::args::not_blank;
+use super::shared::globals::Context;
+use super::shared::output::{self, written};
+use crate::ledger::key::Key;
+use crate::transfer;
+
+/// Print records as JSON Lines
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  forgetctl export --subject usr_42 > usr_42.jsonl")]
+pub struct Args {
+    /// Only this subject's records, with its rows in attached stores
+    #[arg(long, value_name = "ID", value_parser = not_blank)]
+    subject: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let ledger = context.current_ledger()?;
+        let (key, mut out) = (Key::of(&ledger, &context.location.key).ok(), output::buffered());
+        let write = |line: &str| written(writeln!(out, "{line}"));
+        let warnings = transfer::export(&ledger, key.as_ref(), context.project(), self.subject.as_deref(), write)?;
+        written(out.flush())?;
+        output::warn(&warnings);
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::shared::args::{FromFile, one_of};
+use super::shared::confirm::Confirm;
+use super::shared::globals::Context;
+use super::shared::output;
+use super::shared::receipts::{self, Receipts};
+use crate::audit::Writer;
+use crate::base::error::Kind;
+use crate::erasure::{Checks, Outcome, Run};
+use crate::forget;
+use crate::import::id_list::ListedId;
+use crate::proof::receipt::Mode;
+
+/// Disable or delete a fact, or all of a subject
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  forgetctl forget subject usr_42 --mode delete")]
+pub enum Action {
+    /// Disable a fact, or delete its content
+    #[command(after_help = "Example:\n  forgetctl forget fact 321e315b-b72d-452c-8654-d183d6804273 --mode delete")]
+    Fact {
+        #[command(flatten)]
+        common: Common,
+        /// Also delete the events, conflict sets and traces that may quote the fact
+        #[arg(long)]
+        cascade: bool,
+    },
+    /// Disable a subject's facts, or delete all its records, in stores too
+    #[command(after_help = "Examples:
+  forgetctl forget subject usr_42 --mode delete
+  forgetctl forget subject --from-file people.csv --column email --mode delete")]
+    Subject {
+        #[command(flatten)]
+        common: Common,
+        /// Take the id as it is, even if a stored one is spelt much like it
+        #[arg(long)]
+        exact: bool,
+        /// Fail if the subject has no data
+        #[arg(long)]
+        require_match: bool,
+        /// Act on every project that holds the subject
+        #[arg(long)]
+        all_projects: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// The id, in full
+    #[arg(value_hint = clap::ValueHint::Other)]
+    id: Option<String>,
+    /// A disable can be undone with `enable`; a delete is final
+    #[arg(long, value_parser = one_of::<Mode>())]
+    mode: Mode,
+    #[command(flatten)]
+    list: FromFile,
+    #[command(flatten)]
+    confirm: Confirm,
+}
+
+#[derive(Serialize)]
+struct Unmatched {
+    /// The lines of the list whose ids had no data.
+    unmatched: Vec<u64>,
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Fact { common, cascade } => {
+                let mode = common.mode;
+                ensure!(
+                    !cascade || mode == Mode::Delete,
+                    Kind::InvalidForgetScope.because("--cascade goes only with --mode delete").field("cascade")
+                );
+                common.run(context, false, |writer, ids, run| {
+                    forget::facts(writer, context.project(), ids, mode, cascade, run)
+                })
+            }
+            Self::Subject { common, exact, require_match, all_projects } => {
+                let (mode, within, checks) =
+                    (common.mode, context.within(all_projects), Checks { exact, require_match });
+                common.run(context, all_projects, |writer, ids, run| {
+                    forget::subjects(writer, within, ids, mode, checks, run)
+                })
+            }
+        }
+    }
+}
+
+impl Common {
+    fn run(
+        self,
+        context: &Context,
+        all_projects: bool,
+        erase: impl Fn(&Writer, &[ListedId], Run) -> Result<Outcome>,
+    ) -> Result<()> {
+        let ids = self.list.or_typed(self.id, Kind::InvalidForgetScope)?;
+        context.with_writer(|writer| {
+            let run = match self.mode {
+                Mode::Disable => self.confirm.unasked(),
+                Mode::Delete => self.confirm.ask(writer, |run| erase(writer, &ids, run))?,
+            };
+            let outcome = erase(writer, &ids, run)?;
+            let (mut warnings, for_people) = (receipts::warnings(&outcome), || receipts::render(&outcome.receipts));
+            let shown = match &outcome.receipts[..] {
+                [receipt] if !all_projects && self.list.from_file.is_none() => {
+                    context.show(receipt, &warnings, for_people)
+                }
+                views => {
+                    let matched: BTreeSet<_> = views.iter().filter(|view| view.matched).map(|view| view.line).collect();
+                    let unmatched: Vec<_> = ids
+                        .iter()
+                        .filter(|listed| !matched.contains(&listed.line))
+                        .filter_map(|listed| listed.line)
+                        .collect();
+                    if !unmatched.is_empty() {
+                        let lines: Vec<_> = unmatched.iter().map(u64::to_string).collect();
+                        warnings.push(format!("nothing matched the ids on these lines: {}", lines.join(", ")));
+                    } else if views.is_empty() {
+                        warnings.push("the subject has no data in any project".to_owned());
+                    }
+                    context.show(&Receipts::of(&outcome, Unmatched { unmatched }), &warnings, for_people)
+                }
+            };
+            output::ending(shown, outcome.shortfall)
+        })
+    }
+}

@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::shared::globals::Context;
+use super::shared::output;
+use crate::base::text::counted;
+use crate::transfer;
+
+/// Add records from an export, a JSON array, Haki or mem0
+///
+/// All files go in, or none. A record that is there already, or was erased, is skipped.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  forgetctl import memories.jsonl --project support")]
+pub struct Args {
+    /// The files to read, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        context.with_writer(|writer| {
+            let counts = transfer::import(writer, &self.files, context.project())?;
+            let skipped = [
+                ("Skipped, already there", counts.skipped_existing),
+                ("Skipped, there with other content", counts.skipped_differing),
+                ("Skipped, erased", counts.skipped_erased),
+                ("Skipped, rows of stores", counts.skipped_store_rows),
+            ];
+            let skipped =
+                skipped.into_iter().filter(|(_, count)| *count > 0).map(|(label, count)| (label, count.to_string()));
+            context.show(&counts, &[], || {
+                output::fields(&format!("Imported {}", counted(counts.imported, "record")), skipped)
+            })
+        })
+    }
+}

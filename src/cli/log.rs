@@ -1,0 +1,182 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::shared::args::{printed_file, verifier_key};
+use super::shared::confirm::Confirm;
+use super::shared::globals::Context;
+use super::shared::listing::{Limit, Listing};
+use super::shared::output::{self, short};
+use super::shared::receipts::{self, Receipts};
+use crate::audit::{log, verify};
+use crate::base::text::counted;
+use crate::ledger::{self, key::Key};
+use crate::proof::entry::{Entry, Event};
+use crate::proof::merkle::Hash;
+use crate::proof::note::VerifierKey;
+use crate::replay::{self, Replayed};
+
+/// Read, verify and replay the signed log
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  forgetctl log verify")]
+pub enum Action {
+    /// List the entries of all projects, oldest first
+    #[command(after_help = "Example:\n  forgetctl log list --json")]
+    List(Limit),
+    /// Print the verifier key, which auditors check proofs with
+    #[command(after_help = "Example:\n  forgetctl log key > verifier.key")]
+    Key,
+    /// Print the log's signed checkpoint, for an auditor to keep
+    #[command(after_help = "Example:\n  forgetctl log checkpoint > checkpoint.txt")]
+    Checkpoint,
+    /// Check the log, and that the ledger and the audit log agree with it
+    #[command(after_help = "Example:\n  forgetctl log verify --extends checkpoint.txt")]
+    Verify {
+        /// A file with an earlier checkpoint, which the log must extend
+        #[arg(long, value_name = "CHECKPOINT")]
+        extends: Option<PathBuf>,
+        /// Check against this key, or a file that holds it [default: the key file's]
+        #[arg(long, value_name = "KEY", value_hint = clap::ValueHint::FilePath)]
+        verifier_key: Option<String>,
+    },
+    /// After restoring a backup, erase again what was erased since
+    #[command(after_help = "Example:\n  forgetctl log replay --yes")]
+    Replay {
+        /// A copy of the audit log to read [default: the audit log]
+        file: Option<PathBuf>,
+        /// Apply the authentic part of a damaged log, set the file aside, and log the gap
+        #[arg(long)]
+        accept_loss: bool,
+        #[command(flatten)]
+        confirm: Confirm,
+    },
+}
+
+#[derive(Serialize)]
+struct KeyDocument {
+    origin: String,
+    verifier_key: VerifierKey,
+}
+
+#[derive(Serialize)]
+struct CheckpointDocument<'a> {
+    origin: String,
+    size: u64,
+    root: Hash,
+    checkpoint: &'a str,
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::List(limit) => {
+                let mut listing = Listing::new(context, "entries", &["INDEX", "TIME", "ACTOR", "ENTRY"], limit);
+                log::each_from(&context.ledger()?.db, 0, |stored| {
+                    let damaged = |_| log::damaged(format!("entry {} is malformed", stored.index));
+                    let entry: Entry = serde_json::from_str(stored.entry).map_err(damaged)?;
+                    let text: &RawValue = serde_json::from_str(stored.entry).map_err(damaged)?;
+                    listing.push(&text, || {
+                        vec![entry.index.to_string(), entry.time.to_the_second(), entry.actor, summary(&entry.event)]
+                    })
+                })?;
+                listing.end()
+            }
+            Self::Key => {
+                let verifier_key = ledger::verifier_key(&context.ledger()?.db)?;
+                let document = KeyDocument { origin: verifier_key.origin.clone(), verifier_key };
+                context.show(&document, &[], || document.verifier_key.to_string())
+            }
+            Self::Checkpoint => {
+                let ledger = context.ledger()?;
+                let note = log::latest_checkpoint(&ledger.db)?;
+                let signed = ledger::verifier_key(&ledger.db)?.open(&note)?;
+                let document = CheckpointDocument {
+                    origin: signed.origin,
+                    size: signed.size,
+                    root: signed.root,
+                    checkpoint: &note,
+                };
+                context.show(&document, &[], || note.trim_end().to_owned())
+            }
+            Self::Verify { extends, verifier_key: given } => {
+                let ledger = context.ledger()?;
+                // Never the ledger's own copy: whoever rewrote the log could have replaced that too.
+                let key = match given {
+                    Some(given) => verifier_key(&given)?,
+                    None => Key::of(&ledger, &context.location.key)?.verifier(ledger::verifier_key(&ledger.db)?.origin),
+                };
+                let earlier =
+                    extends.map(|path| printed_file(&path, "checkpoint")).transpose()?.map(|note| note + "\n");
+                let verified = verify::verify(&ledger, &context.location.audit_log, &key, earlier.as_deref())?;
+                context.show(&verified, &[], || {
+                    let extends =
+                        verified.extends.map_or(String::new(), |size| format!("the checkpoint of size {size}"));
+                    let agreeing =
+                        format!("{}, {}", counted(verified.receipts, "receipt"), counted(verified.requests, "request"));
+                    let fields = [
+                        ("Entries", verified.size.to_string()),
+                        ("Root", verified.root.to_string()),
+                        ("Agrees with", agreeing),
+                        ("Extends", extends),
+                    ];
+                    output::fields("The log is valid", fields)
+                })
+            }
+            Self::Replay { file, accept_loss, confirm } => context.with_writer(|writer| {
+                let apply = |run| replay::replay(writer, file.as_deref(), accept_loss, run);
+                let (outcome, replayed) = apply(confirm.ask(writer, |run| Ok(apply(run)?.0))?)?;
+                let shown = context.show(&Receipts::of(&outcome, &replayed), &losses(&replayed), || {
+                    let heading = format!(
+                        "Entries {}: {}",
+                        if confirm.dry_run { "to replay" } else { "replayed" },
+                        replayed.replayed
+                    );
+                    format!("{heading}\n{}", receipts::render(&outcome.receipts)).trim_end().to_owned()
+                });
+                output::ending(shown, outcome.shortfall)
+            }),
+        }
+    }
+}
+
+fn summary(event: &Event) -> String {
+    match event {
+        Event::Init { .. } => "init".to_owned(),
+        Event::Import { imported } => format!("import of {}", counted(*imported, "record")),
+        Event::Forget { receipt } => {
+            format!("forget {}: {} {}, {}", short(&receipt.forget_id), receipt.mode, receipt.scope, receipt.status)
+        }
+        Event::Enable(enabling) => format!("enable {}", enabling.scope),
+        Event::Scrub(scrub) => format!("scrub ({})", scrub.method),
+        Event::Request { request } => format!("request {}: {}", short(&request.id), request.status),
+        Event::Policy(policy) => format!("policy {}: {}", policy.id, if policy.enabled { "on" } else { "off" }),
+        Event::Hold(hold) => format!("hold {}", if hold.released_at.is_some() { "released" } else { "added" }),
+        Event::Store { name, attached, .. } => format!("store {name} {}", if *attached { "added" } else { "removed" }),
+        Event::Replay { entries, .. } => format!("replay of {entries}"),
+        Event::Gap { lines_lost } => format!("gap of {}", counted(*lines_lost, "line")),
+    }
+}
+
+fn losses(Replayed { not_replayed, lost, set_aside, .. }: &Replayed) -> Vec<String> {
+    let lists = [
+        (not_replayed, "stores are not replayed; if one was restored too, delete its subjects again"),
+        (&lost.pending_requests, "these pending requests are lost; file them again"),
+        (&lost.unfinished_erasures, "these erasures never finished in their stores; run them again"),
+        (&lost.stores, "these stores were added since the backup; add them again"),
+    ];
+    let lists = lists.into_iter().filter(|(names, _)| !names.is_empty());
+    let mut warnings: Vec<_> =
+        lists.map(|(names, what)| format!("{what}: {}", Vec::from_iter(names.iter().cloned()).join(", "))).collect();
+    warnings.extend(
+        (lost.imported_records > 0)
+            .then(|| format!("lost: {} imported since the backup", counted(lost.imported_records, "record"))),
+    );
+    warnings.extend(
+        (lost.lines > 0)
+            .then(|| format!("not trusted, and not applied: {} of the audit log", counted(lost.lines, "line"))),
+    );
+    warnings.extend(set_aside.iter().map(|path| format!("the damaged audit log is kept as {}", path.display())));
+    warnings
+}

@@ -1,0 +1,150 @@
+use anyhow::Result;
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use serde::Serialize;
+
+use super::shared::confirm::Confirm;
+use super::shared::globals::Context;
+use super::shared::listing::{Limit, Listing};
+use super::shared::output;
+use super::shared::receipts::{self, Receipts};
+use crate::base::names::Named;
+use crate::base::text::{counted, quoted};
+use crate::base::time::Period;
+use crate::ledger::policies::Policy;
+use crate::policies::{self, Skipped};
+use crate::proof::entry::PolicyState;
+
+/// Set the ledger's policies, and run its retention rules
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  forgetctl policy toggle purge-traces --enabled true\n  forgetctl policy run --yes")]
+pub enum Action {
+    /// List the policies
+    #[command(after_help = "Example:\n  forgetctl policy list")]
+    List(Limit),
+    /// Turn a policy on or off
+    #[command(after_help = "Example:\n  forgetctl policy toggle four-eyes --enabled true")]
+    Toggle {
+        /// The policy
+        #[arg(value_parser = Suggested)]
+        id: String,
+        /// The value to give it [default: the opposite of what it has]
+        #[arg(long, value_name = "BOOL")]
+        enabled: Option<bool>,
+    },
+    /// Set the age at which a retention rule acts
+    #[command(after_help = "Example:\n  forgetctl policy set purge-events --after 90d")]
+    Set {
+        /// The policy
+        #[arg(value_parser = Suggested)]
+        id: String,
+        /// A whole number and a unit: w, d, h or s
+        #[arg(long, value_name = "AGE", allow_hyphen_values = true, value_hint = clap::ValueHint::Other)]
+        after: Period,
+    },
+    /// Apply the retention rules that are on; silent in cron if nothing is due
+    #[command(after_help = "Example:\n  forgetctl policy run --yes")]
+    Run(Confirm),
+}
+
+/// Offers the policies' ids for completion, but lets any through, to be `policy_not_found`.
+#[derive(Clone)]
+struct Suggested;
+
+impl TypedValueParser for Suggested {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(Policy::names().into_iter().map(PossibleValue::new)))
+    }
+}
+
+#[derive(Serialize)]
+struct PolicyView {
+    #[serde(flatten)]
+    state: PolicyState,
+    name: &'static str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    message: String,
+}
+
+fn on_or_off(state: &PolicyState) -> &'static str {
+    if state.enabled { "on" } else { "off" }
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::List(limit) => {
+                let ledger = context.ledger()?;
+                let view = |policy: &Policy| {
+                    Ok(PolicyView { state: policy.state(&ledger.db)?, name: policy.title(), message: String::new() })
+                };
+                let views = Policy::ALL.iter().map(view).collect::<Result<Vec<_>>>()?;
+                Listing::new(context, "policies", &["POLICY", "STATE", "AFTER", "EFFECT"], limit).of(
+                    views,
+                    |PolicyView { state, name, .. }| {
+                        vec![
+                            state.id.clone(),
+                            on_or_off(state).to_owned(),
+                            state.after.map_or("-".to_owned(), |age| age.to_string()),
+                            (*name).to_owned(),
+                        ]
+                    },
+                )
+            }
+            Self::Toggle { id, enabled } => {
+                let policy = policies::named(&id)?;
+                context.with_writer(|writer| show(context, policy, policies::toggle(writer, policy, enabled)?))
+            }
+            Self::Set { id, after } => {
+                let policy = policies::named(&id)?;
+                context.with_writer(|writer| show(context, policy, policies::set_age(writer, policy, after)?))
+            }
+            Self::Run(confirm) => context.with_writer(|writer| {
+                let apply = |run| policies::run(writer, context.project(), run);
+                let (outcome, skipped) = apply(confirm.ask(writer, |run| Ok(apply(run)?.0))?)?;
+                let mut warnings = [receipts::warnings(&outcome), passed_over(&skipped)].concat();
+                // Said only beside other news, or cron would send it every night.
+                if !skipped.stores_not_reached.is_empty()
+                    && (context.json || confirm.dry_run || !outcome.receipts.is_empty())
+                {
+                    warnings.push(format!("age rules do not reach stores: {}", skipped.stores_not_reached.join(", ")));
+                }
+                let for_people = || {
+                    if outcome.receipts.is_empty() {
+                        output::if_watched("Nothing is due.")
+                    } else {
+                        receipts::render(&outcome.receipts)
+                    }
+                };
+                let shown = context.show(&Receipts::of(&outcome, &skipped), &warnings, for_people);
+                output::ending(shown, outcome.shortfall)
+            }),
+        }
+    }
+}
+
+fn show(context: &Context, policy: Policy, state: PolicyState) -> Result<()> {
+    let age = state.after.map_or(String::new(), |age| format!(", with an age of {age}"));
+    let view = PolicyView { message: format!("{policy} is {}{age}", on_or_off(&state)), state, name: policy.title() };
+    context.show(&view, &[], || view.message.clone())
+}
+
+fn passed_over(skipped: &Skipped) -> Vec<String> {
+    let held = (skipped.skipped_held > 0)
+        .then(|| format!("skipped {} under a legal hold", counted(skipped.skipped_held, "record")));
+    let unreadable = skipped.unreadable.first().map(|first| {
+        let count = counted(skipped.unreadable.len() as u64, "record");
+        format!("skipped {count} whose time cannot be read, such as {} in {}", quoted(&first.id), first.keyspace)
+    });
+    held.into_iter().chain(unreadable).collect()
+}

@@ -1,0 +1,125 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::shared::args::verifier_key;
+use super::shared::globals::Context;
+use super::shared::{output, receipts};
+use crate::audit::proofs;
+use crate::base::input;
+use crate::base::text::{counted, quoted};
+use crate::proof::document::Proof;
+use crate::proof::merkle::Hash;
+use crate::proof::receipt::Counters;
+
+/// How many targets and leaves a certificate shows.
+const SHOWN: usize = 5;
+
+/// Issue and verify proofs of deletion
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:
+  forgetctl proof show 5d1c07aa --json > proof.json
+  forgetctl proof verify proof.json --verifier-key verifier.key")]
+pub enum Action {
+    /// Show a deletion's certificate or, with --json, the proof to hand over
+    #[command(after_help = "Example:\n  forgetctl proof show 5d1c07aa --json > proof.json")]
+    Show {
+        /// A request's id or a receipt's forget_id, or a unique beginning of one
+        #[arg(value_hint = clap::ValueHint::Other)]
+        id: String,
+    },
+    /// Verify a proof, with no ledger
+    #[command(after_help = "Example:\n  forgetctl proof verify proof.json --verifier-key verifier.key")]
+    Verify {
+        /// The proof, or - for standard input
+        file: PathBuf,
+        /// What `forgetctl log key` printed, or a file that holds it
+        #[arg(long, value_name = "KEY", value_hint = clap::ValueHint::FilePath)]
+        verifier_key: String,
+        /// An export from before the erasure, which must hold every erased record
+        #[arg(long, value_name = "EXPORT")]
+        records: Option<PathBuf>,
+    },
+}
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    valid: bool,
+    id: &'a str,
+    proof_hash: Hash,
+    origin: &'a str,
+    log_size: u64,
+    /// Lines of the export that are erased records, and lines that are not.
+    records_matched: Option<u64>,
+    records_other: Option<u64>,
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Show { id } => {
+                let proof = proofs::issue(&context.ledger()?.db, &id)?;
+                context.show(&proof, &[], || certificate("Certificate of erasure", &proof, Vec::new()))
+            }
+            Self::Verify { file, verifier_key: key, records } => {
+                let key = verifier_key(&key)?;
+                let (proof, checkpoint) = Proof::read(input::open(&file)?)?.verify(&key)?;
+                let (records_matched, records_other) =
+                    records.map(|path| proof.verify_records(input::open(&path)?)).transpose()?.unzip();
+                let (id, origin, log_size) = (&proof.id, &checkpoint.origin, checkpoint.size);
+                let verdict = Verdict {
+                    valid: true,
+                    id,
+                    proof_hash: proof.proof_hash,
+                    origin,
+                    log_size,
+                    records_matched,
+                    records_other,
+                };
+                context.show(&verdict, &[], || {
+                    let export = records_matched
+                        .zip(records_other)
+                        .map(|(erased, others)| format!("holds all {erased} erased records, and {others} others"));
+                    certificate(
+                        "The proof is valid",
+                        &proof,
+                        vec![("Signed by", origin.clone()), ("Export", export.unwrap_or_default())],
+                    )
+                })
+            }
+        }
+    }
+}
+
+fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> String {
+    let Proof { facts_deleted, conflict_sets_deleted, events_deleted, traces_deleted, .. } = *proof;
+    let counters = Counters { facts_disabled: 0, facts_deleted, conflict_sets_deleted, events_deleted, traces_deleted };
+    let day = |time: &Option<String>| time.iter().flat_map(|time| time.chars().take(10)).collect::<String>();
+    let mut fields = vec![
+        ("Request", proof.approved_at.as_ref().map(|_| proof.id.clone()).unwrap_or_default()),
+        ("Receipt", proof.forget_id.clone()),
+        ("Keyspace", format!("{} in {}", proof.target_keyspace, quoted(&proof.project_id))),
+        ("Received", day(&proof.received_at)),
+        ("Due", day(&proof.due_at)),
+        ("Erased", format!("{} by {}", proof.erased_at, proof.actor)),
+        ("Scrubbed", format!("{} ({})", proof.scrubbed_at, proof.scrub_method)),
+        ("Targets", format!("{} deleted, {} not found", proof.deleted_count, proof.not_found_count)),
+    ];
+    fields.extend(first_few(proof.target_ids.iter().cloned()));
+    fields.push(("Ledger", receipts::counters(counters)));
+    fields.extend(proof.stores.iter().map(receipts::store));
+    fields.extend([
+        ("Remaining", receipts::remaining(proof.remaining)),
+        ("Not covered", [&proof.uncovered[..], &proof.stores_not_reached].concat().join(", ")),
+        ("Proof hash", proof.proof_hash.to_string()),
+        ("Leaves", format!("{} ({})", proof.merkle_leaves.len(), proof.algorithm)),
+    ]);
+    fields.extend(first_few(proof.merkle_leaves.iter().map(Hash::to_string)));
+    output::fields(heading, fields.into_iter().chain(more))
+}
+
+fn first_few(items: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = (&'static str, String)> {
+    let more = items.len().checked_sub(SHOWN + 1).map(|rest| format!("and {}", counted(rest as u64 + 1, "other")));
+    items.take(SHOWN).chain(more).map(|item| ("", item))
+}

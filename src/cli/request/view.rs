@@ -1,0 +1,130 @@
+//! Requests as they are shown.
+
+use serde::Serialize;
+
+use crate::base::text::{counted, quoted, quoted_list};
+use crate::base::time::Timestamp;
+use crate::cli::shared::output::{self, short};
+use crate::erasure::view::ReceiptView;
+use crate::erasure::{Outcome, StoreError};
+use crate::ledger::requests::Request;
+use crate::proof::entry::{RequestState, RequestStatus};
+use crate::proof::merkle::Hash;
+use crate::proof::receipt::Status;
+
+pub const HEADINGS: &[&str] = &["REQUEST", "STATUS", "PROJECT", "KEYSPACE", "IDS", "DUE", "DAYS LEFT"];
+
+#[derive(Serialize)]
+pub struct RequestView {
+    /// With targets' ids in place of their references, while those are still kept.
+    #[serde(flatten)]
+    pub state: RequestState,
+    stored_key: String,
+    reason: String,
+    requester: String,
+    extension_reason: String,
+    rejection_reason: String,
+    approved_at: Option<Timestamp>,
+    proof_hash: Option<Hash>,
+    days_left: Option<i64>,
+    pub overdue: bool,
+}
+
+impl RequestView {
+    pub fn of(request: Request) -> Self {
+        let Request { mut state, plain_ids, reason, requester, extension_reason, rejection_reason, proof_hash, .. } =
+            request;
+        state.target_ids =
+            plain_ids.into_iter().zip(state.target_ids).map(|(plain, logged)| plain.unwrap_or(logged)).collect();
+        let now = Timestamp::now();
+        Self {
+            stored_key: state.id.clone(),
+            approved_at: state.decided_at.filter(|_| state.status == RequestStatus::Approved),
+            days_left: state.days_left(now),
+            overdue: state.is_overdue(now),
+            state,
+            reason,
+            requester,
+            extension_reason,
+            rejection_reason,
+            proof_hash,
+        }
+    }
+
+    pub fn row(&self) -> Vec<String> {
+        let state = &self.state;
+        let days_left = self
+            .days_left
+            .map_or("-".to_owned(), |days| if days < 0 { format!("{days} overdue") } else { days.to_string() });
+        let ids = state.target_ids.len().to_string();
+        vec![
+            short(&state.id),
+            state.status.to_string(),
+            state.project_id.clone(),
+            state.target_keyspace.clone(),
+            ids,
+            state.due_at.day(),
+            days_left,
+        ]
+    }
+
+    pub fn card(&self) -> String {
+        let state = &self.state;
+        let days_left = self.days_left.map_or(String::new(), |days| {
+            format!(", {} {}", counted(days.unsigned_abs(), "day"), if days < 0 { "overdue" } else { "left" })
+        });
+        let decided = state
+            .decided_by
+            .as_ref()
+            .zip(state.decided_at)
+            .map(|(actor, time)| format!(" by {actor} at {}", time.to_the_second()));
+        output::fields(
+            &format!("Request {}", state.id),
+            [
+                ("Status", state.status.to_string() + &decided.unwrap_or_default()),
+                ("Keyspace", format!("{} in {}", state.target_keyspace, quoted(&state.project_id))),
+                ("Ids", quoted_list(&state.target_ids)),
+                ("Reason", self.reason.clone()),
+                ("Requester", self.requester.clone()),
+                ("Received", format!("{}, filed by {}", state.received_at.day(), state.created_by)),
+                ("Due", format!("{} ({}){days_left}", state.due_at.day(), state.regulation)),
+                ("Extended", self.extension_reason.clone()),
+                ("Rejected", self.rejection_reason.clone()),
+                ("Receipt", state.forget_id.clone().unwrap_or_default()),
+                ("Proof hash", self.proof_hash.map(|hash| hash.to_string()).unwrap_or_default()),
+            ],
+        )
+    }
+}
+
+#[derive(Serialize)]
+pub struct Approval<'a> {
+    id: &'a str,
+    status: String,
+    proof_hash: Option<Hash>,
+    deleted_count: u64,
+    not_found_count: u64,
+    receipt: &'a ReceiptView,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    deletion_errors: &'a [StoreError],
+}
+
+impl<'a> Approval<'a> {
+    pub fn of(outcome: &'a Outcome) -> Option<Self> {
+        let view = outcome.receipts.first()?;
+        let (receipt, detail) = (&view.receipt, &view.receipt.detail);
+        Some(Self {
+            id: &detail.request.as_ref()?.id,
+            status: match receipt.status {
+                Status::Ok => RequestStatus::Approved.to_string(),
+                Status::Unfinished => RequestStatus::Pending.to_string(),
+                Status::DryRun => receipt.status.to_string(),
+            },
+            proof_hash: receipt.proof_hash,
+            deleted_count: detail.deleted_count,
+            not_found_count: detail.not_found_count,
+            receipt: view,
+            deletion_errors: &outcome.store_errors,
+        })
+    }
+}

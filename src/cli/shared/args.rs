@@ -1,0 +1,68 @@
+//! Arguments that several commands take.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::Value;
+
+use crate::base::error::Kind;
+use crate::base::input::{self, MIB};
+use crate::base::names::Named;
+use crate::base::text::unpadded;
+use crate::import::id_list::{self, ListedId};
+use crate::proof::note::VerifierKey;
+
+pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::names()).try_map(|name| T::named(&name).ok_or("not one of the possible values"))
+}
+
+/// Keeps an unset shell variable from passing for "no filter".
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
+    if unpadded(text).is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
+}
+
+#[derive(clap::Args)]
+pub struct FromFile {
+    /// Read the ids from a file, one to a line, or from standard input with -
+    #[arg(long, value_name = "FILE", conflicts_with = "id")]
+    pub from_file: Option<PathBuf>,
+    /// The column that holds the ids, if the file is CSV or TSV
+    #[arg(long, value_name = "NAME", requires = "from_file", conflicts_with = "id", value_parser = not_blank)]
+    column: Option<String>,
+}
+
+impl FromFile {
+    /// The file's ids, or else those that were typed. With none, or an empty one, fails as `kind`.
+    pub fn or_typed(&self, typed: impl IntoIterator<Item = String>, kind: Kind) -> Result<Vec<ListedId>> {
+        let ids = match &self.from_file {
+            Some(path) => id_list::read(path, self.column.as_deref())?,
+            None => typed.into_iter().map(|id| ListedId { id, line: None }).collect(),
+        };
+        let source = self.from_file.as_deref().map(input::name);
+        let none = source.map_or("no id was given".to_owned(), |name| format!("{name} holds no id"));
+        ensure!(!ids.is_empty(), kind.because(none).field("id").hint("give an id, or a list with --from-file"));
+        ensure!(ids.iter().all(|listed| !unpadded(&listed.id).is_empty()), kind.because("the id is empty").field("id"));
+        Ok(ids)
+    }
+}
+
+/// A file that one of our commands printed: its text or, if that was JSON, the member `name`.
+pub fn printed_file(path: &Path, name: &str) -> Result<String> {
+    let text = input::read_text(path, MIB)?;
+    let member =
+        serde_json::from_str::<Value>(&text).ok().and_then(|document| Some(document[name].as_str()?.to_owned()));
+    Ok(member.unwrap_or(text).trim().to_owned())
+}
+
+/// The key itself, or a file that holds it.
+pub fn verifier_key(argument: &str) -> Result<VerifierKey> {
+    let path = Path::new(argument);
+    let text = if path.exists() { printed_file(path, "verifier_key")? } else { argument.trim().to_owned() };
+    let malformed = |form| {
+        Kind::InvalidInput
+            .because(format!("--verifier-key is neither a key nor a file that holds one: {form}"))
+            .field("verifier_key")
+    };
+    Ok(text.parse().map_err(malformed)?)
+}

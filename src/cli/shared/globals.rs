@@ -1,0 +1,113 @@
+//! The options that every command takes, and the settings that they resolve to.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::ValueHint::{FilePath, Other};
+use clap::builder::{FalseyValueParser, NonEmptyStringValueParser};
+use nix::unistd::{Uid, User};
+
+use crate::audit::{self, Writer};
+use crate::base::error::Kind;
+use crate::base::sqlite::beside;
+use crate::base::text::{MAX_ID_LENGTH, unpadded};
+use crate::erasure::lookup::Within;
+use crate::ledger::{Ledger, Location};
+
+/// SQLite counts a wait in milliseconds, in 32 bits.
+const LONGEST_WAIT: f64 = 1_000_000.0;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// The ledger file
+    #[arg(long, global = true, value_name = "PATH", value_hint = FilePath, default_value = "ledger.db")]
+    #[arg(env = "FORGETCTL_LEDGER", hide_env_values = true)]
+    ledger: PathBuf,
+    /// The project to act on, if the ledger has several
+    #[arg(long, global = true, value_name = "ID", value_hint = Other, env = "FORGETCTL_PROJECT", hide_env_values = true)]
+    project: Option<String>,
+    /// Print one JSON document in place of tables
+    #[arg(long, global = true, value_parser = FalseyValueParser::new(), env = "FORGETCTL_JSON", hide_env_values = true)]
+    json: bool,
+    /// Who is acting, for the log [default: your user name]
+    #[arg(long, global = true, value_name = "NAME", value_hint = Other, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(env = "FORGETCTL_ACTOR", hide_env_values = true)]
+    actor: Option<String>,
+    /// The ledger's key [default: <ledger>.key]
+    #[arg(long, global = true, value_name = "PATH", value_hint = FilePath, env = "FORGETCTL_KEY_FILE", hide_env_values = true)]
+    key_file: Option<PathBuf>,
+    /// The log's mirror [default: <ledger>.audit.jsonl]
+    #[arg(long, global = true, value_name = "PATH", value_hint = FilePath, env = "FORGETCTL_AUDIT_LOG", hide_env_values = true)]
+    audit_log: Option<PathBuf>,
+    /// How long to wait for another program's lock
+    #[arg(long, global = true, value_name = "SECONDS", value_hint = Other, default_value = "10", value_parser = seconds)]
+    #[arg(env = "FORGETCTL_WAIT", hide_env_values = true)]
+    wait: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=LONGEST_WAIT).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("expected a number of seconds from 0 to {LONGEST_WAIT}"))
+}
+
+pub struct Context {
+    pub location: Location,
+    pub json: bool,
+    project: Option<String>,
+    actor: Option<String>,
+}
+
+impl Globals {
+    pub fn resolve(self) -> Result<Context> {
+        let Self { ledger, project, json, actor, key_file, audit_log, wait } = self;
+        // An unset shell variable must not select a default.
+        let is_valid =
+            project.as_deref().is_none_or(|id| !unpadded(id).is_empty() && id.chars().count() <= MAX_ID_LENGTH);
+        ensure!(
+            is_valid,
+            Kind::Usage.because(format!("a project's id has 1 to {MAX_ID_LENGTH} characters")).field("project")
+        );
+        let key = key_file.unwrap_or_else(|| beside(&ledger, ".key"));
+        let audit_log = audit_log.unwrap_or_else(|| beside(&ledger, ".audit.jsonl"));
+        let [first, second, third] =
+            [&ledger, &key, &audit_log].map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok());
+        let are_distinct = first != second && second != third && first != third;
+        ensure!(
+            are_distinct,
+            Kind::Usage.because("the ledger, the key and the audit log must be three different files")
+        );
+        Ok(Context { location: Location { ledger, key, audit_log, wait }, json, project, actor })
+    }
+}
+
+impl Context {
+    pub fn project(&self) -> Option<&str> {
+        self.project.as_deref()
+    }
+
+    pub fn within(&self, all_projects: bool) -> Within<'_> {
+        if all_projects { Within::All } else { Within::One(self.project()) }
+    }
+
+    pub fn actor(&self) -> String {
+        let user = Uid::effective();
+        self.actor.clone().or_else(|| Some(User::from_uid(user).ok()??.name)).unwrap_or_else(|| format!("uid {user}"))
+    }
+
+    pub fn ledger(&self) -> Result<Ledger> {
+        Ledger::open(&self.location)
+    }
+
+    /// For showing records, which a restored backup may not do before its replay.
+    pub fn current_ledger(&self) -> Result<Ledger> {
+        audit::open_current(&self.location)
+    }
+
+    pub fn with_writer(&self, command: impl FnOnce(&Writer) -> Result<()>) -> Result<()> {
+        let writer = Writer::open(&self.location, &self.actor())?;
+        command(&writer)?;
+        writer.lag().map_or(Ok(()), |lag| Err(lag.into()))
+    }
+}

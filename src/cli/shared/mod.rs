@@ -1,0 +1,9 @@
+//! What several commands have in common.
+
+pub mod args;
+pub mod confirm;
+pub mod errors;
+pub mod globals;
+pub mod listing;
+pub mod output;
+pub mod receipts;

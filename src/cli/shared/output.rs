@@ -1,0 +1,130 @@
+//! Results on standard output, as tables or as JSON. Every cell is escaped here.
+
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write, stderr, stdout};
+
+use anyhow::Result;
+use comfy_table::presets::NOTHING;
+use comfy_table::{Attribute, Cell, ColumnConstraint, ContentArrangement, Table};
+use serde::Serialize;
+
+use super::globals::Context;
+use crate::base::error::{Failure, Kind};
+use crate::base::text::escape;
+
+/// Columns no wider than a UUID are never wrapped, so that ids can be copied.
+const UNBROKEN_WIDTH: u16 = 36;
+
+fn colour_is_wanted() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+pub enum Style {
+    Bold = 1,
+    Error = 31,
+    Warning = 33,
+}
+
+impl Style {
+    /// For standard error.
+    pub fn label(self, text: &str) -> String {
+        if colour_is_wanted() && stderr().is_terminal() {
+            format!("\x1b[{}m{text}\x1b[0m", self as u8)
+        } else {
+            text.to_owned()
+        }
+    }
+}
+
+pub fn buffered() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(1 << 16, stdout().lock())
+}
+
+pub fn written(outcome: io::Result<()>) -> Result<()> {
+    Ok(outcome.map_err(|cause| {
+        Kind::Io
+            .because(format!("cannot write the output: {cause}"))
+            .hint("only the output is lost; any change was stored")
+    })?)
+}
+
+pub fn print(text: &str) -> Result<()> {
+    if text.is_empty() { Ok(()) } else { written(writeln!(stdout(), "{text}")) }
+}
+
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        let _ = writeln!(stderr(), "{} {}", Style::Warning.label("warning:"), escape(warning));
+    }
+}
+
+/// Text for a person at a terminal, which would be noise in a cron job's mail.
+pub fn if_watched(text: &str) -> String {
+    if stdout().is_terminal() { text.to_owned() } else { String::new() }
+}
+
+#[derive(Serialize)]
+struct Warned<'a, T> {
+    #[serde(flatten)]
+    document: &'a T,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
+}
+
+impl Context {
+    /// With `--json` the warnings go into the document, so that standard error holds only errors.
+    pub fn show<T: Serialize>(
+        &self,
+        document: &T,
+        warnings: &[String],
+        for_people: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if !self.json {
+            let printed = print(&for_people());
+            warn(warnings);
+            return printed;
+        }
+        let mut out = buffered();
+        let serialized = serde_json::to_writer_pretty(&mut out, &Warned { document, warnings });
+        written(serialized.map_err(io::Error::from).and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+    }
+}
+
+/// A failure outranks an output that could not be written: a closed pipe must not hide it.
+pub fn ending(shown: Result<()>, failure: Option<Failure>) -> Result<()> {
+    failure.map_or(shown, |failure| Err(failure.into()))
+}
+
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    let emphasis = Vec::from_iter(colour_is_wanted().then_some(Attribute::Bold));
+    table.set_header(headings.iter().map(|heading| Cell::new(heading).add_attributes(emphasis.clone())));
+    table.add_rows(rows.into_iter().map(|row| Vec::from_iter(row.iter().map(|cell| escape(cell)))));
+    let is_id_first = table.column_max_content_widths().first().is_some_and(|&width| width <= UNBROKEN_WIDTH);
+    for column in table.column_iter_mut() {
+        column.set_padding((0, if column.index + 1 < headings.len() { 2 } else { 0 }));
+        if column.index == 0 && is_id_first {
+            column.set_constraint(ColumnConstraint::ContentWidth);
+        }
+    }
+    table.trim_fmt()
+}
+
+/// A heading over labelled values. Empty values are left out.
+pub fn fields<'a>(heading: &str, fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let fields: Vec<_> = fields.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    let width = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    fields.iter().fold(escape(heading), |text, (label, value)| format!("{text}\n  {label:width$}  {}", escape(value)))
+}
+
+/// The beginning of a request's or a receipt's id, which commands accept in its place.
+pub fn short(id: &str) -> String {
+    id.chars().take(8).collect()
+}
+
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

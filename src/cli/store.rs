@@ -1,0 +1,128 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueHint::Other;
+use serde::Serialize;
+
+use super::shared::args::one_of;
+use super::shared::globals::Context;
+use super::shared::listing::{Limit, Listing};
+use super::shared::output;
+use crate::attach::{self, NewStore};
+use crate::base::input::{self, MIB};
+use crate::base::text::{counted, quoted, quoted_list};
+use crate::ledger::attachments::{self, Attachment};
+use crate::stores::map::Preset;
+use crate::stores::{Coverage, TableCoverage};
+
+/// Attach other programs' SQLite files, so that erasures reach them
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  forgetctl store add chat checkpoints.db --preset langgraph-checkpoints")]
+pub enum Action {
+    /// Attach a file to a project, and show which of its tables are covered
+    #[command(group = clap::ArgGroup::new("mapping").required(true))]
+    #[command(after_help = "Examples:
+  forgetctl store add chat checkpoints.db --preset langgraph-checkpoints
+  forgetctl store add notes notes.db --map notes.map.json")]
+    Add {
+        /// A name of your choice, for receipts and requests
+        #[arg(value_hint = Other)]
+        name: String,
+        /// The SQLite file
+        path: PathBuf,
+        /// The built-in map for a library's file
+        #[arg(long, group = "mapping", value_parser = one_of::<Preset>())]
+        preset: Option<Preset>,
+        /// A JSON file that says which rows are a subject's
+        #[arg(long, group = "mapping", value_name = "FILE")]
+        map: Option<PathBuf>,
+        /// How the file spells a subject, such as memories.{subject}
+        #[arg(long, value_name = "TEMPLATE", value_hint = Other)]
+        pattern: Option<String>,
+    },
+    /// List the attached stores
+    #[command(after_help = "Example:\n  forgetctl store list")]
+    List(Limit),
+    /// Detach a store; its file is left as it is
+    #[command(after_help = "Example:\n  forgetctl store remove chat")]
+    Remove {
+        /// The store's name
+        #[arg(value_hint = Other)]
+        name: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Added<'a> {
+    #[serde(flatten)]
+    store: &'a Attachment,
+    tables: &'a [TableCoverage],
+    covered: Vec<&'a str>,
+    uncovered: Vec<&'a str>,
+    rows_without_subject: u64,
+}
+
+impl Action {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Add { name, path, preset, map, pattern } => context.with_writer(|writer| {
+                let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
+                let (store, tables) = attach::add(
+                    writer,
+                    context.project(),
+                    NewStore { name: &name, path: &path, preset, pattern, map },
+                )?;
+                show_added(context, &store, &tables)
+            }),
+            Self::List(limit) => {
+                let stores = attachments::list(&context.ledger()?.db, context.project())?;
+                Listing::new(context, "stores", &["STORE", "PROJECT", "MAP", "PATH"], limit).of(stores, |store| {
+                    vec![
+                        store.name.clone(),
+                        store.project_id.clone(),
+                        store.preset.clone().unwrap_or("own".to_owned()),
+                        store.path.clone(),
+                    ]
+                })
+            }
+            Self::Remove { name } => context.with_writer(|writer| {
+                let store = attach::remove(writer, &name)?;
+                context.show(&store, &[], || format!("Removed the store {}; erasures no longer reach it", store.name))
+            }),
+        }
+    }
+}
+
+fn show_added(context: &Context, store: &Attachment, tables: &[TableCoverage]) -> Result<()> {
+    let with = |kinds: &[Coverage]| {
+        tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
+    };
+    let (covered, uncovered) =
+        (with(&[Coverage::Covered, Coverage::Derived]), with(&[Coverage::RequestOnly, Coverage::Uncovered]));
+    let added = Added {
+        store,
+        tables,
+        covered,
+        uncovered,
+        rows_without_subject: tables.iter().map(|table| table.rows_without_subject).sum(),
+    };
+
+    let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
+    if !added.uncovered.is_empty() {
+        warnings.push(format!("a subject's erasure does not cover {}", quoted_list(&added.uncovered)));
+    }
+    if added.rows_without_subject > 0 {
+        warnings.push(format!(
+            "no subject's erasure reaches {} without a subject",
+            counted(added.rows_without_subject, "row")
+        ));
+    }
+    context.show(&added, &warnings, || {
+        let row = |table: &TableCoverage| {
+            let id_column = table.id_column.clone().unwrap_or("-".to_owned());
+            vec![table.table.clone(), table.coverage.to_string(), id_column, table.rows_without_subject.to_string()]
+        };
+        let table = output::table(&["TABLE", "COVERAGE", "REQUEST IDS", "WITHOUT SUBJECT"], tables.iter().map(row));
+        format!("Attached {} to {}\n\n{table}", store.name, quoted(&store.project_id))
+    })
+}

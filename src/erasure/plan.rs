@@ -1,0 +1,205 @@
+//! Works out which of the ledger's rows an order reaches. Changes nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::order::{Keyspace, Order, Origin};
+use super::quotes;
+use crate::audit::Change;
+use crate::base::names::Named;
+use crate::base::progress;
+use crate::base::sqlite::readable;
+use crate::base::time::Timestamp;
+use crate::ledger::key::{Key, RecordRef};
+use crate::ledger::records::{Reader, Record};
+use crate::ledger::requests;
+use crate::ledger::tables::{FactStatus, Table};
+use crate::ledger::unfinished::Leaf;
+use crate::proof::document::redacted_leaf;
+use crate::proof::merkle;
+use crate::proof::receipt::{Counters, Mode, Remaining};
+
+/// What the ledger holds for a target.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Found {
+    Nothing,
+    Data,
+    /// A fact whose status allows no disable.
+    Immovable(FactStatus),
+}
+
+#[derive(Serialize)]
+pub struct RecordId {
+    pub keyspace: Box<str>,
+    pub id: Box<str>,
+}
+
+pub struct Plan {
+    pub order: Order,
+    /// One for each target.
+    pub found: Vec<Found>,
+    /// The rowids to disable or delete.
+    pub rows: BTreeMap<Table, Vec<i64>>,
+    /// Facts already disabled with their subject, which from now on are disabled on their own.
+    pub claimed: Vec<i64>,
+    pub leaves: Vec<Leaf>,
+    pub record_refs: Vec<RecordRef>,
+    /// The subjects of the records that were named by id, or go with them.
+    pub owners: BTreeSet<String>,
+    pub remaining: Option<Remaining>,
+    pub postdated: Vec<String>,
+    pub last_activity: Option<Timestamp>,
+    /// Kept only for a dry run.
+    pub records: Option<Vec<RecordId>>,
+    now: Timestamp,
+}
+
+pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Result<Vec<Plan>> {
+    let mut plans = Vec::with_capacity(orders.len());
+    let mut sought = quotes::Sought::default();
+    for order in orders {
+        let mut plan = Plan::new(order.clone(), change.now, list_records);
+        for (target, id) in order.ids() {
+            plan.found[target as usize] = match &order.keyspace {
+                Keyspace::Subjects => plan.add_subject(change, target, id)?,
+                Keyspace::Records(table) => {
+                    let mut reader = Reader::new(change.db, *table)?;
+                    let Some(rowid) = reader.find(&order.project, id)? else { continue };
+                    reader.with(rowid, |record| {
+                        if order.mode == Mode::Delete && *table == Table::Facts {
+                            sought.add(record, plans.len(), target);
+                        }
+                        plan.add_named(change.key, target, record)
+                    })?
+                }
+                Keyspace::Requests => plan.add_request(change, target, id)?,
+                Keyspace::Store { .. } => Found::Nothing,
+            };
+        }
+        plans.push(plan);
+    }
+    sought.find(change, &mut plans)?;
+    Ok(plans)
+}
+
+impl Plan {
+    fn new(order: Order, now: Timestamp, list_records: bool) -> Self {
+        let deletes_facts = order.mode == Mode::Delete && order.keyspace == Keyspace::Records(Table::Facts);
+        Self {
+            found: vec![Found::Nothing; order.targets.len()],
+            order,
+            rows: BTreeMap::new(),
+            claimed: Vec::new(),
+            leaves: Vec::new(),
+            record_refs: Vec::new(),
+            owners: BTreeSet::new(),
+            remaining: deletes_facts.then(Remaining::default),
+            postdated: Vec::new(),
+            last_activity: None,
+            records: list_records.then(Vec::new),
+            now,
+        }
+    }
+
+    fn add_subject(&mut self, change: &Change<'_>, target: u32, subject: &str) -> Result<Found> {
+        let mut found = Found::Nothing;
+        for &table in Table::ALL {
+            let mut reader = Reader::new(change.db, table)?;
+            let rowids = reader.of_subject(&self.order.project, subject)?;
+            let bar = progress::bar("Reading records", rowids.len() as u64);
+            for rowid in bar.wrap_iter(rowids.into_iter()) {
+                found = Found::Data;
+                reader.with(rowid, |record| {
+                    let is_served = || {
+                        table == Table::Facts
+                            && matches!(record.status(), Some(FactStatus::Active | FactStatus::Candidate))
+                    };
+                    if (self.order.mode == Mode::Delete || is_served()) && self.predates(change.key, record) {
+                        self.add(change.key, target, record)?;
+                    }
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(found)
+    }
+
+    fn add_named(&mut self, key: &Key, target: u32, record: &Record<'_>) -> Result<Found> {
+        self.owners.insert(record.subject());
+        match (self.order.mode, record.status().filter(|_| record.table == Table::Facts)) {
+            (Mode::Disable, Some(status @ (FactStatus::Superseded | FactStatus::Deleted))) => {
+                return Ok(Found::Immovable(status));
+            }
+            (Mode::Disable, Some(FactStatus::Disabled)) => self.claimed.push(record.rowid()?),
+            // An application may have set the status and left the text.
+            (Mode::Delete, Some(FactStatus::Deleted)) if is_tombstone(record) => {}
+            _ => self.add(key, target, record)?,
+        }
+        Ok(Found::Data)
+    }
+
+    fn add_request(&mut self, change: &Change<'_>, target: u32, id: &str) -> Result<Found> {
+        if requests::find(change.db, id)?.is_none() {
+            return Ok(Found::Nothing);
+        }
+        self.leaves.push(Leaf { target, hash: redacted_leaf(id) });
+        self.list(&Keyspace::Requests.to_string(), id);
+        Ok(Found::Data)
+    }
+
+    pub(super) fn add(&mut self, key: &Key, target: u32, record: &Record<'_>) -> Result<()> {
+        let (table, id, written) = (record.table, record.id(), record.time(record.table.recorded()));
+        self.rows.entry(table).or_default().push(record.rowid()?);
+        self.last_activity = self.last_activity.max(written);
+        let reference = key.record_ref(table.name(), &id);
+        if written > Some(self.effective_at()) {
+            self.postdated.push(hex::encode(reference));
+        }
+        if self.order.mode == Mode::Delete {
+            self.leaves.push(Leaf { target, hash: merkle::leaf(record.line()) });
+            self.record_refs.push(reference);
+        }
+        self.list(table.name(), &id);
+        Ok(())
+    }
+
+    pub(super) fn list(&mut self, keyspace: &str, id: &str) {
+        if let Some(records) = &mut self.records {
+            records.push(RecordId { keyspace: keyspace.into(), id: id.into() });
+        }
+    }
+
+    /// When the erasure counts as having happened.
+    pub fn effective_at(&self) -> Timestamp {
+        if let Origin::Replay { original, .. } = &self.order.origin { original.created_at } else { self.now }
+    }
+
+    /// A replay spares what was written after the erasure that it repeats.
+    pub(super) fn predates(&self, key: &Key, record: &Record<'_>) -> bool {
+        let Origin::Replay { original, postdated } = &self.order.origin else { return true };
+        let is_newer = record
+            .time(record.table.recorded())
+            .is_some_and(|written| original.created_at < written && written <= self.now);
+        !is_newer || postdated.binary_search(&hex::encode(key.record_ref(record.table.name(), &record.id()))).is_ok()
+    }
+
+    pub fn add_to(&self, counters: &mut Counters) {
+        for (table, rows) in &self.rows {
+            *match table {
+                Table::Facts if self.order.mode == Mode::Disable => &mut counters.facts_disabled,
+                Table::Facts => &mut counters.facts_deleted,
+                Table::Events => &mut counters.events_deleted,
+                Table::ConflictSets => &mut counters.conflict_sets_deleted,
+                Table::ContextTraces => &mut counters.traces_deleted,
+            } += rows.len() as u64;
+        }
+    }
+}
+
+fn is_tombstone(fact: &Record<'_>) -> bool {
+    let is_blank = |column: &&str| readable(fact.field(column)).is_empty();
+    readable(fact.field("value")) == "null"
+        && ["predicate", "qualifiers", "confidence", "version", "embedding", "extra"].iter().all(is_blank)
+}

@@ -1,0 +1,57 @@
+//! Placing and releasing legal holds.
+
+use anyhow::{Result, ensure};
+
+use crate::audit::Writer;
+use crate::base::error::Kind;
+use crate::base::text::{quoted, unpadded};
+use crate::erasure::Checks;
+use crate::erasure::lookup::{self, Holdings, Within};
+use crate::ledger::holds::{self, Hold};
+use crate::ledger::projects;
+use crate::proof::entry::{Event, HoldState};
+
+/// Returns the hold in each project, and whether the subject has any data there. Holding a subject
+/// again changes only the reason.
+pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exact: bool) -> Result<Vec<(Hold, bool)>> {
+    for (field, text) in [("subject", subject), ("reason", reason)] {
+        ensure!(!unpadded(text).is_empty(), Kind::InvalidInput.because(format!("the {field} is blank")).field(field));
+    }
+    writer.commit(|change| {
+        let mut added = Vec::new();
+        for (project_id, _) in
+            lookup::place_subjects(change, within, &[subject], Checks { exact, require_match: true })?
+        {
+            // A hold on a misspelt id would protect nothing.
+            let has_data = Holdings::open(&writer.ledger, &project_id)?.may_have(subject)?;
+            if !has_data && !exact {
+                lookup::refuse_misspelt(&writer.ledger, change.key, &[project_id.clone()].into(), &[subject])?;
+            }
+            projects::remember(change.db, &project_id)?;
+            let subject_ref = change.key.subject_ref(&project_id, subject);
+            let state = holds::on(change.db, &subject_ref)?.map(|hold| hold.state).unwrap_or_else(|| {
+                let (id, created_by) = (uuid::Uuid::new_v4().to_string(), writer.actor.clone());
+                HoldState { id, project_id, subject_ref, created_by, created_at: change.now, released_at: None }
+            });
+            change.record(Event::Hold(state.clone()))?;
+            holds::describe(change.db, &state.id, subject, Some(reason))?;
+            added.push((Hold { state, subject_id: Some(subject.to_owned()), reason: reason.to_owned() }, has_data));
+        }
+        Ok(added)
+    })
+}
+
+pub fn release(writer: &Writer, project: Option<&str>, subject: &str) -> Result<Hold> {
+    writer.commit(|change| {
+        let project = projects::known(change.db, project)?;
+        let none = || {
+            Kind::HoldNotFound
+                .because(format!("there is no hold on {} in {}", quoted(subject), quoted(&project)))
+                .hint("see `forgetctl hold list`")
+        };
+        let mut hold = holds::on(change.db, &change.key.subject_ref(&project, subject))?.ok_or_else(none)?;
+        hold.state.released_at = Some(change.now);
+        change.record(Event::Hold(hold.state.clone()))?;
+        Ok(hold)
+    })
+}

@@ -1,0 +1,169 @@
+//! Records in. One thread reads and checks them while another writes.
+
+mod documents;
+mod fields;
+pub mod id_list;
+mod members;
+mod record;
+mod splitter;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+use anyhow::{Result, anyhow};
+use rusqlite::types::ValueRef;
+use rusqlite::{CachedStatement, Connection, params_from_iter};
+use serde::Serialize;
+
+use self::record::{Defaults, Incoming};
+use crate::base::error::Failure;
+use crate::base::input::MIB;
+use crate::base::names::Named;
+use crate::base::progress;
+use crate::base::time::Timestamp;
+use crate::ledger::erased::Erased;
+use crate::ledger::key::Key;
+use crate::ledger::policies::Policy;
+use crate::ledger::tables::{Holds, ID, PROJECT, SUBJECT, Table};
+use crate::ledger::{lines, projects};
+
+/// How much input crosses between the threads at a time.
+const BATCH_BYTES: usize = MIB / 8;
+
+#[derive(Default, Serialize)]
+pub struct Imported {
+    pub imported: u64,
+    pub skipped_existing: u64,
+    /// Their id is already there, with other content.
+    pub skipped_differing: u64,
+    pub skipped_erased: u64,
+    pub skipped_store_rows: u64,
+}
+
+/// Imports inside the caller's write transaction.
+pub fn import(
+    db: &Connection,
+    key: &Key,
+    paths: &[PathBuf],
+    project: Option<&str>,
+    now: Timestamp,
+) -> Result<Imported> {
+    let project = projects::chosen(db, project).map_err(|error| Failure::of(&error));
+    let defaults = Defaults { key, project, now: now.to_string() };
+    let mut sink = Sink::new(db, key)?;
+    let bar = progress::counter("Importing records:");
+    let skipped_store_rows = std::thread::scope(|scope| {
+        let (sender, batches) = sync_channel(2);
+        let reader = scope.spawn(|| read(paths, &defaults, sender));
+        for batch in batches {
+            batch.iter().try_for_each(|record| sink.write(record))?;
+            bar.inc(batch.len() as u64);
+        }
+        reader.join().map_err(|_| anyhow!("the reading thread failed"))?
+    })?;
+    for project in &sink.projects {
+        projects::remember(db, project)?;
+    }
+    Ok(Imported { skipped_store_rows, ..sink.counts })
+}
+
+/// Returns the number of stores' rows that it passed over.
+fn read(paths: &[PathBuf], defaults: &Defaults<'_>, sender: SyncSender<Vec<Incoming>>) -> Result<u64> {
+    let (mut batch, mut bytes, mut store_rows) = (Vec::new(), 0, 0);
+    let send = |batch| sender.send(batch).map_err(|_| anyhow!("the writing thread stopped"));
+    for path in paths {
+        documents::each_record(path, |members, source| {
+            bytes += members.bytes;
+            match record::read(members, source, defaults)? {
+                Some(record) => batch.push(record),
+                None => store_rows += 1,
+            }
+            if bytes >= BATCH_BYTES {
+                bytes = 0;
+                send(std::mem::take(&mut batch))?;
+            }
+            Ok(())
+        })?;
+    }
+    send(batch)?;
+    Ok(store_rows)
+}
+
+struct Sink<'a> {
+    db: &'a Connection,
+    key: &'a Key,
+    /// One for each table.
+    inserts: Vec<CachedStatement<'a>>,
+    blocked: Option<Erased<'a>>,
+    projects: BTreeSet<String>,
+    counts: Imported,
+}
+
+impl<'a> Sink<'a> {
+    fn new(db: &'a Connection, key: &'a Key) -> Result<Self> {
+        let insert = |table: &Table| {
+            let values: Vec<_> = table
+                .columns()
+                .iter()
+                .map(|column| if column.holds == Holds::Salt { "coalesce(?, randomblob(16))" } else { "?" })
+                .collect();
+            db.prepare_cached(&format!(
+                "INSERT INTO {table} ({}) VALUES ({}) ON CONFLICT (id) DO NOTHING",
+                table.column_list(),
+                values.join(", ")
+            ))
+        };
+        let inserts = Table::ALL.iter().map(insert).collect::<Result<_, _>>()?;
+        let blocked = if Policy::BlockReimport.state(db)?.enabled { Erased::index(db)? } else { None };
+        Ok(Self { db, key, inserts, blocked, projects: BTreeSet::new(), counts: Imported::default() })
+    }
+
+    fn write(&mut self, record: &Incoming) -> Result<()> {
+        if self.was_erased(record)? {
+            self.counts.skipped_erased += 1;
+        } else if self.inserts[record.table as usize].execute(params_from_iter(&record.values))? == 1 {
+            self.counts.imported += 1;
+            if !self.projects.contains(&*record.text(PROJECT)) {
+                self.projects.insert(record.text(PROJECT).into_owned());
+            }
+        } else if self.differs(record)? {
+            self.counts.skipped_differing += 1;
+        } else {
+            self.counts.skipped_existing += 1;
+        }
+        Ok(())
+    }
+
+    fn was_erased(&self, record: &Incoming) -> Result<bool> {
+        let Some(erased) = &self.blocked else { return Ok(false) };
+        let subject_erased_at =
+            erased.subject_at(&self.key.subject_ref(&record.text(PROJECT), &record.text(SUBJECT)))?;
+        // A stream may run for long, so "the future" is measured from when the record arrives.
+        let is_newer = |erased_at| record.dated.is_some_and(|dated| erased_at < dated && dated <= Timestamp::now());
+        Ok(subject_erased_at.is_some_and(|erased_at| !is_newer(erased_at))
+            || erased.has_record(self.key.record_ref(record.table.name(), &record.text(ID)))?)
+    }
+
+    /// Compares only what the input gave: defaults such as the salt differ from run to run.
+    fn differs(&self, record: &Incoming) -> Result<bool> {
+        let table = record.table;
+        let mut select =
+            self.db.prepare_cached(&format!("SELECT {} FROM {table} WHERE id = ?1", table.column_list()))?;
+        Ok(select.query_row([&record.values[ID]], |stored| {
+            Ok(table.columns().iter().enumerate().skip(ID + 1).filter(|(position, _)| record.gave(*position)).any(
+                |(position, column)| {
+                    let [ours, theirs] =
+                        [stored.get_ref(position).unwrap_or(ValueRef::Null), (&record.values[position]).into()].map(
+                            |value| {
+                                let mut field = String::new();
+                                lines::push_field(&mut field, column, value);
+                                field
+                            },
+                        );
+                    ours != theirs
+                },
+            ))
+        })?)
+    }
+}

@@ -1,0 +1,65 @@
+//! Legal holds. They are matched by reference, which is all that a replayed one may have.
+
+use anyhow::Result;
+use rusqlite::{Connection, Row, params};
+use serde::Serialize;
+
+use crate::base::sqlite::Query;
+use crate::proof::entry::HoldState;
+
+#[derive(Serialize)]
+pub struct Hold {
+    #[serde(flatten)]
+    pub state: HoldState,
+    pub subject_id: Option<String>,
+    pub reason: String,
+}
+
+/// Stores a hold's state, and leaves its text as it is.
+pub fn save(db: &Connection, state: &HoldState) -> Result<()> {
+    let sql = "INSERT INTO legal_holds (id, subject_ref, released_at, project_id, created_by, created_at)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET subject_ref = ?2, released_at = ?3";
+    db.run(
+        sql,
+        params![state.id, state.subject_ref, state.released_at, state.project_id, state.created_by, state.created_at],
+    )
+    .map(drop)
+}
+
+pub fn describe(db: &Connection, id: &str, subject: &str, reason: Option<&str>) -> Result<()> {
+    db.run(
+        "UPDATE legal_holds SET subject_id = ?2, reason = coalesce(?3, reason) WHERE id = ?1",
+        params![id, subject, reason],
+    )
+    .map(drop)
+}
+
+fn read(row: &Row<'_>) -> rusqlite::Result<Hold> {
+    let state = HoldState {
+        id: row.get("id")?,
+        project_id: row.get("project_id")?,
+        subject_ref: row.get("subject_ref")?,
+        created_by: row.get("created_by")?,
+        created_at: row.get("created_at")?,
+        released_at: row.get("released_at")?,
+    };
+    Ok(Hold { state, subject_id: row.get("subject_id")?, reason: row.get("reason")? })
+}
+
+/// The hold that stands on a subject.
+pub fn on(db: &Connection, subject_ref: &str) -> Result<Option<Hold>> {
+    db.row("SELECT * FROM legal_holds WHERE subject_ref = ?1 AND released_at IS NULL", [subject_ref], read)
+}
+
+pub fn standing(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
+    db.rows(
+        "SELECT * FROM legal_holds WHERE released_at IS NULL AND (?1 IS NULL OR project_id = ?1) ORDER BY rowid",
+        [project],
+        read,
+    )
+}
+
+/// Released ones too.
+pub fn all(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
+    db.rows("SELECT * FROM legal_holds WHERE ?1 IS NULL OR project_id = ?1 ORDER BY rowid", [project], read)
+}

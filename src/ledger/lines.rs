@@ -1,0 +1,28 @@
+//! A record as its line of an export. Proofs hash these bytes, so they may never change.
+
+use rusqlite::types::ValueRef;
+
+use super::tables::{Column, Holds, Table};
+use crate::base::json;
+use crate::base::names::Named;
+use crate::base::sqlite::readable;
+
+/// `values` are those of the table's columns, in order.
+pub fn line<'a>(table: Table, values: impl Iterator<Item = ValueRef<'a>>) -> String {
+    let mut out = String::with_capacity(1_000);
+    out.extend(["{\"type\":\"", table.scope().name(), "\""]);
+    for (column, value) in table.columns().iter().zip(values) {
+        out.extend([",\"", column.name, "\":"]);
+        push_field(&mut out, column, value);
+    }
+    out + "}"
+}
+
+pub fn push_field(out: &mut String, column: &Column, value: ValueRef<'_>) {
+    match (column.holds, value) {
+        (Holds::Text | Holds::Time, _) => json::push_value(out, value),
+        (Holds::Json | Holds::Number, _) => json::push_document(out, value),
+        (Holds::Salt, ValueRef::Blob(bytes) | ValueRef::Text(bytes)) => json::push_string(out, &hex::encode(bytes)),
+        (Holds::Salt, _) => json::push_string(out, &hex::encode(readable(value))),
+    }
+}

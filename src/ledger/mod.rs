@@ -1,0 +1,188 @@
+//! The ledger file, with one module for each kind of thing that it stores.
+
+pub mod attachments;
+pub mod erased;
+pub mod holds;
+pub mod key;
+pub mod lines;
+pub mod policies;
+pub mod projects;
+pub mod receipts;
+pub mod records;
+pub mod requests;
+pub mod tables;
+pub mod unfinished;
+
+use std::fs::{File, OpenOptions};
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::{Connection, Transaction};
+
+use crate::base::error::{Failure, Kind};
+use crate::base::sqlite::{self, Query, beside, length_of};
+use crate::base::text::quoted;
+use crate::proof::note::VerifierKey;
+use crate::scrub::catalog;
+
+const SCHEMA: &str = include_str!("schema.sql");
+const APPLICATION_ID: [u8; 4] = *b"FRGT";
+const FORMAT_VERSION: i64 = 1;
+const PAGE_SIZE: u32 = 4_096;
+/// In KiB. It holds the id index of a million records, and leaves room under 256 MiB.
+const CACHE_SIZE: u32 = 80 * 1_024;
+
+/// Where a ledger's three files are, and how long to wait for another program's lock.
+pub struct Location {
+    pub ledger: PathBuf,
+    pub key: PathBuf,
+    pub audit_log: PathBuf,
+    pub wait: Duration,
+}
+
+pub struct Ledger {
+    pub db: Connection,
+    /// With links resolved, as SQLite names the side files.
+    pub path: PathBuf,
+    pub wait: Duration,
+}
+
+type Open = fn(&Path, Duration) -> Result<Connection>;
+
+impl Ledger {
+    pub fn open(location: &Location) -> Result<Self> {
+        Self::open_with(location, sqlite::open)
+    }
+
+    /// For reading, without the checkpoint that closing a ledger otherwise runs.
+    pub fn open_untouched(location: &Location) -> Result<Self> {
+        Self::open_with(location, sqlite::open_untouched)
+    }
+
+    fn open_with(location: &Location, open: Open) -> Result<Self> {
+        check_header(&location.ledger)?;
+        let ledger = Self::connect(location, open)?;
+        ledger.check_format()?;
+        Ok(ledger)
+    }
+
+    /// Makes a ledger with no log yet. The schema and its marks commit together.
+    pub fn create(location: &Location, verifier_key: &VerifierKey) -> Result<Self> {
+        private_file()
+            .create(true)
+            .write(true)
+            .open(&location.ledger)
+            .with_context(|| format!("cannot create {}", location.ledger.display()))?;
+        let ledger = Self::connect(location, sqlite::open)?;
+        let db = &ledger.db;
+        db.pragma_update(None, "page_size", PAGE_SIZE)?;
+        let transaction = db.write_transaction()?;
+        db.execute_batch(SCHEMA)?;
+        db.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?;
+        db.pragma_update(None, "user_version", FORMAT_VERSION)?;
+        set_verifier_key(db, verifier_key)?;
+        transaction.commit()?;
+        if db.value::<String>("PRAGMA journal_mode = WAL", [])? != "wal" {
+            bail!(Kind::Io.because(format!("the file system of {} does not support WAL mode", ledger.path.display())));
+        }
+        Ok(ledger)
+    }
+
+    fn connect(location: &Location, open: Open) -> Result<Self> {
+        let path = sqlite::locate(&location.ledger)?;
+        let db = open(&path, location.wait).map_err(|error| match Failure::of(&error) {
+            // Its header said that it is a ledger.
+            failure if failure.kind == Kind::InvalidInput => Failure::corrupt(format!("{} is damaged", path.display())),
+            failure => failure,
+        })?;
+        db.set_prepared_statement_cache_capacity(128);
+        db.pragma_update(None, "cache_size", -i64::from(CACHE_SIZE))?;
+        Ok(Self { db, path, wait: location.wait })
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let _snapshot = self.snapshot()?;
+        let (version, path): (i64, _) = (self.db.value("PRAGMA user_version", [])?, self.path.display());
+        if version > FORMAT_VERSION {
+            let message = format!("{path} has format {version}, and this release reads up to {FORMAT_VERSION}");
+            bail!(Kind::LedgerTooNew.because(message).hint("upgrade forgetctl"));
+        }
+        // SQLite reads the missing end of a last page as zeros, without a word.
+        if length_of(&beside(&self.path, "-wal")) == 0 && length_of(&self.path) < self.db.logical_size()? {
+            bail!(Failure::corrupt(format!("{path} is truncated")));
+        }
+        Ok(())
+    }
+
+    /// Until it is dropped, every read sees the same state.
+    pub fn snapshot(&self) -> Result<Option<Transaction<'_>>> {
+        Ok(self.db.is_autocommit().then(|| self.db.unchecked_transaction()).transpose()?)
+    }
+
+    /// Tables with rows that an application added beside ours, where no erasure reaches.
+    pub fn foreign_tables(&self) -> Result<Vec<String>> {
+        let is_ours = |name: &str| SCHEMA.contains(&format!("CREATE TABLE {name} ("));
+        let names: Vec<String> =
+            self.db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'", [])?;
+        if names.iter().all(|name| is_ours(name)) {
+            return Ok(Vec::new());
+        }
+        let tables = catalog::tables(&self.db)?.into_iter();
+        Ok(tables.filter(|table| !is_ours(&table.name) && table.holds_data(&self.db)).map(|table| table.name).collect())
+    }
+}
+
+pub fn verifier_key(db: &Connection) -> Result<VerifierKey> {
+    db.value("SELECT value FROM ledger_settings WHERE name = 'verifier_key'", [])
+}
+
+pub fn set_verifier_key(db: &Connection, key: &VerifierKey) -> Result<()> {
+    db.run("REPLACE INTO ledger_settings VALUES ('verifier_key', ?1)", [key]).map(drop)
+}
+
+/// Read without SQLite, which might checkpoint or recover another program's file.
+fn check_header(path: &Path) -> Result<()> {
+    let mut header = Vec::new();
+    match File::open(path).and_then(|file| file.take(100).read_to_end(&mut header)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => bail!(
+            Kind::LedgerNotFound
+                .because(format!("there is no ledger at {}", path.display()))
+                .hint("name one with --ledger, or create one with `forgetctl init`")
+        ),
+        other => other.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    if !header.starts_with(b"SQLite format 3\0") || header.get(68..72) != Some(&APPLICATION_ID) {
+        bail!(
+            Kind::NotALedger
+                .because(format!("{} is not a forgetctl ledger", path.display()))
+                .hint("another program's SQLite file is attached to a ledger with `forgetctl store add`")
+        );
+    }
+    Ok(())
+}
+
+/// Options for a file that only its owner may read.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+/// The one id in `column` that begins with `prefix`, if there is any.
+fn complete_id(db: &Connection, table: &str, column: &str, prefix: &str) -> Result<Option<String>> {
+    let sql =
+        format!("SELECT {column} FROM {table} WHERE {column} >= ?1 AND {column} < ?1 || '~' AND ?1 <> '' LIMIT 2");
+    let mut ids: Vec<String> = db.column(&sql, [prefix.to_ascii_lowercase()])?;
+    if ids.len() > 1 {
+        bail!(
+            Kind::InvalidInput
+                .because(format!("more than one id begins with {}", quoted(prefix)))
+                .field("id")
+                .hint("give more of the id")
+        );
+    }
+    Ok(ids.pop())
+}

@@ -1,0 +1,57 @@
+//! The policies, and how each is set in a ledger.
+
+use anyhow::Result;
+use rusqlite::{Connection, params};
+
+use crate::base::names::{Named, named};
+use crate::base::sqlite::Query;
+use crate::base::time::Period;
+use crate::proof::entry::PolicyState;
+
+named!(Policy {
+    BlockReimport = "block-reimport",
+    FourEyes = "four-eyes",
+    ExpireFacts = "expire-facts",
+    PurgeDisabled = "purge-disabled",
+    PurgeSuperseded = "purge-superseded",
+    PurgeEvents = "purge-events",
+    PurgeTraces = "purge-traces",
+    RedactRequests = "redact-requests",
+});
+
+impl Policy {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::BlockReimport => "Skip erased data on import",
+            Self::FourEyes => "Require a second person to delete",
+            Self::ExpireFacts => "Disable facts past their valid_to",
+            Self::PurgeDisabled => "Delete long-disabled facts",
+            Self::PurgeSuperseded => "Delete long-superseded facts",
+            Self::PurgeEvents => "Delete old events",
+            Self::PurgeTraces => "Delete old traces",
+            Self::RedactRequests => "Blank the text of long-closed requests",
+        }
+    }
+
+    pub fn default_state(self) -> PolicyState {
+        let days = match self {
+            Self::BlockReimport | Self::FourEyes | Self::ExpireFacts => None,
+            Self::PurgeDisabled | Self::PurgeTraces => Some(30),
+            Self::PurgeSuperseded => Some(180),
+            Self::PurgeEvents => Some(365),
+            Self::RedactRequests => Some(730),
+        };
+        PolicyState { id: self.name().to_owned(), enabled: self == Self::BlockReimport, after: days.map(Period::days) }
+    }
+
+    pub fn state(self, db: &Connection) -> Result<PolicyState> {
+        let sql = "SELECT id, enabled, after FROM policy_settings WHERE id = ?1";
+        let stored =
+            db.row(sql, [self], |row| Ok(PolicyState { id: row.get(0)?, enabled: row.get(1)?, after: row.get(2)? }))?;
+        Ok(stored.unwrap_or_else(|| self.default_state()))
+    }
+}
+
+pub fn save(db: &Connection, state: &PolicyState) -> Result<()> {
+    db.run("REPLACE INTO policy_settings VALUES (?1, ?2, ?3)", params![state.id, state.enabled, state.after]).map(drop)
+}

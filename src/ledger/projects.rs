@@ -1,0 +1,82 @@
+//! Which projects a ledger has, and which one a command means.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use rusqlite::Connection;
+
+use super::records::{self, IN_PROJECT};
+use super::tables::Table;
+use crate::base::error::Kind;
+use crate::base::names::Named;
+use crate::base::sqlite::Query;
+use crate::base::text::{quoted, quoted_list};
+
+const DEFAULT: &str = "default";
+/// How many projects a message names.
+const SHOWN: usize = 10;
+
+fn some(db: &Connection, most: usize) -> Result<BTreeSet<String>> {
+    let mut projects =
+        BTreeSet::from_iter(db.column("SELECT id FROM known_projects LIMIT ?1", [most.min(i64::MAX as usize)])?);
+    for table in Table::ALL {
+        let sql = format!("SELECT project_id FROM {table} WHERE project_id > ?2 ORDER BY 1 LIMIT 1");
+        projects.extend(records::distinct(db, &sql, None, most)?);
+    }
+    Ok(projects)
+}
+
+pub fn all(db: &Connection) -> Result<BTreeSet<String>> {
+    some(db, usize::MAX)
+}
+
+/// The named project, or all of them.
+pub fn covered(db: &Connection, named: Option<&str>) -> Result<BTreeSet<String>> {
+    named.map_or_else(|| all(db), |project| Ok([known(db, Some(project))?].into()))
+}
+
+/// The named project, or else the only one.
+pub fn chosen(db: &Connection, named: Option<&str>) -> Result<String> {
+    if let Some(project) = named {
+        return Ok(project.to_owned());
+    }
+    let mut projects = some(db, SHOWN)?;
+    if projects.len() > 1 {
+        let message = format!("the ledger has several projects, such as {}", quoted_list(projects.iter().take(SHOWN)));
+        bail!(Kind::ProjectRequired.because(message).field("project").hint("choose one with --project"));
+    }
+    Ok(projects.pop_first().unwrap_or_else(|| DEFAULT.to_owned()))
+}
+
+/// As `chosen`, but a project that the ledger has never seen is taken for a typing mistake.
+pub fn known(db: &Connection, named: Option<&str>) -> Result<String> {
+    let project = chosen(db, named)?;
+    if db.any("SELECT 1 FROM known_projects WHERE id = ?1", [&project])? {
+        return Ok(project);
+    }
+    for table in Table::ALL {
+        if db.any(&format!("SELECT 1 FROM {table} WHERE {IN_PROJECT}"), [&project])? {
+            return Ok(project);
+        }
+    }
+    let others = some(db, SHOWN)?;
+    if others.is_empty() && project == DEFAULT {
+        return Ok(project);
+    }
+    let hint = if others.is_empty() {
+        "it has no projects yet".to_owned()
+    } else {
+        format!("it has {}", quoted_list(others.iter().take(SHOWN)))
+    };
+    bail!(
+        Kind::ProjectNotFound
+            .because(format!("the ledger has never seen the project {}", quoted(&project)))
+            .field("project")
+            .hint(hint)
+    )
+}
+
+/// Keeps a project known after its records are gone.
+pub fn remember(db: &Connection, project: &str) -> Result<()> {
+    db.run("INSERT OR IGNORE INTO known_projects VALUES (?1)", [project]).map(drop)
+}

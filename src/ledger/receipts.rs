@@ -1,0 +1,164 @@
+//! Stored receipts, their leaves, and how far each one's scrub has come.
+
+use anyhow::{Result, bail};
+use rusqlite::types::FromSqlError;
+use rusqlite::{Connection, Row, params};
+
+use crate::base::error::Kind;
+use crate::base::sqlite::Query;
+use crate::base::text::quoted;
+use crate::proof::entry::Scrub;
+use crate::proof::merkle::Hash;
+use crate::proof::receipt::{Counters, Mode, Receipt, Scope, ScrubState};
+
+const LEAVES_PER_ROW: usize = 4_096;
+
+pub struct Stored {
+    pub receipt: Receipt,
+    pub log_index: Option<u64>,
+    pub scrub: ScrubState,
+    pub scrub_index: Option<u64>,
+    pub scrub_method: Option<String>,
+}
+
+/// Stores a receipt, or completes an unfinished one. A deletion's scrub is pending from here on.
+pub fn save(db: &Connection, receipt: &Receipt, log_index: u64) -> Result<()> {
+    let Receipt { counters, detail, .. } = receipt;
+    let is_deletion = receipt.mode == Mode::Delete;
+    let sql = "REPLACE INTO forget_receipts VALUES (
+        (SELECT position FROM forget_receipts WHERE forget_id = ?1),
+        ?1, ?2, ?3, NULL, NULL, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)";
+    db.run(
+        sql,
+        params![
+            receipt.forget_id,
+            log_index,
+            if is_deletion { ScrubState::Pending } else { ScrubState::NotNeeded },
+            receipt.status,
+            receipt.mode,
+            receipt.scope,
+            receipt.project_id,
+            receipt.subject_ref,
+            receipt.actor,
+            receipt.created_at,
+            counters.facts_disabled,
+            counters.facts_deleted,
+            counters.conflict_sets_deleted,
+            counters.events_deleted,
+            counters.traces_deleted,
+            receipt.proof_hash,
+            serde_json::to_string(detail)?,
+        ],
+    )?;
+    let position = db.last_insert_rowid();
+    let names_subjects = receipt.scope == Scope::Subject;
+    let erased_at = (is_deletion && names_subjects).then(|| receipt.original().created_at);
+    for subject_ref in if names_subjects { &detail.target_ids[..] } else { receipt.subject_ref.as_slice() } {
+        db.run("REPLACE INTO receipt_subjects VALUES (?1, ?2, ?3)", params![subject_ref, position, erased_at])?;
+    }
+    Ok(())
+}
+
+fn read(row: &Row<'_>) -> rusqlite::Result<Stored> {
+    let receipt = Receipt {
+        status: row.get("status")?,
+        mode: row.get("mode")?,
+        scope: row.get("scope")?,
+        forget_id: row.get("forget_id")?,
+        counters: Counters {
+            facts_disabled: row.get("facts_disabled")?,
+            facts_deleted: row.get("facts_deleted")?,
+            conflict_sets_deleted: row.get("conflict_sets_deleted")?,
+            events_deleted: row.get("events_deleted")?,
+            traces_deleted: row.get("traces_deleted")?,
+        },
+        project_id: row.get("project_id")?,
+        subject_ref: row.get("subject_ref")?,
+        actor: row.get("actor")?,
+        created_at: row.get("created_at")?,
+        proof_hash: row.get("proof_hash")?,
+        detail: serde_json::from_str(row.get_ref("detail")?.as_str()?).map_err(FromSqlError::other)?,
+    };
+    Ok(Stored {
+        receipt,
+        log_index: row.get("log_index")?,
+        scrub: row.get("scrub")?,
+        scrub_index: row.get("scrub_index")?,
+        scrub_method: row.get("scrub_method")?,
+    })
+}
+
+pub fn complete_id(db: &Connection, prefix: &str) -> Result<Option<String>> {
+    super::complete_id(db, "forget_receipts", "forget_id", prefix)
+}
+
+/// By its id, or a unique beginning of it.
+pub fn get(db: &Connection, id: &str) -> Result<Stored> {
+    match db.row("SELECT * FROM forget_receipts WHERE forget_id = ?1", [complete_id(db, id)?], read)? {
+        Some(stored) => Ok(stored),
+        None => bail!(
+            Kind::ReceiptNotFound
+                .because(format!("there is no receipt {}", quoted(id)))
+                .hint("see `forgetctl receipt list`")
+        ),
+    }
+}
+
+pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Stored>> {
+    db.rows("SELECT * FROM forget_receipts WHERE ?1 IS NULL OR project_id = ?1 ORDER BY position", [project], read)
+}
+
+/// A subject has one reference in each project.
+pub fn of_subject(db: &Connection, subject_refs: &[String]) -> Result<Vec<Stored>> {
+    let sql = "SELECT * FROM forget_receipts WHERE position IN (
+                   SELECT receipt FROM receipt_subjects WHERE subject_ref IN (SELECT value FROM json_each(?1))
+               ) ORDER BY position";
+    db.rows(sql, [serde_json::to_string(subject_refs)?], read)
+}
+
+pub fn name_subject(db: &Connection, subject_ref: &str) -> Result<bool> {
+    db.any("SELECT 1 FROM receipt_subjects WHERE subject_ref = ?1", [subject_ref])
+}
+
+pub fn count(db: &Connection, project: Option<&str>) -> Result<u64> {
+    db.value("SELECT count(*) FROM forget_receipts WHERE ?1 IS NULL OR project_id = ?1", [project])
+}
+
+/// Finished deletions that wait only for a scrub.
+const AWAITING_SCRUB: &str = "scrub = 'pending' AND status = 'ok'";
+
+pub fn count_awaiting_scrub(db: &Connection, project: Option<&str>) -> Result<u64> {
+    db.value(
+        &format!("SELECT count(*) FROM forget_receipts WHERE {AWAITING_SCRUB} AND (?1 IS NULL OR project_id = ?1)"),
+        [project],
+    )
+}
+
+/// The waiting deletions that a scrub finishes.
+pub fn finished_by(db: &Connection, scrub: &Scrub) -> Result<Vec<String>> {
+    let sql = format!("SELECT forget_id, coalesce(log_index, 0) FROM forget_receipts WHERE {AWAITING_SCRUB}");
+    let waiting: Vec<(String, u64)> = db.rows(&sql, [], |row| row.try_into())?;
+    Ok(waiting.into_iter().filter(|(id, index)| scrub.finishes(*index, id)).map(|(id, _)| id).collect())
+}
+
+pub fn mark_scrubbed(db: &Connection, forget_id: &str, scrub_index: u64, method: &str) -> Result<()> {
+    let sql = "UPDATE forget_receipts SET scrub = 'complete', scrub_index = ?2, scrub_method = ?3 WHERE forget_id = ?1";
+    db.run(sql, params![forget_id, scrub_index, method]).map(drop)
+}
+
+/// Keyed by their root, so a replay that erases the same records restores the original's proof.
+pub fn save_leaves(db: &Connection, root: Hash, leaves: &[Hash]) -> Result<()> {
+    for (chunk, hashes) in leaves.chunks(LEAVES_PER_ROW).enumerate() {
+        db.run("INSERT OR IGNORE INTO proof_leaves VALUES (?1, ?2, ?3)", params![root, chunk, Hash::pack(hashes)])?;
+    }
+    Ok(())
+}
+
+pub fn leaves(db: &Connection, root: Hash) -> Result<Vec<Hash>> {
+    let mut leaves = Vec::new();
+    db.each("SELECT hashes FROM proof_leaves WHERE proof_hash = ?1 ORDER BY chunk", [root], |row| {
+        leaves.extend(Hash::unpack(row.get_ref(0)?.as_bytes()?));
+        Ok(())
+    })?;
+    Ok(leaves)
+}

@@ -1,0 +1,156 @@
+//! Stored requests: the state that is logged, and beside it the text that is not.
+
+use anyhow::{Result, bail};
+use rusqlite::{Connection, Row, params};
+
+use crate::base::error::Kind;
+use crate::base::names::named;
+use crate::base::sqlite::Query;
+use crate::base::text::quoted;
+use crate::proof::entry::{RequestState, RequestStatus};
+use crate::proof::merkle::Hash;
+
+named!(
+    /// The columns of free text.
+    Note { Reason = "reason", Requester = "requester", Extension = "extension_reason", Rejection = "rejection_reason" }
+);
+
+const SELECT: &str =
+    "SELECT *, (SELECT proof_hash FROM forget_receipts WHERE forget_id = request.forget_id) AS proof_hash
+                      FROM erasure_requests AS request";
+
+pub struct Request {
+    pub state: RequestState,
+    /// One for each of the state's targets; `None` where only the reference is kept.
+    pub plain_ids: Vec<Option<String>>,
+    pub reason: String,
+    pub requester: String,
+    pub extension_reason: String,
+    pub rejection_reason: String,
+    pub proof_hash: Option<Hash>,
+    pub log_index: Option<u64>,
+}
+
+impl Request {
+    pub fn has_text(&self) -> bool {
+        [&self.reason, &self.requester, &self.extension_reason, &self.rejection_reason]
+            .iter()
+            .any(|text| !text.is_empty())
+    }
+}
+
+/// Stores a request's state, and leaves its text as it is.
+pub fn save(db: &Connection, state: &RequestState, log_index: u64) -> Result<()> {
+    let sql =
+        "INSERT INTO erasure_requests (id, log_index, status, due_at, extended_at, decided_by, decided_at, forget_id,
+                   project_id, target_keyspace, regulation, created_by, created_at, received_at)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+               ON CONFLICT (id) DO UPDATE SET log_index = ?2, status = ?3, due_at = ?4, extended_at = ?5,
+                   decided_by = ?6, decided_at = ?7, forget_id = ?8";
+    db.run(
+        sql,
+        params![
+            state.id,
+            log_index,
+            state.status,
+            state.due_at,
+            state.extended_at,
+            state.decided_by,
+            state.decided_at,
+            state.forget_id,
+            state.project_id,
+            state.target_keyspace,
+            state.regulation,
+            state.created_by,
+            state.created_at,
+            state.received_at,
+        ],
+    )?;
+    for (position, logged_id) in state.target_ids.iter().enumerate() {
+        let sql = "INSERT INTO request_targets VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET logged_id = ?3";
+        db.run(sql, params![state.id, position, logged_id])?;
+    }
+    // A store's keys may be personal, and a decided request has no more use for them.
+    if state.status != RequestStatus::Pending && state.target_keyspace.contains('.') {
+        db.run("UPDATE request_targets SET plain_id = NULL WHERE request_id = ?1", [&state.id])?;
+    }
+    Ok(())
+}
+
+pub fn set_plain_ids(db: &Connection, id: &str, plain_ids: &[&str]) -> Result<()> {
+    for (position, plain_id) in plain_ids.iter().enumerate() {
+        db.run(
+            "UPDATE request_targets SET plain_id = ?3 WHERE request_id = ?1 AND position = ?2",
+            params![id, position, plain_id],
+        )?;
+    }
+    Ok(())
+}
+
+pub fn set_note(db: &Connection, id: &str, note: Note, text: &str) -> Result<()> {
+    db.run(&format!("UPDATE erasure_requests SET {note} = ?2 WHERE id = ?1"), [id, text]).map(drop)
+}
+
+pub fn blank(db: &Connection, id: &str) -> Result<()> {
+    let sql = "UPDATE erasure_requests SET reason = '', requester = '', extension_reason = '', rejection_reason = '' WHERE id = ?1";
+    db.run(sql, [id]).map(drop)
+}
+
+fn read(row: &Row<'_>) -> rusqlite::Result<Request> {
+    let state = RequestState {
+        id: row.get("id")?,
+        status: row.get("status")?,
+        project_id: row.get("project_id")?,
+        target_keyspace: row.get("target_keyspace")?,
+        target_ids: Vec::new(),
+        regulation: row.get("regulation")?,
+        created_by: row.get("created_by")?,
+        created_at: row.get("created_at")?,
+        received_at: row.get("received_at")?,
+        due_at: row.get("due_at")?,
+        extended_at: row.get("extended_at")?,
+        decided_by: row.get("decided_by")?,
+        decided_at: row.get("decided_at")?,
+        forget_id: row.get("forget_id")?,
+    };
+    Ok(Request {
+        state,
+        plain_ids: Vec::new(),
+        reason: row.get("reason")?,
+        requester: row.get("requester")?,
+        extension_reason: row.get("extension_reason")?,
+        rejection_reason: row.get("rejection_reason")?,
+        proof_hash: row.get("proof_hash")?,
+        log_index: row.get("log_index")?,
+    })
+}
+
+fn with_targets(db: &Connection, mut request: Request) -> Result<Request> {
+    let sql = "SELECT logged_id, plain_id FROM request_targets WHERE request_id = ?1 ORDER BY position";
+    let targets: Vec<(String, Option<String>)> = db.rows(sql, [&request.state.id], |row| row.try_into())?;
+    (request.state.target_ids, request.plain_ids) = targets.into_iter().unzip();
+    Ok(request)
+}
+
+/// By its id, or a unique beginning of it.
+pub fn find(db: &Connection, id: &str) -> Result<Option<Request>> {
+    let id = super::complete_id(db, "erasure_requests", "id", id)?;
+    db.row(&format!("{SELECT} WHERE id = ?1"), [id], read)?.map(|request| with_targets(db, request)).transpose()
+}
+
+pub fn get(db: &Connection, id: &str) -> Result<Request> {
+    match find(db, id)? {
+        Some(request) => Ok(request),
+        None => bail!(
+            Kind::RequestNotFound
+                .because(format!("there is no request {}", quoted(id)))
+                .hint("see `forgetctl request list`")
+        ),
+    }
+}
+
+pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Request>> {
+    let requests =
+        db.rows(&format!("{SELECT} WHERE ?1 IS NULL OR project_id = ?1 ORDER BY position"), [project], read)?;
+    requests.into_iter().map(|request| with_targets(db, request)).collect()
+}

@@ -1,0 +1,193 @@
+//! The proof of one deletion: two logged entries, and a restatement of them for people to read.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read};
+
+use anyhow::ensure;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::error::Category;
+
+use super::entry::{Entry, Event};
+use super::merkle::{self, Hash};
+use super::note::{Checkpoint, VerifierKey};
+use super::receipt::{Remaining, Status, StoreReport};
+use super::{rejected, tlog};
+use crate::base::error::{Failure, Kind};
+
+const FORMAT: &str = "forgetctl-proof/1";
+const ALGORITHM: &str = "sha256-merkle";
+const MAX_PROOF: u64 = 1 << 30;
+const MAX_LINE: u64 = 128 << 20;
+
+/// Unknown and repeated fields are refused: each could state something that was never logged.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Proof {
+    pub format: String,
+    /// The request's id, or for any other deletion its `forget_id`.
+    pub id: String,
+    pub status: String,
+    pub forget_id: String,
+    pub project_id: String,
+    pub actor: String,
+    pub target_keyspace: String,
+    pub target_ids: Vec<String>,
+    pub deleted_count: u64,
+    pub not_found_count: u64,
+    pub facts_deleted: u64,
+    pub conflict_sets_deleted: u64,
+    pub events_deleted: u64,
+    pub traces_deleted: u64,
+    pub remaining: Option<Remaining>,
+    pub uncovered: Vec<String>,
+    pub stores: Vec<StoreReport>,
+    pub stores_not_reached: Vec<String>,
+    pub received_at: Option<String>,
+    pub due_at: Option<String>,
+    pub approved_at: Option<String>,
+    pub erased_at: String,
+    pub scrubbed_at: String,
+    pub scrub_method: String,
+    pub algorithm: String,
+    pub proof_hash: Hash,
+    pub merkle_leaves: Vec<Hash>,
+    pub entry: String,
+    pub tlog_proof: String,
+    pub scrub_entry: String,
+    pub scrub_tlog_proof: String,
+}
+
+/// An entry's exact text, with the proof that it is in the log.
+pub struct Included {
+    pub entry: String,
+    pub tlog_proof: String,
+}
+
+/// The leaf of a target that had no data.
+pub fn not_found_leaf(target_id: &str) -> Hash {
+    merkle::leaf(format!("not_found:{target_id}"))
+}
+
+/// The leaf of a request whose free text was blanked.
+pub fn redacted_leaf(request_id: &str) -> Hash {
+    merkle::leaf(format!("redacted:{request_id}"))
+}
+
+impl Proof {
+    pub fn assemble(erasure: Included, scrub: Included, merkle_leaves: Vec<Hash>) -> Result<Self, Failure> {
+        let read = |text| {
+            serde_json::from_str::<Entry>(text).map_err(|cause| rejected(format!("an entry is malformed: {cause}")))
+        };
+        let (erased, scrubbed) = (read(&erasure.entry)?, read(&scrub.entry)?);
+        let (Event::Forget { receipt }, Event::Scrub(sweep)) = (erased.event, scrubbed.event) else {
+            return Err(rejected("the entries are not an erasure and a scrub"));
+        };
+        let proof_hash = receipt.proof_hash.filter(|_| receipt.status == Status::Ok);
+        let proof_hash = proof_hash.ok_or_else(|| rejected("the entry is not a finished deletion"))?;
+        if !sweep.finishes(erased.index, &receipt.forget_id) {
+            return Err(rejected("the scrub does not cover this erasure"));
+        }
+        let (counters, detail) = (receipt.counters, receipt.detail);
+        if merkle_leaves.len() as u64 != detail.leaf_count || merkle::root(&merkle_leaves) != proof_hash {
+            return Err(rejected("the leaves are not those that were logged").field("merkle_leaves"));
+        }
+        let request = detail.request.as_ref();
+        Ok(Self {
+            format: FORMAT.to_owned(),
+            id: request.map_or(&receipt.forget_id, |request| &request.id).clone(),
+            status: if request.is_some() { "approved" } else { "deleted" }.to_owned(),
+            forget_id: receipt.forget_id,
+            project_id: receipt.project_id,
+            actor: receipt.actor,
+            target_keyspace: detail.target_keyspace,
+            target_ids: detail.target_ids,
+            deleted_count: detail.deleted_count,
+            not_found_count: detail.not_found_count,
+            facts_deleted: counters.facts_deleted,
+            conflict_sets_deleted: counters.conflict_sets_deleted,
+            events_deleted: counters.events_deleted,
+            traces_deleted: counters.traces_deleted,
+            remaining: detail.remaining,
+            uncovered: detail.uncovered,
+            stores: detail.stores,
+            stores_not_reached: detail.stores_not_reached,
+            received_at: request.map(|request| request.received_at.to_string()),
+            due_at: request.map(|request| request.due_at.to_string()),
+            approved_at: request.map(|_| erased.time.to_string()),
+            erased_at: erased.time.to_string(),
+            scrubbed_at: scrubbed.time.to_string(),
+            scrub_method: sweep.method,
+            algorithm: ALGORITHM.to_owned(),
+            proof_hash,
+            merkle_leaves,
+            entry: erasure.entry,
+            tlog_proof: erasure.tlog_proof,
+            scrub_entry: scrub.entry,
+            scrub_tlog_proof: scrub.tlog_proof,
+        })
+    }
+
+    pub fn read(json: impl Read) -> Result<Self, Failure> {
+        serde_json::from_reader(BufReader::new(json.take(MAX_PROOF))).map_err(|cause| match cause.classify() {
+            Category::Data => rejected(format!("this is not a proof as it was issued: {cause}")),
+            Category::Io => Kind::Io.because(format!("cannot read the proof: {cause}")),
+            Category::Syntax | Category::Eof => Kind::InvalidInput
+                .because(format!("the proof is not complete JSON of at most 1 GiB: {cause}"))
+                .hint("make the file with `forgetctl proof show ID --json`"),
+        })
+    }
+
+    /// Checks that the key's log holds both entries, and that every other field follows from them.
+    pub fn verify(mut self, key: &VerifierKey) -> Result<(Self, Checkpoint), Failure> {
+        let checkpoint = tlog::verify(&self.tlog_proof, &self.entry, key).map_err(|why| why.field("tlog_proof"))?;
+        let of_scrub = tlog::verify(&self.scrub_tlog_proof, &self.scrub_entry, key)
+            .map_err(|why| why.field("scrub_tlog_proof"))?;
+        if of_scrub != checkpoint {
+            return Err(rejected("the two entries are proved against different checkpoints"));
+        }
+        let mut logged = Self::assemble(
+            Included { entry: self.entry.clone(), tlog_proof: self.tlog_proof.clone() },
+            Included { entry: self.scrub_entry.clone(), tlog_proof: self.scrub_tlog_proof.clone() },
+            std::mem::take(&mut self.merkle_leaves),
+        )?;
+        let leaves = std::mem::take(&mut logged.merkle_leaves);
+        let fields = |proof: &Self| serde_json::to_value(proof).map_err(|cause| rejected(cause.to_string()));
+        let (stated, expected): (Value, Value) = (fields(&self)?, fields(&logged)?);
+        if let Some((name, _)) =
+            expected.as_object().into_iter().flatten().find(|(name, value)| stated[name] != **value)
+        {
+            return Err(rejected(format!("{name} is not what was logged")).field(name));
+        }
+        Ok((Self { merkle_leaves: leaves, ..logged }, checkpoint))
+    }
+
+    /// Checks that an export holds the line of every erased record. Returns how many of its lines
+    /// are those, and how many are not.
+    pub fn verify_records(&self, export: impl Read) -> anyhow::Result<(u64, u64)> {
+        let mut seen: HashMap<Hash, bool> = self.merkle_leaves.iter().map(|&leaf| (leaf, false)).collect();
+        for id in &self.target_ids {
+            seen.remove(&not_found_leaf(id));
+            seen.remove(&redacted_leaf(id));
+        }
+        let (mut export, mut line, mut erased, mut others) = (BufReader::new(export), Vec::new(), 0, 0);
+        while (&mut export).take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {
+            ensure!(
+                (line.len() as u64) < MAX_LINE,
+                Kind::InvalidInput.because("a line of the export is longer than 128 MiB")
+            );
+            match seen.get_mut(&merkle::leaf(line.trim_ascii())) {
+                Some(seen) => (*seen, erased) = (true, erased + 1),
+                None => others += u64::from(!line.trim_ascii().is_empty()),
+            }
+            line.clear();
+        }
+        let absent = seen.values().filter(|seen| !**seen).count();
+        let message = format!("{absent} of the {} erased records are not in the export, or differ from it", seen.len());
+        ensure!(
+            absent == 0,
+            rejected(message).field("records").hint("the export must be unedited, and taken just before the erasure")
+        );
+        Ok((erased, others))
+    }
+}

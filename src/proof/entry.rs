@@ -1,0 +1,128 @@
+//! The entries of the log. They hold ids, references, counters and roots, never users' text.
+
+use serde::{Deserialize, Serialize};
+
+use super::note::VerifierKey;
+use super::receipt::{Receipt, Scope};
+use crate::base::names::named;
+use crate::base::time::{Period, Timestamp};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub index: u64,
+    pub time: Timestamp,
+    pub actor: String,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    /// Opens a log. After a change of key it counts what earlier logs left in the ledger.
+    Init {
+        verifier_key: Box<VerifierKey>,
+        earlier_receipts: u64,
+        earlier_requests: u64,
+    },
+    Import {
+        imported: u64,
+    },
+    Forget {
+        receipt: Box<Receipt>,
+    },
+    Enable(Enabling),
+    Scrub(Scrub),
+    Request {
+        request: Box<RequestState>,
+    },
+    Policy(PolicyState),
+    Hold(HoldState),
+    Store {
+        name: String,
+        project_id: String,
+        attached: bool,
+    },
+    Replay {
+        entries: u64,
+        lost_requests: Vec<String>,
+    },
+    /// A damaged audit log was set aside, with this many lines that could not be trusted.
+    Gap {
+        lines_lost: u64,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Enabling {
+    pub scope: Scope,
+    pub project_id: String,
+    /// A fact's id, or a subject's reference.
+    pub target_id: String,
+    pub facts_enabled: u64,
+}
+
+/// Finishes every deletion logged before entry `through`, but for those in `except`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scrub {
+    pub through: u64,
+    pub except: Vec<String>,
+    pub method: String,
+    pub stores: Vec<String>,
+}
+
+impl Scrub {
+    pub fn finishes(&self, index: u64, forget_id: &str) -> bool {
+        index < self.through && !self.except.iter().any(|id| id == forget_id)
+    }
+}
+
+named!(RequestStatus { Pending = "pending", Approved = "approved", Rejected = "rejected" });
+named!(Regulation { Gdpr = "gdpr", Ccpa = "ccpa" });
+
+/// A request without its free text, logged whole at each change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RequestState {
+    pub id: String,
+    pub status: RequestStatus,
+    pub project_id: String,
+    pub target_keyspace: String,
+    pub target_ids: Vec<String>,
+    pub regulation: Regulation,
+    pub created_by: String,
+    pub created_at: Timestamp,
+    pub received_at: Timestamp,
+    pub due_at: Timestamp,
+    pub extended_at: Option<Timestamp>,
+    pub decided_by: Option<String>,
+    pub decided_at: Option<Timestamp>,
+    pub forget_id: Option<String>,
+}
+
+impl RequestState {
+    /// For a pending request: 0 on the day that it is due, and negative once it is overdue.
+    pub fn days_left(&self, now: Timestamp) -> Option<i64> {
+        (self.status == RequestStatus::Pending).then(|| now.days_until(self.due_at))
+    }
+
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        self.days_left(now).is_some_and(|days| days < 0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PolicyState {
+    pub id: String,
+    pub enabled: bool,
+    pub after: Option<Period>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldState {
+    pub id: String,
+    pub project_id: String,
+    pub subject_ref: String,
+    pub created_by: String,
+    pub created_at: Timestamp,
+    pub released_at: Option<Timestamp>,
+}

@@ -1,0 +1,221 @@
+//! After a backup is restored: takes back the log's missing entries, and applies them again.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+
+use crate::audit::{Change, Writer, mirror, missing};
+use crate::base::time::Timestamp;
+use crate::erasure::order::{Keyspace, Order, Origin, Target};
+use crate::erasure::{Batch, Checks, Outcome, Run, enable};
+use crate::ledger::{attachments, holds, records, requests, unfinished};
+use crate::proof::entry::{Enabling, Entry, Event, RequestStatus};
+use crate::proof::receipt::{Receipt, Scope, Status};
+use crate::proof::rejected;
+
+#[derive(Default, Serialize)]
+pub struct Replayed {
+    /// How many entries of the log were missing.
+    pub replayed: u64,
+    /// The stores that erasures reached. The log holds no id by which to search them again.
+    pub not_replayed: BTreeSet<String>,
+    pub lost: Lost,
+    pub set_aside: Option<PathBuf>,
+}
+
+/// What happened after the backup, and cannot be brought back.
+#[derive(Default, Serialize)]
+pub struct Lost {
+    pub pending_requests: BTreeSet<String>,
+    pub unfinished_erasures: BTreeSet<String>,
+    pub stores: BTreeSet<String>,
+    pub imported_records: u64,
+    /// Lines of the audit log that could not be trusted.
+    pub lines: u64,
+}
+
+pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run) -> Result<(Outcome, Replayed)> {
+    let (own, source) = (&*writer.audit_log, copy.unwrap_or(&writer.audit_log));
+    if let Some(copy) = copy {
+        File::open(copy).with_context(|| format!("cannot read {}", copy.display()))?;
+    }
+    mirror::open_for_appending(own)?;
+    let mut change = writer.resume()?;
+    let found = missing::compare(source, change.db, &change.verifier_key)?;
+    if let Some(damage) = found.damage.as_ref().filter(|_| !accept_loss) {
+        bail!(mirror::untrusted(source, damage));
+    }
+    if !found.forked {
+        found.missing.iter().try_for_each(|entry| change.append(entry))?;
+    }
+    // A copy may have ended before the ledger's own file does.
+    let replaces_own = match mirror::standing(own, change.db)?.require_current(own) {
+        Err(failure) if !accept_loss => bail!(failure),
+        standing => standing.is_err() || (copy.is_none() && found.damage.is_some()),
+    };
+
+    let mut replayer = Replayer {
+        batch: Batch::new(change, run),
+        appended: !found.forked,
+        subjects: HashMap::new(),
+        applied: HashSet::new(),
+        owing: Vec::new(),
+        report: Replayed::default(),
+    };
+    for entry in &found.missing {
+        replayer.apply(
+            serde_json::from_str(entry).map_err(|cause| rejected(format!("an entry cannot be read: {cause}")))?,
+        )?;
+    }
+    let Replayer { mut batch, mut report, .. } = replayer;
+    (report.replayed, report.lost.lines) = (found.missing.len() as u64, found.lines_lost);
+    if report.replayed > 0 {
+        batch.change.record(Event::Replay {
+            entries: report.replayed,
+            lost_requests: report.lost.pending_requests.iter().cloned().collect(),
+        })?;
+        batch.require_scrub();
+    }
+    if replaces_own || found.damage.is_some() {
+        batch.change.record(Event::Gap { lines_lost: found.lines_lost })?;
+    }
+    let outcome = batch.finish()?;
+    // Only now: a crash with the file gone and nothing applied would hide the restore for good.
+    if replaces_own && !run.is_rehearsal() {
+        report.set_aside = mirror::set_aside(own)?;
+        writer.mirror();
+    }
+    Ok((outcome, report))
+}
+
+struct Replayer<'w> {
+    batch: Batch<'w>,
+    /// Whether the entries are now in the ledger's log. If not, each is logged anew.
+    appended: bool,
+    /// For each project, the subjects' ids by their references.
+    subjects: HashMap<String, HashMap<String, String>>,
+    /// The erasures applied so far, which an earlier replay's entries would only repeat.
+    applied: HashSet<(String, Timestamp)>,
+    /// Erasures, with their entries, whose stores are not known to have been scrubbed.
+    owing: Vec<(u64, String)>,
+    report: Replayed,
+}
+
+impl Replayer<'_> {
+    fn apply(&mut self, entry: Entry) -> Result<()> {
+        let (db, lost) = (self.batch.change.db, &mut self.report.lost);
+        match &entry.event {
+            Event::Forget { receipt } => return self.forget(&entry, receipt),
+            Event::Enable(Enabling { scope, project_id, target_id, .. }) => {
+                let id = if *scope == Scope::Subject {
+                    self.subject(project_id, target_id)?
+                } else {
+                    Some(target_id.clone())
+                };
+                id.map(|id| enable::enable(db, project_id, *scope, &id, entry.time)).transpose()?;
+            }
+            Event::Request { request }
+                if request.status == RequestStatus::Pending && requests::find(db, &request.id)?.is_none() =>
+            {
+                lost.pending_requests.insert(request.id.clone());
+                return Ok(());
+            }
+            Event::Request { request } => _ = lost.pending_requests.remove(&request.id),
+            Event::Hold(hold) => {
+                let subject = self.subject(&hold.project_id, &hold.subject_ref)?;
+                self.restore(&entry)?;
+                return subject.map_or(Ok(()), |subject| holds::describe(db, &hold.id, &subject, None));
+            }
+            Event::Policy(_) => {}
+            Event::Store { name, attached: false, .. } => {
+                lost.stores.remove(name);
+                attachments::remove(db, name)?;
+            }
+            Event::Store { name, attached: true, .. } => {
+                lost.stores.insert(name.clone());
+                return Ok(());
+            }
+            Event::Import { imported } => {
+                lost.imported_records += imported;
+                return Ok(());
+            }
+            // It vouches for the stores, but not for the restored file.
+            Event::Scrub(scrub) => {
+                return self
+                    .owing
+                    .extract_if(.., |(index, id)| scrub.finishes(*index, id))
+                    .try_for_each(|(_, id)| attachments::waive_scrubs(db, &id));
+            }
+            Event::Init { .. } | Event::Replay { .. } | Event::Gap { .. } => return Ok(()),
+        }
+        self.restore(&entry)
+    }
+
+    fn restore(&mut self, entry: &Entry) -> Result<()> {
+        let change = &mut self.batch.change;
+        if self.appended { change.store(entry) } else { change.record(entry.event.clone()).map(drop) }
+    }
+
+    fn forget(&mut self, entry: &Entry, receipt: &Receipt) -> Result<()> {
+        let (db, id, detail) = (self.batch.change.db, &receipt.forget_id, &receipt.detail);
+        self.report.not_replayed.extend(detail.stores.iter().map(|store| store.name.clone()));
+        if receipt.status == Status::Ok {
+            self.report.lost.unfinished_erasures.remove(id);
+            unfinished::end(db, id)?;
+        } else if !unfinished::is_open(db, id)? {
+            self.report.lost.unfinished_erasures.insert(id.clone());
+        }
+        if self.appended {
+            self.restore(entry)?;
+        }
+        if self.appended && receipt.status == Status::Ok && !detail.stores.is_empty() {
+            detail.stores.iter().try_for_each(|store| attachments::owe_scrub(db, id, &store.name))?;
+            self.owing.push((entry.index, id.clone()));
+        }
+
+        let original = receipt.original();
+        let keyspace =
+            Keyspace::named(&detail.target_keyspace).filter(|keyspace| !matches!(keyspace, Keyspace::Store { .. }));
+        let Some(keyspace) =
+            keyspace.filter(|_| self.applied.insert((original.forget_id.clone(), original.created_at)))
+        else {
+            return Ok(());
+        };
+        let mut targets = Vec::new();
+        for logged in detail.target_ids.iter().cloned() {
+            targets.push(match keyspace {
+                Keyspace::Subjects => {
+                    Target::Keyed { id: self.subject(&receipt.project_id, &logged)?, reference: logged }
+                }
+                _ => Target::Plain(logged),
+            });
+        }
+        let origin = Origin::Replay { original, postdated: detail.postdated.clone() };
+        let order = Order {
+            cascade: detail.cascade,
+            ..Order::new(&receipt.project_id, receipt.mode, keyspace, targets, origin)
+        };
+        self.batch.erase(vec![order], Checks::default())
+    }
+
+    fn subject(&mut self, project: &str, reference: &str) -> Result<Option<String>> {
+        if !self.subjects.contains_key(project) {
+            self.subjects.insert(project.to_owned(), subjects_by_reference(&self.batch.change, project)?);
+        }
+        Ok(self.subjects[project].get(reference).cloned())
+    }
+}
+
+/// A reference cannot be turned back into an id, so every id in the ledger is tried.
+fn subjects_by_reference(change: &Change<'_>, project: &str) -> Result<HashMap<String, String>> {
+    let mut ids = records::subjects(change.db, project)?;
+    for request in requests::list(change.db, Some(project))? {
+        ids.extend(request.plain_ids.into_iter().flatten().chain([request.requester]));
+    }
+    ids.extend(holds::all(change.db, Some(project))?.into_iter().filter_map(|hold| hold.subject_id));
+    ids.extend(unfinished::list(change.db)?.into_iter().filter_map(|intent| intent.subject_id));
+    Ok(ids.into_iter().map(|id| (change.key.subject_ref(project, &id), id)).collect())
+}

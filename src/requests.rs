@@ -1,0 +1,252 @@
+//! Erasure requests: taking them, their deadlines, and deciding them.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::audit::{Change, Writer};
+use crate::base::error::{Failure, Kind};
+use crate::base::names::Named;
+use crate::base::text::{quoted, unpadded};
+use crate::base::time::{Period, Timestamp};
+use crate::erasure::lookup::{self, Within};
+use crate::erasure::order::{Keyspace, Order, Origin, Target};
+use crate::erasure::{Batch, Checks, Outcome, Run};
+use crate::ledger::policies::Policy;
+use crate::ledger::records::Reader;
+use crate::ledger::requests::{self, Note, Request};
+use crate::ledger::tables::Table;
+use crate::ledger::{Ledger, attachments, projects, unfinished};
+use crate::proof::entry::{Event, Regulation, RequestState, RequestStatus};
+use crate::proof::receipt::{Mode, RequestDates};
+use crate::stores::Store;
+
+const CCPA_PERIOD: Period = Period::days(45);
+
+pub struct NewRequest<'a> {
+    pub keyspace: &'a str,
+    pub ids: Vec<&'a str>,
+    pub reason: &'a str,
+    pub requester: &'a str,
+    pub regulation: Regulation,
+    pub received: Option<Timestamp>,
+}
+
+fn invalid(field: &str, problem: impl Into<String>) -> Failure {
+    Kind::InvalidRequest.because(problem).field(field)
+}
+
+fn require_reason(reason: &str) -> Result<()> {
+    ensure!(!unpadded(reason).is_empty(), invalid("reason", "the reason is blank"));
+    Ok(())
+}
+
+/// Makes one request for each project.
+pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Result<Vec<Request>> {
+    require_reason(new.reason)?;
+    writer.commit(|change| {
+        // A day's grace, for a date written east of UTC.
+        let is_future = new.received.is_some_and(|received| received > change.now.plus(Period::days(1)));
+        ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
+        let keyspace = keyspace(&writer.ledger, new.keyspace)?;
+        let mut seen = HashSet::new();
+        let is_record = matches!(keyspace, Keyspace::Records(_));
+        let ids: Vec<_> = new
+            .ids
+            .iter()
+            .copied()
+            .filter(|id| seen.insert(if is_record { id.to_ascii_lowercase() } else { (*id).to_owned() }))
+            .collect();
+        place(change, within, &keyspace, ids)?
+            .into_iter()
+            .map(|(project, ids)| insert(change, new, &keyspace, project, &ids))
+            .collect()
+    })
+}
+
+fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
+    match Keyspace::named(name) {
+        Some(keyspace @ (Keyspace::Subjects | Keyspace::Records(_))) => return Ok(keyspace),
+        Some(Keyspace::Store { store, table }) => {
+            if let Some(attachment) = attachments::find(&ledger.db, &store)?
+                && let Some(table) = Store::open_for_reading(ledger, &attachment)?.requestable(&table)
+            {
+                return Ok(Keyspace::Store { store, table: table.to_owned() });
+            }
+        }
+        Some(Keyspace::Requests) | None => {}
+    }
+    let mut known: Vec<_> =
+        [Keyspace::Subjects.to_string()].into_iter().chain(Table::ALL.iter().map(Table::to_string)).collect();
+    for attachment in attachments::list(&ledger.db, None)? {
+        known.extend(Store::open_for_reading(ledger, &attachment).iter().flat_map(Store::keyspaces));
+    }
+    bail!(invalid(
+        "keyspace",
+        format!("there is no keyspace {}; the known ones are {}", quoted(name), known.join(", "))
+    ))
+}
+
+fn place<'a>(
+    change: &Change<'_>,
+    within: Within<'_>,
+    keyspace: &Keyspace,
+    ids: Vec<&'a str>,
+) -> Result<Vec<(String, Vec<&'a str>)>> {
+    match (keyspace, within) {
+        (Keyspace::Store { store, .. }, _) => {
+            let project = attachments::get(change.db, store)?.project_id;
+            let is_other = matches!(within, Within::One(Some(named)) if named != project);
+            ensure!(
+                !is_other,
+                invalid("keyspace", format!("the store {store} belongs to the project {}", quoted(&project)))
+            );
+            Ok(vec![(project, ids)])
+        }
+        (Keyspace::Records(table), Within::All) => {
+            let (reader, mut placed, mut unplaced) = (Reader::new(change.db, *table)?, Vec::new(), ids);
+            for project in projects::all(change.db)? {
+                let found =
+                    unplaced.iter().map(|id| Ok(reader.find(&project, id)?.is_some())).collect::<Result<Vec<_>>>()?;
+                let mut found = found.into_iter();
+                let here: Vec<_> = unplaced.extract_if(.., |_| found.next() == Some(true)).collect();
+                placed.extend(Some((project, here)).filter(|(_, ids)| !ids.is_empty()));
+            }
+            match unplaced.first() {
+                Some(id) => bail!(
+                    invalid("id", format!("no project has {} in {table}", quoted(id)))
+                        .hint("name the project with --project")
+                ),
+                None => Ok(placed),
+            }
+        }
+        // A request that is filed in no project would be lost without a word.
+        _ => lookup::place_subjects(change, within, &ids, Checks { exact: false, require_match: true }),
+    }
+}
+
+fn insert(
+    change: &mut Change<'_>,
+    new: &NewRequest<'_>,
+    keyspace: &Keyspace,
+    project_id: String,
+    ids: &[&str],
+) -> Result<Request> {
+    let (id, received_at) = (uuid::Uuid::new_v4().to_string(), new.received.unwrap_or(change.now));
+    projects::remember(change.db, &project_id)?;
+    let request = RequestState {
+        id: id.clone(),
+        status: RequestStatus::Pending,
+        target_keyspace: keyspace.to_string(),
+        target_ids: ids
+            .iter()
+            .map(|&id| keyspace.target(change.key, &project_id, id.to_owned()).logged_id().to_owned())
+            .collect(),
+        project_id,
+        regulation: new.regulation,
+        created_by: change.writer.actor.clone(),
+        created_at: change.now,
+        received_at,
+        due_at: later(received_at, new.regulation, 1),
+        extended_at: None,
+        decided_by: None,
+        decided_at: None,
+        forget_id: None,
+    };
+    change.record(Event::Request { request: Box::new(request) })?;
+    if !matches!(keyspace, Keyspace::Records(_)) {
+        requests::set_plain_ids(change.db, &id, ids)?;
+    }
+    requests::set_note(change.db, &id, Note::Reason, new.reason)?;
+    requests::set_note(change.db, &id, Note::Requester, new.requester)?;
+    requests::get(change.db, &id)
+}
+
+fn later(start: Timestamp, regulation: Regulation, gdpr_months: u32) -> Timestamp {
+    match regulation {
+        Regulation::Gdpr => start.plus_months(gdpr_months),
+        Regulation::Ccpa => start.plus(CCPA_PERIOD),
+    }
+}
+
+fn pending(change: &Change<'_>, id: &str) -> Result<Request> {
+    let request = requests::get(change.db, id)?;
+    let RequestState { id, status, .. } = &request.state;
+    ensure!(
+        *status == RequestStatus::Pending,
+        Kind::RequestNotPending.because(format!("the request {id} is already {status}"))
+    );
+    Ok(request)
+}
+
+pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
+    let mut batch = Batch::new(writer.begin()?, run);
+    let Request { state, plain_ids, .. } = pending(&batch.change, id)?;
+    if state.created_by == writer.actor && Policy::FourEyes.state(batch.change.db)?.enabled {
+        let message = format!(
+            "{} created this request, and the policy four-eyes needs someone else to approve it",
+            quoted(&writer.actor)
+        );
+        bail!(Kind::ApprovalRequired.because(message));
+    }
+    let keyspace =
+        Keyspace::named(&state.target_keyspace).ok_or_else(|| Failure::corrupt("the request's keyspace is unknown"))?;
+    if let Keyspace::Store { store, .. } = &keyspace {
+        let is_here = attachments::get(batch.change.db, store)?.project_id == state.project_id;
+        ensure!(is_here, Kind::StoreNotFound.because(format!("the store {store} now belongs to another project")));
+    }
+    let targets = state.target_ids.into_iter().zip(plain_ids).map(|(logged, id)| match keyspace {
+        Keyspace::Records(_) => Target::Plain(logged),
+        _ => Target::Keyed { reference: logged, id },
+    });
+    let origin = Origin::Request(RequestDates { id: state.id, received_at: state.received_at, due_at: state.due_at });
+    batch.erase(
+        vec![Order::new(&state.project_id, Mode::Delete, keyspace.clone(), targets.collect(), origin)],
+        checks,
+    )?;
+    batch.finish()
+}
+
+pub fn reject(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
+    amend(writer, id, Note::Rejection, reason, |change, request| {
+        if unfinished::find(change.db, &request.project_id, None, Some(&request.id))?.is_some() {
+            bail!(
+                Kind::RequestNotPending
+                    .because("the request was approved, and is partly erased")
+                    .hint("approve it again to finish it")
+            );
+        }
+        request.status = RequestStatus::Rejected;
+        (request.decided_by, request.decided_at) = (Some(writer.actor.clone()), Some(change.now));
+        Ok(())
+    })
+}
+
+pub fn extend(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
+    amend(writer, id, Note::Extension, reason, |change, request| {
+        ensure!(
+            request.extended_at.is_none(),
+            Kind::IllegalStatusTransition.because("the request has been extended once already")
+        );
+        (request.due_at, request.extended_at) = (later(request.due_at, request.regulation, 2), Some(change.now));
+        Ok(())
+    })
+}
+
+fn amend(
+    writer: &Writer,
+    id: &str,
+    note: Note,
+    reason: &str,
+    edit: impl FnOnce(&Change<'_>, &mut RequestState) -> Result<()>,
+) -> Result<Request> {
+    require_reason(reason)?;
+    writer.commit(|change| {
+        let mut request = pending(change, id)?.state;
+        edit(change, &mut request)?;
+        let id = request.id.clone();
+        change.record(Event::Request { request: Box::new(request) })?;
+        requests::set_note(change.db, &id, note, reason)?;
+        requests::get(change.db, &id)
+    })
+}

@@ -1,0 +1,82 @@
+//! Removes, and finds, what deleted rows leave in an SQLite file. Knows nothing of the ledger.
+
+pub mod catalog;
+mod derived;
+mod page;
+pub mod scan;
+mod settle;
+mod sweep;
+mod walk;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use rusqlite::Connection;
+use serde::Serialize;
+
+pub use settle::settle;
+
+use crate::base::error::Kind;
+use crate::base::names::named;
+use crate::base::sqlite::{self, Query};
+
+named!(Method { Sweep = "sweep", Rewrite = "rewrite" });
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Report {
+    pub method: Method,
+    pub pages: u64,
+    pub pages_written: u64,
+}
+
+/// Whether this build's SQLite has `sqlite_dbpage`.
+pub fn can_sweep() -> bool {
+    Connection::open_in_memory().is_ok_and(|db| walk::is_supported(&db))
+}
+
+/// The part of a scrub that runs inside the caller's write transaction. `None` means that the file
+/// is still to be rewritten.
+pub fn clean(db: &Connection, method: Method) -> Result<Option<Report>> {
+    derived::refresh(db)?;
+    match method {
+        Method::Sweep => sweep::sweep(db),
+        Method::Rewrite => Ok(None),
+    }
+}
+
+pub fn rewrite(db: &Connection) -> Result<Report> {
+    db.execute_batch("VACUUM")?;
+    // Rowids may have changed, and a full-text index would then point at other rows.
+    let transaction = db.write_transaction()?;
+    derived::refresh(db)?;
+    transaction.commit()?;
+    let pages = db.value("PRAGMA page_count", [])?;
+    Ok(Report { method: Method::Rewrite, pages, pages_written: pages })
+}
+
+/// Scrubs another program's file. It is rewritten only when asked, since its rowids may change.
+pub fn scrub_file(path: &Path, method: Method, wait: Duration) -> Result<Report> {
+    let path = sqlite::locate(path)?;
+    let db = sqlite::open(&path, wait)?;
+    if db.logical_size()? == 0 {
+        bail!(Kind::InvalidInput.because(format!("{} is empty, not an SQLite database", path.display())));
+    }
+    let transaction = db.write_transaction()?;
+    let swept = clean(&db, method)?;
+    transaction.commit()?;
+    let report = match swept {
+        Some(report) => report,
+        None if method == Method::Rewrite => rewrite(&db)?,
+        None => {
+            let why = if can_sweep() { "its pages have reserved bytes" } else { "this build lacks sqlite_dbpage" };
+            bail!(
+                Kind::ScrubPending
+                    .because(format!("{} cannot be swept: {why}", path.display()))
+                    .hint("`forgetctl scrub --rewrite` uses VACUUM, which may renumber rowids")
+            )
+        }
+    };
+    settle(&db, &path, wait)?;
+    Ok(report)
+}

@@ -1,0 +1,197 @@
+//! One page of an SQLite file: which pages it points to, and which of its bytes hold nothing.
+//! Follows <https://www.sqlite.org/fileformat2.html>.
+
+use std::ops::Range;
+
+pub const FILE_HEADER: usize = 100;
+
+const INTERIOR_INDEX: u8 = 2;
+const INTERIOR_TABLE: u8 = 5;
+const LEAF_INDEX: u8 = 10;
+const LEAF_TABLE: u8 = 13;
+
+/// What a page is, which only the page that points to it can tell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Root,
+    Child { of_table: bool },
+    Overflow { payload_left: u32 },
+    FreeTrunk,
+    FreeLeaf,
+}
+
+/// The findings for one page. One value is reused from page to page, to spare allocations.
+#[derive(Default)]
+pub struct Layout {
+    pub links: Vec<(u32, Role)>,
+    pub unused: Vec<Range<usize>>,
+    /// For each offset, the length of the cell or free block that starts there, or 0.
+    lengths: Vec<u16>,
+}
+
+impl Layout {
+    /// Reads the usable part of a page. `None` means that it is damaged.
+    pub fn read(&mut self, page: &[u8], number: u32, role: Role) -> Option<()> {
+        self.links.clear();
+        self.unused.clear();
+        match role {
+            Role::Root | Role::Child { .. } => {
+                self.lengths.resize(page.len(), 0);
+                let outcome = self.read_tree(page, if number == 1 { FILE_HEADER } else { 0 }, role);
+                if outcome.is_none() {
+                    self.lengths.clear();
+                }
+                outcome
+            }
+            Role::Overflow { payload_left } => self.read_overflow(page, payload_left),
+            Role::FreeTrunk => self.read_trunk(page),
+            Role::FreeLeaf => {
+                self.unused.push(0..page.len());
+                Some(())
+            }
+        }
+    }
+
+    pub fn has_leftovers(&self, page: &[u8]) -> bool {
+        // A fold has no early exit, so it compiles to vector instructions.
+        self.unused.iter().any(|range| page[range.clone()].iter().fold(0, |bits, byte| bits | byte) != 0)
+    }
+
+    fn read_overflow(&mut self, page: &[u8], payload_left: u32) -> Option<()> {
+        let (next, room) = (u32_at(page, 0)?, page.len() as u32 - 4);
+        if payload_left > room {
+            self.links.push((next, Role::Overflow { payload_left: payload_left - room }));
+            return Some(());
+        }
+        self.unused.push(4 + payload_left as usize..page.len());
+        (next == 0).then_some(())
+    }
+
+    fn read_trunk(&mut self, page: &[u8]) -> Option<()> {
+        let end = (u32_at(page, 4)? as usize).checked_mul(4)?.checked_add(8)?;
+        let leaves = page.get(8..end)?.as_chunks().0;
+        self.links.extend(leaves.iter().map(|&leaf| (u32::from_be_bytes(leaf), Role::FreeLeaf)));
+        self.links.extend(u32_at(page, 0).filter(|&next| next != 0).map(|next| (next, Role::FreeTrunk)));
+        self.unused.push(end..page.len());
+        Some(())
+    }
+
+    fn read_tree(&mut self, page: &[u8], header: usize, role: Role) -> Option<()> {
+        let (of_table, is_leaf) = match *page.get(header)? {
+            INTERIOR_INDEX => (false, false),
+            INTERIOR_TABLE => (true, false),
+            LEAF_INDEX => (false, true),
+            LEAF_TABLE => (true, true),
+            _ => return None,
+        };
+        if role == (Role::Child { of_table: !of_table }) {
+            return None;
+        }
+        let pointers_start = header + if is_leaf { 8 } else { 12 };
+        let pointers_end = pointers_start + 2 * u16_at(page, header + 3)?;
+        let content = Some(u16_at(page, header + 5)?).filter(|&start| start != 0).unwrap_or(65_536);
+        page.get(pointers_end..content)?;
+        self.unused.push(pointers_end..content);
+
+        let pointers = page[pointers_start..pointers_end].as_chunks().0;
+        for &pointer in pointers {
+            let start = usize::from(u16::from_be_bytes(pointer));
+            let length = self.read_cell(page.get(start..)?, page.len(), of_table, is_leaf)?;
+            self.lengths[start] = u16::try_from(length).ok()?;
+        }
+        if !is_leaf {
+            self.links.push((u32_at(page, header + 8)?, Role::Child { of_table }));
+        }
+        let free_blocks = self.read_free_blocks(page, u16_at(page, header + 1)?)?;
+        self.find_fragments(content, pointers.len() + free_blocks, usize::from(page[header + 7]))
+    }
+
+    /// Notes the cell's links, and returns its length.
+    #[inline]
+    fn read_cell(&mut self, cell: &[u8], usable: usize, of_table: bool, is_leaf: bool) -> Option<usize> {
+        let mut at = 0;
+        if !is_leaf {
+            self.links.push((u32_at(cell, 0)?, Role::Child { of_table }));
+            at = 4;
+        }
+        let payload = if is_leaf || !of_table { u32::try_from(varint(cell, &mut at)?).ok()? } else { 0 };
+        if of_table {
+            varint(cell, &mut at)?;
+        }
+        let local = local_payload(payload as usize, usable, of_table);
+        at += local;
+        if local < payload as usize {
+            self.links.push((u32_at(cell, at)?, Role::Overflow { payload_left: payload - local as u32 }));
+            at += 4;
+        }
+        Some(at.max(4))
+    }
+
+    fn read_free_blocks(&mut self, page: &[u8], mut start: usize) -> Option<usize> {
+        let mut count = 0;
+        while start != 0 {
+            let (next, length) = (u16_at(page, start)?, u16_at(page, start + 2)?);
+            if length < 4 || (next != 0 && next < start + length) {
+                return None;
+            }
+            self.lengths[start] = length as u16;
+            self.unused.push(start + 4..start + length);
+            count += 1;
+            start = next;
+        }
+        Some(count)
+    }
+
+    /// Steps through the content area. Cells, free blocks and the header's count of fragments must
+    /// tile it exactly: otherwise a byte that looks unused might belong to a record.
+    fn find_fragments(&mut self, mut at: usize, mut pieces: usize, mut fragments: usize) -> Option<()> {
+        while let Some(slot) = self.lengths.get_mut(at) {
+            match std::mem::take(slot) {
+                0 => {
+                    fragments = fragments.checked_sub(1)?;
+                    self.unused.push(at..at + 1);
+                    at += 1;
+                }
+                length => {
+                    pieces = pieces.checked_sub(1)?;
+                    at += usize::from(length);
+                }
+            }
+        }
+        (at == self.lengths.len() && pieces == 0 && fragments == 0).then_some(())
+    }
+}
+
+/// How much of a payload stays in its cell. The rest goes to overflow pages.
+#[inline]
+fn local_payload(payload: usize, usable: usize, of_table: bool) -> usize {
+    let most = if of_table { usable - 35 } else { (usable - 12) * 64 / 255 - 23 };
+    if payload <= most {
+        return payload;
+    }
+    let least = (usable - 12) * 32 / 255 - 23;
+    Some(least + (payload - least) % (usable - 4)).filter(|&local| local <= most).unwrap_or(least)
+}
+
+#[inline]
+pub fn varint(bytes: &[u8], at: &mut usize) -> Option<u64> {
+    let mut value = 0;
+    for _ in 0..8 {
+        let byte = *bytes.get(*at)?;
+        *at += 1;
+        value = value << 7 | u64::from(byte & 0x7f);
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    *at += 1;
+    Some(value << 8 | u64::from(*bytes.get(*at - 1)?))
+}
+
+pub fn u16_at(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(usize::from(u16::from_be_bytes(*bytes.get(at..)?.first_chunk()?)))
+}
+
+pub fn u32_at(bytes: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?))
+}

@@ -1,0 +1,96 @@
+//! Records into and out of the ledger.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::audit::Writer;
+use crate::base::names::Named;
+use crate::base::text::{counted, quoted, quoted_list};
+use crate::erasure::lookup::Holdings;
+use crate::import::{self, Imported};
+use crate::ledger::key::Key;
+use crate::ledger::records::{self, Reader, Record};
+use crate::ledger::tables::Table;
+use crate::ledger::{Ledger, attachments, projects};
+use crate::proof::entry::Event;
+use crate::stores::{Store, Wanted};
+
+pub fn import(writer: &Writer, paths: &[PathBuf], project: Option<&str>) -> Result<Imported> {
+    writer.commit(|change| {
+        let counts = import::import(change.db, change.key, paths, project, change.now)?;
+        if counts.imported > 0 {
+            change.record(Event::Import { imported: counts.imported })?;
+        }
+        Ok(counts)
+    })
+}
+
+/// Visits one table's records by id; a subject's, by project and then by id.
+pub fn each_record(
+    ledger: &Ledger,
+    table: Table,
+    project: Option<&str>,
+    subject: Option<&str>,
+    mut visit: impl FnMut(&Record<'_>) -> Result<()>,
+) -> Result<()> {
+    let projects = projects::covered(&ledger.db, project)?;
+    let Some(subject) = subject else { return records::each_by_id(&ledger.db, table, project, visit) };
+    let (_snapshot, mut reader) = (ledger.snapshot()?, Reader::new(&ledger.db, table)?);
+    for project in projects {
+        reader.of_subject(&project, subject)?.into_iter().try_for_each(|rowid| reader.with(rowid, &mut visit))?;
+    }
+    Ok(())
+}
+
+/// Writes each line, and returns warnings about what the export lacks.
+pub fn export(
+    ledger: &Ledger,
+    key: Option<&Key>,
+    project: Option<&str>,
+    subject: Option<&str>,
+    mut write: impl FnMut(&str) -> Result<()>,
+) -> Result<Vec<String>> {
+    let _snapshot = ledger.snapshot()?;
+    let attached = if subject.is_some() { attachments::list(&ledger.db, project)? } else { Vec::new() };
+    // Opened first, so that a store out of reach gives no export rather than part of one.
+    let open = |store| Store::open_for_reading(ledger, store).with_context(|| format!("the store {}", store.name));
+    let stores = attached.iter().map(open).collect::<Result<Vec<_>>>()?;
+
+    let mut lines = 0_u64;
+    let mut write = |line: &str| {
+        lines += 1;
+        write(line)
+    };
+    for &table in Table::ALL {
+        each_record(ledger, table, project, subject, |record| write(&record.line()))?;
+    }
+    let (Some(subject), mut warnings) = (subject, Vec::new()) else { return Ok(Vec::new()) };
+    for store in &stores {
+        let (rows, uncovered, name) = (store.select(Wanted::Subject(subject))?, store.uncovered(), &store.name);
+        store.each_line(&rows, key, |_, line, _| write(line))?;
+        if !uncovered.is_empty() {
+            warnings
+                .push(format!("the store {name} has rows in tables that are not covered: {}", quoted_list(uncovered)));
+        }
+        if !rows.shared.is_empty() {
+            warnings.push(format!(
+                "{} of the store {name}, shared with someone else, left out",
+                counted(rows.shared.values().sum(), "row")
+            ));
+        }
+        if key.is_none() && !rows.is_empty() {
+            warnings
+                .push(format!("without the key, the rows of the store {name} have no ref, and will not match a proof"));
+        }
+    }
+    if lines == 0 {
+        let mut near = Vec::new();
+        for project in projects::covered(&ledger.db, project)? {
+            near.extend(Holdings::open(ledger, &project)?.near_spellings(&[subject])?.into_values().flatten());
+        }
+        let but = if near.is_empty() { String::new() } else { format!(", but {} does", quoted_list(near)) };
+        warnings.push(format!("the subject {} has no data{but}", quoted(subject)));
+    }
+    Ok(warnings)
+}
