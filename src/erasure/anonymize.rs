@@ -43,7 +43,7 @@ fn replace_mentions(db: &Connection, project: &str, subjects: &HashMap<&str, &st
     let first_mention = |text: &str| {
         finder
             .find_overlapping_iter(text)
-            .find(|found| !text[..found.start()].ends_with(is_in_word) && !text[found.end()..].starts_with(is_in_word))
+            .find(|found| !goes_on(text[..found.start()].chars().rev()) && !goes_on(text[found.end()..].chars()))
     };
     let without_mentions = |mut rest: &str| {
         let mut cleaned = String::new();
@@ -77,6 +77,10 @@ fn replace_mentions(db: &Connection, project: &str, subjects: &HashMap<&str, &st
     Ok(())
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+/// Whether the characters beside a match make it part of a longer id, which is someone else's.
+fn goes_on(mut beside: impl Iterator<Item = char>) -> bool {
+    match beside.next() {
+        Some('.' | '-' | '+' | '@') => beside.next().is_some_and(char::is_alphanumeric),
+        next => next.is_some_and(|character| character.is_alphanumeric() || character == '_'),
+    }
 }

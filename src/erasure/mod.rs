@@ -31,14 +31,14 @@ pub enum Run {
     /// To show a plan before asking.
     Preview,
     /// As a preview, but it lists the records.
-    DryRun,
+    Dry,
     DeferScrub,
     Full,
 }
 
 impl Run {
     pub fn is_rehearsal(self) -> bool {
-        matches!(self, Self::Preview | Self::DryRun)
+        matches!(self, Self::Preview | Self::Dry)
     }
 }
 
@@ -71,7 +71,7 @@ impl<'w> Batch<'w> {
     }
 
     pub fn erase(&mut self, orders: Vec<Order>, checks: Checks) -> Result<()> {
-        let plans = plan::make(&self.change, orders, self.run == Run::DryRun)?;
+        let plans = plan::make(&self.change, orders, self.run == Run::Dry)?;
         guard::check(&self.change, &plans, checks)?;
         apply::apply(&self.change, &plans)?;
         let drafts = plans.into_iter().map(|plan| Draft::record(&mut self.change, plan)).collect::<Result<Vec<_>>>()?;

@@ -29,7 +29,7 @@ impl Confirm {
     /// For what can be undone, and so needs no question.
     pub fn unasked(&self) -> Run {
         match self {
-            Self { dry_run: true, .. } => Run::DryRun,
+            Self { dry_run: true, .. } => Run::Dry,
             Self { defer_scrub: true, .. } => Run::DeferScrub,
             _ => Run::Full,
         }

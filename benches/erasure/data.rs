@@ -1,0 +1,62 @@
+//! Seeded facts, as a ledger, as JSON Lines and as CSV.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::{Connection, params};
+
+pub const PROJECT: &str = "bench";
+const RECORDED: &str = "2026-07-01T10:00:00Z";
+/// With its ids, times and salt, a row takes about 400 bytes.
+const TEXT_LENGTH: std::ops::Range<usize> = 230..330;
+
+pub struct Fact {
+    id: String,
+    subject: String,
+    text: String,
+}
+
+pub fn subject(number: u64) -> String {
+    format!("usr_{number:07}")
+}
+
+pub fn facts(count: u64, subjects: u64) -> impl Iterator<Item = Fact> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..count).map(move |number| Fact {
+        id: uuid::Builder::from_random_bytes(random.u128(..).to_be_bytes()).into_uuid().to_string(),
+        subject: subject(number % subjects),
+        text: (0..random.usize(TEXT_LENGTH)).map(|at| if at % 7 == 6 { ' ' } else { random.lowercase() }).collect(),
+    })
+}
+
+/// Writes as an application would: with its own connection, and `secure_delete` off.
+pub fn fill(ledger: &Path, facts: impl Iterator<Item = Fact>) -> Result<()> {
+    let db = Connection::open(ledger)?;
+    db.execute_batch("PRAGMA secure_delete = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000; BEGIN")?;
+    let sql = "INSERT INTO facts (id, project_id, subject_id, predicate, value, recorded_from)
+               VALUES (?1, ?2, ?3, 'note', json_object('text', ?4), ?5)";
+    let mut insert = db.prepare(sql)?;
+    for fact in facts {
+        insert.execute(params![fact.id, PROJECT, fact.subject, fact.text, RECORDED])?;
+    }
+    Ok(db.execute_batch("COMMIT")?)
+}
+
+/// The CSV has every column of the table, as `.import` needs.
+pub fn write_inputs(json: &Path, csv: &Path, facts: impl Iterator<Item = Fact>) -> Result<()> {
+    let (mut json, mut csv) = (BufWriter::new(File::create(json)?), BufWriter::new(File::create(csv)?));
+    for Fact { id, subject, text } in facts {
+        writeln!(
+            json,
+            r#"{{"type":"fact","id":"{id}","project_id":"{PROJECT}","subject_id":"{subject}","predicate":"note","value":{{"text":"{text}"}},"recorded_from":"{RECORDED}"}}"#
+        )?;
+        writeln!(
+            csv,
+            r#"{id},{PROJECT},{subject},note,"{{""text"":""{text}""}}",,active,,,,,,,{RECORDED},,,,,,{},"#,
+            &id[..16]
+        )?;
+    }
+    Ok(json.flush().and(csv.flush())?)
+}

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Builds forgetctl and shows its main jobs on a temporary ledger.
+# Set FORGETCTL to the path of a binary to skip the build.
+set -euo pipefail
+
+examples=$(cd "$(dirname "$0")" && pwd)
+if [[ -z ${FORGETCTL:-} ]]; then
+    cd "$examples/.."
+    cargo build --release --locked
+    FORGETCTL=$(realpath "${CARGO_TARGET_DIR:-target}/release/forgetctl")
+fi
+# A ledger named by the environment may be a real one.
+for variable in "${!FORGETCTL_@}"; do unset "$variable"; done
+
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+mkdir "$folder/memory" "$folder/backup" "$folder/auditor"
+cd "$folder/memory"
+cp "$examples/sample.jsonl" ..
+
+forgetctl() { "$FORGETCTL" "$@"; }
+step() { printf '\n== %s\n' "$1"; }
+run() { printf '\n$ %s\n' "$*"; "$@"; }
+fail() { echo "The tour failed: $1" >&2; exit 1; }
+field() { sed -n "s/^  \"$1\": \"\(.*\)\",\$/\1/p"; }
+
+expect_present() {
+    run grep --files-with-matches --text "$1" ./* || fail "$1 should be there"
+}
+
+expect_gone() {
+    if run grep --files-with-matches --text "$1" ./*; then fail "$1 is still there"; fi
+    echo "(in no byte of any file)"
+}
+
+step "Create a ledger and fill it"
+run forgetctl init
+run forgetctl import ../sample.jsonl
+run forgetctl subject list
+expect_present hazelnuts
+cp ledger.db ../backup
+
+step "Forget a subject"
+run forgetctl forget subject usr_42 --mode delete --yes
+expect_gone hazelnuts
+expect_gone usr_42
+
+step "Take a request, approve it, and hand over the proof"
+request=$(forgetctl request create --keyspace subjects --id usr_7 --reason "closed the account" --json | field id)
+run forgetctl request list
+run forgetctl request approve "${request:0:8}" --yes
+forgetctl proof show "$request" --json >../auditor/proof.json
+forgetctl log key >../auditor/verifier.key
+(cd ../auditor && run forgetctl proof verify proof.json --verifier-key verifier.key)
+
+step "Last night's import runs again"
+run forgetctl import ../sample.jsonl
+expect_gone hazelnuts
+
+step "Last week's backup is restored"
+run cp ../backup/ledger.db .
+expect_present hazelnuts
+if run forgetctl export; then fail "a restored ledger should refuse to export"; fi
+run forgetctl log replay --yes
+expect_gone hazelnuts
+run forgetctl log verify
+
+step "A legal hold stops a delete"
+run forgetctl hold add usr_9 --reason "open dispute"
+if run forgetctl forget subject usr_9 --mode delete --yes; then fail "the hold should stop the delete"; fi
+run forgetctl policy list
+run forgetctl scan hazelnuts

@@ -1,0 +1,22 @@
+//! Tests of the real binary on real SQLite files.
+
+mod compatibility;
+mod forgetting;
+mod id_lists;
+mod importing;
+mod ledger_files;
+mod log;
+mod model;
+mod policies;
+mod proofs;
+mod replay;
+mod requests;
+mod samples;
+mod scan;
+mod scrubbing;
+mod store_maps;
+mod stores;
+mod survival;
+mod sweep;
+mod terminal;
+mod world;

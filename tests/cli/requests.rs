@@ -1,0 +1,218 @@
+use chrono::TimeDelta;
+use serde_json::json;
+
+use crate::world::*;
+
+const ADDRESS: &str = "person@example.com";
+
+#[test]
+fn a_request_is_decided_once() {
+    let world = World::with_sample();
+    let created = world.ok("request create --keyspace subjects --id usr_42 --reason asked");
+    let (id, other) = (text(&created["id"]), world.request("subjects", "usr_7"));
+    assert_eq!([&created["status"], &created["requester"], &created["stored_key"]], ["pending", "anonymous", &id]);
+    world.fails(&format!("request approve {id}"), "confirmation_required");
+    assert_eq!(world.ok(&format!("request approve {id} --dry-run"))["status"], "dry_run");
+    assert_eq!(world.records().len(), 10);
+
+    let approved = world.ok(&format!("request approve {} --yes", &id[..8]));
+    assert_eq!(
+        (&approved["status"], counters(&approved["receipt"]), approved.get("deletion_errors")),
+        (&json!("approved"), [0, 3, 1, 2, 1], None)
+    );
+    let shown = world.ok(&format!("request show {id}"));
+    assert!(shown["proof_hash"] == approved["proof_hash"] && shown["approved_at"].is_string());
+    assert_eq!(world.ok(&format!("request reject {other} --reason unverified"))["status"], "rejected");
+    for id in [id, other] {
+        for decision in ["approve --yes", "reject --reason again", "extend --reason later"] {
+            world.fails(&format!("request {decision} {id}"), "request_not_pending");
+        }
+    }
+    let stats = world.ok("stats");
+    assert_eq!(
+        ["total", "pending", "approved", "rejected", "facts", "receipts"].map(|name| stats[name].clone()),
+        [2, 0, 1, 1, 2, 1]
+    );
+    world.assert_sound();
+}
+
+#[test]
+fn a_bad_request_is_refused() {
+    let world = World::with_sample();
+    for rest in [
+        "--keyspace facts --reason asked",
+        "--keyspace facts --id '' --reason asked",
+        "--keyspace facts --id 1",
+        "--keyspace facts --id 1 --reason ' '",
+        "--keyspace requests --id 1 --reason asked",
+        "--keyspace chat.messages --id 1 --reason asked",
+        "--keyspace facts --id 1 --reason asked --received 01/02/2026",
+        "--keyspace facts --id 1 --reason asked --received 2999-01-01",
+    ] {
+        world.fails(&format!("request create {rest}"), "invalid_request");
+    }
+    world.fails_saying(
+        "request create --keyspace users --id 1 --reason asked",
+        "invalid_request",
+        "subjects, facts, events, conflict_sets, context_traces",
+    );
+    world.fails("request create --keyspace subjects --id nobody --reason asked --all-projects", "subject_not_found");
+    assert_eq!(world.ok("request list")["count"], 0);
+    let id = world.request("subjects", "USR_42");
+    for unknown in ["''", "%", "zzz"] {
+        world.fails(&format!("request approve {unknown} --yes"), "request_not_found");
+    }
+    world.fails(&format!("request approve {id} --yes"), "ambiguous_subject");
+    assert_eq!(world.ok(&format!("request approve {id} --yes --exact"))["not_found_count"], 1);
+}
+
+#[test]
+fn every_record_table_is_a_keyspace() {
+    let world = World::with_sample();
+    for (kind, expected) in [
+        ("fact", [0, 1, 0, 0, 0]),
+        ("conflict_set", [0, 0, 1, 0, 0]),
+        ("event", [0, 0, 0, 1, 0]),
+        ("context_trace", [0, 0, 0, 0, 1]),
+    ] {
+        let id = text(&world.records().iter().find(|record| record["type"] == kind).unwrap()["id"]);
+        let receipt =
+            &world.ok(&format!("request approve {} --yes", world.request(&format!("{kind}s"), &id)))["receipt"];
+        assert_eq!((counters(receipt), &receipt["scope"]), (expected, &json!(kind)));
+    }
+    world.assert_gone("hazelnuts");
+}
+
+#[test]
+fn all_projects_files_one_request_in_each() {
+    let world = World::with_sample();
+    let fact = world.add_facts("other", "usr_42", 1);
+    for (keyspace, ids, in_support) in [
+        ("subjects", "usr_42 usr_7".to_owned(), json!(["usr_42", "usr_7"])),
+        ("facts", format!("{fact} {CITY}"), json!([CITY])),
+    ] {
+        let listing =
+            world.ok(&format!("request create --keyspace {keyspace} --id {ids} --reason asked --all-projects"));
+        assert_eq!(
+            [&listing["count"], &listing["requests"][0]["project_id"], &listing["requests"][1]["target_ids"]],
+            [&json!(2), &json!("other"), &in_support]
+        );
+    }
+}
+
+#[test]
+fn due_dates_follow_the_calendar() {
+    let world = World::new();
+    let create = |rest: &str| world.ok(&format!("request create --keyspace subjects --id a --reason asked {rest}"));
+    for (rest, due, extended) in [
+        ("--received 2025-01-31", "2025-02-28", "2025-04-28"),
+        ("--received 2024-01-31", "2024-02-29", "2024-04-29"),
+        ("--received 2024-12-15 --regulation ccpa", "2025-01-29", "2025-03-15"),
+    ] {
+        let request = create(rest);
+        let extend = format!("request extend {} --reason complex", text(&request["id"]));
+        assert_eq!([&text(&request["due_at"])[..10], &text(&world.ok(&extend)["due_at"])[..10]], [due, extended]);
+        world.fails(&extend, "illegal_status_transition");
+    }
+    create(&format!("--regulation ccpa --received {}", ago(TimeDelta::days(40))));
+    create("");
+    assert_eq!(
+        [
+            &world.ok("request list --overdue")["count"],
+            &world.ok("stats")["overdue"],
+            &world.ok("request list --limit 2")["count"]
+        ],
+        [3, 3, 2]
+    );
+    let problems = |line| world.falls_short(line, "check_failed")["count"].clone();
+    assert_eq!([problems("check --due-within 3d"), problems("check"), problems("check --due-within 5w")], [3, 4, 5]);
+}
+
+#[test]
+fn of_two_approvals_at_once_exactly_one_succeeds() {
+    let world = World::with_sample();
+    for round in 0..12 {
+        if round == 6 {
+            crate::stores::attach_notes(&world, "notes");
+        }
+        world.add_facts("support", "raced", 200);
+        let approve = format!("request approve {} --yes", world.request("subjects", "raced"));
+        let mut outputs = [world.spawn(&approve), world.spawn(&approve)].map(|child| child.wait_with_output().unwrap());
+        outputs.sort_by_key(|output| output.status.code());
+        assert_eq!(parse(&outputs[0].stdout)["receipt"]["facts_deleted"], 200);
+        assert_error(&outputs[1], "request_not_pending");
+    }
+    assert_eq!(world.ok("receipt list")["count"], 12);
+    world.assert_sound();
+}
+
+fn world_with_a_request_by_its_subject() -> (World, String) {
+    let world = World::new();
+    let fact = world.add_facts("p", ADDRESS, 3);
+    world.ok(&format!("hold add {ADDRESS} --reason 'dispute with {ADDRESS}'"));
+    world.ok(&format!("hold release {ADDRESS}"));
+    world.ok(&format!("request create --keyspace facts --id {fact} --reason 'a private matter' --requester {ADDRESS}"));
+    world.ok(&format!(
+        "request create --keyspace facts --id {fact} --reason 'asked for by <{}>.'",
+        ADDRESS.to_uppercase()
+    ));
+    let request = world.ok(&format!(
+        "request create --keyspace subjects --id {ADDRESS} --requester {ADDRESS} --reason 'mail from {ADDRESS}'"
+    ));
+    (world, text(&request["id"]))
+}
+
+fn assert_anonymous(world: &World, request: &str) {
+    world.write("proof.json", world.prints(&format!("proof show {request} --json")));
+    assert_eq!(world.files_with(&[ADDRESS, &ADDRESS.to_uppercase(), "a private matter"]), [""; 0]);
+    assert!(world.holds("asked for by"));
+    world.assert_sound();
+}
+
+#[test]
+fn approval_leaves_the_subjects_id_in_no_byte() {
+    let (world, request) = world_with_a_request_by_its_subject();
+    let receipt = &world.ok(&format!("request approve {request} --yes"))["receipt"];
+    assert_eq!(world.ok(&format!("request show {request}"))["target_ids"], json!([receipt["subject_ref"]]));
+    assert_anonymous(&world, &request);
+}
+
+#[test]
+fn a_direct_delete_does_too_and_the_request_can_still_be_approved() {
+    let (world, request) = world_with_a_request_by_its_subject();
+    world.delete_subject(ADDRESS);
+    world.assert_gone(ADDRESS);
+    let approved = world.ok(&format!("request approve {request} --yes"));
+    assert_eq!([&approved["deleted_count"], &approved["not_found_count"]], [0, 1]);
+    assert_anonymous(&world, &request);
+}
+
+#[test]
+fn erasing_one_subject_leaves_others_requests_whole() {
+    let world = World::new();
+    for subject in ["a@example.com", "b.a@example.com", "7"] {
+        world.add_facts("p", subject, 1);
+    }
+    let request = world.ok("request create --keyspace subjects --id b.a@example.com --requester b.a@example.com --reason 'Art. 17, ticket 7-11'");
+    world.delete_subject("a@example.com");
+    world.delete_subject("7");
+    assert_eq!(world.ok(&format!("request show {}", text(&request["id"]))), request);
+}
+
+#[test]
+fn twenty_thousand_requests_are_all_listed_and_counted() {
+    let world = World::new();
+    world.request("subjects", "a");
+    world.sql(
+        "WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < 20000)
+         INSERT INTO erasure_requests (id, status, project_id, target_keyspace, regulation, created_by, created_at, received_at, due_at)
+         SELECT 'ab' || n, status, project_id, target_keyspace, regulation, created_by, created_at, received_at, due_at FROM numbers, erasure_requests",
+    );
+    let listing = world.ok("request list");
+    assert_eq!(
+        [&listing["count"], &listing["requests"].as_array().unwrap().len().into(), &world.ok("stats")["pending"]],
+        [20_000; 3]
+    );
+    assert_eq!(world.prints("request list").lines().count(), 20_001);
+    world.fails_saying("request show ab", "invalid_input", "more than one");
+}
