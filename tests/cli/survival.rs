@@ -242,8 +242,11 @@ fn ctrl_c_ends_an_import_with_an_error_and_no_records() {
 #[test]
 fn a_closed_pipe_is_an_error_but_hides_no_other() {
     let world = populated();
-    let into_closed_pipe =
-        |line: &str| world.command(&format!("--json {line}")).stdout(std::io::pipe().unwrap().1).output().unwrap();
+    let into_closed_pipe = |line: &str| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        world.command(&format!("--json {line}")).stdout(writer).output().unwrap()
+    };
     for line in ["export", "fact list", "stats", "completions bash", DELETE] {
         assert_error(&into_closed_pipe(line), "io_error");
     }
