@@ -1,6 +1,8 @@
 //! Small pieces that every layer uses.
 
 pub mod error;
+#[cfg(test)]
+pub mod fuzz;
 pub mod input;
 pub mod json;
 pub mod names;

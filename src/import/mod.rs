@@ -167,3 +167,6 @@ impl<'a> Sink<'a> {
         })?)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -12,3 +12,45 @@ use crate::base::error::{Failure, Kind};
 pub fn rejected(why: impl Into<String>) -> Failure {
     Kind::VerificationFailed.because(why)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::document::Proof;
+    use super::note::VerifierKey;
+    use super::tlog;
+    use crate::base::fuzz;
+
+    const KEY: &str = include_str!("../../tests/fixtures/format-1/verifier.key");
+    const CHECKPOINT: &str = include_str!("../../tests/fixtures/format-1/checkpoint.txt");
+    const PROOF: &[u8] = include_bytes!("../../tests/fixtures/format-1/proof.json");
+
+    fn key() -> VerifierKey {
+        KEY.trim().parse().unwrap()
+    }
+
+    #[test]
+    fn fuzzed_notes_and_keys_vouch_only_for_what_was_signed() {
+        let (key, proof) = (key(), Proof::read(PROOF).unwrap());
+        let signed = key.open(CHECKPOINT).unwrap();
+        fuzz::run(&[CHECKPOINT, &proof.tlog_proof, KEY.trim()], |input| {
+            let text = String::from_utf8_lossy(input);
+            let by_key = text.parse().ok().and_then(|key: VerifierKey| key.open(CHECKPOINT).ok());
+            let opened = key.open(&text).or_else(|_| tlog::verify(&text, &proof.entry, &key)).ok().or(by_key);
+            opened.inspect(|checkpoint| assert_eq!(*checkpoint, signed)).is_some()
+        });
+    }
+
+    #[test]
+    fn fuzzed_proofs_verify_only_if_they_state_the_same() {
+        // Others' signatures may be added to the two inclusion proofs.
+        let statement = |json: &[u8]| {
+            let proof = Proof::read(json).unwrap();
+            format!("{:?}", Proof { tlog_proof: String::new(), scrub_tlog_proof: String::new(), ..proof })
+        };
+        let (key, issued) = (key(), statement(PROOF));
+        fuzz::run(&[PROOF], |input| {
+            let verified = Proof::read(input).and_then(|proof| proof.verify(&key));
+            verified.inspect(|_| assert_eq!(statement(input), issued)).is_ok()
+        });
+    }
+}

@@ -195,3 +195,49 @@ pub fn u16_at(bytes: &[u8], at: usize) -> Option<usize> {
 pub fn u32_at(bytes: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::fuzz;
+
+    const SIZE: usize = 512;
+    const ROLES: [Role; 5] = [
+        Role::Root,
+        Role::FreeTrunk,
+        Role::Child { of_table: true },
+        Role::Overflow { payload_left: 100 },
+        Role::Overflow { payload_left: 1_000 },
+    ];
+
+    fn tree_pages() -> Vec<Vec<u8>> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let script = "PRAGMA page_size = 512; PRAGMA secure_delete = OFF;
+            CREATE TABLE t (a); CREATE INDEX i ON t (a);
+            WITH RECURSIVE n(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM n WHERE k < 200)
+            INSERT INTO t SELECT printf('%d%.*c', k, iif(k % 20, k % 37, 900), 'x') FROM n;
+            DELETE FROM t WHERE rowid % 3 = 0; UPDATE t SET a = substr(a, 3) WHERE rowid % 4 = 0";
+        rusqlite::Connection::open(&file).unwrap().execute_batch(script).unwrap();
+        let bytes = std::fs::read(&file).unwrap();
+        bytes.chunks(SIZE).filter(|page| Layout::default().read(page, 2, Role::Root).is_some()).map(Vec::from).collect()
+    }
+
+    #[test]
+    fn fuzzed_pages_are_refused_or_read_the_same_once_zeroed() {
+        let mut layout = Layout::default();
+        fuzz::run(&tree_pages(), |input| {
+            let accepted = ROLES.map(|role| {
+                let mut page = input.to_vec();
+                page.resize(SIZE, 0);
+                layout.read(&page, 2, role)?;
+                layout.unused.iter().for_each(|range| page[range.clone()].fill(0));
+                let mut again = Layout::default();
+                again.read(&page, 2, role).unwrap();
+                assert_eq!((&again.links, &again.unused), (&layout.links, &layout.unused));
+                assert!(!again.has_leftovers(&page));
+                Some(())
+            });
+            accepted[0].is_some()
+        });
+    }
+}

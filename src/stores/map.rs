@@ -20,7 +20,7 @@ named!(Preset {
 });
 
 impl Preset {
-    fn map(self) -> &'static str {
+    pub fn map(self) -> &'static str {
         match self {
             Self::LangGraphCheckpoints => include_str!("presets/langgraph-checkpoints.json"),
             Self::LangGraphStore => include_str!("presets/langgraph-store.json"),

@@ -49,26 +49,30 @@ impl Store {
     }
 
     fn fit(ledger: &Ledger, attachment: &Attachment, db: Connection) -> Result<Self> {
-        let map = Map::of(attachment)?;
-        let mut tables = BTreeMap::new();
-        for info in catalog::tables(&db)?.into_iter().filter(|info| !info.is_internal()) {
-            tables.insert(info.name.clone(), StoreTable::new(&db, info));
-        }
-        let mut covered_elsewhere = Vec::new();
+        let what =
+            attachment.preset.as_ref().map_or_else(|| "the map".to_owned(), |preset| format!("the preset {preset}"));
+        let mut store = Self::with_map(&attachment.name, db, Map::of(attachment)?)
+            .with_context(|| format!("{what} does not fit {}", attachment.path))?;
         for other in attachments::list(&ledger.db, Some(&attachment.project_id))? {
             if other.path == attachment.path && other.name != attachment.name {
                 let rules = Map::of(&other)?.tables.into_iter();
-                covered_elsewhere.extend(
+                store.covered_elsewhere.extend(
                     rules.filter(|(_, rule)| rule.condition.is_some() || rule.is_impersonal()).map(|(name, _)| name),
                 );
             }
         }
-        let mut store =
-            Self { name: attachment.name.clone(), db, pattern: map.pattern.clone(), tables, covered_elsewhere };
-        let fitted = store.assign_rules(map).and_then(|()| store.inspect());
-        let what =
-            attachment.preset.as_ref().map_or_else(|| "the map".to_owned(), |preset| format!("the preset {preset}"));
-        fitted.with_context(|| format!("{what} does not fit {}", attachment.path))?;
+        Ok(store)
+    }
+
+    fn with_map(name: &str, db: Connection, map: Map) -> Result<Self> {
+        let mut tables = BTreeMap::new();
+        for info in catalog::tables(&db)?.into_iter().filter(|info| !info.is_internal()) {
+            tables.insert(info.name.clone(), StoreTable::new(&db, info));
+        }
+        let pattern = map.pattern.clone();
+        let mut store = Self { name: name.to_owned(), db, pattern, tables, covered_elsewhere: Vec::new() };
+        store.assign_rules(map)?;
+        store.inspect()?;
         Ok(store)
     }
 
@@ -127,3 +131,6 @@ impl Store {
         self.tables.keys().filter_map(|table| Some(format!("{}.{}", self.name, self.requestable(table)?)))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -95,3 +95,22 @@ fn little_endian_varint(bytes: &[u8], at: &mut usize) -> Option<u64> {
     *at += length;
     Some(digits[..length].iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::fuzz;
+
+    #[test]
+    fn fuzzed_leaves_give_no_term_longer_than_themselves() {
+        let db = Connection::open_in_memory().unwrap();
+        let script = "CREATE VIRTUAL TABLE new USING fts5(body); CREATE VIRTUAL TABLE old USING fts4(body);
+            INSERT INTO new VALUES ('hazel hazelnut hazelnuts are not walnuts'); INSERT INTO old SELECT * FROM new";
+        db.execute_batch(script).unwrap();
+        let sql = "SELECT block FROM new_data WHERE id > 10 UNION ALL SELECT root FROM old_segdir";
+        fuzz::run(&db.column::<Vec<u8>>(sql, []).unwrap(), |leaf| {
+            let mut visit = |term: &[u8]| assert!(term.len() <= leaf.len());
+            fts5_leaf(leaf, &mut visit).or(fts3_node(leaf, &mut visit)).is_some()
+        });
+    }
+}

@@ -1,0 +1,29 @@
+"""Every test runs in an empty folder, with the `forgetctl` that is on PATH."""
+
+import os
+import sqlite3
+
+import pytest
+
+os.environ.update(AGNO_TELEMETRY="false", LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1")
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("FORGETCTL_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def default_secure_delete(monkeypatch):
+    """Debian's SQLite turns `secure_delete` on, which would hide a scrub that does nothing."""
+    plain = sqlite3.connect
+
+    def connect(*args, **options):
+        connection = plain(*args, **options)
+        connection.execute("PRAGMA secure_delete = OFF")
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    monkeypatch.setattr(sqlite3.dbapi2, "connect", connect)
