@@ -68,5 +68,22 @@ run forgetctl log verify
 step "A legal hold stops a delete"
 run forgetctl hold add usr_9 --reason "open dispute"
 if run forgetctl forget subject usr_9 --mode delete --yes; then fail "the hold should stop the delete"; fi
-run forgetctl policy list
+
+step "Retention: old traces go, but not a held subject's"
+trace() { printf '{"type":"context_trace","subject_id":"%s","query":"%s","created_at":"2020-01-01"}\n' "$@"; }
+{ trace usr_9 "opening hours" && trace usr_11 "is there gluten in it"; } | run forgetctl import -
+run forgetctl policy toggle purge-traces --enabled true
+run forgetctl policy run --yes
+expect_gone gluten
+expect_present "opening hours"
+
+step "Another SQLite file holds a subject too: here, last week's backup"
+echo '{"tables": {
+  "facts": {"where": "subject_id = :subject"}, "events": {"where": "subject_id = :subject"},
+  "conflict_sets": {"where": "subject_id = :subject"}, "context_traces": {"where": "subject_id = :subject"},
+  "known_projects": {"personal": false}, "ledger_settings": {"personal": false}, "log_entries": {"personal": false}
+}}' >../backup.map.json
+run forgetctl store add backup ../backup/ledger.db --map ../backup.map.json
+if run forgetctl scan hazelnuts; then fail "scan should find the text in the store"; fi
+run forgetctl forget subject usr_42 --mode delete --yes
 run forgetctl scan hazelnuts

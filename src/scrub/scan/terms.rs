@@ -57,11 +57,13 @@ fn each_term(db: &Connection, table: &str, index: FullText, mut visit: impl FnMu
 
 /// A leaf ends with the distances between its terms.
 fn fts5_leaf(leaf: &[u8], visit: &mut impl FnMut(&[u8])) -> Option<()> {
-    let (mut footer, mut start, mut term) = (u16_at(leaf, 2)?, 0_usize, Vec::new());
+    let (mut footer, mut start, mut end, mut term) = (u16_at(leaf, 2)?, 0_usize, 0, Vec::new());
     while footer < leaf.len() {
         let is_first = start == 0;
         start = start.checked_add(varint(leaf, &mut footer)? as usize)?;
-        next_term(leaf, &mut { start }, &mut term, is_first, varint)?;
+        // Terms that overlap could be made to grow without bound.
+        end = (start >= end).then_some(start)?;
+        next_term(leaf, &mut end, &mut term, is_first, varint)?;
         visit(&term);
     }
     Some(())
@@ -100,6 +102,13 @@ fn little_endian_varint(bytes: &[u8], at: &mut usize) -> Option<u64> {
 mod tests {
     use super::*;
     use crate::base::fuzz;
+
+    #[test]
+    fn a_leaf_whose_terms_overlap_is_damaged() {
+        let leaf = |distance| [0, 0, 0, 10, 2, 1, 1, 1, 1, b'a', 4, distance];
+        assert_eq!(fts5_leaf(&leaf(3), &mut |_| {}), Some(()));
+        assert_eq!(fts5_leaf(&leaf(1), &mut |_| {}), None);
+    }
 
     #[test]
     fn fuzzed_leaves_give_no_term_longer_than_themselves() {

@@ -1,0 +1,567 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_forgetctl_global_optspecs
+    string join \n ledger= project= json actor= key-file= audit-log= wait= h/help V/version
+end
+
+function __fish_forgetctl_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_forgetctl_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_forgetctl_using_subcommand
+    set -l cmd (__fish_forgetctl_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -s V -l version -d 'Print version'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "init" -d 'Create a ledger, with its key and its audit log'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "import" -d 'Add records from an export, a JSON array, Haki or mem0'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "export" -d 'Print records as JSON Lines'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "subject" -d 'Look at the subjects that the ledger holds'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "fact" -d 'Look at the facts that the ledger holds'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "forget" -d 'Disable or delete a fact, or all of a subject'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "enable" -d 'Undo a disable'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "receipt" -d 'Look at the receipts of erasures'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "request" -d 'Take erasure requests, and decide them in time'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "proof" -d 'Issue and verify proofs of deletion'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "policy" -d 'Set the ledger\'s policies, and run its retention rules'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "hold" -d 'Keep a subject\'s data from being deleted, for legal reasons'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "log" -d 'Read, verify and replay the signed log'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' SQLite files, so that erasures reach them'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scrub" -d 'Zero what deleted rows left in the ledger and its stores, or in any SQLite file'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scan" -d 'Say where a text still stands: in a row, an index, free space or a side file'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "stats" -d 'Count requests, records, receipts and pending scrubs'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "check" -d 'For monitoring: exit with 5 if anything needs attention'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "completions" -d 'Print a completion script for a shell'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l rekey -d 'Replace a lost key: keep the records, and start a new log'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l subject -d 'Only this subject\'s records, with its rows in attached stores' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -f -a "list" -d 'List the subjects, with a count of their records'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -f -a "list" -d 'List facts, with the ids that `forget fact` takes'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l subject -d 'Only this subject\'s' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l status -d 'Only those with this status' -r -f -a "candidate\t''
+active\t''
+superseded\t''
+disputed\t''
+disabled\t''
+deleted\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -f -a "fact" -d 'Disable a fact, or delete its content'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -f -a "subject" -d 'Disable a subject\'s facts, or delete all its records, in stores too'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l mode -d 'A disable can be undone with `enable`; a delete is final' -r -f -a "disable\t''
+delete\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l column -d 'The column that holds the ids, if the file is CSV or TSV' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l dry-run -d 'List what would be erased, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l cascade -d 'Also delete the events, conflict sets and traces that may quote the fact'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l mode -d 'A disable can be undone with `enable`; a delete is final' -r -f -a "disable\t''
+delete\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l column -d 'The column that holds the ids, if the file is CSV or TSV' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l dry-run -d 'List what would be erased, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id as it is, even if a stored one is spelt much like it'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-match -d 'Fail if the subject has no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l all-projects -d 'Act on every project that holds the subject'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -f -a "fact" -d 'Give a disabled fact back the status that it had'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -f -a "subject" -d 'Undo a subject\'s disable; facts disabled on their own stay so'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -f -a "list" -d 'List receipts, oldest first'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -f -a "show" -d 'Show one receipt'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l subject -d 'Only this subject\'s, found by its reference; needs the key' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "create" -d 'File a request; nothing is erased until it is approved'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "list" -d 'List requests, with the days left on each'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "show" -d 'Show one request'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "approve" -d 'Approve a request, which deletes what it names'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "reject" -d 'Reject a request'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "extend" -d 'Move the due date, once: by two months (GDPR) or 45 days (CCPA)'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l keyspace -d 'What the ids name: subjects, facts, events, conflict_sets, context_traces or STORE.TABLE' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l id -d 'The ids to erase' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l column -d 'The column that holds the ids, if the file is CSV or TSV' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l reason -d 'Why; kept with the request, never logged' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l requester -d 'Who asked' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l regulation -d 'Sets the due date: one month (gdpr) or 45 days (ccpa)' -r -f -a "gdpr\t''
+ccpa\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l received -d 'When the request arrived, as 2026-01-31 [default: now]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l all-projects -d 'File one request in every project that holds the ids'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l status -d 'Only those with this status' -r -f -a "pending\t''
+approved\t''
+rejected\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l overdue -d 'Only pending ones whose due day has passed'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l exact -d 'Take subjects\' ids as they are, even if stored ones are spelt much like them'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l dry-run -d 'List what would be erased, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l reason -d 'Why; kept with the request, never logged' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l reason -d 'Why; kept with the request, never logged' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -f -a "show" -d 'Show a deletion\'s certificate or, with --json, the proof to hand over'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -f -a "verify" -d 'Verify a proof, with no ledger'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l verifier-key -d 'What `forgetctl log key` printed, or a file that holds it' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l records -d 'An export from before the erasure, which must hold every erased record' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -f -a "list" -d 'List the policies'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -f -a "toggle" -d 'Turn a policy on or off'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -f -a "set" -d 'Set the age at which a retention rule acts'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -f -a "run" -d 'Apply the retention rules that are on; silent in cron if nothing is due'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l enabled -d 'The value to give it [default: the opposite of what it has]' -r -f -a "true\t''
+false\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l after -d 'A whole number and a unit: w, d, h or s' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l dry-run -d 'List what would be erased, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -f -a "add" -d 'Place a hold, which blocks every way of deleting the subject\'s data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -f -a "list" -d 'List the holds that stand'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -f -a "release" -d 'End a hold'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l reason -d 'Why; kept with the hold, never logged' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l exact -d 'Take the id as it is, even if a stored one is spelt much like it'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l all-projects -d 'Hold the subject in every project that has its data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "list" -d 'List the entries of all projects, oldest first'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "key" -d 'Print the verifier key, which auditors check proofs with'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "checkpoint" -d 'Print the log\'s signed checkpoint, for an auditor to keep'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "verify" -d 'Check the log, and that the ledger and the audit log agree with it'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "replay" -d 'After restoring a backup, erase again what was erased since'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l extends -d 'A file with an earlier checkpoint, which the log must extend' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l verifier-key -d 'Check against this key, or a file that holds it [default: the key file\'s]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l accept-loss -d 'Apply the authentic part of a damaged log, set the file aside, and log the gap'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l dry-run -d 'List what would be erased, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -f -a "add" -d 'Attach a file to a project, and show which of its tables are covered'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -f -a "list" -d 'List the attached stores'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -f -a "remove" -d 'Detach a store; its file is left as it is'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s file' -r -f -a "langgraph-checkpoints\t''
+langgraph-store\t''
+openai-agents\t''
+agno\t''
+mem0-history\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l rewrite -d 'Use VACUUM in place of the sweep: slower, but it shrinks the file'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l due-within -d 'Report requests that are due this soon' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -s h -l help -d 'Print help'
