@@ -77,13 +77,10 @@ run forgetctl policy run --yes
 expect_gone gluten
 expect_present "opening hours"
 
-step "Another SQLite file holds a subject too: here, last week's backup"
-echo '{"tables": {
-  "facts": {"where": "subject_id = :subject"}, "events": {"where": "subject_id = :subject"},
-  "conflict_sets": {"where": "subject_id = :subject"}, "context_traces": {"where": "subject_id = :subject"},
-  "known_projects": {"personal": false}, "ledger_settings": {"personal": false}, "log_entries": {"personal": false}
-}}' >../backup.map.json
-run forgetctl store add backup ../backup/ledger.db --map ../backup.map.json
-if run forgetctl scan hazelnuts; then fail "scan should find the text in the store"; fi
-run forgetctl forget subject usr_42 --mode delete --yes
-run forgetctl scan hazelnuts
+step "Attach a file that OpenAI Agents wrote"
+cp "$examples/sessions.db" .
+run forgetctl store add chat sessions.db --preset openai-agents
+if run forgetctl scan otters; then fail "scan should find the text in the store"; fi
+run forgetctl forget subject usr_12 --mode delete --yes
+expect_gone otters
+expect_present "by post"

@@ -82,9 +82,10 @@ fn scan_ledger(context: &Context, scan: &mut Scan) -> Result<()> {
 }
 
 fn row(finding: &Finding) -> Vec<String> {
-    let file = Path::new(&finding.path).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let path = Path::new(&finding.path);
+    let file = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
     let mut place = [&finding.table, &finding.column].into_iter().flatten().cloned().collect::<Vec<_>>().join(".");
     place.extend(finding.key.iter().map(|key| format!(" at {}", clipped(key, LONGEST_KEY))));
     place.extend(finding.page.map(|page| format!("page {page}")));
-    vec![file, finding.place.to_string(), place]
+    vec![file.display().to_string(), finding.place.to_string(), place]
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::order::{Keyspace, Order, Origin};
-use super::quotes;
+use super::quotes::{Claim, Sought};
 use crate::audit::Change;
 use crate::base::names::Named;
 use crate::base::progress;
@@ -58,7 +58,7 @@ pub struct Plan {
 
 pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Result<Vec<Plan>> {
     let mut plans = Vec::with_capacity(orders.len());
-    let mut sought = quotes::Sought::default();
+    let mut sought: BTreeMap<String, Sought> = BTreeMap::new();
     for order in orders {
         let mut plan = Plan::new(order.clone(), change.now, list_records);
         for (target, id) in order.ids() {
@@ -69,7 +69,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Resu
                     let Some(rowid) = reader.find(&order.project, id)? else { continue };
                     reader.with(rowid, |record| {
                         if order.mode == Mode::Delete && *table == Table::Facts {
-                            sought.add(record, plans.len(), target);
+                            sought.entry(order.project.clone()).or_default().add(record, (plans.len(), target));
                         }
                         plan.add_named(change.key, target, record)
                     })?
@@ -80,8 +80,30 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Resu
         }
         plans.push(plan);
     }
-    sought.find(change, &mut plans)?;
+    for (project, sought) in sought {
+        for ((table, _, rowid), claims) in sought.find(change.db, &project)? {
+            Reader::new(change.db, table)?
+                .with(rowid, |record| place_quote(change.key, &mut plans, &claims, record))?;
+        }
+    }
     Ok(plans)
+}
+
+/// A record that quotes deleted facts goes with the first plan that cascades, or else remains.
+fn place_quote(key: &Key, plans: &mut [Plan], claims: &BTreeSet<Claim>, record: &Record<'_>) -> Result<()> {
+    match claims.iter().find(|&&(plan, _)| plans[plan].order.cascade) {
+        Some(&(plan, target)) if plans[plan].predates(key, record) => {
+            plans[plan].owners.insert(record.subject());
+            plans[plan].add(key, target, record)?;
+        }
+        Some(_) => {}
+        None => {
+            for plan in BTreeSet::from_iter(claims.iter().map(|&(plan, _)| plan)) {
+                plans[plan].leave(record.table);
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Plan {
@@ -149,7 +171,7 @@ impl Plan {
         Ok(Found::Data)
     }
 
-    pub(super) fn add(&mut self, key: &Key, target: u32, record: &Record<'_>) -> Result<()> {
+    fn add(&mut self, key: &Key, target: u32, record: &Record<'_>) -> Result<()> {
         let (table, id, written) = (record.table, record.id(), record.time(record.table.recorded()));
         self.rows.entry(table).or_default().push(record.rowid()?);
         self.last_activity = self.last_activity.max(written);
@@ -165,7 +187,16 @@ impl Plan {
         Ok(())
     }
 
-    pub(super) fn list(&mut self, keyspace: &str, id: &str) {
+    fn leave(&mut self, table: Table) {
+        let remaining = self.remaining.get_or_insert_default();
+        *match table {
+            Table::ConflictSets => &mut remaining.conflict_sets,
+            Table::ContextTraces => &mut remaining.traces,
+            Table::Events | Table::Facts => &mut remaining.events,
+        } += 1;
+    }
+
+    fn list(&mut self, keyspace: &str, id: &str) {
         if let Some(records) = &mut self.records {
             records.push(RecordId { keyspace: keyspace.into(), id: id.into() });
         }
@@ -177,7 +208,7 @@ impl Plan {
     }
 
     /// A replay spares what was written after the erasure that it repeats.
-    pub(super) fn predates(&self, key: &Key, record: &Record<'_>) -> bool {
+    fn predates(&self, key: &Key, record: &Record<'_>) -> bool {
         let Origin::Replay { original, postdated } = &self.order.origin else { return true };
         let is_newer = record
             .time(record.table.recorded())

@@ -4,17 +4,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
+use rusqlite::Connection;
 
-use super::plan::Plan;
-use crate::audit::Change;
 use crate::base::sqlite::readable;
 use crate::ledger::records::{self, Reader, Record};
 use crate::ledger::tables::Table;
 
 /// A plan's position, and a target's within it.
-type Claim = (usize, u32);
+pub type Claim = (usize, u32);
 
-/// Gathered for a whole batch, so that each table is read once.
+/// Each quoting record's table, id and rowid, with the targets whose facts it quotes.
+type Quotes = BTreeMap<(Table, String, i64), BTreeSet<Claim>>;
+
+/// One project's, gathered for a whole batch, so that each table is read once.
 #[derive(Default)]
 pub struct Sought {
     /// Keyed by id in lower case.
@@ -29,69 +31,32 @@ pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Sought {
-    pub fn add(&mut self, fact: &Record<'_>, plan: usize, target: u32) {
-        self.facts.entry(fact.id().to_ascii_lowercase()).or_default().push((plan, target));
+    pub fn add(&mut self, fact: &Record<'_>, claim: Claim) {
+        self.facts.entry(fact.id().to_ascii_lowercase()).or_default().push(claim);
         for event in ids_in(&readable(fact.field("source_event_ids"))).filter(|id| *id != "null") {
-            self.events.entry(event.to_ascii_lowercase()).or_default().push((plan, target));
+            self.events.entry(event.to_ascii_lowercase()).or_default().push(claim);
         }
     }
 
-    /// Adds what it finds to the plans that cascade, and counts it as remaining in the others.
-    pub fn find(self, change: &Change<'_>, plans: &mut [Plan]) -> Result<()> {
-        let projects: BTreeSet<_> =
-            self.facts.values().flatten().map(|&(plan, _)| &plans[plan].order.project).collect();
-        let mut quoting: BTreeMap<(Table, String, i64), BTreeSet<Claim>> = BTreeMap::new();
-        for project in projects {
-            let in_project = |claim: &&Claim| plans[claim.0].order.project == *project;
-            let events = Reader::new(change.db, Table::Events)?;
-            for (id, claims) in &self.events {
-                if let Some(rowid) = events.find(project, id)? {
-                    quoting
-                        .entry((Table::Events, id.clone(), rowid))
-                        .or_default()
-                        .extend(claims.iter().filter(in_project));
+    pub fn find(&self, db: &Connection, project: &str) -> Result<Quotes> {
+        let (events, mut quotes) = (Reader::new(db, Table::Events)?, Quotes::new());
+        for (id, claims) in &self.events {
+            if let Some(rowid) = events.find(project, id)? {
+                quotes.entry((Table::Events, id.clone(), rowid)).or_default().extend(claims);
+            }
+        }
+        for table in [Table::ConflictSets, Table::ContextTraces] {
+            records::each_in_project(db, table, project, |record| {
+                for column in ["fact_ids", "reason", "packet", "decisions", "extra"] {
+                    let text = readable(record.field(column)).to_ascii_lowercase();
+                    for claims in ids_in(&text).filter_map(|id| self.facts.get(id).or_else(|| self.events.get(id))) {
+                        let quote = (table, record.id().to_ascii_lowercase(), record.rowid()?);
+                        quotes.entry(quote).or_default().extend(claims);
+                    }
                 }
-            }
-            for table in [Table::ConflictSets, Table::ContextTraces] {
-                records::each_in_project(change.db, table, project, |record| {
-                    for column in ["fact_ids", "reason", "packet", "decisions", "extra"] {
-                        let text = readable(record.field(column)).to_ascii_lowercase();
-                        let named = ids_in(&text).filter_map(|id| self.facts.get(id).or_else(|| self.events.get(id)));
-                        for &claim in named.flatten().filter(in_project) {
-                            quoting
-                                .entry((table, record.id().to_ascii_lowercase(), record.rowid()?))
-                                .or_default()
-                                .insert(claim);
-                        }
-                    }
-                    Ok(())
-                })?;
-            }
+                Ok(())
+            })?;
         }
-        for ((table, _, rowid), claims) in quoting {
-            match claims.iter().find(|&&(plan, _)| plans[plan].order.cascade) {
-                Some(&(plan, target)) => Reader::new(change.db, table)?.with(rowid, |record| {
-                    let plan = &mut plans[plan];
-                    if !plan.predates(change.key, record) {
-                        return Ok(());
-                    }
-                    plan.owners.insert(record.subject());
-                    plan.add(change.key, target, record)
-                })?,
-                None => BTreeSet::from_iter(claims.iter().map(|&(plan, _)| plan))
-                    .into_iter()
-                    .for_each(|plan| count(&mut plans[plan], table)),
-            }
-        }
-        Ok(())
+        Ok(quotes)
     }
-}
-
-fn count(plan: &mut Plan, table: Table) {
-    let remaining = plan.remaining.get_or_insert_default();
-    *match table {
-        Table::ConflictSets => &mut remaining.conflict_sets,
-        Table::ContextTraces => &mut remaining.traces,
-        Table::Events | Table::Facts => &mut remaining.events,
-    } += 1;
 }

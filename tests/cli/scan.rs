@@ -37,6 +37,16 @@ fn rows_indexes_free_space_and_the_wal_are_told_apart() {
 }
 
 #[test]
+fn files_of_one_name_are_told_apart() {
+    let world = World::empty();
+    world.shell("mkdir old new");
+    world.connect("old/app.db").execute_batch("CREATE TABLE t (a); INSERT INTO t VALUES ('needle')").unwrap();
+    world.connect("new/app.db").execute_batch("CREATE TABLE t (a)").unwrap();
+    let table = String::from_utf8(world.run("scan needle old/app.db new/app.db").stdout).unwrap();
+    assert!(table.contains("\nold/app.db  row"), "{table}");
+}
+
+#[test]
 fn a_scan_leaves_a_closed_or_crashed_database_as_it_was() {
     let world = World::empty();
     let app = world.connect("app.db");
