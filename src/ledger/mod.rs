@@ -31,7 +31,8 @@ use crate::scrub::catalog;
 const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: [u8; 4] = *b"FRGT";
 const FORMAT_VERSION: i64 = 1;
-const PAGE_SIZE: u32 = 4_096;
+/// A sweep pays for each page that it reads. Larger pages than this would slow small writes.
+const PAGE_SIZE: u32 = 8_192;
 /// In KiB. It holds the id index of a million records, and leaves room under 256 MiB.
 const CACHE_SIZE: u32 = 80 * 1_024;
 
