@@ -10,7 +10,7 @@ use crate::audit::Change;
 use crate::base::error::Kind;
 use crate::base::names::Named;
 use crate::base::progress;
-use crate::base::sqlite::{Query, readable};
+use crate::base::sqlite::{Query, identifier, readable};
 use crate::base::time::Timestamp;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
@@ -19,7 +19,7 @@ use crate::proof::receipt::{Mode, Scope};
 
 pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
     let db = change.db;
-    let mut doomed = Vec::new();
+    let (mut doomed, hollowing) = (Vec::new(), hollowing_statement(db)?);
     for plan in plans {
         let (order, at) = (&plan.order, plan.effective_at());
         projects::remember(db, &order.project)?;
@@ -30,7 +30,7 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
                     rows.iter().try_for_each(|&rowid| disable(db, rowid, keyspace.scope(), at))?
                 }
                 (Mode::Delete, Table::Facts, Keyspace::Records(_)) => {
-                    rows.iter().try_for_each(|&rowid| hollow_out(db, rowid, at))?
+                    rows.iter().try_for_each(|&rowid| hollow_out(db, rowid, at, &hollowing))?
                 }
                 (Mode::Delete, ..) => doomed.push((table, rows)),
             }
@@ -78,14 +78,22 @@ fn disable(db: &Connection, rowid: i64, by: Scope, at: Timestamp) -> Result<()> 
     require_changed(Table::Facts, db.run(sql, params![rowid, by, at])?)
 }
 
-/// Keeps a fact's ids, status and times, and of those only what really is an id or a time.
-fn hollow_out(db: &Connection, rowid: i64, at: Timestamp) -> Result<()> {
-    let sql =
+/// Columns that an application added go back to their defaults.
+fn hollowing_statement(db: &Connection) -> Result<String> {
+    let sql = "SELECT name, coalesce(dflt_value, 'NULL') FROM pragma_table_info('facts') WHERE cid >= ?1";
+    let added = db.rows(sql, [Table::Facts.columns().len()], |row| <(String, String)>::try_from(row))?;
+    let resets: String = added.iter().map(|(name, default)| format!(", {} = {default}", identifier(name))).collect();
+    Ok(format!(
         "UPDATE facts SET status = 'deleted', previous_status = nullif(status, 'deleted'), status_changed_at = ?2,
-                   recorded_to = ?2, valid_from = ?3, valid_to = ?4, recorded_from = ?5, supersedes_id = ?6,
-                   source_event_ids = ?7, predicate = '', value = 'null', qualifiers = NULL, disabled_by = NULL,
-                   confidence = NULL, version = NULL, embedding = NULL, extra = NULL, salt = randomblob(16)
-               WHERE rowid = ?1";
+             recorded_to = ?2, valid_from = ?3, valid_to = ?4, recorded_from = ?5, supersedes_id = ?6,
+             source_event_ids = ?7, predicate = '', value = 'null', qualifiers = NULL, disabled_by = NULL,
+             confidence = NULL, version = NULL, embedding = NULL, extra = NULL, salt = randomblob(16){resets}
+         WHERE rowid = ?1"
+    ))
+}
+
+/// Keeps a fact's ids, status and times, and of those only what really is an id or a time.
+fn hollow_out(db: &Connection, rowid: i64, at: Timestamp, sql: &str) -> Result<()> {
     let (times, [supersedes, sources]) = Reader::new(db, Table::Facts)?.with(rowid, |fact| {
         let uuids = |column| {
             Vec::from_iter(

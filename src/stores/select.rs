@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
+use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Statement};
 
 use super::Store;
@@ -70,6 +71,7 @@ impl Store {
                 for (name, table) in &self.tables {
                     let Some(condition) = table.condition() else { continue };
                     let mut own = BTreeSet::from_iter(self.keys_where(table, &condition, subject)?);
+                    self.require_no_other_type(table, &condition, subject, &own)?;
                     if let Some(shared) = table.shared().filter(|_| !own.is_empty()) {
                         let left = self.keys_where(table, &format!("{condition} AND {shared}"), subject)?;
                         selection.shared.extend(
@@ -115,6 +117,30 @@ impl Store {
         let mut statement = self.db.prepare_cached(&table.select_keys(condition))?;
         self.bind_subject(&mut statement, subject)?;
         keys(&mut statement)
+    }
+
+    /// A number or a blob equals no text, so a map may miss the id where it is stored as one.
+    fn require_no_other_type(
+        &self,
+        table: &StoreTable,
+        condition: &str,
+        subject: &str,
+        own: &BTreeSet<RowKey>,
+    ) -> Result<()> {
+        let mut statement = self.db.prepare_cached(&table.select_keys(condition))?;
+        let Some(index) = statement.parameter_index(":subject")? else { return Ok(()) };
+        self.bind_subject(&mut statement, subject)?;
+        let number = subject.parse().ok().filter(|number: &i64| number.to_string() == subject);
+        for form in number.map(ValueRef::Integer).into_iter().chain([ValueRef::Blob(subject.as_bytes())]) {
+            statement.raw_bind_parameter(index, form)?;
+            // A condition that fails on this form does not compare with it.
+            ensure!(
+                keys(&mut statement).unwrap_or_default().iter().all(|key| own.contains(key)),
+                "{} has the id as a number or a blob, which the map misses: compare CAST(... AS TEXT) with :subject",
+                quoted(&table.info.name)
+            );
+        }
+        Ok(())
     }
 
     /// A row and all that would cascade from it, or `None` if that includes another subject's row.

@@ -226,6 +226,20 @@ fn a_deleted_fact_keeps_only_ids_status_and_times() {
 }
 
 #[test]
+fn a_deleted_fact_loses_what_an_application_put_in_columns_of_its_own() {
+    let world = World::with_sample();
+    world.sql(&format!(
+        "ALTER TABLE facts ADD COLUMN \"a summary\"; ALTER TABLE facts ADD COLUMN source NOT NULL DEFAULT 'it''s unknown';
+         ALTER TABLE facts ADD COLUMN loud AS (upper(source)); CREATE INDEX by_loud ON facts (loud);
+         UPDATE facts SET \"a summary\" = 'canary one', source = 'canary two' WHERE id = '{HOURS}'"
+    ));
+    world.ok(&format!("forget fact {HOURS} --mode delete --yes"));
+    world.assert_gone("canary");
+    world.assert_gone("CANARY");
+    assert_eq!(count(&world.app(), "facts WHERE source = 'it''s unknown'"), 5);
+}
+
+#[test]
 fn a_record_that_two_facts_cascade_to_counts_once() {
     let world = World::with_sample();
     world.write("ids", format!("{CITY}\n{OLD_CITY}\n{}\n", CITY.to_uppercase()));

@@ -135,6 +135,19 @@ fn a_foreign_key_or_trigger_in_the_way_is_named() {
 }
 
 #[test]
+fn an_id_that_the_map_misses_for_its_type_is_no_success() {
+    for (stored, owner) in [("42", "user"), ("CAST('42' AS BLOB)", "user"), (r#"'{"id": 42}'"#, "user ->> 'id'")] {
+        let (world, app) = with_file(&format!("CREATE TABLE notes (user); INSERT INTO notes VALUES ({stored}), ('7')"));
+        attach(&world, json!({"notes": {"where": format!("{owner} = :subject")}}));
+        world.fails_saying("export --subject 42", "io_error", "as a number or a blob");
+        assert_eq!(world.falls_short("forget subject 42 --mode delete --yes", "store_failed")["status"], "unfinished");
+        attach(&world, json!({"notes": {"where": format!("CAST({owner} AS TEXT) = :subject")}}));
+        assert_eq!(erase(&world, "042")["rows_deleted"], json!({}));
+        assert_eq!((&erase(&world, "42")["rows_deleted"], count(&app, "notes")), (&json!({"notes": 1}), 1));
+    }
+}
+
+#[test]
 fn a_history_that_the_delete_itself_writes_is_deleted_too() {
     let (world, _app) = with_file(
         "CREATE TABLE notes (user, body); CREATE TABLE trash (user, body); INSERT INTO notes VALUES ('a', 'private');
