@@ -26,7 +26,8 @@ fn tree() -> Vec<Command> {
 fn man_page(command: &Command) -> (String, String) {
     let examples = command.get_after_help().unwrap().to_string();
     let name = command.get_display_name().unwrap_or("forgetctl").to_owned();
-    let bare = command.clone().after_help(None::<&str>).version(None::<&str>);
+    let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
+    let bare = command.clone().after_help(None::<&str>).version(None::<&str>).override_usage(usage);
     let man = Man::new(bare).title(name.to_uppercase()).date(DATE).source("forgetctl").manual("forgetctl manual");
     let mut page = Vec::new();
     man.render(&mut page).unwrap();

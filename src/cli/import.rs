@@ -30,7 +30,9 @@ impl Args {
             ];
             let skipped =
                 skipped.into_iter().filter(|(_, count)| *count > 0).map(|(label, count)| (label, count.to_string()));
-            context.show(&counts, &[], || {
+            // A failed export leaves an empty file.
+            let warning = (counts == Default::default()).then(|| "the input holds no record".to_owned());
+            context.show(&counts, warning.as_slice(), || {
                 output::fields(&format!("Imported {}", counted(counts.imported, "record")), skipped)
             })
         })

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use crate::base::error::{Failure, Kind};
 use crate::base::input::{self, ENCODING_HINT, MIB};
-use crate::base::text::{MAX_ID_LENGTH, fold, quoted, quoted_list, unpadded};
+use crate::base::text::{MAX_ID_LENGTH, counted, fold, quoted, quoted_list, unpadded};
 
 const MAX_LIST: usize = 16 * MIB;
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -116,8 +116,9 @@ fn from_column(text: &str, name: &str) -> Result<Vec<ListedId>> {
             .iter()
             .flat_map(|&separator| rows(text, separator).take(20))
             .min_by_key(|row| usize::MAX - row.filled().count());
-        let columns = quoted_list(widest.iter().flat_map(Row::filled));
-        bail!(invalid(format!("there is no column {}; the columns are {columns}", quoted(name))).field("column"));
+        let found = widest
+            .map_or("the file is empty".to_owned(), |row| format!("the columns are {}", quoted_list(row.filled())));
+        bail!(invalid(format!("there is no column {}; {found}", quoted(name))).field("column"));
     };
     let positions: Vec<_> = (0..header.cells.len()).filter(|&position| is_name(&header.cells[position])).collect();
     let [position] = positions[..] else {
@@ -130,8 +131,8 @@ fn from_column(text: &str, name: &str) -> Result<Vec<ListedId>> {
         if row.cells.len() < header.filled().count()
             || row.cells.iter().skip(header.cells.len()).any(|cell| !cell.is_empty())
         {
-            let problem =
-                format!("line {} has {} cells, and the header has {}", row.line, row.cells.len(), header.cells.len());
+            let cells = counted(row.cells.len() as u64, "cell");
+            let problem = format!("line {} has {cells}, and the header has {}", row.line, header.cells.len());
             bail!(invalid(problem).hint("mend or remove that line"));
         }
         match row.cells.get(position).filter(|id| !id.is_empty()) {

@@ -31,7 +31,7 @@ use crate::ledger::{lines, projects};
 /// How much input crosses between the threads at a time.
 const BATCH_BYTES: usize = MIB / 8;
 
-#[derive(Default, Serialize)]
+#[derive(Default, PartialEq, Serialize)]
 pub struct Imported {
     pub imported: u64,
     pub skipped_existing: u64,

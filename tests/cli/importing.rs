@@ -195,3 +195,10 @@ fn input_past_a_limit_is_refused_under_a_memory_cap() {
     }
     assert_eq!(import(&world, nested(127) + &sized(16 << 20))["imported"], 2);
 }
+
+#[test]
+fn an_input_without_records_is_warned_of() {
+    let world = World::new();
+    assert_eq!(import(&world, String::new())["warnings"][0], "the input holds no record");
+    assert!(import(&world, fact(""))["warnings"].is_null());
+}

@@ -91,6 +91,21 @@ fn tables_fit_eighty_columns_and_colour_can_be_turned_off() {
 }
 
 #[test]
+fn long_text_breaks_between_words_only_on_a_terminal() {
+    let (world, reason) = (World::with_sample(), "a long reason ".repeat(9));
+    for (line, whole) in [
+        (format!("request create --keyspace subjects --id usr_7 --reason '{reason}'"), reason.trim()),
+        (format!("forget fact {ALLERGY} --mode delete --dry-run"), "the fact; `forget fact --cascade` deletes"),
+        (format!("forget fact {} --mode disable", uuid(1)), "\" in this project"),
+    ] {
+        let (screen, piped) = (on_terminal(&world, &line, "", PLAIN).0, world.run(&line));
+        assert!(screen.lines().all(|line| line.chars().count() <= 80), "{screen}");
+        assert!(Vec::from_iter(screen.split_whitespace()).join(" ").contains(whole), "{screen}");
+        assert!((stdout(&piped) + &stderr(&piped)).contains(whole));
+    }
+}
+
+#[test]
 fn long_work_shows_progress_only_on_a_terminal() {
     let world = World::new();
     for subject in ["one", "two"] {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::output::{self, Style};
 use crate::base::error::{Failure, Kind};
-use crate::base::text::escape;
+
 use crate::scrub;
 
 #[derive(Serialize)]
@@ -29,12 +29,11 @@ pub fn report(failure: &Failure) -> u8 {
     let text = if wants_json() {
         serde_json::to_string(&Document { error: failure }).unwrap_or_default()
     } else {
-        let lines: Vec<_> = failure.message.split('\n').map(escape).collect();
-        let hint = failure
-            .hint
-            .as_deref()
-            .map_or(String::new(), |hint| format!("\n{} {}", Style::Bold.label("hint:"), escape(hint)));
-        format!("{} {}{hint}", Style::Error.label(&format!("error[{}]:", failure.kind)), lines.join("\n  "))
+        let heading = Style::Error.label(&format!("error[{}]:", failure.kind));
+        let labels = std::iter::once(heading.as_str()).chain(std::iter::repeat(" "));
+        let lines = labels.zip(failure.message.split('\n')).map(|(label, line)| output::notice(label, line));
+        let hint = failure.hint.iter().map(|hint| output::notice(&Style::Bold.label("hint:"), hint));
+        lines.chain(hint).collect::<Vec<_>>().join("\n")
     };
     // With standard error closed, the exit status is all that can be said.
     let _ = writeln!(stderr(), "{text}");

@@ -6,6 +6,7 @@ use anyhow::Result;
 use comfy_table::presets::NOTHING;
 use comfy_table::{Attribute, Cell, ColumnConstraint, ContentArrangement, Table};
 use serde::Serialize;
+use textwrap::{Options, WordSplitter};
 
 use super::globals::Context;
 use crate::base::error::{Failure, Kind};
@@ -51,9 +52,22 @@ pub fn print(text: &str) -> Result<()> {
     if text.is_empty() { Ok(()) } else { written(writeln!(stdout(), "{text}")) }
 }
 
+/// Escapes `text`. On a terminal, which has a `width`, it breaks between words and never in an id.
+fn fitted(width: Option<u16>, label: &str, text: &str, indent: usize) -> String {
+    let (text, indent) = (escape(text), " ".repeat(indent));
+    let Some(width) = width else { return format!("{label}{text}") };
+    let options = Options::new(width.into()).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(&text, options.initial_indent(label).subsequent_indent(&indent))
+}
+
+/// A line for standard error.
+pub fn notice(label: &str, text: &str) -> String {
+    fitted(Table::new().use_stderr().width(), &format!("{label} "), text, 2)
+}
+
 pub fn warn(warnings: &[String]) {
     for warning in warnings {
-        let _ = writeln!(stderr(), "{} {}", Style::Warning.label("warning:"), escape(warning));
+        let _ = writeln!(stderr(), "{}", notice(&Style::Warning.label("warning:"), warning));
     }
 }
 
@@ -114,7 +128,9 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
 pub fn fields<'a>(heading: &str, fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let fields: Vec<_> = fields.into_iter().filter(|(_, value)| !value.is_empty()).collect();
     let width = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-    fields.iter().fold(escape(heading), |text, (label, value)| format!("{text}\n  {label:width$}  {}", escape(value)))
+    let columns = Table::new().width();
+    let lines = fields.iter().map(|(label, value)| fitted(columns, &format!("  {label:width$}  "), value, width + 4));
+    lines.fold(escape(heading), |text, line| text + "\n" + &line)
 }
 
 /// The beginning of a request's or a receipt's id, which commands accept in its place.
