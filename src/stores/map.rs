@@ -37,6 +37,8 @@ pub struct Map {
     pub pattern: Option<String>,
     #[serde(default)]
     pattern_required: bool,
+    #[serde(default)]
+    pub lookups: BTreeMap<String, String>,
     pub tables: BTreeMap<String, Rule>,
     pub each_table: Option<EachTable>,
 }

@@ -2,12 +2,14 @@
 
 mod coverage;
 mod delete;
+mod lookups;
 pub mod map;
 mod select;
 mod spellings;
 mod table;
 mod watch;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -30,6 +32,9 @@ pub struct Store {
     db: Connection,
     pattern: Option<String>,
     tables: BTreeMap<String, StoreTable>,
+    /// The query of each.
+    lookups: BTreeMap<String, String>,
+    lookups_are_filled: Cell<bool>,
     /// Tables of the same file that another store's map covers.
     covered_elsewhere: Vec<String>,
 }
@@ -64,13 +69,21 @@ impl Store {
         Ok(store)
     }
 
-    fn with_map(name: &str, db: Connection, map: Map) -> Result<Self> {
+    fn with_map(name: &str, db: Connection, mut map: Map) -> Result<Self> {
         let mut tables = BTreeMap::new();
         for info in catalog::tables(&db)?.into_iter().filter(|info| !info.is_internal()) {
             tables.insert(info.name.clone(), StoreTable::new(&db, info));
         }
-        let pattern = map.pattern.clone();
-        let mut store = Self { name: name.to_owned(), db, pattern, tables, covered_elsewhere: Vec::new() };
+        let mut store = Self {
+            name: name.to_owned(),
+            db,
+            pattern: map.pattern.clone(),
+            tables,
+            lookups: BTreeMap::new(),
+            lookups_are_filled: Cell::new(false),
+            covered_elsewhere: Vec::new(),
+        };
+        store.declare_lookups(std::mem::take(&mut map.lookups))?;
         store.assign_rules(map)?;
         store.inspect()?;
         Ok(store)

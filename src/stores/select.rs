@@ -114,6 +114,7 @@ impl Store {
     }
 
     pub(super) fn keys_where(&self, table: &StoreTable, condition: &str, subject: &str) -> Result<Vec<RowKey>> {
+        self.fill_lookups()?;
         let mut statement = self.db.prepare_cached(&table.select_keys(condition))?;
         self.bind_subject(&mut statement, subject)?;
         keys(&mut statement)

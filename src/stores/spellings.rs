@@ -19,10 +19,11 @@ impl Store {
         let folded: Vec<_> = subjects.iter().map(|subject| fold(subject)).collect();
         let columns: BTreeSet<_> = self.tables.values().flat_map(|table| &table.reads).collect();
         let mut candidates = BTreeSet::new();
-        for (table, column) in columns
-            .into_iter()
-            .filter(|(table, column)| self.table(table).is_some_and(|table| table.has_column(column)))
-        {
+        let is_stored = |(table, column): &&(String, String)| {
+            self.lookups.contains_key(table) || self.table(table).is_some_and(|table| table.has_column(column))
+        };
+        self.fill_lookups()?;
+        for (table, column) in columns.into_iter().filter(is_stored) {
             self.db.each(&format!("SELECT DISTINCT {} FROM {}", identifier(column), identifier(table)), [], |row| {
                 let value = readable(row.get_ref(0)?);
                 let whole = fold(&value);

@@ -24,7 +24,7 @@ pub struct Compiled {
     reads: BTreeSet<(String, String)>,
     /// Triggers, each with a table that it writes.
     trigger_writes: BTreeSet<(String, String)>,
-    parameters: Vec<String>,
+    pub parameters: Vec<String>,
 }
 
 impl Store {

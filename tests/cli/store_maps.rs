@@ -148,6 +148,37 @@ fn an_id_that_the_map_misses_for_its_type_is_no_success() {
 }
 
 #[test]
+fn a_lookup_serves_plans_exports_and_deletes_and_leaves_no_trace() {
+    let (world, app) = with_file(
+        r#"CREATE TABLE notes (meta); INSERT INTO notes VALUES ('{"by": "ann"}'), ('{"by": "bo"}'), ('{"by": "cy"}')"#,
+    );
+    let write_map = |name: &str, query: &str| {
+        let rule = json!({"where": format!("rowid IN (SELECT note FROM {name} WHERE author = :subject)")});
+        world.write("map.json", json!({"lookups": {name: query}, "tables": {"notes": rule}}).to_string());
+    };
+    let query = "SELECT rowid AS note, meta ->> 'by' AS author FROM notes";
+    for (name, query, cause) in [
+        ("NOTES", query, "a table of that name"),
+        ("authors", "SELECT :subject", "no parameter"),
+        ("authors", "DELETE FROM notes RETURNING meta", "syntax error"),
+        ("authors", "SELECT 1); DELETE FROM notes WHERE (1", "Multiple statements"),
+    ] {
+        write_map(name, query);
+        world.fails_saying(&format!("{ADD} --map map.json"), "invalid_input", cause);
+    }
+    write_map("authors", query);
+    let before = world.read("app.db");
+    world.ok(&format!("{ADD} --map map.json"));
+    world.fails_saying("forget subject Ann --mode delete --yes", "ambiguous_subject", "\"ann\"");
+    assert_eq!(world.prints("export --subject ann").lines().count(), 1);
+    assert!(world.read("app.db") == before);
+
+    world.write("ids", "ann\ncy");
+    assert_eq!(world.ok("forget subject --from-file ids --mode delete --yes")["unmatched"], json!([]));
+    assert_eq!((remaining(&app, "meta ->> 'by'", "notes"), count(&app, "sqlite_schema")), ("bo".to_owned(), 1));
+}
+
+#[test]
 fn a_history_that_the_delete_itself_writes_is_deleted_too() {
     let (world, _app) = with_file(
         "CREATE TABLE notes (user, body); CREATE TABLE trash (user, body); INSERT INTO notes VALUES ('a', 'private');
