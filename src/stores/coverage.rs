@@ -45,16 +45,15 @@ impl Store {
         }
     }
 
-    /// The tables that hold rows which a subject's erasure does not look at.
+    /// The tables in which a subject's erasure may leave data.
     pub fn uncovered(&self) -> Vec<String> {
-        let is_beyond =
-            |table: &&StoreTable| matches!(self.coverage_of(table), Coverage::RequestOnly | Coverage::Uncovered);
-        self.tables
-            .values()
-            .filter(is_beyond)
-            .filter(|table| table.info.holds_data(&self.db))
-            .map(|table| table.info.name.clone())
-            .collect()
+        let is_beyond = |table: &&StoreTable| match self.coverage_of(table) {
+            Coverage::RequestOnly | Coverage::Uncovered => table.info.holds_data(&self.db),
+            // An R-tree keeps deleted coordinates inside its live nodes, where no sweep reaches.
+            Coverage::Covered => table.info.kind == TableKind::OtherVirtual,
+            Coverage::Derived | Coverage::NotPersonal => false,
+        };
+        self.tables.values().filter(is_beyond).map(|table| table.info.name.clone()).collect()
     }
 
     /// Runs the map against the file's rows.

@@ -88,6 +88,18 @@ fn what_a_map_does_not_reach_is_named() {
 }
 
 #[test]
+fn a_virtual_table_that_keeps_deleted_bytes_is_named_though_its_rows_go() {
+    let (world, app) = with_file(
+        "CREATE VIRTUAL TABLE places USING rtree_i32(id, west, east, +user);
+         INSERT INTO places VALUES (1, 5, 6, 'b'), (2, 7, 8, 'a')",
+    );
+    attach(&world, json!({"places": by_user()}));
+    let report = erase(&world, "a");
+    assert_eq!([&report["rows_deleted"], &report["uncovered"]], [&json!({"places": 1}), &json!(["places"])]);
+    assert_eq!(count(&app, "places"), 1);
+}
+
+#[test]
 fn declared_cascades_fire_and_are_counted_but_never_take_anothers_row() {
     let (world, app) = with_file(
         "CREATE TABLE posts (id, part, user, PRIMARY KEY (id, part)) WITHOUT ROWID;

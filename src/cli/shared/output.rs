@@ -49,7 +49,8 @@ pub fn written(outcome: io::Result<()>) -> Result<()> {
 }
 
 pub fn print(text: &str) -> Result<()> {
-    if text.is_empty() { Ok(()) } else { written(writeln!(stdout(), "{text}")) }
+    // In one write, so that `| head -1` does not close the pipe on a short result.
+    if text.is_empty() { Ok(()) } else { written(stdout().write_all(format!("{text}\n").as_bytes())) }
 }
 
 /// Escapes `text`. On a terminal, which has a `width`, it breaks between words and never in an id.
