@@ -81,6 +81,10 @@ step "Attach a file that OpenAI Agents wrote"
 cp "$examples/sessions.db" .
 run forgetctl store add chat sessions.db --preset openai-agents
 if run forgetctl scan otters; then fail "scan should find the text in the store"; fi
-run forgetctl forget subject usr_12 --mode delete --yes
+if ! run forgetctl forget subject usr_12 --mode delete --yes; then
+    # A build without the sweep rewrites another program's file only when asked.
+    [[ $(forgetctl --version) == *"scrub: rewrite"* ]] || fail "the delete should finish"
+    run forgetctl scrub --rewrite
+fi
 expect_gone otters
 expect_present "by post"
