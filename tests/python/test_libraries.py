@@ -5,8 +5,9 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
-import libraries
 import pytest
+
+import libraries
 
 
 def forgetctl(line):

@@ -7,8 +7,9 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
-import libraries
 import pytest
+
+import libraries
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures/format-1"
