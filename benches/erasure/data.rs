@@ -34,14 +34,17 @@ pub fn facts(count: u64, subjects: u64) -> impl Iterator<Item = Fact> {
 /// Writes as an application would: with its own connection, and `secure_delete` off.
 pub fn fill(ledger: &Path, facts: impl Iterator<Item = Fact>) -> Result<()> {
     let db = Connection::open(ledger)?;
-    db.execute_batch("PRAGMA secure_delete = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000; BEGIN")?;
+    // A WAL would hold a second copy of every page until the commit.
+    db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000")?;
+    db.execute_batch("PRAGMA secure_delete = OFF; BEGIN")?;
     let sql = "INSERT INTO facts (id, project_id, subject_id, predicate, value, recorded_from)
                VALUES (?1, ?2, ?3, 'note', json_object('text', ?4), ?5)";
     let mut insert = db.prepare(sql)?;
     for fact in facts {
         insert.execute(params![fact.id, PROJECT, fact.subject, fact.text, RECORDED])?;
     }
-    Ok(db.execute_batch("COMMIT")?)
+    db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
+    Ok(File::open(ledger)?.sync_all()?)
 }
 
 /// The CSV has every column of the table, as `.import` needs.

@@ -25,7 +25,7 @@ struct Options {
     facts: u64,
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
     runs: u64,
-    /// Which parts to run: scrub, deferred, batch, import, scaling, memory [default: all]
+    /// Which parts to run: scrub, deferred, batch, import, scaling, memory, growth [default: all]
     parts: Vec<String>,
     /// Passed by cargo.
     #[arg(long, hide = true)]
@@ -190,8 +190,12 @@ impl Bench {
         Ok((site, request))
     }
 
+    fn tenth(&self) -> Result<Site> {
+        generate(self.folder.join("tenth"), self.facts / 10, self.facts / 10 / FACTS_PER_SUBJECT)
+    }
+
     fn scaling(&self) -> Result<()> {
-        let tenth = generate(self.folder.join("tenth"), self.facts / 10, self.facts / 10 / FACTS_PER_SUBJECT)?;
+        let tenth = self.tenth()?;
         let sites =
             [Self::with_history(self.base.copy("run")?, self.facts)?, Self::with_history(tenth, self.facts / 10)?];
         let grows = |work: &str, line: &dyn Fn(u64, &str) -> String| -> Result<()> {
@@ -222,6 +226,20 @@ impl Bench {
         report("`log verify` after that", site.forgetctl("log verify")?, None, None);
         Ok(())
     }
+
+    /// Erases from the base ledger itself, so that a large one needs no room for copies. Runs last.
+    fn growth(&self) -> Result<()> {
+        let tenth = self.tenth()?;
+        let grows = |work: &str, runs, line: &dyn Fn(u64) -> String| -> Result<()> {
+            let pair = |number| Ok((self.base.forgetctl(&line(number))?, tenth.forgetctl(&line(number))?));
+            let (whole, tenth) = alternate(runs, pair)?;
+            report(&format!("{work}, against a tenth of the facts"), whole, Some(tenth), None);
+            Ok(())
+        };
+        grows("First delete and scrub", 1, &forget)?;
+        grows("A later delete and scrub", self.runs, &|number| forget(1 + number))?;
+        grows("A deferred delete", QUICK_RUNS, &|number| forget(1 + self.runs + number) + " --defer-scrub")
+    }
 }
 
 fn main() -> Result<()> {
@@ -238,8 +256,9 @@ fn main() -> Result<()> {
     );
 
     let bench = Bench { folder: folder.path().to_owned(), facts, runs, base };
-    let names = ["scrub", "deferred", "batch", "import", "scaling", "memory"];
-    let work = [Bench::scrub, Bench::deferred, Bench::batch, Bench::import, Bench::scaling, Bench::memory];
+    let names = ["scrub", "deferred", "batch", "import", "scaling", "memory", "growth"];
+    let work =
+        [Bench::scrub, Bench::deferred, Bench::batch, Bench::import, Bench::scaling, Bench::memory, Bench::growth];
     let mut chosen =
         names.into_iter().zip(work).filter(|(name, _)| parts.is_empty() || parts.iter().any(|part| part == name));
     chosen.try_for_each(|(_, part)| part(&bench))
