@@ -5,6 +5,7 @@ mod data;
 mod measure;
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -56,6 +57,12 @@ impl Site {
             File::open(copy.0.join(file))?.sync_all()?;
         }
         Ok(copy)
+    }
+
+    /// Reads the ledger into the page cache, where a fresh copy would be.
+    fn warm(&self) -> Result<&Self> {
+        io::copy(&mut File::open(self.ledger())?, &mut io::sink())?;
+        Ok(self)
     }
 
     fn forgetctl(&self, line: &str) -> Result<Sample> {
@@ -231,7 +238,8 @@ impl Bench {
     fn growth(&self) -> Result<()> {
         let tenth = self.tenth()?;
         let grows = |work: &str, runs, line: &dyn Fn(u64) -> String| -> Result<()> {
-            let pair = |number| Ok((self.base.forgetctl(&line(number))?, tenth.forgetctl(&line(number))?));
+            let (whole, tenth) = (self.base.warm()?, tenth.warm()?);
+            let pair = |number| Ok((whole.forgetctl(&line(number))?, tenth.forgetctl(&line(number))?));
             let (whole, tenth) = alternate(runs, pair)?;
             report(&format!("{work}, against a tenth of the facts"), whole, Some(tenth), None);
             Ok(())
