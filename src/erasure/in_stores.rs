@@ -67,8 +67,10 @@ fn erase(writer: &Writer, rehearsal: Option<&Change<'_>>, name: &str, drafts: &m
     if let Some(change) = rehearsal {
         note(change, name, drafts, &shares)?;
     } else {
+        let before = store.trigger_filled_rows()?;
         store.delete(&doomed)?;
         delete_again(&store, drafts)?;
+        store.require_no_copies(&before, &doomed)?;
         let change = writer.resume()?;
         note(&change, name, drafts, &shares)?;
         change.commit()?;

@@ -40,6 +40,31 @@ impl Store {
         Ok(())
     }
 
+    /// Every row of the tables that a delete's triggers insert into.
+    pub fn trigger_filled_rows(&self) -> Result<Selection> {
+        let mut rows = Selection::default();
+        for (name, table) in self.tables.iter().filter(|(_, table)| !table.filled_by.is_empty()) {
+            self.keys_where(table, "1", "")?.into_iter().for_each(|key| _ = rows.insert(name, key));
+        }
+        Ok(rows)
+    }
+
+    /// A map may miss a trigger's copy, as when it finds the owner through a row that is now gone.
+    /// A copy may also have taken the key of a `deleted` row.
+    pub fn require_no_copies(&self, before: &Selection, deleted: &Selection) -> Result<()> {
+        for (name, key) in self.trigger_filled_rows()?.iter() {
+            if !before.contains(name, key) || deleted.contains(name, key) {
+                let triggers: Vec<_> = self.tables[name].filled_by.iter().map(|trigger| quoted(trigger)).collect();
+                bail!(
+                    "the trigger {} adds a row to {} that this erasure does not select, and that may be a copy",
+                    triggers.join(" or "),
+                    quoted(name)
+                );
+            }
+        }
+        Ok(())
+    }
+
     pub fn commit(self) -> Result<()> {
         self.db.execute_batch("COMMIT").context("cannot commit")
     }

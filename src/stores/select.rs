@@ -39,7 +39,7 @@ impl Selection {
         self.rows.iter().flat_map(|(table, keys)| keys.iter().map(move |key| (table.as_str(), key)))
     }
 
-    fn insert(&mut self, table: &str, key: RowKey) -> bool {
+    pub(super) fn insert(&mut self, table: &str, key: RowKey) -> bool {
         self.rows.entry(table.to_owned()).or_default().insert(key)
     }
 

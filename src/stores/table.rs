@@ -7,7 +7,7 @@ use rusqlite::{Connection, Row, Statement, ToSql};
 
 use super::map::Rule;
 use crate::base::sqlite::identifier;
-use crate::scrub::catalog::TableInfo;
+use crate::scrub::catalog::{Content, TableInfo, TableKind};
 
 pub struct StoreTable {
     pub info: TableInfo,
@@ -23,6 +23,8 @@ pub struct StoreTable {
     pub obstacle: Option<String>,
     /// A trigger on another table keeps this full-text index in step.
     pub follows_triggers: bool,
+    /// The triggers by which a delete could copy a row into it.
+    pub filled_by: BTreeSet<String>,
 }
 
 pub struct ForeignKey {
@@ -44,6 +46,7 @@ impl StoreTable {
             reads: BTreeSet::new(),
             obstacle: None,
             follows_triggers: false,
+            filled_by: BTreeSet::new(),
         }
     }
 
@@ -53,6 +56,11 @@ impl StoreTable {
 
     pub fn has_column(&self, name: &str) -> bool {
         self.columns.iter().any(|column| column.eq_ignore_ascii_case(name))
+    }
+
+    /// A full-text index without text of its own takes an insert as a command, such as `delete`.
+    pub fn keeps_inserted_rows(&self) -> bool {
+        !matches!(&self.info.kind, TableKind::FullText(index) if !matches!(index.content, Content::Own))
     }
 
     /// In brackets, and with a newline to end any comment in it.

@@ -9,7 +9,7 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
 use super::Store;
-use super::map::invalid;
+use super::map::{Rule, invalid};
 use super::table::ForeignKey;
 use crate::base::sqlite::{Query, identifier};
 use crate::base::text::quoted;
@@ -19,12 +19,17 @@ use crate::scrub::catalog::TableKind;
 const FORBIDDEN_FUNCTIONS: [&str; 3] = ["load_extension", "fts3_tokenizer", "optimize"];
 const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];
 
-#[derive(Default)]
 pub struct Compiled {
     reads: BTreeSet<(String, String)>,
-    /// Triggers, each with a table that it writes.
-    trigger_writes: BTreeSet<(String, String)>,
+    trigger_writes: BTreeSet<TriggerWrite>,
     pub parameters: Vec<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TriggerWrite {
+    trigger: String,
+    table: String,
+    inserts: bool,
 }
 
 impl Store {
@@ -83,11 +88,17 @@ impl Store {
             Err(cause) => return Some(format!("rows of {} cannot be deleted: {cause}", quoted(name))),
         };
         let mut obstacle = None;
-        for (trigger, written) in writes {
+        for TriggerWrite { trigger, table: written, inserts } in writes {
             let Some(target) = self.tables.get_mut(&written) else { continue };
+            if target.rule.as_ref().is_some_and(Rule::is_impersonal) {
+                continue;
+            }
+            if inserts && target.keeps_inserted_rows() {
+                target.filled_by.insert(trigger.clone());
+            }
             if matches!(target.info.kind, TableKind::FullText(_)) {
                 target.follows_triggers |= is_mapped;
-            } else if target.condition().is_none() && !target.rule.as_ref().is_some_and(|rule| rule.is_impersonal()) {
+            } else if target.condition().is_none() {
                 let (trigger, name, written) = (quoted(&trigger), quoted(name), quoted(&written));
                 obstacle = Some(format!(
                     "deleting from {name} makes the trigger {trigger} write to {written}, which the map does not cover"
@@ -98,23 +109,30 @@ impl Store {
     }
 
     fn compile(&mut self, sql: &str) -> Result<Compiled, String> {
-        let (sender, touched) = channel();
+        let ((note_read, reads), (note_write, writes)) = (channel(), channel());
         let watcher = move |context: AuthContext<'_>| {
-            let _ = match (context.action, context.accessor) {
+            match (context.action, context.accessor) {
                 (AuthAction::Function { function_name }, _) if FORBIDDEN_FUNCTIONS.contains(&function_name) => {
                     return Authorization::Deny;
                 }
                 (AuthAction::Read { table_name, column_name }, _) => {
-                    sender.send((false, table_name.to_owned(), column_name.to_owned()))
+                    _ = note_read.send((table_name.to_owned(), column_name.to_owned()));
                 }
                 (
                     AuthAction::Insert { table_name }
                     | AuthAction::Update { table_name, .. }
                     | AuthAction::Delete { table_name },
                     Some(trigger),
-                ) => sender.send((true, trigger.to_owned(), table_name.to_owned())),
-                _ => Ok(()),
-            };
+                ) => {
+                    let inserts = matches!(context.action, AuthAction::Insert { .. });
+                    _ = note_write.send(TriggerWrite {
+                        trigger: trigger.to_owned(),
+                        table: table_name.to_owned(),
+                        inserts,
+                    });
+                }
+                _ => {}
+            }
             Authorization::Allow
         };
         let describe = |error| match error {
@@ -129,11 +147,11 @@ impl Store {
         });
         self.db.authorizer(None::<fn(AuthContext<'_>) -> Authorization>).map_err(describe)?;
 
-        let mut compiled = Compiled { parameters: parameters.map_err(describe)?, ..Compiled::default() };
-        for (is_write, first, second) in touched.try_iter() {
-            if is_write { &mut compiled.trigger_writes } else { &mut compiled.reads }.insert((first, second));
-        }
-        Ok(compiled)
+        Ok(Compiled {
+            reads: reads.try_iter().collect(),
+            trigger_writes: writes.try_iter().collect(),
+            parameters: parameters.map_err(describe)?,
+        })
     }
 
     /// Notes the foreign keys that take a child with its parent, or forbid leaving one behind.

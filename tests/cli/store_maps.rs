@@ -202,6 +202,42 @@ fn a_history_that_the_delete_itself_writes_is_deleted_too() {
 }
 
 #[test]
+fn a_copy_that_a_trigger_makes_and_the_erasure_misses_is_no_success() {
+    let table = "CREATE TABLE bin (note, user, body)";
+    let by_parent = json!({"where": "note IN (SELECT id FROM notes WHERE user = :subject)"});
+    let by_lookup = json!({"where": "rowid IN (SELECT at FROM owners WHERE user = :subject)"});
+    for (bin, rule, is_request) in [
+        (table.to_owned(), by_parent.clone(), false),
+        // The copy takes the rowid of this row, which goes first.
+        (format!("{table}; INSERT INTO bin VALUES (1, 'a', 'older')"), by_parent.clone(), false),
+        ("CREATE VIRTUAL TABLE bin USING fts5(note, user, body)".to_owned(), by_parent, false),
+        (table.to_owned(), by_lookup, false),
+        (table.to_owned(), by_user(), true),
+    ] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'private');
+             {bin};
+             CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO bin VALUES (old.id, old.user, old.body); END"
+        ));
+        let tables = json!({"notes": {"where": "user = :subject", "id_column": "id"}, "bin": rule});
+        let lookups = json!({"owners": "SELECT rowid AS at, user FROM bin"});
+        world.write("map.json", json!({"lookups": lookups, "tables": tables}).to_string());
+        world.ok(&format!("{ADD} --map map.json"));
+        let erasure = if is_request {
+            format!("request approve {} --yes", world.request("app.notes", "1"))
+        } else {
+            "forget subject a --mode delete --yes".to_owned()
+        };
+        world.fails_saying(&erasure, "store_failed", "the trigger \"keep\"");
+        assert_eq!((count(&app, "notes"), count(&app, "bin WHERE body = 'private'")), (1, 0));
+
+        app.execute_batch("DROP TRIGGER keep").unwrap();
+        world.ok(&erasure);
+        world.assert_gone("private");
+    }
+}
+
+#[test]
 fn tokens_leave_every_kind_of_full_text_index() {
     let notes = "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'a Zeppelin'), (2, 'b', 'a marmot');";
     let fill = "INSERT INTO search (rowid, body) SELECT id, body FROM notes;";
