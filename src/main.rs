@@ -4,26 +4,22 @@
 
 mod cli;
 
-mod attach;
-mod forget;
-mod health;
-mod holds;
-mod policies;
-mod replay;
-mod requests;
-mod setup;
-mod transfer;
+mod ops;
 
 mod erasure;
 
-mod audit;
 mod import;
+mod subjects;
+
 mod stores;
+
+mod audit;
 
 mod ledger;
 
+mod keys;
 mod proof;
-mod scrub;
+mod sqlite;
 
 mod base;
 

@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 use rusqlite::{Connection, params};
 
 use crate::base::error::Failure;
-use crate::base::sqlite::Query;
 use crate::proof::document::Included;
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::{rejected, tlog};
+use crate::sqlite::Query;
 
 pub fn size(db: &Connection) -> Result<u64> {
     db.value("SELECT coalesce(max(log_index) + 1, 0) FROM log_entries", [])

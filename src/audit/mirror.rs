@@ -15,9 +15,10 @@ use rusqlite::Connection;
 
 use super::log::{self, StoredEntry};
 use crate::base::error::{Failure, Kind};
-use crate::base::sqlite::beside;
+use crate::base::files::beside;
+use crate::base::files::private_file;
 use crate::base::time::Timestamp;
-use crate::ledger::{self, Ledger, private_file};
+use crate::ledger::{self, Ledger};
 use crate::proof::note::Checkpoint;
 use crate::proof::rejected;
 

@@ -1,15 +1,17 @@
 //! The signed log: in the ledger, mirrored to the audit log file, and the only way to change either.
 
+pub mod comparison;
 pub mod log;
 pub mod mirror;
-pub mod missing;
 pub mod proofs;
+mod transaction;
 pub mod verify;
 mod writer;
 
 use anyhow::Result;
 
-pub use writer::{Change, Writer};
+pub use transaction::Change;
+pub use writer::Writer;
 
 use crate::ledger::{Ledger, Location};
 

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use rusqlite::Connection;
 use serde::Serialize;
 
-use super::{log, mirror, missing};
+use super::{comparison, log, mirror};
 use crate::base::error::{Failure, Kind};
 use crate::base::names::Named;
 use crate::base::progress;
@@ -85,7 +85,7 @@ fn verify_extension(db: &Connection, key: &VerifierKey, note: &str) -> Result<u6
 }
 
 fn verify_mirror(ledger: &Ledger, path: &Path, key: &VerifierKey) -> Result<()> {
-    let comparison = missing::compare(path, &ledger.db, key)?;
+    let comparison = comparison::compare(path, &ledger.db, key)?;
     if let Some(damage) = comparison.damage {
         bail!(mirror::untrusted(path, &damage));
     }

@@ -1,12 +1,12 @@
 //! Small pieces that every layer uses.
 
 pub mod error;
+pub mod files;
 #[cfg(test)]
 pub mod fuzz;
 pub mod input;
 pub mod json;
 pub mod names;
 pub mod progress;
-pub mod sqlite;
 pub mod text;
 pub mod time;

@@ -6,7 +6,7 @@ use super::shared::output;
 use crate::base::error::Kind;
 use crate::base::text::counted;
 use crate::base::time::Period;
-use crate::health::{self, Problem};
+use crate::ops::check::{self, Problem};
 
 /// For monitoring: exit with 5 if anything needs attention
 ///
@@ -29,7 +29,7 @@ struct Document<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let problems = health::check(&context.ledger()?, &context.location, context.project(), self.due_within)?;
+        let problems = check::check(&context.ledger()?, &context.location, context.project(), self.due_within)?;
         let (ok, count) = (problems.is_empty(), problems.len());
         let rows = problems.iter().map(|problem| vec![problem.kind.clone(), problem.message.clone()]);
         let for_people =

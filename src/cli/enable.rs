@@ -3,7 +3,7 @@ use clap::ValueHint::Other;
 
 use super::shared::globals::Context;
 use crate::base::text::counted;
-use crate::forget;
+use crate::ops::enable;
 use crate::proof::receipt::Scope;
 
 /// Undo a disable
@@ -33,7 +33,7 @@ impl Action {
             Self::Subject { id } => (Scope::Subject, id),
         };
         context.with_writer(|writer| {
-            let enabling = forget::enable(writer, context.project(), scope, &id)?;
+            let enabling = enable::enable(writer, context.project(), scope, &id)?;
             context.show(&enabling, &[], || format!("Enabled {}", counted(enabling.facts_enabled, "fact")))
         })
     }

@@ -5,8 +5,7 @@ use anyhow::Result;
 use super::shared::args::not_blank;
 use super::shared::globals::Context;
 use super::shared::output::{self, written};
-use crate::ledger::key::Key;
-use crate::transfer;
+use crate::ops::export;
 
 /// Print records as JSON Lines
 #[derive(clap::Args)]
@@ -20,9 +19,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let ledger = context.current_ledger()?;
-        let (key, mut out) = (Key::of(&ledger, &context.location.key).ok(), output::buffered());
+        let (key, mut out) = (ledger.key(&context.location.key).ok(), output::buffered());
         let write = |line: &str| written(writeln!(out, "{line}"));
-        let warnings = transfer::export(&ledger, key.as_ref(), context.project(), self.subject.as_deref(), write)?;
+        let warnings = export::export(&ledger, key.as_ref(), context.project(), self.subject.as_deref(), write)?;
         written(out.flush())?;
         output::warn(&warnings);
         Ok(())

@@ -5,9 +5,9 @@ use super::shared::args::{not_blank, one_of};
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::output::clipped;
-use crate::base::sqlite::readable;
 use crate::ledger::tables::{FactStatus, Table};
-use crate::transfer;
+use crate::ops::export;
+use crate::sqlite::readable;
 
 const LONGEST_VALUE: usize = 80;
 
@@ -36,7 +36,7 @@ impl Action {
         let headings: &[&str] =
             if subject.is_some() { &["ID", "STATUS", "FACT"] } else { &["ID", "SUBJECT", "STATUS", "FACT"] };
         let mut listing = Listing::new(context, "facts", headings, limit);
-        transfer::each_record(&ledger, Table::Facts, context.project(), subject.as_deref(), |fact| {
+        export::each_record(&ledger, Table::Facts, context.project(), subject.as_deref(), |fact| {
             if status.is_some() && fact.status() != status {
                 return Ok(());
             }

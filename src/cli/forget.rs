@@ -11,9 +11,9 @@ use super::shared::receipts::{self, Receipts};
 use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::erasure::{Checks, Outcome, Run};
-use crate::forget;
-use crate::import::id_list::ListedId;
+use crate::ops::forget;
 use crate::proof::receipt::Mode;
+use crate::subjects::id_list::ListedId;
 
 /// Disable or delete a fact, or all of a subject
 #[derive(clap::Subcommand)]

@@ -5,8 +5,8 @@ use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::output::short;
 use crate::base::text::quoted;
-use crate::holds;
 use crate::ledger::{self, holds::Hold};
+use crate::ops::holds;
 
 const HEADINGS: &[&str] = &["SUBJECT", "PROJECT", "SINCE", "BY", "REASON"];
 

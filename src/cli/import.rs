@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::shared::globals::Context;
 use super::shared::output;
 use crate::base::text::counted;
-use crate::transfer;
+use crate::ops::import;
 
 /// Add records from an export, a JSON array, Haki or mem0
 ///
@@ -21,7 +21,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         context.with_writer(|writer| {
-            let counts = transfer::import(writer, &self.files, context.project())?;
+            let counts = import::import(writer, &self.files, context.project())?;
             let skipped = [
                 ("Skipped, already there", counts.skipped_existing),
                 ("Skipped, there with other content", counts.skipped_differing),

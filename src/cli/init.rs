@@ -3,7 +3,8 @@ use serde::Serialize;
 
 use super::shared::globals::Context;
 use super::shared::output;
-use crate::setup::{self, Setup};
+use crate::ops::init::{self, Setup};
+use crate::ops::rekey;
 
 /// Create a ledger, with its key and its audit log
 #[derive(clap::Args)]
@@ -31,9 +32,9 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let location = &context.location;
         let setup = if self.rekey {
-            setup::rekey(location, &context.actor())?
+            rekey::rekey(location, &context.actor())?
         } else {
-            setup::init(location, &context.actor())?
+            init::init(location, &context.actor())?
         };
         let mut warnings: Vec<_> =
             setup.set_aside.iter().map(|path| format!("the earlier file is kept as {}", path.display())).collect();

@@ -12,11 +12,11 @@ use super::shared::output::{self, short};
 use super::shared::receipts::{self, Receipts};
 use crate::audit::{log, verify};
 use crate::base::text::counted;
-use crate::ledger::{self, key::Key};
+use crate::ledger::{self};
+use crate::ops::replay::{self, Replayed};
 use crate::proof::entry::{Entry, Event};
 use crate::proof::merkle::Hash;
 use crate::proof::note::VerifierKey;
-use crate::replay::{self, Replayed};
 
 /// Read, verify and replay the signed log
 #[derive(clap::Subcommand)]
@@ -105,7 +105,7 @@ impl Action {
                 // Never the ledger's own copy: whoever rewrote the log could have replaced that too.
                 let key = match given {
                     Some(given) => verifier_key(&given)?,
-                    None => Key::of(&ledger, &context.location.key)?.verifier(ledger::verifier_key(&ledger.db)?.origin),
+                    None => ledger.key(&context.location.key)?.verifier(ledger::verifier_key(&ledger.db)?.origin),
                 };
                 let earlier =
                     extends.map(|path| printed_file(&path, "checkpoint")).transpose()?.map(|note| note + "\n");

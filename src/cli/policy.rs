@@ -11,7 +11,7 @@ use crate::base::names::Named;
 use crate::base::text::{counted, quoted};
 use crate::base::time::Period;
 use crate::ledger::policies::Policy;
-use crate::policies::{self, Skipped};
+use crate::ops::policies::{self, Skipped};
 use crate::proof::entry::PolicyState;
 
 /// Set the ledger's policies, and run its retention rules

@@ -5,7 +5,6 @@ use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::receipts::{HEADINGS, render, row};
 use crate::erasure::view::ReceiptView;
-use crate::ledger::key::Key;
 use crate::ledger::{projects, receipts};
 
 /// Look at the receipts of erasures
@@ -43,7 +42,7 @@ impl Action {
                 let stored = match subject {
                     None => receipts::list(db, context.project())?,
                     Some(subject) => {
-                        let key = Key::of(&ledger, &context.location.key)?;
+                        let key = ledger.key(&context.location.key)?;
                         let projects = projects::covered(db, context.project())?;
                         receipts::of_subject(
                             db,

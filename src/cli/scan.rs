@@ -10,7 +10,7 @@ use super::shared::output::{self, clipped};
 use crate::base::error::Kind;
 use crate::base::text::counted;
 use crate::ledger::{Ledger, attachments};
-use crate::scrub::scan::{Finding, Scan, Unread};
+use crate::sqlite::scan::{Finding, Scan, Unread};
 
 const LONGEST_KEY: usize = 60;
 

@@ -8,10 +8,10 @@ use super::shared::output;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::counted;
 use crate::erasure::scrubbing::{self, Scrubbed};
-use crate::health;
 use crate::ledger::attachments;
+use crate::ops::check;
 use crate::proof::receipt::ScrubState;
-use crate::scrub::{self, Method};
+use crate::sqlite::scrub::{self, Method};
 
 /// Zero what deleted rows left in the ledger and its stores, or in any SQLite file
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ impl Args {
             let stores = attachments::names(&writer.ledger.db, context.project())?;
             let scrubbed = scrubbing::commit_and_scrub(writer.begin()?, method, &stores)?;
             let unfinished: Vec<_> =
-                health::unfinished_erasures(&writer.ledger, None)?.into_iter().map(|problem| problem.message).collect();
+                check::unfinished_erasures(&writer.ledger, None)?.into_iter().map(|problem| problem.message).collect();
             show(context, scrubbed, (!unfinished.is_empty()).then(|| Kind::StoreFailed.because(unfinished.join("\n"))))
         })
     }

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::shared::globals::Context;
 use super::shared::output;
-use crate::health;
+use crate::ops::stats;
 
 /// Count requests, records, receipts and pending scrubs
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let stats = health::stats(&context.ledger()?, context.project())?;
+        let stats = stats::stats(&context.ledger()?, context.project())?;
         let section = |heading, counts: &[(&str, u64)]| {
             output::fields(heading, counts.iter().map(|&(label, count)| (label, count.to_string())))
         };

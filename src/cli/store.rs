@@ -8,10 +8,10 @@ use super::shared::args::one_of;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::output;
-use crate::attach::{self, NewStore};
 use crate::base::input::{self, MIB};
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::ledger::attachments::{self, Attachment};
+use crate::ops::attach::{self, NewStore};
 use crate::stores::map::Preset;
 use crate::stores::{Coverage, TableCoverage};
 

@@ -8,8 +8,8 @@ use rusqlite::{Connection, params};
 
 use super::order::Order;
 use crate::base::names::Named;
-use crate::base::sqlite::Query;
 use crate::ledger::requests::{self, Note};
+use crate::sqlite::Query;
 
 pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -> Result<()> {
     let mut by_project: BTreeMap<&str, HashMap<&str, &str>> = BTreeMap::new();

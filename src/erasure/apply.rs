@@ -10,12 +10,12 @@ use crate::audit::Change;
 use crate::base::error::Kind;
 use crate::base::names::Named;
 use crate::base::progress;
-use crate::base::sqlite::{Query, identifier, readable};
 use crate::base::time::Timestamp;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
 use crate::ledger::{erased, projects, requests};
 use crate::proof::receipt::{Mode, Scope};
+use crate::sqlite::{Query, identifier, readable};
 
 pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
     let db = change.db;

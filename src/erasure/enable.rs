@@ -5,12 +5,12 @@ use rusqlite::{Connection, params};
 
 use super::guard::fact_not_found;
 use crate::base::error::Kind;
-use crate::base::sqlite::{Query, readable};
 use crate::base::text::quoted;
 use crate::base::time::Timestamp;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::{FactStatus, Table};
 use crate::proof::receipt::Scope;
+use crate::sqlite::{Query, readable};
 
 /// Returns how many facts went back to the status that they had. A subject's are those that were
 /// disabled with it, not those that were disabled on their own.

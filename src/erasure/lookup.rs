@@ -8,7 +8,7 @@ use super::Checks;
 use crate::audit::Change;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{fold, quoted, quoted_list};
-use crate::ledger::key::Key;
+use crate::keys::Key;
 use crate::ledger::{Ledger, attachments, projects, receipts, records, unfinished};
 use crate::stores::{Store, Wanted};
 

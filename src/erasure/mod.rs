@@ -23,7 +23,7 @@ use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::ledger::receipts;
 use crate::proof::receipt::{Mode, ScrubState, Status};
-use crate::scrub::Method;
+use crate::sqlite::scrub::Method;
 
 /// How far an erasure goes. The first two take every step in the ledger, and roll back.
 #[derive(Clone, Copy, PartialEq)]

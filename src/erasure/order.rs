@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::base::names::Named;
-use crate::ledger::key::Key;
+use crate::keys::Key;
 use crate::ledger::policies::Policy;
 use crate::ledger::tables::Table;
 use crate::proof::receipt::{Mode, Original, RequestDates, Scope};

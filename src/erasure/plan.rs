@@ -10,9 +10,8 @@ use super::quotes::{Claim, Sought};
 use crate::audit::Change;
 use crate::base::names::Named;
 use crate::base::progress;
-use crate::base::sqlite::readable;
 use crate::base::time::Timestamp;
-use crate::ledger::key::{Key, RecordRef};
+use crate::keys::{Key, RecordRef};
 use crate::ledger::records::{Reader, Record};
 use crate::ledger::requests;
 use crate::ledger::tables::{FactStatus, Table};
@@ -20,6 +19,7 @@ use crate::ledger::unfinished::Leaf;
 use crate::proof::document::redacted_leaf;
 use crate::proof::merkle;
 use crate::proof::receipt::{Counters, Mode, Remaining};
+use crate::sqlite::readable;
 
 /// What the ledger holds for a target.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::Result;
 use rusqlite::Connection;
 
-use crate::base::sqlite::readable;
 use crate::ledger::records::{self, Reader, Record};
 use crate::ledger::tables::Table;
+use crate::sqlite::readable;
 
 /// A plan's position, and a target's within it.
 pub type Claim = (usize, u32);

@@ -10,7 +10,7 @@ use crate::base::error::{Failure, Kind};
 use crate::ledger::attachments::{self, OwedScrub};
 use crate::ledger::receipts;
 use crate::proof::entry::{Event, Scrub};
-use crate::scrub::{self, Method, Report};
+use crate::sqlite::scrub::{self, Method, Report};
 
 #[derive(Serialize)]
 pub struct Scrubbed {

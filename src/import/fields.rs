@@ -4,13 +4,13 @@ use rusqlite::types::Value;
 
 use crate::base::json;
 use crate::base::time::Timestamp;
-use crate::ledger::tables::{Column, Holds};
+use crate::ledger::tables::{Column, ColumnType};
 
 /// A line of an export is taken `verbatim`: an application may have stored anything, and the same
 /// bytes must come out again.
 pub fn read(column: &Column, source: &str, verbatim: bool) -> Result<Value, String> {
     if source == "null" {
-        return Ok(if column.required && column.holds == Holds::Json {
+        return Ok(if column.required && column.kind == ColumnType::Json {
             Value::Text(source.to_owned())
         } else {
             Value::Null
@@ -22,22 +22,22 @@ pub fn read(column: &Column, source: &str, verbatim: bool) -> Result<Value, Stri
         return Ok(Value::Blob(bytes));
     }
     let is_number = source.starts_with(|first: char| first == '-' || first.is_ascii_digit());
-    match column.holds {
-        Holds::Json => Ok(Value::Text(compact)),
-        Holds::Number if is_number => Ok(number(compact)),
-        Holds::Number if verbatim => Ok(Value::Text(compact)),
-        Holds::Number => Err("is not a number; write it without quotes, with a decimal point".to_owned()),
-        Holds::Text if is_number => Ok(Value::Text(compact)),
-        Holds::Text => string(compact).map(Value::Text),
-        Holds::Time if verbatim => string(compact).map(Value::Text),
-        Holds::Time => match string(compact).unwrap_or_else(|_| source.to_owned()) {
+    match column.kind {
+        ColumnType::Json => Ok(Value::Text(compact)),
+        ColumnType::Number if is_number => Ok(number(compact)),
+        ColumnType::Number if verbatim => Ok(Value::Text(compact)),
+        ColumnType::Number => Err("is not a number; write it without quotes, with a decimal point".to_owned()),
+        ColumnType::Text if is_number => Ok(Value::Text(compact)),
+        ColumnType::Text => string(compact).map(Value::Text),
+        ColumnType::Time if verbatim => string(compact).map(Value::Text),
+        ColumnType::Time => match string(compact).unwrap_or_else(|_| source.to_owned()) {
             blank if blank.trim().is_empty() => Ok(Value::Null),
             text => text
                 .parse::<Timestamp>()
                 .map(|time| Value::Text(time.to_string()))
                 .map_err(|fix| format!("is not a time that can be read: {fix}")),
         },
-        Holds::Salt => hex::decode(string(compact)?).map(Value::Blob).map_err(|_| "is not hex digits".to_owned()),
+        ColumnType::Salt => hex::decode(string(compact)?).map(Value::Blob).map_err(|_| "is not hex digits".to_owned()),
     }
 }
 

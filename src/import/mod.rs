@@ -2,7 +2,6 @@
 
 mod documents;
 mod fields;
-pub mod id_list;
 mod members;
 mod record;
 mod splitter;
@@ -22,10 +21,10 @@ use crate::base::input::MIB;
 use crate::base::names::Named;
 use crate::base::progress;
 use crate::base::time::Timestamp;
+use crate::keys::Key;
 use crate::ledger::erased::Erased;
-use crate::ledger::key::Key;
 use crate::ledger::policies::Policy;
-use crate::ledger::tables::{Holds, ID, PROJECT, SUBJECT, Table};
+use crate::ledger::tables::{ColumnType, ID, PROJECT, SUBJECT, Table};
 use crate::ledger::{lines, projects};
 
 /// How much input crosses between the threads at a time.
@@ -106,7 +105,7 @@ impl<'a> Sink<'a> {
             let values: Vec<_> = table
                 .columns()
                 .iter()
-                .map(|column| if column.holds == Holds::Salt { "coalesce(?, randomblob(16))" } else { "?" })
+                .map(|column| if column.kind == ColumnType::Salt { "coalesce(?, randomblob(16))" } else { "?" })
                 .collect();
             db.prepare_cached(&format!(
                 "INSERT INTO {table} ({}) VALUES ({}) ON CONFLICT (id) DO NOTHING",

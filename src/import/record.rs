@@ -12,7 +12,7 @@ use crate::base::json;
 use crate::base::names::Named;
 use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::base::time::Timestamp;
-use crate::ledger::key::Key;
+use crate::keys::Key;
 use crate::ledger::lines;
 use crate::ledger::tables::{FactStatus, ID, PROJECT, SUBJECT, Table};
 use crate::proof::receipt::Scope;

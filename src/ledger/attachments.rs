@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::Ledger;
 use crate::base::error::Kind;
-use crate::base::sqlite::Query;
 use crate::base::text::quoted;
+use crate::sqlite::Query;
 
 #[derive(Clone, Serialize)]
 pub struct Attachment {

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::key::RecordRef;
-use crate::base::sqlite::Query;
 use crate::base::time::Timestamp;
+use crate::keys::RecordRef;
+use crate::sqlite::Query;
 
 const REFS_PER_ROW: usize = 4_096;
 

@@ -4,8 +4,8 @@ use anyhow::Result;
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
-use crate::base::sqlite::Query;
 use crate::proof::entry::HoldState;
+use crate::sqlite::Query;
 
 #[derive(Serialize)]
 pub struct Hold {

@@ -2,10 +2,10 @@
 
 use rusqlite::types::ValueRef;
 
-use super::tables::{Column, Holds, Table};
+use super::tables::{Column, ColumnType, Table};
 use crate::base::json;
 use crate::base::names::Named;
-use crate::base::sqlite::readable;
+use crate::sqlite::readable;
 
 /// `values` are those of the table's columns, in order.
 pub fn line<'a>(table: Table, values: impl Iterator<Item = ValueRef<'a>>) -> String {
@@ -19,10 +19,12 @@ pub fn line<'a>(table: Table, values: impl Iterator<Item = ValueRef<'a>>) -> Str
 }
 
 pub fn push_field(out: &mut String, column: &Column, value: ValueRef<'_>) {
-    match (column.holds, value) {
-        (Holds::Text | Holds::Time, _) => json::push_value(out, value),
-        (Holds::Json | Holds::Number, _) => json::push_document(out, value),
-        (Holds::Salt, ValueRef::Blob(bytes) | ValueRef::Text(bytes)) => json::push_string(out, &hex::encode(bytes)),
-        (Holds::Salt, _) => json::push_string(out, &hex::encode(readable(value))),
+    match (column.kind, value) {
+        (ColumnType::Text | ColumnType::Time, _) => json::push_value(out, value),
+        (ColumnType::Json | ColumnType::Number, _) => json::push_document(out, value),
+        (ColumnType::Salt, ValueRef::Blob(bytes) | ValueRef::Text(bytes)) => {
+            json::push_string(out, &hex::encode(bytes))
+        }
+        (ColumnType::Salt, _) => json::push_string(out, &hex::encode(readable(value))),
     }
 }

@@ -3,7 +3,6 @@
 pub mod attachments;
 pub mod erased;
 pub mod holds;
-pub mod key;
 pub mod lines;
 pub mod policies;
 pub mod projects;
@@ -13,9 +12,8 @@ pub mod requests;
 pub mod tables;
 pub mod unfinished;
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,10 +21,14 @@ use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, Transaction};
 
 use crate::base::error::{Failure, Kind};
-use crate::base::sqlite::{self, Query, beside, length_of};
+use crate::base::files::locate;
+use crate::base::files::private_file;
+use crate::base::files::{beside, length_of};
 use crate::base::text::quoted;
+use crate::keys::{Key, WAY_ON};
 use crate::proof::note::VerifierKey;
-use crate::scrub::catalog;
+use crate::sqlite::catalog;
+use crate::sqlite::{self, Query};
 
 const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: [u8; 4] = *b"FRGT";
@@ -93,7 +95,7 @@ impl Ledger {
     }
 
     fn connect(location: &Location, open: Open) -> Result<Self> {
-        let path = sqlite::locate(&location.ledger)?;
+        let path = locate(&location.ledger)?;
         let db = open(&path, location.wait).map_err(|error| match Failure::of(&error) {
             // Its header said that it is a ledger.
             failure if failure.kind == Kind::InvalidInput => Failure::corrupt(format!("{} is damaged", path.display())),
@@ -116,6 +118,14 @@ impl Ledger {
             bail!(Failure::corrupt(format!("{path} is truncated")));
         }
         Ok(())
+    }
+
+    pub fn key(&self, path: &Path) -> Result<Key> {
+        let key = Key::read(path)?;
+        if key.signing.verifying_key() != verifier_key(&self.db)?.public {
+            bail!(Kind::KeyMismatch.because(format!("{} is the key of another ledger", path.display())).hint(WAY_ON));
+        }
+        Ok(key)
     }
 
     /// Until it is dropped, every read sees the same state.
@@ -163,13 +173,6 @@ fn check_header(path: &Path) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Options for a file that only its owner may read.
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.mode(0o600);
-    options
 }
 
 /// The one id in `column` that begins with `prefix`, if there is any.

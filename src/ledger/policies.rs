@@ -4,9 +4,9 @@ use anyhow::Result;
 use rusqlite::{Connection, params};
 
 use crate::base::names::{Named, named};
-use crate::base::sqlite::Query;
 use crate::base::time::Period;
 use crate::proof::entry::PolicyState;
+use crate::sqlite::Query;
 
 named!(Policy {
     BlockReimport = "block-reimport",

@@ -9,8 +9,8 @@ use super::records::{self, IN_PROJECT};
 use super::tables::Table;
 use crate::base::error::Kind;
 use crate::base::names::Named;
-use crate::base::sqlite::Query;
 use crate::base::text::{quoted, quoted_list};
+use crate::sqlite::Query;
 
 const DEFAULT: &str = "default";
 /// How many projects a message names.

@@ -5,11 +5,11 @@ use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
 
 use crate::base::error::Kind;
-use crate::base::sqlite::Query;
 use crate::base::text::quoted;
 use crate::proof::entry::Scrub;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Counters, Mode, Receipt, Scope, ScrubState};
+use crate::sqlite::Query;
 
 const LEAVES_PER_ROW: usize = 4_096;
 

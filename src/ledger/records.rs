@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::lines;
 use super::tables::{FactStatus, ID, SUBJECT, Table};
 use crate::base::names::Named;
-use crate::base::sqlite::{Query, readable};
 use crate::base::time::Timestamp;
+use crate::sqlite::{Query, readable};
 
 pub const IN_PROJECT: &str = "project_id IN (?1, CAST(?1 AS BLOB))";
 const OF_SUBJECT: &str = "subject_id IN (?2, CAST(?2 AS BLOB))";

@@ -5,10 +5,10 @@ use rusqlite::{Connection, Row, params};
 
 use crate::base::error::Kind;
 use crate::base::names::named;
-use crate::base::sqlite::Query;
 use crate::base::text::quoted;
 use crate::proof::entry::{RequestState, RequestStatus};
 use crate::proof::merkle::Hash;
+use crate::sqlite::Query;
 
 named!(
     /// The columns of free text.

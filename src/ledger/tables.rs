@@ -15,7 +15,7 @@ named!(FactStatus {
 });
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Holds {
+pub enum ColumnType {
     Text,
     Time,
     Json,
@@ -25,17 +25,17 @@ pub enum Holds {
 
 pub struct Column {
     pub name: &'static str,
-    pub holds: Holds,
+    pub kind: ColumnType,
     /// Whether an application must name it in an `INSERT`.
     pub required: bool,
 }
 
-const fn required(name: &'static str, holds: Holds) -> Column {
-    Column { name, holds, required: true }
+const fn required(name: &'static str, kind: ColumnType) -> Column {
+    Column { name, kind, required: true }
 }
 
-const fn optional(name: &'static str, holds: Holds) -> Column {
-    Column { name, holds, required: false }
+const fn optional(name: &'static str, kind: ColumnType) -> Column {
+    Column { name, kind, required: false }
 }
 
 /// The positions of the columns that every table begins with.
@@ -46,55 +46,55 @@ pub const SUBJECT: usize = 2;
 macro_rules! record {
     ($($column:expr),+ $(,)?) => {
         &[
-            required("id", Holds::Text),
-            required("project_id", Holds::Text),
-            required("subject_id", Holds::Text),
+            required("id", ColumnType::Text),
+            required("project_id", ColumnType::Text),
+            required("subject_id", ColumnType::Text),
             $($column,)+
-            optional("salt", Holds::Salt),
-            optional("extra", Holds::Json),
+            optional("salt", ColumnType::Salt),
+            optional("extra", ColumnType::Json),
         ]
     };
 }
 
 const FACTS: &[Column] = record![
-    required("predicate", Holds::Text),
-    required("value", Holds::Json),
-    optional("qualifiers", Holds::Json),
-    optional("status", Holds::Text),
-    optional("previous_status", Holds::Text),
-    optional("status_changed_at", Holds::Time),
-    optional("disabled_by", Holds::Text),
-    optional("confidence", Holds::Number),
-    optional("valid_from", Holds::Time),
-    optional("valid_to", Holds::Time),
-    optional("recorded_from", Holds::Time),
-    optional("recorded_to", Holds::Time),
-    optional("supersedes_id", Holds::Text),
-    optional("source_event_ids", Holds::Json),
-    optional("version", Holds::Number),
-    optional("embedding", Holds::Json),
+    required("predicate", ColumnType::Text),
+    required("value", ColumnType::Json),
+    optional("qualifiers", ColumnType::Json),
+    optional("status", ColumnType::Text),
+    optional("previous_status", ColumnType::Text),
+    optional("status_changed_at", ColumnType::Time),
+    optional("disabled_by", ColumnType::Text),
+    optional("confidence", ColumnType::Number),
+    optional("valid_from", ColumnType::Time),
+    optional("valid_to", ColumnType::Time),
+    optional("recorded_from", ColumnType::Time),
+    optional("recorded_to", ColumnType::Time),
+    optional("supersedes_id", ColumnType::Text),
+    optional("source_event_ids", ColumnType::Json),
+    optional("version", ColumnType::Number),
+    optional("embedding", ColumnType::Json),
 ];
 
 const EVENTS: &[Column] = record![
-    required("kind", Holds::Text),
-    required("payload", Holds::Json),
-    optional("occurred_at", Holds::Time),
-    optional("recorded_at", Holds::Time),
+    required("kind", ColumnType::Text),
+    required("payload", ColumnType::Json),
+    optional("occurred_at", ColumnType::Time),
+    optional("recorded_at", ColumnType::Time),
 ];
 
 const CONFLICT_SETS: &[Column] = record![
-    required("fact_ids", Holds::Json),
-    optional("status", Holds::Text),
-    optional("reason", Holds::Text),
-    optional("created_at", Holds::Time),
-    optional("resolved_at", Holds::Time),
+    required("fact_ids", ColumnType::Json),
+    optional("status", ColumnType::Text),
+    optional("reason", ColumnType::Text),
+    optional("created_at", ColumnType::Time),
+    optional("resolved_at", ColumnType::Time),
 ];
 
 const CONTEXT_TRACES: &[Column] = record![
-    required("query", Holds::Text),
-    optional("packet", Holds::Json),
-    optional("decisions", Holds::Json),
-    optional("created_at", Holds::Time),
+    required("query", ColumnType::Text),
+    optional("packet", ColumnType::Json),
+    optional("decisions", ColumnType::Json),
+    optional("created_at", ColumnType::Time),
 ];
 
 impl Table {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use crate::base::sqlite::Query;
 use crate::proof::merkle::Hash;
+use crate::sqlite::Query;
 
 const LEAVES_PER_ROW: usize = 4_096;
 const PACKED_LEAF: usize = 36;

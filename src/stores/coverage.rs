@@ -9,7 +9,7 @@ use super::table::StoreTable;
 use crate::base::error::Failure;
 use crate::base::names::named;
 use crate::base::text::quoted;
-use crate::scrub::catalog::{Content, FullText, TableKind};
+use crate::sqlite::catalog::{Content, FullText, TableKind};
 
 named!(Coverage {
     Covered = "covered",

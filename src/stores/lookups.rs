@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::Store;
 use super::map::invalid;
-use crate::base::sqlite::{Query, identifier};
 use crate::base::text::quoted;
+use crate::sqlite::{Query, identifier};
 
 impl Store {
     /// Makes their tables, still empty, so that conditions can be compiled.

@@ -20,11 +20,11 @@ pub use self::coverage::{Coverage, TableCoverage};
 use self::map::{Map, PLACEHOLDER, Rule, invalid};
 pub use self::select::{Selection, Wanted};
 use self::table::StoreTable;
-use crate::base::sqlite::{self, Query, identifier};
 use crate::base::text::quoted;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
-use crate::scrub::catalog;
+use crate::sqlite::catalog;
+use crate::sqlite::{self, Query, identifier};
 
 /// An open store, with its map fitted to the tables that it has now.
 pub struct Store {

@@ -9,9 +9,9 @@ use rusqlite::{CachedStatement, Statement};
 use super::Store;
 use super::table::{ForeignKey, RowKey, StoreTable};
 use crate::base::json;
-use crate::base::sqlite::identifier;
 use crate::base::text::quoted;
-use crate::ledger::key::Key;
+use crate::keys::Key;
+use crate::sqlite::identifier;
 
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {

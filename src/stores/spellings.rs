@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Store, Wanted};
-use crate::base::sqlite::{Query, identifier, readable};
 use crate::base::text::fold;
+use crate::sqlite::{Query, identifier, readable};
 
 /// How many bytes another spelling may take, for each byte of the id and then for padding.
 const GROWTH: usize = 3;

@@ -6,8 +6,8 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, Row, Statement, ToSql};
 
 use super::map::Rule;
-use crate::base::sqlite::identifier;
-use crate::scrub::catalog::{Content, TableInfo, TableKind};
+use crate::sqlite::catalog::{Content, TableInfo, TableKind};
+use crate::sqlite::identifier;
 
 pub struct StoreTable {
     pub info: TableInfo,

@@ -11,9 +11,9 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use super::Store;
 use super::map::{Rule, invalid};
 use super::table::ForeignKey;
-use crate::base::sqlite::{Query, identifier};
 use crate::base::text::quoted;
-use crate::scrub::catalog::TableKind;
+use crate::sqlite::catalog::TableKind;
+use crate::sqlite::{Query, identifier};
 
 /// The only functions by which a `SELECT` could do more than read.
 const FORBIDDEN_FUNCTIONS: [&str; 3] = ["load_extension", "fts3_tokenizer", "optimize"];

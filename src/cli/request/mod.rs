@@ -13,8 +13,8 @@ use crate::base::error::Kind;
 use crate::base::time::Timestamp;
 use crate::erasure::Checks;
 use crate::ledger::{self, requests::Request};
+use crate::ops::requests::{self, NewRequest};
 use crate::proof::entry::{Regulation, RequestStatus};
-use crate::requests::{self, NewRequest};
 
 /// Take erasure requests, and decide them in time
 #[derive(clap::Subcommand)]

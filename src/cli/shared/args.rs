@@ -10,8 +10,8 @@ use crate::base::error::Kind;
 use crate::base::input::{self, MIB};
 use crate::base::names::Named;
 use crate::base::text::unpadded;
-use crate::import::id_list::{self, ListedId};
 use crate::proof::note::VerifierKey;
+use crate::subjects::id_list::{self, ListedId};
 
 pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::names()).try_map(|name| T::named(&name).ok_or("not one of the possible values"))

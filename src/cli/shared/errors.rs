@@ -8,9 +8,8 @@ use clap::error::{ContextKind, ErrorKind};
 use serde::Serialize;
 
 use super::output::{self, Style};
+use super::version::version;
 use crate::base::error::{Failure, Kind};
-
-use crate::scrub;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -105,9 +104,4 @@ pub fn explain_usage(error: &clap::Error, command: Command) -> Result<()> {
         field: Some(field).filter(|field| !field.is_empty()),
         ..kind.because(message).hint(format!("see `{help} --help`"))
     })
-}
-
-fn version() -> String {
-    let scrub = if scrub::can_sweep() { "sweep" } else { "rewrite, as this build lacks sqlite_dbpage" };
-    format!("forgetctl {} (SQLite {}; scrub: {scrub})", env!("CARGO_PKG_VERSION"), rusqlite::version())
 }

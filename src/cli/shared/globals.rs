@@ -10,7 +10,7 @@ use nix::unistd::{Uid, User};
 
 use crate::audit::{self, Writer};
 use crate::base::error::Kind;
-use crate::base::sqlite::beside;
+use crate::base::files::beside;
 use crate::base::text::{MAX_ID_LENGTH, unpadded};
 use crate::erasure::lookup::Within;
 use crate::ledger::{Ledger, Location};

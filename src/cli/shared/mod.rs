@@ -7,3 +7,4 @@ pub mod globals;
 pub mod listing;
 pub mod output;
 pub mod receipts;
+mod version;

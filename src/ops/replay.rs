@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use crate::audit::{Change, Writer, mirror, missing};
+use crate::audit::{Change, Writer, comparison, mirror};
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Keyspace, Order, Origin, Target};
 use crate::erasure::{Batch, Checks, Outcome, Run, enable};
@@ -44,7 +44,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     }
     mirror::open_for_appending(own)?;
     let mut change = writer.resume()?;
-    let found = missing::compare(source, change.db, &change.verifier_key)?;
+    let found = comparison::compare(source, change.db, &change.verifier_key)?;
     if let Some(damage) = found.damage.as_ref().filter(|_| !accept_loss) {
         bail!(mirror::untrusted(source, damage));
     }

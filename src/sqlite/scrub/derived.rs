@@ -3,9 +3,9 @@
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-use super::catalog::{self, Content, TableKind};
-use crate::base::sqlite::{Query, identifier};
 use crate::base::text::quoted;
+use crate::sqlite::catalog::{self, Content, TableKind};
+use crate::sqlite::{Query, identifier};
 
 pub fn refresh(db: &Connection) -> Result<()> {
     for table in catalog::tables(db)? {

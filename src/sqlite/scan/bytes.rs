@@ -8,7 +8,7 @@ use anyhow::Result;
 use memchr::memmem::{self, Finder};
 
 use crate::base::json;
-use crate::scrub::page::{u16_at, u32_at};
+use crate::sqlite::page::{u16_at, u32_at};
 
 /// No longer than the smallest overflow page, so that a match lies on at most two pages.
 const LONGEST_MATCH: usize = 400;

@@ -9,13 +9,13 @@ use ed25519_dalek::SigningKey;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::{Ledger, private_file, verifier_key};
 use crate::base::error::Kind;
-use crate::base::sqlite::beside;
+use crate::base::files::beside;
+use crate::base::files::private_file;
 use crate::proof::note::VerifierKey;
 
 const LABEL: &str = "forgetctl-key-v1 ";
-const WAY_ON: &str = "name the ledger's key with --key-file; if it is lost, run `forgetctl init --rekey`";
+pub const WAY_ON: &str = "name the ledger's key with --key-file; if it is lost, run `forgetctl init --rekey`";
 
 pub type RecordRef = [u8; 16];
 
@@ -53,14 +53,6 @@ impl Key {
         let malformed =
             || Kind::KeyMismatch.because(format!("{} is not a whole forgetctl key", path.display())).hint(WAY_ON);
         Self::from_secret(secret.ok_or_else(malformed)?)
-    }
-
-    pub fn of(ledger: &Ledger, path: &Path) -> Result<Self> {
-        let key = Self::read(path)?;
-        if key.signing.verifying_key() != verifier_key(&ledger.db)?.public {
-            bail!(Kind::KeyMismatch.because(format!("{} is the key of another ledger", path.display())).hint(WAY_ON));
-        }
-        Ok(key)
     }
 
     /// Appears whole or not at all, and is on disk before anything depends on it.

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
-use super::page::Layout;
-use super::walk::{self, Pages, damaged};
 use super::{Method, Report};
 use crate::base::progress;
+use crate::sqlite::page::Layout;
+use crate::sqlite::walk::{self, Pages, damaged};
 
 /// Sweeps inside the caller's write transaction, or returns `None` where that cannot be done.
 /// The whole file is checked before the first write, so damage never leads to one.

@@ -1,27 +1,24 @@
-//! Erasure requests: taking them, their deadlines, and deciding them.
+//! Filing a request.
 
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 
+use super::deadline::later;
+use super::{invalid, require_reason};
 use crate::audit::{Change, Writer};
-use crate::base::error::{Failure, Kind};
 use crate::base::names::Named;
-use crate::base::text::{quoted, unpadded};
+use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
+use crate::erasure::Checks;
 use crate::erasure::lookup::{self, Within};
-use crate::erasure::order::{Keyspace, Order, Origin, Target};
-use crate::erasure::{Batch, Checks, Outcome, Run};
-use crate::ledger::policies::Policy;
+use crate::erasure::order::Keyspace;
 use crate::ledger::records::Reader;
 use crate::ledger::requests::{self, Note, Request};
 use crate::ledger::tables::Table;
-use crate::ledger::{Ledger, attachments, projects, unfinished};
+use crate::ledger::{Ledger, attachments, projects};
 use crate::proof::entry::{Event, Regulation, RequestState, RequestStatus};
-use crate::proof::receipt::{Mode, RequestDates};
 use crate::stores::Store;
-
-const CCPA_PERIOD: Period = Period::days(45);
 
 pub struct NewRequest<'a> {
     pub keyspace: &'a str,
@@ -30,15 +27,6 @@ pub struct NewRequest<'a> {
     pub requester: &'a str,
     pub regulation: Regulation,
     pub received: Option<Timestamp>,
-}
-
-fn invalid(field: &str, problem: impl Into<String>) -> Failure {
-    Kind::InvalidRequest.because(problem).field(field)
-}
-
-fn require_reason(reason: &str) -> Result<()> {
-    ensure!(!unpadded(reason).is_empty(), invalid("reason", "the reason is blank"));
-    Ok(())
 }
 
 /// Makes one request for each project.
@@ -160,93 +148,4 @@ fn insert(
     requests::set_note(change.db, &id, Note::Reason, new.reason)?;
     requests::set_note(change.db, &id, Note::Requester, new.requester)?;
     requests::get(change.db, &id)
-}
-
-fn later(start: Timestamp, regulation: Regulation, gdpr_months: u32) -> Timestamp {
-    match regulation {
-        Regulation::Gdpr => start.plus_months(gdpr_months),
-        Regulation::Ccpa => start.plus(CCPA_PERIOD),
-    }
-}
-
-fn pending(change: &Change<'_>, id: &str) -> Result<Request> {
-    let request = requests::get(change.db, id)?;
-    let RequestState { id, status, .. } = &request.state;
-    ensure!(
-        *status == RequestStatus::Pending,
-        Kind::RequestNotPending.because(format!("the request {id} is already {status}"))
-    );
-    Ok(request)
-}
-
-pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
-    let mut batch = Batch::new(writer.begin()?, run);
-    let Request { state, plain_ids, .. } = pending(&batch.change, id)?;
-    if state.created_by == writer.actor && Policy::FourEyes.state(batch.change.db)?.enabled {
-        let message = format!(
-            "{} created this request, and the policy four-eyes needs someone else to approve it",
-            quoted(&writer.actor)
-        );
-        bail!(Kind::ApprovalRequired.because(message));
-    }
-    let keyspace =
-        Keyspace::named(&state.target_keyspace).ok_or_else(|| Failure::corrupt("the request's keyspace is unknown"))?;
-    if let Keyspace::Store { store, .. } = &keyspace {
-        let is_here = attachments::get(batch.change.db, store)?.project_id == state.project_id;
-        ensure!(is_here, Kind::StoreNotFound.because(format!("the store {store} now belongs to another project")));
-    }
-    let targets = state.target_ids.into_iter().zip(plain_ids).map(|(logged, id)| match keyspace {
-        Keyspace::Records(_) => Target::Plain(logged),
-        _ => Target::Keyed { reference: logged, id },
-    });
-    let origin = Origin::Request(RequestDates { id: state.id, received_at: state.received_at, due_at: state.due_at });
-    batch.erase(
-        vec![Order::new(&state.project_id, Mode::Delete, keyspace.clone(), targets.collect(), origin)],
-        checks,
-    )?;
-    batch.finish()
-}
-
-pub fn reject(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
-    amend(writer, id, Note::Rejection, reason, |change, request| {
-        if unfinished::find(change.db, &request.project_id, None, Some(&request.id))?.is_some() {
-            bail!(
-                Kind::RequestNotPending
-                    .because("the request was approved, and is partly erased")
-                    .hint("approve it again to finish it")
-            );
-        }
-        request.status = RequestStatus::Rejected;
-        (request.decided_by, request.decided_at) = (Some(writer.actor.clone()), Some(change.now));
-        Ok(())
-    })
-}
-
-pub fn extend(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
-    amend(writer, id, Note::Extension, reason, |change, request| {
-        ensure!(
-            request.extended_at.is_none(),
-            Kind::IllegalStatusTransition.because("the request has been extended once already")
-        );
-        (request.due_at, request.extended_at) = (later(request.due_at, request.regulation, 2), Some(change.now));
-        Ok(())
-    })
-}
-
-fn amend(
-    writer: &Writer,
-    id: &str,
-    note: Note,
-    reason: &str,
-    edit: impl FnOnce(&Change<'_>, &mut RequestState) -> Result<()>,
-) -> Result<Request> {
-    require_reason(reason)?;
-    writer.commit(|change| {
-        let mut request = pending(change, id)?.state;
-        edit(change, &mut request)?;
-        let id = request.id.clone();
-        change.record(Event::Request { request: Box::new(request) })?;
-        requests::set_note(change.db, &id, note, reason)?;
-        requests::get(change.db, &id)
-    })
 }

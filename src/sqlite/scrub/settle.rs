@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 
 use crate::base::error::Kind;
-use crate::base::sqlite::{Query, beside, length_of};
+use crate::base::files::{beside, length_of};
+use crate::sqlite::Query;
 
 /// A truncating checkpoint holds the write lock while it waits, so each try is short.
 const TRY_FOR: Duration = Duration::from_millis(20);

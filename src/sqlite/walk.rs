@@ -6,7 +6,7 @@ use rusqlite::{Connection, Statement};
 use super::page::{Layout, Role, u32_at};
 use crate::base::error::Failure;
 use crate::base::progress;
-use crate::base::sqlite::Query;
+use crate::sqlite::Query;
 
 const READ_PAGE: &str = "SELECT data FROM sqlite_dbpage WHERE pgno = ?1";
 /// SQLite locks bytes at this offset, and stores nothing in the page that holds it.

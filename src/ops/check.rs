@@ -1,4 +1,4 @@
-//! Counts, and the problems that monitoring should hear of.
+//! The problems that monitoring should hear of.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -7,48 +7,10 @@ use crate::audit::mirror;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{counted, quoted};
 use crate::base::time::{Period, Timestamp};
-use crate::ledger::key::Key;
-use crate::ledger::records::{self, Counts};
 use crate::ledger::unfinished::{self, Intent};
-use crate::ledger::{Ledger, Location, attachments, holds, receipts, requests};
+use crate::ledger::{Ledger, Location, attachments, receipts, requests};
 use crate::proof::entry::RequestStatus;
 use crate::stores::Store;
-
-#[derive(Serialize)]
-pub struct Stats {
-    /// All requests.
-    pub total: u64,
-    pub pending: u64,
-    pub approved: u64,
-    pub rejected: u64,
-    pub overdue: u64,
-    pub scrub_pending: u64,
-    pub unfinished: u64,
-    #[serde(flatten)]
-    pub records: Counts,
-    pub receipts: u64,
-    pub holds: u64,
-    pub stores: u64,
-}
-
-pub fn stats(ledger: &Ledger, project: Option<&str>) -> Result<Stats> {
-    let (_snapshot, db, now) = (ledger.snapshot()?, &ledger.db, Timestamp::now());
-    let requests = requests::list(db, project)?;
-    let with_status = |status| requests.iter().filter(|request| request.state.status == status).count() as u64;
-    Ok(Stats {
-        total: requests.len() as u64,
-        pending: with_status(RequestStatus::Pending),
-        approved: with_status(RequestStatus::Approved),
-        rejected: with_status(RequestStatus::Rejected),
-        overdue: requests.iter().filter(|request| request.state.is_overdue(now)).count() as u64,
-        scrub_pending: receipts::count_awaiting_scrub(db, project)?,
-        unfinished: unfinished_erasures(ledger, project)?.len() as u64,
-        records: records::count(db, project)?,
-        receipts: receipts::count(db, project)?,
-        holds: holds::standing(db, project)?.len() as u64,
-        stores: attachments::list(db, project)?.len() as u64,
-    })
-}
 
 #[derive(Serialize)]
 pub struct Problem {
@@ -67,7 +29,7 @@ impl Problem {
 
 pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_within: Period) -> Result<Vec<Problem>> {
     let (db, now) = (&ledger.db, Timestamp::now());
-    let key = Key::of(ledger, &location.key).map(drop);
+    let key = ledger.key(&location.key).map(drop);
     let audit_log = mirror::standing(&location.audit_log, db)
         .and_then(|standing| Ok(standing.require_current(&location.audit_log)?))
         .map(drop);

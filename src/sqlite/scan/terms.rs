@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow};
 use rusqlite::Connection;
 
-use crate::base::sqlite::{Query, identifier};
-use crate::scrub::catalog::{FullText, TableInfo};
-use crate::scrub::page::{u16_at, varint};
+use crate::sqlite::catalog::{FullText, TableInfo};
+use crate::sqlite::page::{u16_at, varint};
+use crate::sqlite::{Query, identifier};
 
 /// Whether the index has every word of `text`, or for a single word, one that begins with it.
 pub fn holds(db: &Connection, table: &TableInfo, index: FullText, text: &str) -> Result<bool> {

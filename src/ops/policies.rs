@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::base::names::Named;
-use crate::base::sqlite::{Query, readable};
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::{Keyspace, Order, Origin, Target};
@@ -19,6 +18,7 @@ use crate::ledger::tables::Table;
 use crate::ledger::{attachments, holds, projects, requests};
 use crate::proof::entry::{Event, PolicyState};
 use crate::proof::receipt::Mode;
+use crate::sqlite::{Query, readable};
 
 pub fn named(id: &str) -> Result<Policy> {
     let unknown = || {

@@ -1,30 +1,15 @@
-//! Records into and out of the ledger.
-
-use std::path::PathBuf;
+//! Records out of the ledger and its stores.
 
 use anyhow::{Context, Result};
 
-use crate::audit::Writer;
 use crate::base::names::Named;
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::lookup::Holdings;
-use crate::import::{self, Imported};
-use crate::ledger::key::Key;
+use crate::keys::Key;
 use crate::ledger::records::{self, Reader, Record};
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
-use crate::proof::entry::Event;
 use crate::stores::{Store, Wanted};
-
-pub fn import(writer: &Writer, paths: &[PathBuf], project: Option<&str>) -> Result<Imported> {
-    writer.commit(|change| {
-        let counts = import::import(change.db, change.key, paths, project, change.now)?;
-        if counts.imported > 0 {
-            change.record(Event::Import { imported: counts.imported })?;
-        }
-        Ok(counts)
-    })
-}
 
 /// Visits one table's records by id; a subject's, by project and then by id.
 pub fn each_record(

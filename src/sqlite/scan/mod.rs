@@ -19,9 +19,11 @@ use self::bytes::{Hit, Needles, Paging};
 use super::catalog::{self, TableInfo, TableKind};
 use super::walk::{self, Pages};
 use crate::base::error::Failure;
+use crate::base::files::beside;
+use crate::base::files::locate;
 use crate::base::names::named;
-use crate::base::sqlite::{self, Query, beside, identifier, readable};
 use crate::base::text::quoted;
+use crate::sqlite::{self, Query, identifier, readable};
 
 named!(Place {
     Row = "row",
@@ -91,7 +93,7 @@ impl Scan {
     }
 
     fn read_database(&mut self, path: &Path) -> Result<()> {
-        let real_path = sqlite::locate(path)?;
+        let real_path = locate(path)?;
         // Declared before the connection, so that it is closed after it.
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         let db = sqlite::open_untouched(path, self.wait).and_then(|db| {

@@ -1,83 +1,23 @@
-//! Creates a ledger, or gives one a new key.
+//! Gives a ledger a new key, and with it a new log.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, bail};
-use serde::Serialize;
-
+use super::init::{Setup, new_origin, open_log};
 use crate::audit::mirror::{self, Standing};
 use crate::audit::{Change, Writer, log};
 use crate::base::names::Named;
-use crate::base::sqlite::length_of;
 use crate::erasure::order::Keyspace;
-use crate::ledger::key::Key;
+use crate::keys::Key;
 use crate::ledger::policies::Policy;
-use crate::ledger::{self, Ledger, Location, erased, holds, receipts, requests};
+use crate::ledger::{Ledger, Location, erased, holds, receipts, requests};
 use crate::proof::entry::{Event, RequestStatus};
-use crate::proof::note::{Checkpoint, VerifierKey};
 use crate::proof::receipt::Status;
-use crate::proof::rejected;
-
-#[derive(Serialize)]
-pub struct Setup {
-    pub created: bool,
-    pub rekeyed: bool,
-    pub verifier_key: VerifierKey,
-    /// The earlier key and audit log, under their new names.
-    pub set_aside: Vec<PathBuf>,
-    /// The audit log is that of a lost ledger.
-    pub replay_required: bool,
-}
-
-fn new_origin() -> String {
-    format!("forgetctl/{}", &uuid::Uuid::new_v4().simple().to_string()[16..])
-}
-
-pub fn init(location: &Location, actor: &str) -> Result<Setup> {
-    let created = length_of(&location.ledger) == 0;
-    let writer = if created { create(location, actor)? } else { Writer::open(location, actor)? };
-    let verifier_key = ledger::verifier_key(&writer.ledger.db)?;
-    let replay_required = mirror::standing(&location.audit_log, &writer.ledger.db)? == Standing::Ahead;
-    if !replay_required {
-        writer.commit(|change| if change.log_size() == 0 { open_log(change, 0, 0) } else { Ok(()) })?;
-    }
-    Ok(Setup { created, rekeyed: false, verifier_key, set_aside: Vec::new(), replay_required })
-}
-
-/// A key that is already there is kept, with its audit log: together they can tell a new ledger
-/// what a lost one had erased.
-fn create(location: &Location, actor: &str) -> Result<Writer> {
-    let has_key = location.key.exists();
-    let key = if has_key { Key::read(&location.key)? } else { Key::generate()? };
-    let earlier = mirror::last_checkpoint(&location.audit_log)?;
-    let origin =
-        earlier.as_deref().and_then(Checkpoint::claimed_by).map_or_else(new_origin, |checkpoint| checkpoint.origin);
-    let verifier_key = key.verifier(origin);
-    if earlier.is_some_and(|note| verifier_key.open(&note).is_err()) {
-        let message = format!("{} is there already, and is not an audit log of this key", location.audit_log.display());
-        bail!(rejected(message).hint("move it away, or name another file with --audit-log"));
-    }
-    mirror::open_for_appending(&location.audit_log)?;
-    if !has_key {
-        key.write(&location.key)?;
-    }
-    Ok(Writer::new(Ledger::create(location, &verifier_key)?, key, location, actor))
-}
-
-fn open_log(change: &mut Change<'_>, earlier_receipts: u64, earlier_requests: u64) -> Result<()> {
-    change
-        .record(Event::Init { verifier_key: Box::new(change.verifier_key.clone()), earlier_receipts, earlier_requests })
-        .map(drop)
-}
+use anyhow::{Result, bail};
 
 pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     let ledger = Ledger::open(location)?;
     let standing = mirror::standing(&location.audit_log, &ledger.db)?;
     match standing {
         // While the key exists a replay is possible, and a new log would end that.
-        Standing::Ahead if Key::of(&ledger, &location.key).is_ok() => {
-            _ = standing.require_current(&location.audit_log)?
-        }
+        Standing::Ahead if ledger.key(&location.key).is_ok() => _ = standing.require_current(&location.audit_log)?,
         Standing::Follows(size) if size < log::size(&ledger.db)? => mirror::catch_up(&location.audit_log, &ledger)?,
         _ => {}
     }

@@ -1,12 +1,8 @@
-//! Removes, and finds, what deleted rows leave in an SQLite file. Knows nothing of the ledger.
+//! Removes what deleted rows leave in an SQLite file.
 
-pub mod catalog;
 mod derived;
-mod page;
-pub mod scan;
 mod settle;
 mod sweep;
-mod walk;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,8 +14,10 @@ use serde::Serialize;
 pub use settle::settle;
 
 use crate::base::error::Kind;
+use crate::base::files::locate;
 use crate::base::names::named;
-use crate::base::sqlite::{self, Query};
+use crate::sqlite::walk;
+use crate::sqlite::{self, Query};
 
 named!(Method { Sweep = "sweep", Rewrite = "rewrite" });
 
@@ -57,7 +55,7 @@ pub fn rewrite(db: &Connection) -> Result<Report> {
 
 /// Scrubs another program's file. It is rewritten only when asked, since its rowids may change.
 pub fn scrub_file(path: &Path, method: Method, wait: Duration) -> Result<Report> {
-    let path = sqlite::locate(path)?;
+    let path = locate(path)?;
     let db = sqlite::open(&path, wait)?;
     if db.logical_size()? == 0 {
         bail!(Kind::InvalidInput.because(format!("{} is empty, not an SQLite database", path.display())));

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::sqlite::{self, length_of};
+use crate::base::files::length_of;
+use crate::base::files::locate;
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::projects;
@@ -44,7 +45,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         path.is_file() && length_of(path) > 0,
         invalid("path", format!("there is no SQLite database at {}", path.display()))
     );
-    let (ledger, path) = (&writer.ledger, sqlite::locate(path)?);
+    let (ledger, path) = (&writer.ledger, locate(path)?);
     ensure!(path != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
     let text = |path: &Path| {
         path.to_str()

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use crate::base::sqlite::{Query, identifier};
+use crate::sqlite::{Query, identifier};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TableKind {

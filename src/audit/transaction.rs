@@ -1,0 +1,105 @@
+//! The write transaction of a ledger, whose log entries commit with it.
+
+use super::Writer;
+use super::log::{self, StoredEntry};
+use crate::base::time::Timestamp;
+use crate::keys::Key;
+use crate::ledger::{self, holds, policies, receipts, requests};
+use crate::proof::entry::{Entry, Event};
+use crate::proof::merkle::{self, Frontier, Hash};
+use crate::proof::note::VerifierKey;
+use crate::sqlite::Query;
+use anyhow::{Result, bail};
+use rusqlite::{Connection, Transaction};
+
+/// Rolls back when dropped.
+pub struct Change<'w> {
+    pub writer: &'w Writer,
+    pub db: &'w Connection,
+    pub key: &'w Key,
+    pub now: Timestamp,
+    pub verifier_key: VerifierKey,
+    tree: Frontier,
+    transaction: Transaction<'w>,
+}
+
+impl Change<'_> {
+    pub fn log_size(&self) -> u64 {
+        self.tree.size()
+    }
+
+    /// Logs an event and stores the state that it carries. Returns the entry's index.
+    pub fn record(&mut self, event: Event) -> Result<u64> {
+        let entry = Entry { index: self.tree.size(), time: self.now, actor: self.writer.actor.clone(), event };
+        self.append(&serde_json::to_string(&entry)?)?;
+        self.store(&entry)?;
+        Ok(entry.index)
+    }
+
+    /// Adds an entry's exact text to the log.
+    pub fn append(&mut self, entry: &str) -> Result<()> {
+        let index = self.tree.size();
+        let subtrees = Hash::pack(&self.tree.push(merkle::leaf(entry)));
+        log::append(self.db, &StoredEntry { index, entry, checkpoint: &self.sign(), subtrees: &subtrees })
+    }
+
+    /// Makes the tables say what an entry says.
+    pub fn store(&self, entry: &Entry) -> Result<()> {
+        match &entry.event {
+            Event::Forget { receipt } => receipts::save(self.db, receipt, entry.index),
+            Event::Request { request } => requests::save(self.db, request, entry.index),
+            Event::Hold(hold) => holds::save(self.db, hold),
+            Event::Policy(policy) => policies::save(self.db, policy),
+            _ => Ok(()),
+        }
+    }
+
+    fn sign(&self) -> String {
+        self.verifier_key.sign(&self.key.signing, self.tree.size(), self.tree.root())
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.transaction.commit()?;
+        self.writer.mirror();
+        Ok(())
+    }
+}
+
+impl Writer {
+    /// Begins a later step of work that `begin` has cleared, or a replay.
+    pub fn resume(&self) -> Result<Change<'_>> {
+        let transaction = self.ledger.db.write_transaction()?;
+        let (db, size) = (&self.ledger.db, log::size(&self.ledger.db)?);
+        let change = Change { tree: log::tree(db, size)?, ..self.change(transaction)? };
+        // Signing over a tree that someone has edited would vouch for the edit.
+        if size > 0 && log::latest_checkpoint(db)? != change.sign() {
+            bail!(log::damaged("the log does not match its signature"));
+        }
+        Ok(change)
+    }
+
+    /// Begins a change that drops the log, to start a new one under this writer's key.
+    pub fn restart_log(&self, verifier_key: &VerifierKey) -> Result<Change<'_>> {
+        let transaction = self.ledger.db.write_transaction()?;
+        transaction.execute_batch(
+            "DELETE FROM log_entries;
+             UPDATE forget_receipts SET log_index = NULL, scrub_index = NULL;
+             UPDATE erasure_requests SET log_index = NULL",
+        )?;
+        ledger::set_verifier_key(&transaction, verifier_key)?;
+        self.change(transaction)
+    }
+
+    fn change<'w>(&'w self, transaction: Transaction<'w>) -> Result<Change<'w>> {
+        let verifier_key = self.key.verifier(ledger::verifier_key(&transaction)?.origin);
+        Ok(Change {
+            writer: self,
+            db: &self.ledger.db,
+            key: &self.key,
+            now: Timestamp::now(),
+            verifier_key,
+            tree: Frontier::default(),
+            transaction,
+        })
+    }
+}

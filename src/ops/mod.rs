@@ -1,0 +1,15 @@
+//! What each command does.
+
+pub mod attach;
+pub mod check;
+pub mod enable;
+pub mod export;
+pub mod forget;
+pub mod holds;
+pub mod import;
+pub mod init;
+pub mod policies;
+pub mod rekey;
+pub mod replay;
+pub mod requests;
+pub mod stats;

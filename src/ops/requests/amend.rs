@@ -1,0 +1,54 @@
+//! Rejecting and extending a request.
+
+use super::deadline::later;
+use super::{pending, require_reason};
+use crate::audit::{Change, Writer};
+use crate::base::error::Kind;
+use crate::ledger::requests::{self, Note, Request};
+use crate::ledger::unfinished;
+use crate::proof::entry::{Event, RequestState, RequestStatus};
+use anyhow::{Result, bail, ensure};
+
+pub fn reject(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
+    amend(writer, id, Note::Rejection, reason, |change, request| {
+        if unfinished::find(change.db, &request.project_id, None, Some(&request.id))?.is_some() {
+            bail!(
+                Kind::RequestNotPending
+                    .because("the request was approved, and is partly erased")
+                    .hint("approve it again to finish it")
+            );
+        }
+        request.status = RequestStatus::Rejected;
+        (request.decided_by, request.decided_at) = (Some(writer.actor.clone()), Some(change.now));
+        Ok(())
+    })
+}
+
+pub fn extend(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
+    amend(writer, id, Note::Extension, reason, |change, request| {
+        ensure!(
+            request.extended_at.is_none(),
+            Kind::IllegalStatusTransition.because("the request has been extended once already")
+        );
+        (request.due_at, request.extended_at) = (later(request.due_at, request.regulation, 2), Some(change.now));
+        Ok(())
+    })
+}
+
+fn amend(
+    writer: &Writer,
+    id: &str,
+    note: Note,
+    reason: &str,
+    edit: impl FnOnce(&Change<'_>, &mut RequestState) -> Result<()>,
+) -> Result<Request> {
+    require_reason(reason)?;
+    writer.commit(|change| {
+        let mut request = pending(change, id)?.state;
+        edit(change, &mut request)?;
+        let id = request.id.clone();
+        change.record(Event::Request { request: Box::new(request) })?;
+        requests::set_note(change.db, &id, note, reason)?;
+        requests::get(change.db, &id)
+    })
+}

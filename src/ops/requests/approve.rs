@@ -1,0 +1,42 @@
+//! Approving a request, which erases what it names.
+
+use super::pending;
+use crate::audit::Writer;
+use crate::base::error::{Failure, Kind};
+use crate::base::names::Named;
+use crate::base::text::quoted;
+use crate::erasure::order::{Keyspace, Order, Origin, Target};
+use crate::erasure::{Batch, Checks, Outcome, Run};
+use crate::ledger::attachments;
+use crate::ledger::policies::Policy;
+use crate::ledger::requests::Request;
+use crate::proof::receipt::{Mode, RequestDates};
+use anyhow::{Result, bail, ensure};
+
+pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
+    let mut batch = Batch::new(writer.begin()?, run);
+    let Request { state, plain_ids, .. } = pending(&batch.change, id)?;
+    if state.created_by == writer.actor && Policy::FourEyes.state(batch.change.db)?.enabled {
+        let message = format!(
+            "{} created this request, and the policy four-eyes needs someone else to approve it",
+            quoted(&writer.actor)
+        );
+        bail!(Kind::ApprovalRequired.because(message));
+    }
+    let keyspace =
+        Keyspace::named(&state.target_keyspace).ok_or_else(|| Failure::corrupt("the request's keyspace is unknown"))?;
+    if let Keyspace::Store { store, .. } = &keyspace {
+        let is_here = attachments::get(batch.change.db, store)?.project_id == state.project_id;
+        ensure!(is_here, Kind::StoreNotFound.because(format!("the store {store} now belongs to another project")));
+    }
+    let targets = state.target_ids.into_iter().zip(plain_ids).map(|(logged, id)| match keyspace {
+        Keyspace::Records(_) => Target::Plain(logged),
+        _ => Target::Keyed { reference: logged, id },
+    });
+    let origin = Origin::Request(RequestDates { id: state.id, received_at: state.received_at, due_at: state.due_at });
+    batch.erase(
+        vec![Order::new(&state.project_id, Mode::Delete, keyspace.clone(), targets.collect(), origin)],
+        checks,
+    )?;
+    batch.finish()
+}

@@ -1,0 +1,3 @@
+//! How subjects are named.
+
+pub mod id_list;
