@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use rusqlite::Connection;
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::{comparison, log, mirror};
 use crate::base::error::{Failure, Kind};
-use crate::base::names::Named;
 use crate::base::progress;
 use crate::ledger::policies::Policy;
 use crate::ledger::{Ledger, holds, receipts, requests};
@@ -216,9 +216,9 @@ impl Expected {
         let standing: BTreeMap<_, _> =
             holds::standing(db, None)?.into_iter().map(|hold| (hold.state.id.clone(), hold.state)).collect();
         ensure!(standing == self.holds, rejected("the holds do not agree with the log"));
-        for &policy in Policy::ALL {
-            let logged = self.policies.remove(policy.name()).unwrap_or_else(|| policy.default_state());
-            ensure!(policy.state(db)? == logged, disagrees("policy", policy.name()));
+        for &policy in Policy::VARIANTS {
+            let logged = self.policies.remove(&policy.to_string()).unwrap_or_else(|| policy.default_state());
+            ensure!(policy.state(db)? == logged, disagrees("policy", policy.into()));
         }
         Ok((receipts, requests.len() as u64))
     }

@@ -2,49 +2,55 @@
 
 use rusqlite::ErrorCode;
 use serde::Serialize;
+use strum::{Display, EnumString};
 
-use super::names::named;
+use super::names::stored_as_text;
 
-named!(Kind {
-    Io = "io_error",
-    NotALedger = "not_a_ledger",
-    LedgerCorrupt = "ledger_corrupt",
-    LedgerTooNew = "ledger_too_new",
-    KeyMissing = "key_missing",
-    KeyMismatch = "key_mismatch",
-    Usage = "usage",
-    InvalidForgetScope = "invalid_forget_scope",
-    InvalidRequest = "invalid_request",
-    InvalidInput = "invalid_input",
-    ProjectRequired = "project_required",
-    ConfirmationRequired = "confirmation_required",
-    LedgerNotFound = "ledger_not_found",
-    ProjectNotFound = "project_not_found",
-    SubjectNotFound = "subject_not_found",
-    FactNotFound = "fact_not_found",
-    RequestNotFound = "request_not_found",
-    ReceiptNotFound = "receipt_not_found",
-    PolicyNotFound = "policy_not_found",
-    StoreNotFound = "store_not_found",
-    HoldNotFound = "hold_not_found",
-    IllegalStatusTransition = "illegal_status_transition",
-    RequestNotPending = "request_not_pending",
-    ProofUnavailable = "proof_unavailable",
-    AmbiguousSubject = "ambiguous_subject",
-    LegalHold = "legal_hold",
-    ApprovalRequired = "approval_required",
-    ReplayRequired = "replay_required",
-    LedgerMoved = "ledger_moved",
-    Declined = "declined",
-    VerificationFailed = "verification_failed",
-    TextFound = "text_found",
-    CheckFailed = "check_failed",
-    ScrubPending = "scrub_pending",
-    StoreFailed = "store_failed",
-    AuditLogBehind = "audit_log_behind",
-    LedgerBusy = "ledger_busy",
-    Interrupted = "interrupted",
-});
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    #[strum(serialize = "io_error")]
+    Io,
+    NotALedger,
+    LedgerCorrupt,
+    LedgerTooNew,
+    KeyMissing,
+    KeyMismatch,
+    Usage,
+    InvalidForgetScope,
+    InvalidRequest,
+    InvalidInput,
+    ProjectRequired,
+    ConfirmationRequired,
+    LedgerNotFound,
+    ProjectNotFound,
+    SubjectNotFound,
+    FactNotFound,
+    RequestNotFound,
+    ReceiptNotFound,
+    PolicyNotFound,
+    StoreNotFound,
+    HoldNotFound,
+    IllegalStatusTransition,
+    RequestNotPending,
+    ProofUnavailable,
+    AmbiguousSubject,
+    LegalHold,
+    ApprovalRequired,
+    ReplayRequired,
+    LedgerMoved,
+    Declined,
+    VerificationFailed,
+    TextFound,
+    CheckFailed,
+    ScrubPending,
+    StoreFailed,
+    AuditLogBehind,
+    LedgerBusy,
+    Interrupted,
+}
+
+stored_as_text!(Kind);
 
 impl Kind {
     pub fn exit_status(self) -> u8 {

@@ -1,51 +1,4 @@
-//! Enums whose variants have one spelling, shared by JSON, SQL and the command line.
-
-pub trait Named: Copy + 'static {
-    const ALL: &'static [Self];
-
-    fn name(self) -> &'static str;
-
-    fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|value| value.name() == name)
-    }
-
-    fn names() -> Vec<&'static str> {
-        Self::ALL.iter().map(|value| value.name()).collect()
-    }
-}
-
-macro_rules! named {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $name { $($(#[$doc])* $variant),+ }
-
-        impl $crate::base::names::Named for $name {
-            const ALL: &'static [Self] = &[$(Self::$variant),+];
-
-            fn name(self) -> &'static str {
-                match self { $(Self::$variant => $text),+ }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                out.write_str($crate::base::names::Named::name(*self))
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                use $crate::base::names::Named;
-                Self::named(text).ok_or_else(|| format!("expected one of {}", Self::names().join(", ")))
-            }
-        }
-
-        $crate::base::names::stored_as_text!($name);
-    };
-}
+//! Types that have one spelling, shared by JSON, SQL and the command line.
 
 /// Makes JSON and SQL hold a type as its `Display` text.
 macro_rules! stored_as_text {
@@ -70,11 +23,11 @@ macro_rules! stored_as_text {
 
         impl rusqlite::types::FromSql for $name {
             fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
-                let parsed: Result<Self, String> = value.as_str()?.parse();
-                parsed.map_err(|cause| rusqlite::types::FromSqlError::Other(cause.into()))
+                let parsed = value.as_str()?.parse::<Self>();
+                parsed.map_err(|cause| rusqlite::types::FromSqlError::Other(cause.to_string().into()))
             }
         }
     };
 }
 
-pub(crate) use {named, stored_as_text};
+pub(crate) use stored_as_text;

@@ -70,6 +70,6 @@ impl Action {
 }
 
 fn row(Hold { state, subject_id, reason }: &Hold) -> Vec<String> {
-    let subject = subject_id.clone().unwrap_or_else(|| format!("(ref {})", short(&state.subject_ref)));
+    let subject = subject_id.clone().unwrap_or_else(|| format!("(ref {})", short(&state.subject_ref.to_string())));
     vec![subject, state.project_id.clone(), state.created_at.day(), state.created_by.clone(), reason.clone()]
 }

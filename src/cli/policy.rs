@@ -1,13 +1,13 @@
 use anyhow::Result;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::output;
 use super::shared::receipts::{self, Receipts};
-use crate::base::names::Named;
 use crate::base::text::{counted, quoted};
 use crate::base::time::Period;
 use crate::ledger::policies::Policy;
@@ -63,7 +63,7 @@ impl TypedValueParser for Suggested {
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(Policy::names().into_iter().map(PossibleValue::new)))
+        Some(Box::new(Policy::VARIANTS.iter().map(<&str>::from).map(PossibleValue::new)))
     }
 }
 
@@ -88,7 +88,7 @@ impl Action {
                 let view = |policy: &Policy| {
                     Ok(PolicyView { state: policy.state(&ledger.db)?, name: policy.title(), message: String::new() })
                 };
-                let views = Policy::ALL.iter().map(view).collect::<Result<Vec<_>>>()?;
+                let views = Policy::VARIANTS.iter().map(view).collect::<Result<Vec<_>>>()?;
                 Listing::new(context, "policies", &["POLICY", "STATE", "AFTER", "EFFECT"], limit).of(
                     views,
                     |PolicyView { state, name, .. }| {

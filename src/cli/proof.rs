@@ -106,7 +106,7 @@ fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> Strin
         ("Scrubbed", format!("{} ({})", proof.scrubbed_at, proof.scrub_method)),
         ("Targets", format!("{} deleted, {} not found", proof.deleted_count, proof.not_found_count)),
     ];
-    fields.extend(first_few(proof.target_ids.iter().cloned()));
+    fields.extend(first_few(proof.target_ids.iter().map(ToString::to_string)));
     fields.push(("Ledger", receipts::counters(counters)));
     fields.extend(proof.stores.iter().map(receipts::store));
     fields.extend([

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
 use rusqlite::{Connection, params};
+use strum::VariantNames;
 
 use super::order::Order;
-use crate::base::names::Named;
 use crate::ledger::requests::{self, Note};
 use crate::sqlite::Query;
 
@@ -15,7 +15,7 @@ pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -
     let mut by_project: BTreeMap<&str, HashMap<&str, &str>> = BTreeMap::new();
     for order in orders.filter(|order| order.deletes_subjects()) {
         for target in &order.targets {
-            let reference = target.logged_id();
+            let reference = target.logged.as_str();
             for request in db.column::<String>(
                 "UPDATE request_targets SET plain_id = NULL WHERE logged_id = ?1 RETURNING request_id",
                 [reference],
@@ -23,7 +23,7 @@ pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -
                 requests::blank(db, &request)?;
             }
             db.run("UPDATE legal_holds SET subject_id = NULL, reason = '' WHERE subject_ref = ?1", [reference])?;
-            if let Some(id) = target.id() {
+            if let Some(id) = target.id.as_deref() {
                 // An earlier attempt that got stuck has now been overtaken.
                 db.run(
                     "DELETE FROM unfinished_erasures WHERE project_id = ?1 AND subject_id = ?2",
@@ -55,7 +55,7 @@ fn replace_mentions(db: &Connection, project: &str, subjects: &HashMap<&str, &st
     };
 
     let mut edits = Vec::new();
-    let notes = Note::names().join(", ");
+    let notes = Note::VARIANTS.join(", ");
     let requests_and_holds = [("erasure_requests", notes.as_str()), ("legal_holds", "reason")];
     for (table, columns) in requests_and_holds {
         db.each(&format!("SELECT id, {columns} FROM {table} WHERE project_id = ?1"), [project], |row| {
@@ -71,7 +71,7 @@ fn replace_mentions(db: &Connection, project: &str, subjects: &HashMap<&str, &st
         db.run(&format!("UPDATE {table} SET {column} = ?2 WHERE id = ?1"), params![id, cleaned])?;
     }
     // What a subject wrote as a requester is theirs too.
-    for (_, _, id, _) in edits.iter().filter(|(_, column, ..)| *column == Note::Requester.name()) {
+    for (_, _, id, _) in edits.iter().filter(|(_, column, ..)| *column == <&str>::from(Note::Requester)) {
         requests::blank(db, id)?;
     }
     Ok(())

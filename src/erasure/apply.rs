@@ -2,15 +2,16 @@
 
 use anyhow::{Result, bail};
 use rusqlite::{Connection, params};
+use strum::VariantArray;
 
-use super::order::{Keyspace, Origin};
+use super::order::Origin;
 use super::plan::Plan;
 use super::quotes::ids_in;
 use crate::audit::Change;
 use crate::base::error::Kind;
-use crate::base::names::Named;
 use crate::base::progress;
 use crate::base::time::Timestamp;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
 use crate::ledger::{erased, projects, requests};
@@ -44,13 +45,13 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
             (Keyspace::Records(table), Origin::Replay { .. }) if order.mode == Mode::Delete => {
                 erased::note_records(
                     db,
-                    &Vec::from_iter(order.ids().map(|(_, id)| change.key.record_ref(table.name(), id))),
+                    &Vec::from_iter(order.ids().map(|(_, id)| change.key.record_ref(table.into(), id))),
                 )?;
             }
             _ => {}
         }
     }
-    for &table in Table::ALL {
+    for &table in Table::VARIANTS {
         delete(
             db,
             table,

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use super::order::{Keyspace, Order, Origin};
+use super::order::{Order, Origin};
 use super::plan::{Found, Plan, RecordId};
 use crate::audit::Change;
 use crate::base::error::Kind;
 use crate::base::time::Timestamp;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Intent, Leaf};
 use crate::ledger::{attachments, receipts, requests};
 use crate::proof::document::not_found_leaf;
@@ -151,13 +152,13 @@ fn receipt_of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Re
     }
     let postdated = plan.postdated.iter().chain(earlier.iter().flat_map(|earlier| &earlier.detail.postdated));
     let subject_ref = match (&order.keyspace, &order.targets[..], plan.owners.first()) {
-        (Keyspace::Subjects, [subject], _) => Some(subject.logged_id().to_owned()),
+        (Keyspace::Subjects, [subject], _) => subject.logged.as_reference(),
         (_, _, Some(owner)) if plan.owners.len() == 1 => Some(change.key.subject_ref(&order.project, owner)),
         _ => None,
     };
     let detail = Detail {
         target_keyspace: order.keyspace.to_string(),
-        target_ids: order.targets.iter().map(|target| target.logged_id().to_owned()).collect(),
+        target_ids: order.targets.iter().map(|target| target.logged.clone()).collect(),
         cascade: order.cascade,
         remaining: plan.remaining,
         uncovered: BTreeSet::from_iter(uncovered).into_iter().collect(),

@@ -6,11 +6,12 @@ use anyhow::{Result, bail};
 
 use super::Checks;
 use super::lookup::{self, Holdings};
-use super::order::{Keyspace, Order, Origin};
+use super::order::{Order, Origin};
 use super::plan::{Found, Plan};
 use crate::audit::Change;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;

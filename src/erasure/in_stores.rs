@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::draft::Draft;
 use super::guard;
-use super::order::Keyspace;
 use super::plan::RecordId;
 use crate::audit::{Change, Writer};
 use crate::base::error::Failure;
 use crate::ledger::attachments;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Leaf};
 use crate::proof::merkle;
 use crate::stores::{Selection, Store};

@@ -17,10 +17,11 @@ use anyhow::Result;
 
 use self::draft::Draft;
 pub use self::in_stores::StoreError;
-use self::order::{Keyspace, Order};
+use self::order::Order;
 use self::view::ReceiptView;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts;
 use crate::proof::receipt::{Mode, ScrubState, Status};
 use crate::sqlite::scrub::Method;

@@ -1,88 +1,32 @@
 //! What is to be erased, and on whose word.
 
-use std::fmt;
-
-use crate::base::names::Named;
 use crate::keys::Key;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
-use crate::ledger::tables::Table;
-use crate::proof::receipt::{Mode, Original, RequestDates, Scope};
+use crate::proof::ids::LoggedId;
+use crate::proof::receipt::{Mode, Original, RequestDates};
 use crate::stores::Wanted;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Keyspace {
-    Subjects,
-    Records(Table),
-    Store {
-        store: String,
-        table: String,
-    },
-    /// The free text of requests. Only a policy names it.
-    Requests,
-}
-
-impl Keyspace {
-    pub fn named(name: &str) -> Option<Self> {
-        match (name, name.split_once('.')) {
-            ("subjects", _) => Some(Self::Subjects),
-            ("requests", _) => Some(Self::Requests),
-            (_, Some((store, table))) => Some(Self::Store { store: store.to_owned(), table: table.to_owned() }),
-            (_, None) => Table::named(name).map(Self::Records),
-        }
-    }
-
-    pub fn scope(&self) -> Scope {
-        match self {
-            Self::Subjects => Scope::Subject,
-            Self::Records(table) => table.scope(),
-            Self::Store { .. } => Scope::StoreRow,
-            Self::Requests => Scope::Request,
-        }
-    }
-
-    /// How the log names a target: by keyed reference wherever the id itself may be personal.
-    pub fn target(&self, key: &Key, project: &str, id: String) -> Target {
-        match self {
-            Self::Subjects => Target::Keyed { reference: key.subject_ref(project, &id), id: Some(id) },
-            Self::Store { .. } => Target::Keyed { reference: key.store_ref(&self.to_string(), &id), id: Some(id) },
-            Self::Records(_) | Self::Requests => Target::Plain(id),
-        }
-    }
-}
-
-impl fmt::Display for Keyspace {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Subjects => out.write_str("subjects"),
-            Self::Records(table) => table.fmt(out),
-            Self::Store { store, table } => write!(out, "{store}.{table}"),
-            Self::Requests => out.write_str("requests"),
-        }
-    }
-}
-
 #[derive(Clone)]
-pub enum Target {
-    Plain(String),
-    /// Without an id, it is already gone.
-    Keyed {
-        reference: String,
-        id: Option<String>,
-    },
+pub struct Target {
+    pub logged: LoggedId,
+    /// `None` if only the reference is still kept.
+    pub id: Option<String>,
 }
 
 impl Target {
-    pub fn id(&self) -> Option<&str> {
-        match self {
-            Self::Plain(id) => Some(id),
-            Self::Keyed { id, .. } => id.as_deref(),
-        }
+    /// The log names a target by keyed reference wherever the id itself may be personal.
+    pub fn new(key: &Key, project: &str, keyspace: &Keyspace, id: String) -> Self {
+        let logged = match keyspace {
+            Keyspace::Subjects => key.subject_ref(project, &id).into(),
+            Keyspace::Store { .. } => key.store_ref(&keyspace.to_string(), &id).into(),
+            Keyspace::Records(_) | Keyspace::Requests => LoggedId::impersonal(&id),
+        };
+        Self { logged, id: Some(id) }
     }
 
-    pub fn logged_id(&self) -> &str {
-        match self {
-            Self::Plain(id) | Self::Keyed { reference: id, .. } => id,
-        }
+    pub fn impersonal(logged: LoggedId) -> Self {
+        Self { id: Some(logged.to_string()), logged }
     }
 }
 
@@ -114,7 +58,7 @@ impl Order {
 
     /// Each target that still has an id, with its position.
     pub fn ids(&self) -> impl Iterator<Item = (u32, &str)> {
-        (0..).zip(&self.targets).filter_map(|(position, target)| Some((position, target.id()?)))
+        (0..).zip(&self.targets).filter_map(|(position, target)| Some((position, target.id.as_deref()?)))
     }
 
     pub fn request(&self) -> Option<&RequestDates> {

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
+use strum::VariantArray;
 
-use super::order::{Keyspace, Order, Origin};
+use super::order::{Order, Origin};
 use super::quotes::{Claim, Sought};
 use crate::audit::Change;
-use crate::base::names::Named;
 use crate::base::progress;
 use crate::base::time::Timestamp;
 use crate::keys::{Key, RecordRef};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::records::{Reader, Record};
 use crate::ledger::requests;
 use crate::ledger::tables::{FactStatus, Table};
@@ -127,7 +128,7 @@ impl Plan {
 
     fn add_subject(&mut self, change: &Change<'_>, target: u32, subject: &str) -> Result<Found> {
         let mut found = Found::Nothing;
-        for &table in Table::ALL {
+        for &table in Table::VARIANTS {
             let mut reader = Reader::new(change.db, table)?;
             let rowids = reader.of_subject(&self.order.project, subject)?;
             let bar = progress::bar("Reading records", rowids.len() as u64);
@@ -175,7 +176,7 @@ impl Plan {
         let (table, id, written) = (record.table, record.id(), record.time(record.table.recorded()));
         self.rows.entry(table).or_default().push(record.rowid()?);
         self.last_activity = self.last_activity.max(written);
-        let reference = key.record_ref(table.name(), &id);
+        let reference = key.record_ref(table.into(), &id);
         if written > Some(self.effective_at()) {
             self.postdated.push(hex::encode(reference));
         }
@@ -183,7 +184,7 @@ impl Plan {
             self.leaves.push(Leaf { target, hash: merkle::leaf(record.line()) });
             self.record_refs.push(reference);
         }
-        self.list(table.name(), &id);
+        self.list(table.into(), &id);
         Ok(())
     }
 
@@ -213,7 +214,7 @@ impl Plan {
         let is_newer = record
             .time(record.table.recorded())
             .is_some_and(|written| original.created_at < written && written <= self.now);
-        !is_newer || postdated.binary_search(&hex::encode(key.record_ref(record.table.name(), &record.id()))).is_ok()
+        !is_newer || postdated.binary_search(&hex::encode(key.record_ref(record.table.into(), &record.id()))).is_ok()
     }
 
     pub fn add_to(&self, counters: &mut Counters) {

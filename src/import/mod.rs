@@ -14,11 +14,11 @@ use anyhow::{Result, anyhow};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Connection, params_from_iter};
 use serde::Serialize;
+use strum::VariantArray;
 
 use self::record::{Defaults, Incoming};
 use crate::base::error::Failure;
 use crate::base::input::MIB;
-use crate::base::names::Named;
 use crate::base::progress;
 use crate::base::time::Timestamp;
 use crate::keys::Key;
@@ -113,7 +113,7 @@ impl<'a> Sink<'a> {
                 values.join(", ")
             ))
         };
-        let inserts = Table::ALL.iter().map(insert).collect::<Result<_, _>>()?;
+        let inserts = Table::VARIANTS.iter().map(insert).collect::<Result<_, _>>()?;
         let blocked = if Policy::BlockReimport.state(db)?.enabled { Erased::index(db)? } else { None };
         Ok(Self { db, key, inserts, blocked, projects: BTreeSet::new(), counts: Imported::default() })
     }
@@ -141,7 +141,7 @@ impl<'a> Sink<'a> {
         // A stream may run for long, so "the future" is measured from when the record arrives.
         let is_newer = |erased_at| record.dated.is_some_and(|dated| erased_at < dated && dated <= Timestamp::now());
         Ok(subject_erased_at.is_some_and(|erased_at| !is_newer(erased_at))
-            || erased.has_record(self.key.record_ref(record.table.name(), &record.text(ID)))?)
+            || erased.has_record(self.key.record_ref(record.table.into(), &record.text(ID)))?)
     }
 
     /// Compares only what the input gave: defaults such as the salt differ from run to run.

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use rusqlite::types::{Value, ValueRef};
+use strum::VariantArray;
 
 use super::documents::Source;
 use super::fields;
 use super::members::Members;
 use crate::base::error::{Failure, Kind};
 use crate::base::json;
-use crate::base::names::Named;
 use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::base::time::Timestamp;
 use crate::keys::Key;
@@ -80,7 +80,7 @@ fn adapt(members: &mut Members<'_>, source: Source) -> Result<Option<Table>, Fai
         return Ok(Some(table));
     }
     let scope = members.take("type").and_then(|name| serde_json::from_str(name).ok());
-    match Table::ALL.iter().find(|table| Some(table.scope()) == scope) {
+    match Table::VARIANTS.iter().find(|table| Some(table.scope()) == scope) {
         None if scope != Some(Scope::StoreRow) => {
             Err(invalid("type", "must be fact, event, conflict_set or context_trace"))
         }
@@ -152,9 +152,16 @@ impl Incoming {
         if !verbatim && self.values[ID] != Value::Null && (id.len() != 36 || uuid::Uuid::try_parse(&id).is_err()) {
             return Err(invalid("id", "is not a UUID").hint("leave the id out to have one derived from the record"));
         }
-        if self.table == Table::Facts && self.field("status").is_some_and(|status| FactStatus::named(&status).is_none())
+        if self.table == Table::Facts
+            && self.field("status").is_some_and(|status| status.parse::<FactStatus>().is_err())
         {
-            return Err(invalid("status", &format!("must be one of {}", FactStatus::names().join(", "))));
+            return Err(invalid(
+                "status",
+                &format!(
+                    "must be one of {}",
+                    Vec::from_iter(FactStatus::VARIANTS.iter().map(FactStatus::to_string)).join(", ")
+                ),
+            ));
         }
         Ok(())
     }
@@ -169,7 +176,7 @@ impl Incoming {
     /// The defaults that the schema gives an application's `INSERT`.
     fn fill_in(&mut self, verbatim: bool, now: &str) {
         if self.table == Table::Facts {
-            self.default_to("status", FactStatus::Active.name());
+            self.default_to("status", FactStatus::Active.into());
         }
         if verbatim {
             return;

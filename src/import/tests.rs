@@ -1,3 +1,4 @@
+use crate::subjects::id_list;
 use serde::de::IgnoredAny;
 
 use super::*;

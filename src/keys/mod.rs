@@ -12,6 +12,7 @@ use sha2::Sha256;
 use crate::base::error::Kind;
 use crate::base::files::beside;
 use crate::base::files::private_file;
+use crate::proof::ids::Reference;
 use crate::proof::note::VerifierKey;
 
 const LABEL: &str = "forgetctl-key-v1 ";
@@ -72,13 +73,13 @@ impl Key {
         VerifierKey { origin, public: self.signing.verifying_key() }
     }
 
-    pub fn subject_ref(&self, project: &str, subject: &str) -> String {
-        hex::encode(derive(&self.mac, &[b"subject", project.as_bytes(), subject.as_bytes()]))
+    pub fn subject_ref(&self, project: &str, subject: &str) -> Reference {
+        Reference::of_digest(derive(&self.mac, &[b"subject", project.as_bytes(), subject.as_bytes()]))
     }
 
     /// Stands for a key in a store's table, or for a whole row of it.
-    pub fn store_ref(&self, keyspace: &str, text: &str) -> String {
-        hex::encode(derive(&self.mac, &[b"store", keyspace.as_bytes(), text.as_bytes()]))
+    pub fn store_ref(&self, keyspace: &str, text: &str) -> Reference {
+        Reference::of_digest(derive(&self.mac, &[b"store", keyspace.as_bytes(), text.as_bytes()]))
     }
 
     pub fn record_ref(&self, table: &str, id: &str) -> RecordRef {

@@ -5,6 +5,7 @@ use rusqlite::Connection;
 
 use crate::base::time::Timestamp;
 use crate::keys::RecordRef;
+use crate::proof::ids::Reference;
 use crate::sqlite::Query;
 
 const REFS_PER_ROW: usize = 4_096;
@@ -42,7 +43,7 @@ impl<'db> Erased<'db> {
     }
 
     /// When the subject was last deleted.
-    pub fn subject_at(&self, subject_ref: &str) -> Result<Option<Timestamp>> {
+    pub fn subject_at(&self, subject_ref: &Reference) -> Result<Option<Timestamp>> {
         let sql = "SELECT erased_at FROM receipt_subjects WHERE subject_ref = ?1 AND erased_at IS NOT NULL";
         Ok(self.0.column(sql, [subject_ref])?.into_iter().max())
     }

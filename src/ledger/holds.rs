@@ -5,6 +5,7 @@ use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
 use crate::proof::entry::HoldState;
+use crate::proof::ids::Reference;
 use crate::sqlite::Query;
 
 #[derive(Serialize)]
@@ -47,7 +48,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Hold> {
 }
 
 /// The hold that stands on a subject.
-pub fn on(db: &Connection, subject_ref: &str) -> Result<Option<Hold>> {
+pub fn on(db: &Connection, subject_ref: &Reference) -> Result<Option<Hold>> {
     db.row("SELECT * FROM legal_holds WHERE subject_ref = ?1 AND released_at IS NULL", [subject_ref], read)
 }
 

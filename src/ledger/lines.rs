@@ -4,13 +4,12 @@ use rusqlite::types::ValueRef;
 
 use super::tables::{Column, ColumnType, Table};
 use crate::base::json;
-use crate::base::names::Named;
 use crate::sqlite::readable;
 
 /// `values` are those of the table's columns, in order.
 pub fn line<'a>(table: Table, values: impl Iterator<Item = ValueRef<'a>>) -> String {
     let mut out = String::with_capacity(1_000);
-    out.extend(["{\"type\":\"", table.scope().name(), "\""]);
+    out.extend(["{\"type\":\"", table.scope().into(), "\""]);
     for (column, value) in table.columns().iter().zip(values) {
         out.extend([",\"", column.name, "\":"]);
         push_field(&mut out, column, value);

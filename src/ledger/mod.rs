@@ -3,6 +3,7 @@
 pub mod attachments;
 pub mod erased;
 pub mod holds;
+pub mod keyspace;
 pub mod lines;
 pub mod policies;
 pub mod projects;

@@ -2,22 +2,27 @@
 
 use anyhow::Result;
 use rusqlite::{Connection, params};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::base::names::{Named, named};
+use crate::base::names::stored_as_text;
 use crate::base::time::Period;
 use crate::proof::entry::PolicyState;
 use crate::sqlite::Query;
 
-named!(Policy {
-    BlockReimport = "block-reimport",
-    FourEyes = "four-eyes",
-    ExpireFacts = "expire-facts",
-    PurgeDisabled = "purge-disabled",
-    PurgeSuperseded = "purge-superseded",
-    PurgeEvents = "purge-events",
-    PurgeTraces = "purge-traces",
-    RedactRequests = "redact-requests",
-});
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Policy {
+    BlockReimport,
+    FourEyes,
+    ExpireFacts,
+    PurgeDisabled,
+    PurgeSuperseded,
+    PurgeEvents,
+    PurgeTraces,
+    RedactRequests,
+}
+
+stored_as_text!(Policy);
 
 impl Policy {
     pub fn title(self) -> &'static str {
@@ -41,7 +46,7 @@ impl Policy {
             Self::PurgeEvents => Some(365),
             Self::RedactRequests => Some(730),
         };
-        PolicyState { id: self.name().to_owned(), enabled: self == Self::BlockReimport, after: days.map(Period::days) }
+        PolicyState { id: self.to_string(), enabled: self == Self::BlockReimport, after: days.map(Period::days) }
     }
 
     pub fn state(self, db: &Connection) -> Result<PolicyState> {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use rusqlite::Connection;
+use strum::VariantArray;
 
 use super::records::{self, IN_PROJECT};
 use super::tables::Table;
 use crate::base::error::Kind;
-use crate::base::names::Named;
 use crate::base::text::{quoted, quoted_list};
 use crate::sqlite::Query;
 
@@ -19,7 +19,7 @@ const SHOWN: usize = 10;
 fn some(db: &Connection, most: usize) -> Result<BTreeSet<String>> {
     let mut projects =
         BTreeSet::from_iter(db.column("SELECT id FROM known_projects LIMIT ?1", [most.min(i64::MAX as usize)])?);
-    for table in Table::ALL {
+    for table in Table::VARIANTS {
         let sql = format!("SELECT project_id FROM {table} WHERE project_id > ?2 ORDER BY 1 LIMIT 1");
         projects.extend(records::distinct(db, &sql, None, most)?);
     }
@@ -54,7 +54,7 @@ pub fn known(db: &Connection, named: Option<&str>) -> Result<String> {
     if db.any("SELECT 1 FROM known_projects WHERE id = ?1", [&project])? {
         return Ok(project);
     }
-    for table in Table::ALL {
+    for table in Table::VARIANTS {
         if db.any(&format!("SELECT 1 FROM {table} WHERE {IN_PROJECT}"), [&project])? {
             return Ok(project);
         }

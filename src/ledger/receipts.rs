@@ -7,6 +7,7 @@ use rusqlite::{Connection, Row, params};
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::proof::entry::Scrub;
+use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Counters, Mode, Receipt, Scope, ScrubState};
 use crate::sqlite::Query;
@@ -53,7 +54,9 @@ pub fn save(db: &Connection, receipt: &Receipt, log_index: u64) -> Result<()> {
     let position = db.last_insert_rowid();
     let names_subjects = receipt.scope == Scope::Subject;
     let erased_at = (is_deletion && names_subjects).then(|| receipt.original().created_at);
-    for subject_ref in if names_subjects { &detail.target_ids[..] } else { receipt.subject_ref.as_slice() } {
+    let named = detail.target_ids.iter().filter_map(LoggedId::as_reference);
+    let subjects = if names_subjects { named.collect() } else { Vec::from_iter(receipt.subject_ref.clone()) };
+    for subject_ref in subjects {
         db.run("REPLACE INTO receipt_subjects VALUES (?1, ?2, ?3)", params![subject_ref, position, erased_at])?;
     }
     Ok(())
@@ -109,14 +112,14 @@ pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Stored>> {
 }
 
 /// A subject has one reference in each project.
-pub fn of_subject(db: &Connection, subject_refs: &[String]) -> Result<Vec<Stored>> {
+pub fn of_subject(db: &Connection, subject_refs: &[Reference]) -> Result<Vec<Stored>> {
     let sql = "SELECT * FROM forget_receipts WHERE position IN (
                    SELECT receipt FROM receipt_subjects WHERE subject_ref IN (SELECT value FROM json_each(?1))
                ) ORDER BY position";
     db.rows(sql, [serde_json::to_string(subject_refs)?], read)
 }
 
-pub fn name_subject(db: &Connection, subject_ref: &str) -> Result<bool> {
+pub fn name_subject(db: &Connection, subject_ref: &Reference) -> Result<bool> {
     db.any("SELECT 1 FROM receipt_subjects WHERE subject_ref = ?1", [subject_ref])
 }
 

@@ -8,10 +8,10 @@ use anyhow::Result;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{CachedStatement, Connection, Row, params};
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::lines;
 use super::tables::{FactStatus, ID, SUBJECT, Table};
-use crate::base::names::Named;
 use crate::base::time::Timestamp;
 use crate::sqlite::{Query, readable};
 
@@ -46,7 +46,7 @@ impl Record<'_> {
     }
 
     pub fn status(&self) -> Option<FactStatus> {
-        FactStatus::named(self.field("status").as_str().ok()?)
+        self.field("status").as_str().ok()?.parse().ok()
     }
 
     pub fn time(&self, column: &str) -> Option<Timestamp> {
@@ -113,7 +113,7 @@ pub fn each_by_id(
 }
 
 pub fn has_subject(db: &Connection, project: &str, subject: &str) -> Result<bool> {
-    for table in Table::ALL {
+    for table in Table::VARIANTS {
         if db.any(&format!("SELECT 1 FROM {table} WHERE {IN_PROJECT} AND {OF_SUBJECT}"), [project, subject])? {
             return Ok(true);
         }
@@ -142,7 +142,7 @@ pub(super) fn distinct(db: &Connection, next_sql: &str, project: Option<&Value>,
 
 pub fn subjects(db: &Connection, project: &str) -> Result<BTreeSet<String>> {
     let mut subjects = BTreeSet::new();
-    for table in Table::ALL {
+    for table in Table::VARIANTS {
         let sql =
             format!("SELECT subject_id FROM {table} WHERE project_id = ?1 AND subject_id > ?2 ORDER BY 1 LIMIT 1");
         for project in [Value::Text(project.to_owned()), Value::Blob(project.into())] {
@@ -173,7 +173,7 @@ impl Counts {
 
 pub fn count(db: &Connection, project: Option<&str>) -> Result<Counts> {
     let mut counts = Counts::default();
-    for &table in Table::ALL {
+    for &table in Table::VARIANTS {
         *counts.of(table) =
             db.value(&format!("SELECT count(*) FROM {table} WHERE ?1 IS NULL OR {IN_PROJECT}"), [project])?;
     }
@@ -183,7 +183,7 @@ pub fn count(db: &Connection, project: Option<&str>) -> Result<Counts> {
 /// Keyed by project and subject.
 pub fn count_by_subject(db: &Connection, project: Option<&str>) -> Result<BTreeMap<(String, String), Counts>> {
     let mut subjects = BTreeMap::<_, Counts>::new();
-    for &table in Table::ALL {
+    for &table in Table::VARIANTS {
         let sql = format!(
             "SELECT project_id, subject_id, count(*) FROM {table} WHERE ?1 IS NULL OR {IN_PROJECT} GROUP BY 1, 2"
         );

@@ -2,18 +2,27 @@
 
 use anyhow::{Result, bail};
 use rusqlite::{Connection, Row, params};
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
+use super::keyspace::Keyspace;
 use crate::base::error::Kind;
-use crate::base::names::named;
 use crate::base::text::quoted;
 use crate::proof::entry::{RequestState, RequestStatus};
+use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
 use crate::sqlite::Query;
 
-named!(
-    /// The columns of free text.
-    Note { Reason = "reason", Requester = "requester", Extension = "extension_reason", Rejection = "rejection_reason" }
-);
+/// The columns of free text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Note {
+    Reason,
+    Requester,
+    #[strum(serialize = "extension_reason")]
+    Extension,
+    #[strum(serialize = "rejection_reason")]
+    Rejection,
+}
 
 const SELECT: &str =
     "SELECT *, (SELECT proof_hash FROM forget_receipts WHERE forget_id = request.forget_id) AS proof_hash
@@ -71,7 +80,8 @@ pub fn save(db: &Connection, state: &RequestState, log_index: u64) -> Result<()>
         db.run(sql, params![state.id, position, logged_id])?;
     }
     // A store's keys may be personal, and a decided request has no more use for them.
-    if state.status != RequestStatus::Pending && state.target_keyspace.contains('.') {
+    let names_rows = matches!(Keyspace::named(&state.target_keyspace), Some(Keyspace::Store { .. }));
+    if names_rows && state.status != RequestStatus::Pending {
         db.run("UPDATE request_targets SET plain_id = NULL WHERE request_id = ?1", [&state.id])?;
     }
     Ok(())
@@ -127,7 +137,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Request> {
 
 fn with_targets(db: &Connection, mut request: Request) -> Result<Request> {
     let sql = "SELECT logged_id, plain_id FROM request_targets WHERE request_id = ?1 ORDER BY position";
-    let targets: Vec<(String, Option<String>)> = db.rows(sql, [&request.state.id], |row| row.try_into())?;
+    let targets: Vec<(LoggedId, Option<String>)> = db.rows(sql, [&request.state.id], |row| row.try_into())?;
     (request.state.target_ids, request.plain_ids) = targets.into_iter().unzip();
     Ok(request)
 }

@@ -1,18 +1,33 @@
 //! The four record tables and their columns, in the order of an export.
 
-use crate::base::names::named;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use crate::base::names::stored_as_text;
 use crate::proof::receipt::Scope;
 
-named!(Table { Facts = "facts", Events = "events", ConflictSets = "conflict_sets", ContextTraces = "context_traces" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Table {
+    Facts,
+    Events,
+    ConflictSets,
+    ContextTraces,
+}
 
-named!(FactStatus {
-    Candidate = "candidate",
-    Active = "active",
-    Superseded = "superseded",
-    Disputed = "disputed",
-    Disabled = "disabled",
-    Deleted = "deleted",
-});
+stored_as_text!(Table);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum FactStatus {
+    Candidate,
+    Active,
+    Superseded,
+    Disputed,
+    Disabled,
+    Deleted,
+}
+
+stored_as_text!(FactStatus);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ColumnType {

@@ -5,6 +5,7 @@ use crate::base::error::Kind;
 use crate::erasure::{enable, lookup};
 use crate::ledger::{projects, records};
 use crate::proof::entry::{Enabling, Event};
+use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Scope;
 use anyhow::{Result, bail};
 
@@ -16,13 +17,13 @@ pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str) ->
         let (project_id, target_id);
         if scope == Scope::Subject {
             project_id = projects::known(change.db, project)?;
-            target_id = change.key.subject_ref(&project_id, id);
+            target_id = change.key.subject_ref(&project_id, id).into();
             if !records::has_subject(change.db, &project_id, id)? {
                 lookup::refuse_misspelt(&writer.ledger, change.key, &[project_id].into(), &[id])?;
                 bail!(lookup::not_found(id));
             }
         } else {
-            (project_id, target_id) = (projects::chosen(change.db, project)?, id.to_owned());
+            (project_id, target_id) = (projects::chosen(change.db, project)?, LoggedId::impersonal(id));
             enable::require_enablable(change.db, &project_id, id)?;
         }
         let facts_enabled = enable::enable(change.db, &project_id, scope, id, change.now)?;

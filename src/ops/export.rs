@@ -1,8 +1,8 @@
 //! Records out of the ledger and its stores.
 
 use anyhow::{Context, Result};
+use strum::VariantArray;
 
-use crate::base::names::Named;
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::lookup::Holdings;
 use crate::keys::Key;
@@ -47,7 +47,7 @@ pub fn export(
         lines += 1;
         write(line)
     };
-    for &table in Table::ALL {
+    for &table in Table::VARIANTS {
         each_record(ledger, table, project, subject, |record| write(&record.line()))?;
     }
     let (Some(subject), mut warnings) = (subject, Vec::new()) else { return Ok(Vec::new()) };

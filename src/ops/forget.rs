@@ -6,8 +6,10 @@ use anyhow::Result;
 
 use crate::audit::Writer;
 use crate::erasure::lookup::Within;
-use crate::erasure::order::{Keyspace, Order, Origin};
+use crate::erasure::order::Target;
+use crate::erasure::order::{Order, Origin};
 use crate::erasure::{Batch, Checks, Outcome, Run, lookup};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::projects;
 use crate::ledger::tables::Table;
 use crate::proof::receipt::Mode;
@@ -53,6 +55,6 @@ pub fn subjects(
 }
 
 fn order(writer: &Writer, project: &str, mode: Mode, keyspace: Keyspace, listed: &ListedId) -> Order {
-    let target = keyspace.target(&writer.key, project, listed.id.clone());
+    let target = Target::new(&writer.key, project, &keyspace, listed.id.clone());
     Order { line: listed.line, ..Order::new(project, mode, keyspace, vec![target], Origin::Direct) }
 }

@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
+use strum::VariantArray;
 
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
-use crate::base::names::Named;
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
-use crate::erasure::order::{Keyspace, Order, Origin, Target};
+use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{Batch, Checks, Outcome, Run};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::records::IN_PROJECT;
 use crate::ledger::tables::Table;
 use crate::ledger::{attachments, holds, projects, requests};
 use crate::proof::entry::{Event, PolicyState};
+use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
 use crate::sqlite::{Query, readable};
 
@@ -25,10 +27,10 @@ pub fn named(id: &str) -> Result<Policy> {
         Kind::PolicyNotFound.because(format!(
             "there is no policy {}; the known ones are {}",
             quoted(id),
-            Policy::names().join(", ")
+            Vec::from_iter(Policy::VARIANTS.iter().map(Policy::to_string)).join(", ")
         ))
     };
-    Ok(Policy::named(id).ok_or_else(unknown)?)
+    Ok(id.parse().ok().ok_or_else(unknown)?)
 }
 
 /// Flips the policy, unless `enabled` gives the value.
@@ -95,7 +97,7 @@ pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome,
         held: holds::standing(db, project)?.into_iter().map(|hold| hold.state.subject_ref).collect(),
         skipped: Skipped { stores_not_reached: attachments::names(db, project)?, ..Skipped::default() },
     };
-    for &policy in Policy::ALL {
+    for &policy in Policy::VARIANTS {
         let state = policy.state(db)?;
         if !state.enabled {
             continue;
@@ -117,7 +119,7 @@ pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome,
                 &project,
                 mode,
                 keyspace.clone(),
-                ids.into_iter().map(Target::Plain).collect(),
+                ids.into_iter().map(LoggedId::impersonal).map(Target::impersonal).collect(),
                 Origin::Policy(policy),
             )
         });
@@ -129,7 +131,7 @@ pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome,
 struct Selection<'a> {
     project: Option<&'a str>,
     /// The references of held subjects.
-    held: HashSet<String>,
+    held: HashSet<Reference>,
     skipped: Skipped,
 }
 
@@ -174,7 +176,13 @@ impl Selection<'_> {
                 continue;
             }
             let requester = change.key.subject_ref(&state.project_id, &request.requester);
-            if state.target_ids.iter().chain([&requester]).any(|reference| self.held.contains(reference)) {
+            if state
+                .target_ids
+                .iter()
+                .filter_map(LoggedId::as_reference)
+                .chain([requester])
+                .any(|reference| self.held.contains(&reference))
+            {
                 self.skipped.skipped_held += 1;
             } else {
                 due.entry(request.state.project_id).or_default().push(request.state.id);

@@ -3,14 +3,15 @@
 use super::init::{Setup, new_origin, open_log};
 use crate::audit::mirror::{self, Standing};
 use crate::audit::{Change, Writer, log};
-use crate::base::names::Named;
-use crate::erasure::order::Keyspace;
+use crate::erasure::order::Target;
 use crate::keys::Key;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::{Ledger, Location, erased, holds, receipts, requests};
 use crate::proof::entry::{Event, RequestStatus};
 use crate::proof::receipt::Status;
 use anyhow::{Result, bail};
+use strum::VariantArray;
 
 pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     let ledger = Ledger::open(location)?;
@@ -54,7 +55,7 @@ fn carry_over(change: &mut Change<'_>) -> Result<()> {
     for requests::Request { mut state, plain_ids, .. } in open {
         for (logged, id) in state.target_ids.iter_mut().zip(plain_ids) {
             if let Some((keyspace, id)) = Keyspace::named(&state.target_keyspace).zip(id) {
-                *logged = keyspace.target(key, &state.project_id, id).logged_id().to_owned();
+                *logged = Target::new(key, &state.project_id, &keyspace, id).logged;
             }
         }
         change.record(Event::Request { request: Box::new(state) })?;
@@ -67,7 +68,7 @@ fn carry_over(change: &mut Change<'_>) -> Result<()> {
         }
         change.record(Event::Hold(state))?;
     }
-    for &policy in Policy::ALL {
+    for &policy in Policy::VARIANTS {
         if policy.state(db)? != policy.default_state() {
             change.record(Event::Policy(policy.state(db)?))?;
         }

@@ -9,10 +9,12 @@ use serde::Serialize;
 
 use crate::audit::{Change, Writer, comparison, mirror};
 use crate::base::time::Timestamp;
-use crate::erasure::order::{Keyspace, Order, Origin, Target};
+use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{Batch, Checks, Outcome, Run, enable};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::{attachments, holds, records, requests, unfinished};
 use crate::proof::entry::{Enabling, Entry, Event, RequestStatus};
+use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Receipt, Scope, Status};
 use crate::proof::rejected;
 
@@ -96,7 +98,7 @@ struct Replayer<'w> {
     /// Whether the entries are now in the ledger's log. If not, each is logged anew.
     appended: bool,
     /// For each project, the subjects' ids by their references.
-    subjects: HashMap<String, HashMap<String, String>>,
+    subjects: HashMap<String, HashMap<LoggedId, String>>,
     /// The erasures applied so far, which an earlier replay's entries would only repeat.
     applied: HashSet<(String, Timestamp)>,
     /// Erasures, with their entries, whose stores are not known to have been scrubbed.
@@ -113,7 +115,7 @@ impl Replayer<'_> {
                 let id = if *scope == Scope::Subject {
                     self.subject(project_id, target_id)?
                 } else {
-                    Some(target_id.clone())
+                    Some(target_id.to_string())
                 };
                 id.map(|id| enable::enable(db, project_id, *scope, &id, entry.time)).transpose()?;
             }
@@ -125,7 +127,7 @@ impl Replayer<'_> {
             }
             Event::Request { request } => _ = lost.pending_requests.remove(&request.id),
             Event::Hold(hold) => {
-                let subject = self.subject(&hold.project_id, &hold.subject_ref)?;
+                let subject = self.subject(&hold.project_id, &hold.subject_ref.clone().into())?;
                 self.restore(&entry)?;
                 return subject.map_or(Ok(()), |subject| holds::describe(db, &hold.id, &subject, None));
             }
@@ -187,10 +189,8 @@ impl Replayer<'_> {
         let mut targets = Vec::new();
         for logged in detail.target_ids.iter().cloned() {
             targets.push(match keyspace {
-                Keyspace::Subjects => {
-                    Target::Keyed { id: self.subject(&receipt.project_id, &logged)?, reference: logged }
-                }
-                _ => Target::Plain(logged),
+                Keyspace::Subjects => Target { id: self.subject(&receipt.project_id, &logged)?, logged },
+                _ => Target::impersonal(logged),
             });
         }
         let origin = Origin::Replay { original, postdated: detail.postdated.clone() };
@@ -201,7 +201,7 @@ impl Replayer<'_> {
         self.batch.erase(vec![order], Checks::default())
     }
 
-    fn subject(&mut self, project: &str, reference: &str) -> Result<Option<String>> {
+    fn subject(&mut self, project: &str, reference: &LoggedId) -> Result<Option<String>> {
         if !self.subjects.contains_key(project) {
             self.subjects.insert(project.to_owned(), subjects_by_reference(&self.batch.change, project)?);
         }
@@ -210,12 +210,12 @@ impl Replayer<'_> {
 }
 
 /// A reference cannot be turned back into an id, so every id in the ledger is tried.
-fn subjects_by_reference(change: &Change<'_>, project: &str) -> Result<HashMap<String, String>> {
+fn subjects_by_reference(change: &Change<'_>, project: &str) -> Result<HashMap<LoggedId, String>> {
     let mut ids = records::subjects(change.db, project)?;
     for request in requests::list(change.db, Some(project))? {
         ids.extend(request.plain_ids.into_iter().flatten().chain([request.requester]));
     }
     ids.extend(holds::all(change.db, Some(project))?.into_iter().filter_map(|hold| hold.subject_id));
     ids.extend(unfinished::list(change.db)?.into_iter().filter_map(|intent| intent.subject_id));
-    Ok(ids.into_iter().map(|id| (change.key.subject_ref(project, &id), id)).collect())
+    Ok(ids.into_iter().map(|id| (change.key.subject_ref(project, &id).into(), id)).collect())
 }

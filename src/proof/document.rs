@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::error::Category;
 
 use super::entry::{Entry, Event};
+use super::ids::LoggedId;
 use super::merkle::{self, Hash};
 use super::note::{Checkpoint, VerifierKey};
 use super::receipt::{Remaining, Status, StoreReport};
@@ -32,7 +33,7 @@ pub struct Proof {
     pub project_id: String,
     pub actor: String,
     pub target_keyspace: String,
-    pub target_ids: Vec<String>,
+    pub target_ids: Vec<LoggedId>,
     pub deleted_count: u64,
     pub not_found_count: u64,
     pub facts_deleted: u64,
@@ -65,7 +66,7 @@ pub struct Included {
 }
 
 /// The leaf of a target that had no data.
-pub fn not_found_leaf(target_id: &str) -> Hash {
+pub fn not_found_leaf(target_id: &LoggedId) -> Hash {
     merkle::leaf(format!("not_found:{target_id}"))
 }
 
@@ -168,7 +169,7 @@ impl Proof {
         let mut seen: HashMap<Hash, bool> = self.merkle_leaves.iter().map(|&leaf| (leaf, false)).collect();
         for id in &self.target_ids {
             seen.remove(&not_found_leaf(id));
-            seen.remove(&redacted_leaf(id));
+            seen.remove(&redacted_leaf(id.as_str()));
         }
         let (mut export, mut line, mut erased, mut others) = (BufReader::new(export), Vec::new(), 0, 0);
         while (&mut export).take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {

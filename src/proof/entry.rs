@@ -1,10 +1,12 @@
 //! The entries of the log. They hold ids, references, counters and roots, never users' text.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::ids::{LoggedId, Reference};
 use super::note::VerifierKey;
 use super::receipt::{Receipt, Scope};
-use crate::base::names::named;
+use crate::base::names::stored_as_text;
 use crate::base::time::{Period, Timestamp};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -58,7 +60,7 @@ pub struct Enabling {
     pub scope: Scope,
     pub project_id: String,
     /// A fact's id, or a subject's reference.
-    pub target_id: String,
+    pub target_id: LoggedId,
     pub facts_enabled: u64,
 }
 
@@ -77,8 +79,23 @@ impl Scrub {
     }
 }
 
-named!(RequestStatus { Pending = "pending", Approved = "approved", Rejected = "rejected" });
-named!(Regulation { Gdpr = "gdpr", Ccpa = "ccpa" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum RequestStatus {
+    Pending,
+    Approved,
+    Rejected,
+}
+
+stored_as_text!(RequestStatus);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Regulation {
+    Gdpr,
+    Ccpa,
+}
+
+stored_as_text!(Regulation);
 
 /// A request without its free text, logged whole at each change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +104,7 @@ pub struct RequestState {
     pub status: RequestStatus,
     pub project_id: String,
     pub target_keyspace: String,
-    pub target_ids: Vec<String>,
+    pub target_ids: Vec<LoggedId>,
     pub regulation: Regulation,
     pub created_by: String,
     pub created_at: Timestamp,
@@ -121,7 +138,7 @@ pub struct PolicyState {
 pub struct HoldState {
     pub id: String,
     pub project_id: String,
-    pub subject_ref: String,
+    pub subject_ref: Reference,
     pub created_by: String,
     pub created_at: Timestamp,
     pub released_at: Option<Timestamp>,

@@ -2,6 +2,7 @@
 
 pub mod document;
 pub mod entry;
+pub mod ids;
 pub mod merkle;
 pub mod note;
 pub mod receipt;

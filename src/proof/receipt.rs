@@ -3,31 +3,56 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::ids::{LoggedId, Reference};
 use super::merkle::Hash;
-use crate::base::names::named;
+use crate::base::names::stored_as_text;
 use crate::base::time::Timestamp;
 
-named!(Mode { Disable = "disable", Delete = "delete" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Mode {
+    Disable,
+    Delete,
+}
 
-named!(Status {
-    Ok = "ok",
+stored_as_text!(Mode);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Ok,
     /// The ledger's part is done, and a store's is not.
-    Unfinished = "unfinished",
-    DryRun = "dry_run",
-});
+    Unfinished,
+    DryRun,
+}
 
-named!(Scope {
-    Subject = "subject",
-    Fact = "fact",
-    Event = "event",
-    ConflictSet = "conflict_set",
-    ContextTrace = "context_trace",
-    StoreRow = "store_row",
-    Request = "request",
-});
+stored_as_text!(Status);
 
-named!(ScrubState { Complete = "complete", Pending = "pending", NotNeeded = "not_needed" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Scope {
+    Subject,
+    Fact,
+    Event,
+    ConflictSet,
+    ContextTrace,
+    StoreRow,
+    Request,
+}
+
+stored_as_text!(Scope);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum ScrubState {
+    Complete,
+    Pending,
+    NotNeeded,
+}
+
+stored_as_text!(ScrubState);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -39,7 +64,7 @@ pub struct Receipt {
     pub counters: Counters,
     pub project_id: String,
     /// Set when all that was named belongs to one subject.
-    pub subject_ref: Option<String>,
+    pub subject_ref: Option<Reference>,
     pub actor: String,
     pub created_at: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,7 +87,7 @@ pub struct Counters {
 pub struct Detail {
     pub target_keyspace: String,
     /// Record ids as they were given; subjects and stores' rows by keyed reference.
-    pub target_ids: Vec<String>,
+    pub target_ids: Vec<LoggedId>,
     /// Targets that had data to delete.
     pub deleted_count: u64,
     pub not_found_count: u64,

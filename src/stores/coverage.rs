@@ -2,23 +2,28 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
+use strum::{Display, EnumString};
 
 use super::Store;
 use super::map::invalid;
 use super::table::StoreTable;
 use crate::base::error::Failure;
-use crate::base::names::named;
+use crate::base::names::stored_as_text;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::{Content, FullText, TableKind};
 
-named!(Coverage {
-    Covered = "covered",
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Coverage {
+    Covered,
     /// A full-text index that follows its table.
-    Derived = "derived",
-    NotPersonal = "not_personal",
-    RequestOnly = "request_only",
-    Uncovered = "uncovered",
-});
+    Derived,
+    NotPersonal,
+    RequestOnly,
+    Uncovered,
+}
+
+stored_as_text!(Coverage);
 
 #[derive(Serialize)]
 pub struct TableCoverage {

@@ -3,21 +3,26 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::base::error::{Failure, Kind};
-use crate::base::names::{Named, named};
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 
 pub const PLACEHOLDER: &str = "{subject}";
 
-named!(Preset {
-    LangGraphCheckpoints = "langgraph-checkpoints",
-    LangGraphStore = "langgraph-store",
-    OpenAiAgents = "openai-agents",
-    Agno = "agno",
-    Mem0History = "mem0-history",
-});
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Preset {
+    #[strum(serialize = "langgraph-checkpoints")]
+    LangGraphCheckpoints,
+    #[strum(serialize = "langgraph-store")]
+    LangGraphStore,
+    #[strum(serialize = "openai-agents")]
+    OpenAiAgents,
+    Agno,
+    Mem0History,
+}
 
 impl Preset {
     pub fn map(self) -> &'static str {
@@ -73,7 +78,7 @@ pub fn invalid(problem: impl Into<String>) -> Failure {
 
 impl Map {
     pub fn of(store: &Attachment) -> Result<Self, Failure> {
-        let preset = store.preset.as_deref().and_then(Preset::named).map(Preset::map);
+        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(Preset::map);
         Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())
     }
 

@@ -232,7 +232,7 @@ impl Store {
                 json::push_value(&mut line, row.get_ref(position)?);
             }
             line.push('}');
-            let reference = key.map(|key| key.store_ref("", &line));
+            let reference = key.map(|key| key.store_ref("", &line).to_string());
             line.extend(reference.iter().flat_map(|reference| [",\"ref\":\"", reference, "\""]));
             visit(name, &(line + "}"), &reference.unwrap_or_default())?;
         }

@@ -1,7 +1,8 @@
+use strum::VariantArray;
+
 use super::map::Preset;
 use super::*;
 use crate::base::fuzz;
-use crate::base::names::Named;
 
 const FILE: &str = r#"
     CREATE TABLE checkpoints (thread_id, metadata); CREATE TABLE writes (thread_id);
@@ -25,7 +26,7 @@ fn fuzzed_maps_are_refused_or_only_select() {
         store.try_map()?;
         store.each_line(&store.select(Wanted::Subject("ann"))?, None, |_, _, _| Ok(()))
     };
-    fuzz::run(&Vec::from_iter(Preset::ALL.iter().map(|preset| preset.map())), |input| {
+    fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().map(|preset| preset.map())), |input| {
         let is_accepted = select(&String::from_utf8_lossy(input)).is_ok();
         assert!(std::fs::read(&file).unwrap() == before);
         is_accepted

@@ -9,6 +9,7 @@ use crate::erasure::view::ReceiptView;
 use crate::erasure::{Outcome, StoreError};
 use crate::ledger::requests::Request;
 use crate::proof::entry::{RequestState, RequestStatus};
+use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::Status;
 
@@ -34,8 +35,11 @@ impl RequestView {
     pub fn of(request: Request) -> Self {
         let Request { mut state, plain_ids, reason, requester, extension_reason, rejection_reason, proof_hash, .. } =
             request;
-        state.target_ids =
-            plain_ids.into_iter().zip(state.target_ids).map(|(plain, logged)| plain.unwrap_or(logged)).collect();
+        state.target_ids = plain_ids
+            .into_iter()
+            .zip(state.target_ids)
+            .map(|(plain, logged)| plain.and_then(|id| id.parse().ok()).unwrap_or(logged))
+            .collect();
         let now = Timestamp::now();
         Self {
             stored_key: state.id.clone(),
@@ -83,7 +87,7 @@ impl RequestView {
             [
                 ("Status", state.status.to_string() + &decided.unwrap_or_default()),
                 ("Keyspace", format!("{} in {}", state.target_keyspace, quoted(&state.project_id))),
-                ("Ids", quoted_list(&state.target_ids)),
+                ("Ids", quoted_list(state.target_ids.iter().map(LoggedId::as_str))),
                 ("Reason", self.reason.clone()),
                 ("Requester", self.requester.clone()),
                 ("Received", format!("{}, filed by {}", state.received_at.day(), state.created_by)),

@@ -1,20 +1,24 @@
 //! Arguments that several commands take.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
+use strum::{ParseError, VariantArray};
 
 use crate::base::error::Kind;
 use crate::base::input::{self, MIB};
-use crate::base::names::Named;
 use crate::base::text::unpadded;
 use crate::proof::note::VerifierKey;
 use crate::subjects::id_list::{self, ListedId};
 
-pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(T::names()).try_map(|name| T::named(&name).ok_or("not one of the possible values"))
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + FromStr<Err = ParseError> + Into<&'static str> + Copy + Send + Sync,
+{
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|&value| value.into())).try_map(|name| name.parse::<T>())
 }
 
 /// Keeps an unset shell variable from passing for "no filter".

@@ -131,7 +131,7 @@ fn card(view: &ReceiptView) -> String {
     let scrub = view.method.as_ref().map_or(view.scrub.to_string(), |method| format!("{} ({method})", view.scrub));
     let head = [
         ("Action", format!("{} in {}", action(receipt), quoted(&receipt.project_id))),
-        ("Subject ref", receipt.subject_ref.clone().unwrap_or_default()),
+        ("Subject ref", receipt.subject_ref.as_ref().map(ToString::to_string).unwrap_or_default()),
     ];
     let tail = [
         ("Request", receipt.detail.request.as_ref().map(|request| request.id.clone()).unwrap_or_default()),
@@ -148,7 +148,8 @@ fn card(view: &ReceiptView) -> String {
 pub fn plan(views: &[ReceiptView]) -> String {
     let one = |view: &ReceiptView| {
         let receipt = &view.receipt;
-        let named = if view.subjects.is_empty() { &receipt.detail.target_ids } else { &view.subjects };
+        let logged = Vec::from_iter(receipt.detail.target_ids.iter().map(ToString::to_string));
+        let named = if view.subjects.is_empty() { &logged } else { &view.subjects };
         let more = named.len().saturating_sub(NAMED_IN_PLAN);
         let ids = quoted_list(named.iter().take(NAMED_IN_PLAN))
             + &if more > 0 { format!(" and {more} more") } else { String::new() };

@@ -3,11 +3,11 @@
 use super::pending;
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::names::Named;
 use crate::base::text::quoted;
-use crate::erasure::order::{Keyspace, Order, Origin, Target};
+use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{Batch, Checks, Outcome, Run};
 use crate::ledger::attachments;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::requests::Request;
 use crate::proof::receipt::{Mode, RequestDates};
@@ -30,8 +30,8 @@ pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Ou
         ensure!(is_here, Kind::StoreNotFound.because(format!("the store {store} now belongs to another project")));
     }
     let targets = state.target_ids.into_iter().zip(plain_ids).map(|(logged, id)| match keyspace {
-        Keyspace::Records(_) => Target::Plain(logged),
-        _ => Target::Keyed { reference: logged, id },
+        Keyspace::Records(_) => Target::impersonal(logged),
+        _ => Target { logged, id },
     });
     let origin = Origin::Request(RequestDates { id: state.id, received_at: state.received_at, due_at: state.due_at });
     batch.erase(

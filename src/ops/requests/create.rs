@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
+use strum::VariantArray;
 
 use super::deadline::later;
 use super::{invalid, require_reason};
 use crate::audit::{Change, Writer};
-use crate::base::names::Named;
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::Checks;
 use crate::erasure::lookup::{self, Within};
-use crate::erasure::order::Keyspace;
+use crate::erasure::order::Target;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::records::Reader;
 use crate::ledger::requests::{self, Note, Request};
 use crate::ledger::tables::Table;
@@ -65,7 +66,7 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
         Some(Keyspace::Requests) | None => {}
     }
     let mut known: Vec<_> =
-        [Keyspace::Subjects.to_string()].into_iter().chain(Table::ALL.iter().map(Table::to_string)).collect();
+        [Keyspace::Subjects.to_string()].into_iter().chain(Table::VARIANTS.iter().map(Table::to_string)).collect();
     for attachment in attachments::list(&ledger.db, None)? {
         known.extend(Store::open_for_reading(ledger, &attachment).iter().flat_map(Store::keyspaces));
     }
@@ -128,7 +129,7 @@ fn insert(
         target_keyspace: keyspace.to_string(),
         target_ids: ids
             .iter()
-            .map(|&id| keyspace.target(change.key, &project_id, id.to_owned()).logged_id().to_owned())
+            .map(|&id| Target::new(change.key, &project_id, keyspace, id.to_owned()).logged)
             .collect(),
         project_id,
         regulation: new.regulation,

@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde::Serialize;
+use strum::{Display, EnumString};
 
 use self::bytes::{Hit, Needles, Paging};
 use super::catalog::{self, TableInfo, TableKind};
@@ -21,20 +22,24 @@ use super::walk::{self, Pages};
 use crate::base::error::Failure;
 use crate::base::files::beside;
 use crate::base::files::locate;
-use crate::base::names::named;
+use crate::base::names::stored_as_text;
 use crate::base::text::quoted;
 use crate::sqlite::{self, Query, identifier, readable};
 
-named!(Place {
-    Row = "row",
-    Index = "index",
-    FullTextIndex = "full_text_index",
-    FreeSpace = "free_space",
-    Wal = "wal",
-    Journal = "journal",
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Place {
+    Row,
+    Index,
+    FullTextIndex,
+    FreeSpace,
+    Wal,
+    Journal,
     /// Somewhere in a file whose pages could not be told apart.
-    File = "file",
-});
+    File,
+}
+
+stored_as_text!(Place);
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Finding {

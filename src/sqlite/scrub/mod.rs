@@ -10,16 +10,24 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use rusqlite::Connection;
 use serde::Serialize;
+use strum::{Display, EnumString};
 
 pub use settle::settle;
 
 use crate::base::error::Kind;
 use crate::base::files::locate;
-use crate::base::names::named;
+use crate::base::names::stored_as_text;
 use crate::sqlite::walk;
 use crate::sqlite::{self, Query};
 
-named!(Method { Sweep = "sweep", Rewrite = "rewrite" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Method {
+    Sweep,
+    Rewrite,
+}
+
+stored_as_text!(Method);
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Report {
