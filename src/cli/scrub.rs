@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -35,7 +36,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let method = if self.rewrite { Method::Rewrite } else { Method::Sweep };
         if let Some(path) = self.path {
-            let scrubbed = scrub::scrub_file(&path, method, context.location.wait);
+            let scrubbed = scrub::scrub_file(&path, method, context.location.wait, &BTreeSet::new());
             return show(
                 context,
                 scrubbed.map(|report| Scrubbed { report, receipts_completed: 0, stores: Vec::new() }),

@@ -1,5 +1,6 @@
 //! Scrubs the ledger and its stores, and only then marks receipts complete.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -85,7 +86,7 @@ fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub 
         if !path.try_exists()? && attachments::find(&writer.ledger.db, &owed.store)?.is_none() {
             return Ok(None);
         }
-        Ok(Some(scrub::scrub_file(path, method, writer.ledger.wait)?.method))
+        Ok(Some(scrub::scrub_file(path, method, writer.ledger.wait, &BTreeSet::new())?.method))
     };
     let (method, error) = match attempt().map_err(|error| Failure::of(&error)) {
         Ok(method) => (method, None),

@@ -5,9 +5,11 @@ pub mod catalog;
 mod open;
 mod page;
 mod query;
+mod safety;
 pub mod scan;
 pub mod scrub;
 mod walk;
 
 pub use open::{open, open_untouched};
 pub use query::{Query, identifier, readable};
+pub use safety::require_safe_to_write;

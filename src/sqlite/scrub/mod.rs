@@ -4,6 +4,7 @@ mod derived;
 mod settle;
 mod sweep;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use strum::{Display, EnumString};
 
 pub use settle::settle;
 
-use crate::base::error::Kind;
+use crate::base::error::{Failure, Kind};
 use crate::base::files::locate;
 use crate::base::names::stored_as_text;
 use crate::sqlite::walk;
@@ -29,11 +30,14 @@ pub enum Method {
 
 stored_as_text!(Method);
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub method: Method,
     pub pages: u64,
     pub pages_written: u64,
+    /// What this scrub could not remove or could not check. It is logged, so it holds no user data.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub out_of_reach: Vec<String>,
 }
 
 /// Whether this build's SQLite has `sqlite_dbpage`.
@@ -58,20 +62,26 @@ pub fn rewrite(db: &Connection) -> Result<Report> {
     derived::refresh(db)?;
     transaction.commit()?;
     let pages = db.value("PRAGMA page_count", [])?;
-    Ok(Report { method: Method::Rewrite, pages, pages_written: pages })
+    Ok(Report { method: Method::Rewrite, pages, pages_written: pages, out_of_reach: Vec::new() })
 }
 
 /// Scrubs another program's file. It is rewritten only when asked, since its rowids may change.
-pub fn scrub_file(path: &Path, method: Method, wait: Duration) -> Result<Report> {
+///
+/// `impersonal` names tables that hold nothing personal, so an index among them is never a limit.
+pub fn scrub_file(path: &Path, method: Method, wait: Duration, impersonal: &BTreeSet<String>) -> Result<Report> {
     let path = locate(path)?;
     let db = sqlite::open(&path, wait)?;
     if db.logical_size()? == 0 {
         bail!(Kind::InvalidInput.because(format!("{} is empty, not an SQLite database", path.display())));
     }
+    sqlite::require_safe_to_write(&db, &path).map_err(|error| match Failure::of(&error) {
+        refusal if refusal.kind == Kind::InvalidInput => Failure { kind: Kind::ScrubPending, ..refusal },
+        failure => failure,
+    })?;
     let transaction = db.write_transaction()?;
     let swept = clean(&db, method)?;
     transaction.commit()?;
-    let report = match swept {
+    let mut report = match swept {
         Some(report) => report,
         None if method == Method::Rewrite => rewrite(&db)?,
         None => {
@@ -83,6 +93,9 @@ pub fn scrub_file(path: &Path, method: Method, wait: Duration) -> Result<Report>
             )
         }
     };
+    report
+        .out_of_reach
+        .retain(|limit| !limit.strip_prefix("full_text_index:").is_some_and(|name| impersonal.contains(name)));
     settle(&db, &path, wait)?;
     Ok(report)
 }

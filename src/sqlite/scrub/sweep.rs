@@ -40,5 +40,10 @@ pub fn sweep(db: &Connection) -> Result<Option<Report>> {
         }
         write.execute(params![number, page])?;
     }
-    Ok(Some(Report { method: Method::Sweep, pages: pages.count.into(), pages_written: stained.len() as u64 }))
+    Ok(Some(Report {
+        method: Method::Sweep,
+        pages: pages.count.into(),
+        pages_written: stained.len() as u64,
+        out_of_reach: Vec::new(),
+    }))
 }
