@@ -39,6 +39,7 @@ pub enum Kind {
     ApprovalRequired,
     ReplayRequired,
     LedgerMoved,
+    PartialCoverage,
     Declined,
     VerificationFailed,
     TextFound,
@@ -68,6 +69,7 @@ impl Kind {
             | ApprovalRequired
             | ReplayRequired
             | LedgerMoved
+            | PartialCoverage
             | Declined => 4,
             VerificationFailed | TextFound | CheckFailed => 5,
             ScrubPending | StoreFailed | AuditLogBehind => 6,
