@@ -3256,7 +3256,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__create)
-            opts="-h --keyspace --id --from-file --column --reason --requester --regulation --received --all-projects --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --keyspace --id --from-file --column --exact --reason --requester --regulation --received --all-projects --ledger --project --json --actor --key-file --audit-log --wait --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -232,7 +232,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "show" -d 'Show one request'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "approve" -d 'Approve a request, which deletes what it names'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "reject" -d 'Reject a request'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "extend" -d 'Move the due date, once: by two months (GDPR) or 45 days (CCPA)'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "extend" -d 'Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l keyspace -d 'What the ids name: subjects, facts, events, conflict_sets, context_traces or STORE.TABLE' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l id -d 'The ids to erase' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
@@ -241,13 +241,14 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l requester -d 'Who asked' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l regulation -d 'Sets the due date: one month (gdpr) or 45 days (ccpa)' -r -f -a "gdpr\t''
 ccpa\t''"
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l received -d 'When the request arrived, as 2026-01-31 [default: now]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l received -d 'When the request arrived, as 2026-01-31 or 2026-01-31T18:00-08:00 [default: now, in UTC]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l exact -d 'Keep the spaces inside the quotes of the list\'s ids'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l all-projects -d 'File one request in every project that holds the ids'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -s h -l help -d 'Print help'

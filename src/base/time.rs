@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{
-    DateTime, Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound, TimeDelta, Utc,
+    DateTime, Datelike, FixedOffset, Months, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound,
+    TimeDelta, Utc,
 };
 
 use super::names::stored_as_text;
@@ -19,22 +20,8 @@ impl Timestamp {
         Self(Utc::now().trunc_subsecs(6))
     }
 
-    /// Reads a year-first date or time. Without an offset it is UTC, as in SQLite. Day-first and
-    /// month-first dates, and bare numbers, could mean several instants, so they are not read.
     pub fn read(text: &str) -> Option<Self> {
-        let text = text.trim();
-        let instant = DateTime::parse_from_rfc3339(text).map(|time| time.to_utc()).ok().or_else(|| {
-            text.get(..4)?.parse::<u16>().ok()?;
-            let text = text.to_ascii_uppercase().replace('/', "-");
-            let text = text.trim_end_matches("UTC").trim_end_matches('Z').trim_end().replacen('T', " ", 1);
-            let with_offset =
-                ["%F %T%.f %#z", "%F %R %#z"].iter().find_map(|form| DateTime::parse_from_str(&text, form).ok());
-            let plain =
-                || ["%F %T%.f", "%F %R"].iter().find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
-            let day = || NaiveDate::parse_from_str(&text, "%F").ok().map(|day| day.and_time(NaiveTime::MIN));
-            with_offset.map(|time| time.naive_utc()).or_else(plain).or_else(day).map(|time| time.and_utc())
-        })?;
-        (0..=9999).contains(&instant.year()).then_some(Self(instant))
+        LocalTime::read(text).map(LocalTime::instant)
     }
 
     pub fn minus(self, period: Period) -> Self {
@@ -43,11 +30,6 @@ impl Timestamp {
 
     pub fn plus(self, period: Period) -> Self {
         Self(self.0 + TimeDelta::seconds(period.seconds))
-    }
-
-    /// The same day of a later month, or that month's last day.
-    pub fn plus_months(self, months: u32) -> Self {
-        Self(self.0 + Months::new(months))
     }
 
     /// Calendar days in UTC from this instant to `later`.
@@ -71,6 +53,64 @@ impl fmt::Display for Timestamp {
 }
 
 impl FromStr for Timestamp {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(LocalTime::instant)
+    }
+}
+
+/// An instant with the offset in which it was written, which decides on what day it fell.
+#[derive(Clone, Copy, Debug)]
+pub struct LocalTime(DateTime<FixedOffset>);
+
+impl LocalTime {
+    /// Reads a year-first date or time. Without an offset it is UTC, as in SQLite. Day-first and
+    /// month-first dates, and bare numbers, could mean several instants, so they are not read.
+    fn read(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let time = DateTime::parse_from_rfc3339(text).ok().or_else(|| {
+            text.get(..4)?.parse::<u16>().ok()?;
+            let text = text.to_ascii_uppercase().replace('/', "-");
+            let text = text.trim_end_matches("UTC").trim_end_matches('Z').trim_end().replacen('T', " ", 1);
+            let with_offset =
+                ["%F %T%.f %#z", "%F %R %#z"].iter().find_map(|form| DateTime::parse_from_str(&text, form).ok());
+            let plain =
+                || ["%F %T%.f", "%F %R"].iter().find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
+            let day = || NaiveDate::parse_from_str(&text, "%F").ok().map(|day| day.and_time(NaiveTime::MIN));
+            with_offset.or_else(|| Some(plain().or_else(day)?.and_utc().fixed_offset()))
+        })?;
+        (0..=9999).contains(&time.to_utc().year()).then_some(Self(time))
+    }
+
+    pub fn instant(self) -> Timestamp {
+        Timestamp(self.0.to_utc())
+    }
+
+    pub fn plus(self, period: Period) -> Self {
+        Self(self.0 + TimeDelta::seconds(period.seconds))
+    }
+
+    /// The same day of a later month, or that month's last day.
+    pub fn plus_months(self, months: u32) -> Self {
+        Self(self.0 + Months::new(months))
+    }
+
+    /// The nearest instant that has this date both here and in UTC.
+    pub fn on_same_day_in_utc(self) -> Timestamp {
+        let first = self.0.date_naive().and_time(NaiveTime::MIN).and_utc();
+        let (instant, next_day) = (self.0.to_utc(), first + TimeDelta::days(1));
+        Timestamp(if instant < next_day { instant.max(first) } else { next_day - TimeDelta::seconds(1) })
+    }
+}
+
+impl From<Timestamp> for LocalTime {
+    fn from(instant: Timestamp) -> Self {
+        Self(instant.0.fixed_offset())
+    }
+}
+
+impl FromStr for LocalTime {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

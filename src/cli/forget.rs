@@ -11,7 +11,7 @@ use super::shared::receipts::{self, Receipts};
 use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::erasure::{Checks, Outcome, Run};
-use crate::ops::forget;
+use crate::ops::{forget, padded_ids};
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
 
@@ -76,15 +76,18 @@ impl Action {
                     !cascade || mode == Mode::Delete,
                     Kind::InvalidForgetScope.because("--cascade goes only with --mode delete").field("cascade")
                 );
-                common.run(context, false, |writer, ids, run| {
-                    forget::facts(writer, context.project(), ids, mode, cascade, run)
+                let ids = common.ids(false)?;
+                common.run(context, &ids, false, |writer, run| {
+                    forget::facts(writer, context.project(), &ids, mode, cascade, run)
                 })
             }
             Self::Subject { common, exact, require_match, all_projects } => {
                 let (mode, within, checks) =
                     (common.mode, context.within(all_projects), Checks { exact, require_match });
-                common.run(context, all_projects, |writer, ids, run| {
-                    forget::subjects(writer, within, ids, mode, checks, run)
+                let ids = common.ids(exact)?;
+                common.run(context, &ids, all_projects, |writer, run| {
+                    padded_ids::refuse_stored(&writer.ledger, within, &ids)?;
+                    forget::subjects(writer, within, &ids, mode, checks, run)
                 })
             }
         }
@@ -92,19 +95,23 @@ impl Action {
 }
 
 impl Common {
+    fn ids(&self, exact: bool) -> Result<Vec<ListedId>> {
+        self.list.or_typed(self.id.clone(), exact, Kind::InvalidForgetScope)
+    }
+
     fn run(
         self,
         context: &Context,
+        ids: &[ListedId],
         all_projects: bool,
-        erase: impl Fn(&Writer, &[ListedId], Run) -> Result<Outcome>,
+        erase: impl Fn(&Writer, Run) -> Result<Outcome>,
     ) -> Result<()> {
-        let ids = self.list.or_typed(self.id, Kind::InvalidForgetScope)?;
         context.with_writer(|writer| {
             let run = match self.mode {
                 Mode::Disable => self.confirm.unasked(),
-                Mode::Delete => self.confirm.ask(writer, |run| erase(writer, &ids, run))?,
+                Mode::Delete => self.confirm.ask(writer, |run| erase(writer, run))?,
             };
-            let outcome = erase(writer, &ids, run)?;
+            let outcome = erase(writer, run)?;
             let (mut warnings, for_people) = (receipts::warnings(&outcome), || receipts::render(&outcome.receipts));
             let shown = match &outcome.receipts[..] {
                 [receipt] if !all_projects && self.list.from_file.is_none() => {

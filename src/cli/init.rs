@@ -3,6 +3,7 @@ use serde::Serialize;
 
 use super::shared::globals::Context;
 use super::shared::output;
+use crate::base::text::quoted;
 use crate::ops::init::{self, Setup};
 use crate::ops::rekey;
 
@@ -44,9 +45,18 @@ impl Args {
                     .to_owned(),
             );
         }
+        warnings.extend(setup.ended_holds.iter().map(|hold| {
+            format!(
+                "the hold that {} placed in {} at {} has ended, since only the earlier key knew its subject; \
+                 place it again with `forgetctl hold add`",
+                hold.created_by,
+                quoted(&hold.project_id),
+                hold.created_at.to_the_second()
+            )
+        }));
         if setup.replay_required {
             let consequence = if setup.rekeyed {
-                "its later erasures cannot be replayed; repeat them"
+                "its later erasures and holds cannot be replayed; repeat them"
             } else {
                 "run `forgetctl log replay`"
             };

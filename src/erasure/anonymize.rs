@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use aho_corasick::AhoCorasick;
 use anyhow::Result;
-use rusqlite::{Connection, params};
-use strum::VariantNames;
+use rusqlite::Connection;
 
+use super::mentions;
 use super::order::Order;
-use crate::ledger::requests::{self, Note};
+use crate::ledger::requests;
 use crate::sqlite::Query;
 
 pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -> Result<()> {
@@ -33,54 +32,5 @@ pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -
             }
         }
     }
-    by_project.into_iter().try_for_each(|(project, subjects)| replace_mentions(db, project, &subjects))
-}
-
-/// One pass over the project's free text, however many subjects there are.
-fn replace_mentions(db: &Connection, project: &str, subjects: &HashMap<&str, &str>) -> Result<()> {
-    let (ids, references): (Vec<&str>, Vec<&str>) = subjects.iter().unzip();
-    let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(&ids)?;
-    let first_mention = |text: &str| {
-        finder
-            .find_overlapping_iter(text)
-            .find(|found| !goes_on(text[..found.start()].chars().rev()) && !goes_on(text[found.end()..].chars()))
-    };
-    let without_mentions = |mut rest: &str| {
-        let mut cleaned = String::new();
-        while let Some(found) = first_mention(rest) {
-            cleaned.extend([&rest[..found.start()], references[found.pattern()]]);
-            rest = &rest[found.end()..];
-        }
-        (!cleaned.is_empty()).then(|| cleaned + rest)
-    };
-
-    let mut edits = Vec::new();
-    let notes = Note::VARIANTS.join(", ");
-    let requests_and_holds = [("erasure_requests", notes.as_str()), ("legal_holds", "reason")];
-    for (table, columns) in requests_and_holds {
-        db.each(&format!("SELECT id, {columns} FROM {table} WHERE project_id = ?1"), [project], |row| {
-            for (column, position) in columns.split(", ").zip(1..) {
-                if let Some(cleaned) = without_mentions(row.get_ref::<usize>(position)?.as_str()?) {
-                    edits.push((table, column, row.get::<_, String>(0)?, cleaned));
-                }
-            }
-            Ok(())
-        })?;
-    }
-    for (table, column, id, cleaned) in &edits {
-        db.run(&format!("UPDATE {table} SET {column} = ?2 WHERE id = ?1"), params![id, cleaned])?;
-    }
-    // What a subject wrote as a requester is theirs too.
-    for (_, _, id, _) in edits.iter().filter(|(_, column, ..)| *column == <&str>::from(Note::Requester)) {
-        requests::blank(db, id)?;
-    }
-    Ok(())
-}
-
-/// Whether the characters beside a match make it part of a longer id, which is someone else's.
-fn goes_on(mut beside: impl Iterator<Item = char>) -> bool {
-    match beside.next() {
-        Some('.' | '-' | '+' | '@') => beside.next().is_some_and(char::is_alphanumeric),
-        next => next.is_some_and(|character| character.is_alphanumeric() || character == '_'),
-    }
+    by_project.into_iter().try_for_each(|(project, subjects)| mentions::remove(db, project, &subjects))
 }

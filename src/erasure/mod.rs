@@ -7,6 +7,7 @@ pub mod enable;
 mod guard;
 mod in_stores;
 pub mod lookup;
+mod mentions;
 pub mod order;
 mod plan;
 mod quotes;

@@ -24,6 +24,9 @@ pub enum Note {
     Rejection,
 }
 
+/// The requester of a request that names none.
+pub const ANONYMOUS: &str = "anonymous";
+
 const SELECT: &str =
     "SELECT *, (SELECT proof_hash FROM forget_receipts WHERE forget_id = request.forget_id) AS proof_hash
                       FROM erasure_requests AS request";

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::audit::Writer;
 use crate::base::error::Kind;
-use crate::base::text::{quoted, unpadded};
+use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::erasure::Checks;
 use crate::erasure::lookup::{self, Holdings, Within};
 use crate::ledger::holds::{self, Hold};
@@ -17,6 +17,10 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
     for (field, text) in [("subject", subject), ("reason", reason)] {
         ensure!(!unpadded(text).is_empty(), Kind::InvalidInput.because(format!("the {field} is blank")).field(field));
     }
+    ensure!(
+        subject.chars().count() <= MAX_ID_LENGTH,
+        Kind::InvalidInput.because(format!("a subject's id has at most {MAX_ID_LENGTH} characters")).field("subject")
+    );
     writer.commit(|change| {
         let mut added = Vec::new();
         for (project_id, _) in

@@ -10,7 +10,7 @@ use crate::audit::{Change, Writer};
 use crate::base::files::length_of;
 use crate::keys::Key;
 use crate::ledger::{self, Ledger, Location};
-use crate::proof::entry::Event;
+use crate::proof::entry::{Event, HoldState};
 use crate::proof::note::{Checkpoint, VerifierKey};
 use crate::proof::rejected;
 
@@ -23,6 +23,8 @@ pub struct Setup {
     pub set_aside: Vec<PathBuf>,
     /// The audit log is that of a lost ledger.
     pub replay_required: bool,
+    /// Holds that were known only by a reference under the earlier key, and so ended with it.
+    pub ended_holds: Vec<HoldState>,
 }
 
 pub(super) fn new_origin() -> String {
@@ -37,7 +39,7 @@ pub fn init(location: &Location, actor: &str) -> Result<Setup> {
     if !replay_required {
         writer.commit(|change| if change.log_size() == 0 { open_log(change, 0, 0) } else { Ok(()) })?;
     }
-    Ok(Setup { created, rekeyed: false, verifier_key, set_aside: Vec::new(), replay_required })
+    Ok(Setup { created, rekeyed: false, verifier_key, set_aside: Vec::new(), replay_required, ended_holds: Vec::new() })
 }
 
 /// A key that is already there is kept, with its audit log: together they can tell a new ledger

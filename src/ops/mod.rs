@@ -8,6 +8,7 @@ pub mod forget;
 pub mod holds;
 pub mod import;
 pub mod init;
+pub mod padded_ids;
 pub mod policies;
 pub mod rekey;
 pub mod replay;

@@ -8,7 +8,7 @@ use crate::keys::Key;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::{Ledger, Location, erased, holds, receipts, requests};
-use crate::proof::entry::{Event, RequestStatus};
+use crate::proof::entry::{Event, HoldState, RequestStatus};
 use crate::proof::receipt::Status;
 use anyhow::{Result, bail};
 use strum::VariantArray;
@@ -25,7 +25,7 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     let writer = Writer::new(ledger, Key::generate()?, location, actor);
     let verifier_key = writer.key.verifier(new_origin());
     let mut change = writer.restart_log(&verifier_key)?;
-    carry_over(&mut change)?;
+    let ended_holds = carry_over(&mut change)?;
 
     // A crash from here on leaves a ledger without its key, which another rekey mends.
     let set_aside =
@@ -35,11 +35,13 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     if let Some(lag) = writer.lag() {
         bail!(lag);
     }
-    Ok(Setup { created: false, rekeyed: true, verifier_key, set_aside, replay_required: standing == Standing::Ahead })
+    let replay_required = standing == Standing::Ahead;
+    Ok(Setup { created: false, rekeyed: true, verifier_key, set_aside, replay_required, ended_holds })
 }
 
-/// Logs again, under new references, whatever is still open or still names a subject.
-fn carry_over(change: &mut Change<'_>) -> Result<()> {
+/// Logs again, under new references, whatever is still open or still names a subject. Returns the
+/// holds that it had to end.
+fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
     let (db, key) = (change.db, change.key);
     erased::clear(db)?;
     let (unfinished, closed): (Vec<_>, Vec<_>) =
@@ -60,11 +62,16 @@ fn carry_over(change: &mut Change<'_>) -> Result<()> {
         }
         change.record(Event::Request { request: Box::new(state) })?;
     }
+    let mut ended_holds = Vec::new();
     for holds::Hold { mut state, subject_id, .. } in holds::all(db, None)? {
         match subject_id {
             Some(subject) => state.subject_ref = key.subject_ref(&state.project_id, &subject),
             // Its reference can never match again.
-            None => state.released_at = state.released_at.or(Some(change.now)),
+            None if state.released_at.is_none() => {
+                state.released_at = Some(change.now);
+                ended_holds.push(state.clone());
+            }
+            None => {}
         }
         change.record(Event::Hold(state))?;
     }
@@ -73,5 +80,5 @@ fn carry_over(change: &mut Change<'_>) -> Result<()> {
             change.record(Event::Policy(policy.state(db)?))?;
         }
     }
-    Ok(())
+    Ok(ended_holds)
 }

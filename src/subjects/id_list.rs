@@ -1,17 +1,21 @@
 //! Lists of ids: one to a line, or one column of a spreadsheet's CSV or TSV.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
+use super::rows::{Row, rows};
 use crate::base::error::{Failure, Kind};
 use crate::base::input::{self, ENCODING_HINT, MIB};
 use crate::base::text::{MAX_ID_LENGTH, counted, fold, quoted, quoted_list, unpadded};
 
 const MAX_LIST: usize = 16 * MIB;
-const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// First lines that are far more likely a column's name than someone's id.
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// How many rows may stand above a table's header.
+const MAX_TITLE_ROWS: usize = 100;
+/// Lines that are far more likely a column's name than someone's id.
 const HEADINGS: [&str; 9] =
     ["id", "ids", "subject", "subjectid", "userid", "factid", "customerid", "email", "emailaddress"];
 
@@ -19,129 +23,152 @@ pub struct ListedId {
     pub id: String,
     /// `None` for an id from the command line.
     pub line: Option<u64>,
+    /// The spellings in the list that became this id by losing their padding.
+    pub padded: BTreeSet<String>,
 }
 
-struct Row {
-    line: u64,
-    cells: Vec<String>,
-}
-
-impl Row {
-    fn filled(&self) -> impl Iterator<Item = &String> {
-        self.cells.iter().filter(|cell| !cell.is_empty())
-    }
-}
-
-pub fn read(path: &Path, column: Option<&str>) -> Result<Vec<ListedId>> {
+/// Each id once, in the order of the file. With `exact`, padding inside quotes is part of an id.
+pub fn read(path: &Path, column: Option<&str>, exact: bool) -> Result<Vec<ListedId>> {
     let text = input::read_text(path, MAX_LIST)?;
-    let listed = || {
-        if text.contains('\0') {
-            bail!(invalid("this is not a text file".to_owned()).hint(ENCODING_HINT));
-        }
-        let mut ids = column.map_or_else(|| one_to_a_line(&text), |name| from_column(&text, name))?;
-        if let Some(bad) =
-            ids.iter().find(|listed| listed.id.contains(char::is_control) || listed.id.chars().count() > MAX_ID_LENGTH)
-        {
-            let problem = format!(
-                "line {}: an id holds a line break, or is longer than {MAX_ID_LENGTH} characters",
-                bad.line.unwrap_or_default()
-            );
-            bail!(invalid(problem).hint("look for a quote that is not closed"));
-        }
-        let mut seen = HashSet::new();
-        ids.retain(|listed| seen.insert(listed.id.clone()));
-        Ok(ids)
-    };
-    listed().map_err(|error| error.context(input::name(path)))
+    let mut list = List { exact, ids: Vec::new(), places: HashMap::new() };
+    match column {
+        _ if text.contains('\0') => Err(invalid("this is not a text file".to_owned()).hint(ENCODING_HINT).into()),
+        Some(name) => list.add_column(&text, name),
+        None => list.add_lines(&text),
+    }
+    .with_context(|| input::name(path))?;
+    Ok(list.ids)
 }
 
 fn invalid(problem: String) -> Failure {
     Kind::InvalidInput.because(problem).field("from_file")
 }
 
-/// The rows that are not blank.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let rows = reader.into_records().flatten().map(|record| {
-        // A record's position is that of the empty lines before it.
-        let (line, byte) = record.position().map_or((1, 0), |position| (position.line(), position.byte() as usize));
-        let empty_lines = text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count();
-        Row {
-            line: line + empty_lines as u64,
-            cells: record.iter().map(|cell| unquoted(unpadded(cell)).to_owned()).collect(),
+struct List {
+    exact: bool,
+    ids: Vec<ListedId>,
+    /// Where in `ids` each id is.
+    places: HashMap<String, usize>,
+}
+
+impl List {
+    fn add(&mut self, row: &Row<'_>, position: usize) -> Result<()> {
+        let written = row.written(position);
+        let id = if self.exact && row.is_quoted(position) { written } else { unpadded(written) };
+        let place = match self.places.get(id) {
+            Some(&place) => place,
+            None if unpadded(id).contains(char::is_control) || id.chars().count() > MAX_ID_LENGTH => {
+                let problem = format!(
+                    "line {}: an id holds a line break, or is longer than {MAX_ID_LENGTH} characters",
+                    row.line
+                );
+                bail!(invalid(problem).hint("look for a quote that is not closed"));
+            }
+            None => {
+                self.places.insert(id.to_owned(), self.ids.len());
+                self.ids.push(ListedId { id: id.to_owned(), line: Some(row.line), padded: BTreeSet::new() });
+                self.ids.len() - 1
+            }
+        };
+        if written != id {
+            self.ids[place].padded.insert(written.to_owned());
         }
-    });
-    rows.filter(|row| row.filled().next().is_some())
-}
-
-/// The CSV reader keeps the quotes of a cell that is padded outside them.
-fn unquoted(cell: &str) -> &str {
-    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, unpadded)
-}
-
-fn one_to_a_line(text: &str) -> Result<Vec<ListedId>> {
-    let needs_column = |what: &str, row: &Row| {
-        invalid(format!("line {} is {what}: {}", row.line, quoted_list(row.filled())))
-            .field("column")
-            .hint("name the column of ids with --column; put quotes around an id that holds a comma")
-    };
-    // Splitting by a separator that the file does not use would take a whole row for an id.
-    let table_row =
-        SEPARATORS.iter().filter_map(|&separator| rows(text, separator).find(|row| row.filled().count() > 1));
-    if let Some(row) = table_row.min_by_key(|row| (row.line, usize::MAX - row.filled().count())) {
-        bail!(needs_column("a row of a table, with these columns", &row));
+        Ok(())
     }
-    let separator =
-        SEPARATORS.into_iter().max_by_key(|&separator| rows(text, separator).filter(|row| row.cells.len() > 1).count());
-    let rows: Vec<_> = rows(text, separator.unwrap_or(b',')).collect();
-    let is_heading = |cell: &String| HEADINGS.contains(&&*fold(cell).replace(['_', '-', ' '], ""));
-    if let Some(row) = rows.iter().find(|row| row.filled().any(is_heading)) {
-        bail!(needs_column("the heading of a column", row));
+
+    fn add_lines(&mut self, text: &str) -> Result<()> {
+        let needs_column = |what: &str, row: &Row<'_>| {
+            invalid(format!("line {} is {what}: {}", row.line, quoted_list(row.filled())))
+                .field("column")
+                .hint("name the column of ids with --column; put quotes around an id that holds a comma")
+        };
+        // Splitting by a separator that the file does not use would take a whole row for an id.
+        let used: Vec<_> = SEPARATORS.into_iter().filter(|separator| text.as_bytes().contains(separator)).collect();
+        let table_rows =
+            used.iter().filter_map(|&separator| rows(text, separator).find(|row| row.filled().count() > 1));
+        if let Some(row) = table_rows.min_by_key(|row| (row.line, Reverse(row.filled().count()))) {
+            bail!(needs_column("a row of a table, with these columns", &row));
+        }
+        let split_rows = |&separator: &u8| rows(text, separator).filter(|row| row.width() > 1).count();
+        for row in rows(text, used.into_iter().max_by_key(split_rows).unwrap_or(b',')) {
+            let Some((position, cell)) = row.cells().enumerate().find(|(_, cell)| !cell.is_empty()) else { continue };
+            if !self.places.contains_key(cell) && HEADINGS.contains(&&*fold(cell).replace(['_', '-', ' '], "")) {
+                bail!(needs_column("the heading of a column", &row));
+            }
+            self.add(&row, position)?;
+        }
+        Ok(())
     }
-    Ok(rows.iter().flat_map(|row| row.filled().map(|id| ListedId { id: id.clone(), line: Some(row.line) })).collect())
-}
 
-fn from_column(text: &str, name: &str) -> Result<Vec<ListedId>> {
-    let is_name = |cell: &String| fold(cell) == fold(name);
-    // Whatever stands above the header is a title. The right separator gives the widest header.
-    let headers = SEPARATORS.iter().rev().filter_map(|&separator| {
-        let header = rows(text, separator)
-            .filter(|row| row.cells.iter().any(is_name))
-            .min_by_key(|row| usize::MAX - row.filled().count())?;
-        Some((separator, header))
-    });
-    let Some((separator, header)) = headers.max_by_key(|(_, header)| header.cells.len()) else {
-        let widest = SEPARATORS
-            .iter()
-            .flat_map(|&separator| rows(text, separator).take(20))
-            .min_by_key(|row| usize::MAX - row.filled().count());
-        let found = widest
-            .map_or("the file is empty".to_owned(), |row| format!("the columns are {}", quoted_list(row.filled())));
-        bail!(invalid(format!("there is no column {}; {found}", quoted(name))).field("column"));
-    };
-    let positions: Vec<_> = (0..header.cells.len()).filter(|&position| is_name(&header.cells[position])).collect();
-    let [position] = positions[..] else {
-        bail!(invalid(format!("line {}: two columns are named {}", header.line, quoted(name))).field("column"))
-    };
-
-    let mut ids = Vec::new();
-    for row in rows(text, separator).filter(|row| row.line > header.line && row.cells != header.cells) {
-        // With a cell too many or too few, the one under the heading may be another column's.
-        if row.cells.len() < header.filled().count()
-            || row.cells.iter().skip(header.cells.len()).any(|cell| !cell.is_empty())
+    fn add_column(&mut self, text: &str, name: &str) -> Result<()> {
+        let header = Header::find(text, name)?;
+        for row in rows(text, header.separator).filter(|row| row.line > header.row.line && !header.is_repeated_by(row))
         {
-            let cells = counted(row.cells.len() as u64, "cell");
-            let problem = format!("line {} has {cells}, and the header has {}", row.line, header.cells.len());
+            header.require_fit(&row)?;
+            if unpadded(row.written(header.position)).is_empty() {
+                let problem = format!("line {} has nothing under {}", row.line, quoted(name));
+                bail!(invalid(problem).hint("fill in or remove that line"));
+            }
+            self.add(&row, header.position)?;
+        }
+        Ok(())
+    }
+}
+
+struct Header<'a> {
+    separator: u8,
+    row: Row<'a>,
+    /// Which cell is the column's name.
+    position: usize,
+}
+
+impl<'a> Header<'a> {
+    fn find(text: &'a str, name: &str) -> Result<Self> {
+        let wanted = fold(name);
+        let positions = |row: &Row<'_>| -> Vec<usize> {
+            row.cells().enumerate().filter(|(_, cell)| fold(cell) == wanted).map(|(position, _)| position).collect()
+        };
+        let top = || {
+            let with_separator =
+                |separator| rows(text, separator).take(MAX_TITLE_ROWS + 1).map(move |row| (separator, row));
+            SEPARATORS.into_iter().flat_map(with_separator)
+        };
+        // Below the header the name may be someone's data. Above it, it may be a title of one cell.
+        let candidates = top().filter(|(_, row)| !positions(row).is_empty());
+        let Some((separator, row)) =
+            candidates.min_by_key(|(_, row)| (row.width() == 1, row.line, Reverse(row.width())))
+        else {
+            let found = match top().min_by_key(|(_, row)| Reverse(row.width())) {
+                Some((_, row)) => format!("the columns are {}", quoted_list(row.filled())),
+                None => "the file is empty".to_owned(),
+            };
+            bail!(invalid(format!("there is no column {}; {found}", quoted(name))).field("column"));
+        };
+        let [position] = positions(&row)[..] else {
+            bail!(invalid(format!("line {}: two columns are named {}", row.line, quoted(name))).field("column"))
+        };
+        Ok(Self { separator, row, position })
+    }
+
+    fn is_repeated_by(&self, row: &Row<'_>) -> bool {
+        row.width() == self.row.width()
+            && row.cells().zip(self.row.cells()).all(|(cell, name)| cell.eq_ignore_ascii_case(name))
+    }
+
+    /// Refuses a row in which the cell under the name may belong to another column.
+    fn require_fit(&self, row: &Row<'_>) -> Result<()> {
+        let (header, has) = (&self.row, |name: &str| row.cells().any(|cell| cell.eq_ignore_ascii_case(name)));
+        if has(unpadded(header.written(self.position)))
+            && (row.filled_width() > header.filled_width() || header.filled().all(has))
+        {
+            let problem = format!("line {} and line {} could each be the header", header.line, row.line);
+            bail!(invalid(problem).hint("keep one table in the file, with its header first"));
+        }
+        if row.width() < header.filled_width() || row.filled_width() > header.width() {
+            let cells = counted(row.width() as u64, "cell");
+            let problem = format!("line {} has {cells}, and the header has {}", row.line, header.width());
             bail!(invalid(problem).hint("mend or remove that line"));
         }
-        match row.cells.get(position).filter(|id| !id.is_empty()) {
-            Some(id) => ids.push(ListedId { id: id.clone(), line: Some(row.line) }),
-            None => bail!(
-                invalid(format!("line {} has nothing under {}", row.line, quoted(name)))
-                    .hint("fill in or remove that line")
-            ),
-        }
+        Ok(())
     }
-    Ok(ids)
 }

@@ -1,3 +1,4 @@
 //! How subjects are named.
 
 pub mod id_list;
+mod rows;

@@ -207,3 +207,23 @@ fn stores_are_listed_as_not_replayed() {
     world.ok("check");
     world.assert_sound();
 }
+
+#[test]
+fn a_rekey_names_each_hold_that_ends_with_the_key() {
+    let world = World::with_sample();
+    let backup = world.read("ledger.db");
+    let nameless = world.ok("hold add newcomer --reason dispute");
+    for line in ["add usr_7 --reason dispute", "add passer --reason dispute", "release passer"] {
+        world.ok(&format!("hold {line}"));
+    }
+    world.write("ledger.db", backup);
+    world.ok(REPLAY);
+    world.remove("ledger.db.key");
+
+    let rekeyed = world.ok("init --rekey");
+    let ended = rekeyed["ended_holds"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(ended.iter().map(|hold| &hold["id"])), [&nameless["id"]]);
+    assert!(rekeyed["warnings"].to_string().contains("forgetctl hold add"));
+    world.fails("forget subject usr_7 --mode delete --yes", "legal_hold");
+    assert_eq!(world.ok("init --rekey")["ended_holds"], json!([]));
+}

@@ -104,15 +104,12 @@ fn all_projects_files_one_request_in_each() {
 fn due_dates_follow_the_calendar() {
     let world = World::new();
     let create = |rest: &str| world.ok(&format!("request create --keyspace subjects --id a --reason asked {rest}"));
-    for (rest, due, extended) in [
-        ("--received 2025-01-31", "2025-02-28", "2025-04-28"),
-        ("--received 2024-01-31", "2024-02-29", "2024-04-29"),
-        ("--received 2024-12-15 --regulation ccpa", "2025-01-29", "2025-03-15"),
+    for (rest, due) in [
+        ("--received 2025-01-31", "2025-02-28"),
+        ("--received 2024-01-31", "2024-02-29"),
+        ("--received 2024-12-15 --regulation ccpa", "2025-01-29"),
     ] {
-        let request = create(rest);
-        let extend = format!("request extend {} --reason complex", text(&request["id"]));
-        assert_eq!([&text(&request["due_at"])[..10], &text(&world.ok(&extend)["due_at"])[..10]], [due, extended]);
-        world.fails(&extend, "illegal_status_transition");
+        assert_eq!(&text(&create(rest)["due_at"])[..10], due);
     }
     create(&format!("--regulation ccpa --received {}", ago(TimeDelta::days(40))));
     create("");
@@ -126,6 +123,47 @@ fn due_dates_follow_the_calendar() {
     );
     let problems = |line| world.falls_short(line, "check_failed")["count"].clone();
     assert_eq!([problems("check --due-within 3d"), problems("check"), problems("check --due-within 5w")], [3, 4, 5]);
+}
+
+#[test]
+fn the_period_runs_from_the_day_of_receipt_where_it_was_received() {
+    let world = World::new();
+    for (rest, due) in [
+        ("2025-04-30T21:00:00-05:00", "2025-05-30T23:59:59Z"),
+        ("2025-01-27T20:00-10:00", "2025-02-27T23:59:59Z"),
+        ("2025-06-10T08:00-07:00", "2025-07-10T15:00:00Z"),
+        ("2025-03-01T02:00+09:00", "2025-04-01T00:00:00Z"),
+        ("2025-05-31T23:30+13:00", "2025-06-30T10:30:00Z"),
+        ("2024-12-15T17:00-08:00 --regulation ccpa", "2025-01-29T23:59:59Z"),
+    ] {
+        let request = world.ok(&format!("request create --keyspace subjects --id a --reason asked --received {rest}"));
+        assert_eq!(request["due_at"], due, "{rest}");
+        assert!(world.prints(&format!("request show {}", text(&request["id"]))).contains(&due[..10]));
+    }
+}
+
+#[test]
+fn only_an_extension_within_the_first_period_moves_the_due_day() {
+    let world = World::new();
+    for (regulation, age, added) in
+        [("ccpa", 44, 45..=45), ("ccpa", 46, 0..=0), ("gdpr", 9, 59..=62), ("gdpr", 33, 0..=0)]
+    {
+        let received = ago(TimeDelta::days(age));
+        let request = world.ok(&format!(
+            "request create --keyspace subjects --id a --reason asked --regulation {regulation} --received {received}"
+        ));
+        let extend = format!("request extend {} --reason complex", text(&request["id"]));
+        let extended = world.ok(&extend);
+        let due =
+            |request: &serde_json::Value| chrono::DateTime::parse_from_rfc3339(&text(&request["due_at"])).unwrap();
+        assert!(added.contains(&(due(&extended) - due(&request)).num_days()), "{extended}");
+        let is_late = added.contains(&0);
+        assert_eq!([&extended["overdue"], &extended["extended_late"]], [is_late; 2]);
+        assert_eq!((extended.get("warnings").is_some(), &extended["extension_reason"]), (is_late, &json!("complex")));
+        world.fails(&extend, "illegal_status_transition");
+    }
+    assert_eq!(world.ok("stats")["overdue"], 2);
+    world.assert_sound();
 }
 
 #[test]
@@ -197,6 +235,49 @@ fn erasing_one_subject_leaves_others_requests_whole() {
     world.delete_subject("a@example.com");
     world.delete_subject("7");
     assert_eq!(world.ok(&format!("request show {}", text(&request["id"]))), request);
+}
+
+#[test]
+fn an_id_that_is_also_a_word_or_another_subject_stays_in_others_text() {
+    let world = World::new();
+    let leavers = ["may", "2026", "anonymous", "Kim_1", "lee"];
+    for subject in leavers.iter().chain(&["kim_1", "Lee"]) {
+        world.add_facts("p", subject, 1);
+    }
+    let reason = "--reason 'kim_1 may appeal until May 2026'";
+    world.ok(&format!("hold add kim_1 {reason}"));
+    for requester in ["", "--requester 'desk 2026'", "--requester kim_1", "--requester Lee"] {
+        world.ok(&format!("request create --keyspace subjects --id kim_1 {reason} {requester}"));
+    }
+    let texts = || [world.ok("request list"), world.ok("hold list")];
+    let before = texts();
+    for subject in leavers {
+        world.ok(&format!("forget subject {subject} --mode delete --yes --exact"));
+    }
+    assert_eq!(texts(), before);
+}
+
+#[test]
+fn a_requesters_text_and_an_unmistakable_id_go_with_the_subject() {
+    let world = World::new();
+    let unmistakable = ["cus_81", "+4915112345678", &uuid(7), ADDRESS];
+    for requester in ["may", "' May'", &format!("'P. <{ADDRESS}>'")] {
+        world
+            .ok(&format!("request create --keyspace subjects --id bo --reason 'my own words' --requester {requester}"));
+    }
+    world.ok(&format!("hold add bo --reason 'sued by {}'", unmistakable.join(", ")));
+    world.delete_subject("may");
+    let references = unmistakable.map(|subject| text(&world.delete_subject(subject)["subject_ref"]));
+    assert_eq!(world.ok("hold list")["holds"][0]["reason"], format!("sued by {}", references.join(", ")));
+    world.assert_gone("my own words");
+    assert_eq!(world.files_with(&unmistakable), [""; 0]);
+}
+
+#[test]
+fn a_holds_id_has_the_limit_of_other_ids() {
+    let world = World::new();
+    world.ok(&format!("hold add {} --reason dispute", "é".repeat(256)));
+    world.fails_saying(&format!("hold add {} --reason dispute", "é".repeat(257)), "invalid_input", "256");
 }
 
 #[test]

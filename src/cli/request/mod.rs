@@ -10,9 +10,10 @@ use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::{output, receipts};
 use crate::base::error::Kind;
-use crate::base::time::Timestamp;
+use crate::base::time::LocalTime;
 use crate::erasure::Checks;
-use crate::ledger::{self, requests::Request};
+use crate::ledger::{self, keyspace::Keyspace, requests::Request};
+use crate::ops::padded_ids;
 use crate::ops::requests::{self, NewRequest};
 use crate::proof::entry::{Regulation, RequestStatus};
 
@@ -54,7 +55,7 @@ pub enum Action {
     /// Reject a request
     #[command(after_help = "Example:\n  forgetctl request reject 5d1c07aa --reason \"identity not confirmed\"")]
     Reject(Explained),
-    /// Move the due date, once: by two months (GDPR) or 45 days (CCPA)
+    /// Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)
     #[command(after_help = "Example:\n  forgetctl request extend 5d1c07aa --reason \"awaiting proof of identity\"")]
     Extend(Explained),
 }
@@ -85,18 +86,21 @@ pub struct Create {
     id: Vec<String>,
     #[command(flatten)]
     list: FromFile,
+    /// Keep the spaces inside the quotes of the list's ids
+    #[arg(long, requires = "from_file")]
+    exact: bool,
     /// Why; kept with the request, never logged
     #[arg(long, value_name = "TEXT", value_hint = Other)]
     reason: String,
     /// Who asked
-    #[arg(long, value_name = "WHO", value_hint = Other, default_value = "anonymous")]
+    #[arg(long, value_name = "WHO", value_hint = Other, default_value = ledger::requests::ANONYMOUS)]
     requester: String,
     /// Sets the due date: one month (gdpr) or 45 days (ccpa)
     #[arg(long, value_parser = one_of::<Regulation>(), default_value = "gdpr")]
     regulation: Regulation,
-    /// When the request arrived, as 2026-01-31 [default: now]
+    /// When the request arrived, as 2026-01-31 or 2026-01-31T18:00-08:00 [default: now, in UTC]
     #[arg(long, value_name = "DATE", value_hint = Other)]
-    received: Option<Timestamp>,
+    received: Option<LocalTime>,
     /// File one request in every project that holds the ids
     #[arg(long)]
     all_projects: bool,
@@ -135,7 +139,7 @@ impl Action {
 
 impl Create {
     fn run(self, context: &Context) -> Result<()> {
-        let listed = self.list.or_typed(self.id, Kind::InvalidRequest)?;
+        let listed = self.list.or_typed(self.id, self.exact, Kind::InvalidRequest)?;
         let new = NewRequest {
             keyspace: &self.keyspace,
             ids: listed.iter().map(|listed| &*listed.id).collect(),
@@ -145,7 +149,11 @@ impl Create {
             received: self.received,
         };
         context.with_writer(|writer| {
-            let created = requests::create(writer, context.within(self.all_projects), &new)?.into_iter();
+            let within = context.within(self.all_projects);
+            if Keyspace::named(&self.keyspace) == Some(Keyspace::Subjects) {
+                padded_ids::refuse_stored(&writer.ledger, within, &listed)?;
+            }
+            let created = requests::create(writer, within, &new)?.into_iter();
             if self.all_projects {
                 Listing::new(context, "requests", HEADINGS, Limit::default())
                     .of(created.map(RequestView::of), RequestView::row)
@@ -158,5 +166,5 @@ impl Create {
 
 fn show(context: &Context, request: Request) -> Result<()> {
     let view = RequestView::of(request);
-    context.show(&view, &[], || view.card())
+    context.show(&view, &view.warnings(), || view.card())
 }

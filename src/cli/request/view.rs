@@ -29,6 +29,8 @@ pub struct RequestView {
     proof_hash: Option<Hash>,
     days_left: Option<i64>,
     pub overdue: bool,
+    /// The extension came after the due day, and so did not move it.
+    extended_late: bool,
 }
 
 impl RequestView {
@@ -46,12 +48,22 @@ impl RequestView {
             approved_at: state.decided_at.filter(|_| state.status == RequestStatus::Approved),
             days_left: state.days_left(now),
             overdue: state.is_overdue(now),
+            extended_late: state.extended_at.is_some_and(|extended| extended.days_until(state.due_at) < 0),
             state,
             reason,
             requester,
             extension_reason,
             rejection_reason,
             proof_hash,
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        if self.extended_late && self.overdue {
+            let due = self.state.due_at.day();
+            vec![format!("the extension is recorded, but came after the due day, {due}: the request stays overdue")]
+        } else {
+            Vec::new()
         }
     }
 

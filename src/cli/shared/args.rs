@@ -1,5 +1,6 @@
 //! Arguments that several commands take.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -38,10 +39,10 @@ pub struct FromFile {
 
 impl FromFile {
     /// The file's ids, or else those that were typed. With none, or an empty one, fails as `kind`.
-    pub fn or_typed(&self, typed: impl IntoIterator<Item = String>, kind: Kind) -> Result<Vec<ListedId>> {
+    pub fn or_typed(&self, typed: impl IntoIterator<Item = String>, exact: bool, kind: Kind) -> Result<Vec<ListedId>> {
         let ids = match &self.from_file {
-            Some(path) => id_list::read(path, self.column.as_deref())?,
-            None => typed.into_iter().map(|id| ListedId { id, line: None }).collect(),
+            Some(path) => id_list::read(path, self.column.as_deref(), exact)?,
+            None => typed.into_iter().map(|id| ListedId { id, line: None, padded: BTreeSet::new() }).collect(),
         };
         let source = self.from_file.as_deref().map(input::name);
         let none = source.map_or("no id was given".to_owned(), |name| format!("{name} holds no id"));

@@ -1,7 +1,6 @@
 //! Rejecting and extending a request.
 
-use super::deadline::later;
-use super::{pending, require_reason};
+use super::{deadline, pending, require_reason};
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::ledger::requests::{self, Note, Request};
@@ -30,7 +29,11 @@ pub fn extend(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
             request.extended_at.is_none(),
             Kind::IllegalStatusTransition.because("the request has been extended once already")
         );
-        (request.due_at, request.extended_at) = (later(request.due_at, request.regulation, 2), Some(change.now));
+        // Both laws allow an extension only within the first period.
+        if !request.is_overdue(change.now) {
+            request.due_at = deadline::extended(request.due_at, request.regulation);
+        }
+        request.extended_at = Some(change.now);
         Ok(())
     })
 }

@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use anyhow::{Result, bail, ensure};
 use strum::VariantArray;
 
-use super::deadline::later;
-use super::{invalid, require_reason};
+use super::{deadline, invalid, require_reason};
 use crate::audit::{Change, Writer};
 use crate::base::text::quoted;
-use crate::base::time::{Period, Timestamp};
+use crate::base::time::{LocalTime, Period};
 use crate::erasure::Checks;
 use crate::erasure::lookup::{self, Within};
 use crate::erasure::order::Target;
@@ -27,7 +26,7 @@ pub struct NewRequest<'a> {
     pub reason: &'a str,
     pub requester: &'a str,
     pub regulation: Regulation,
-    pub received: Option<Timestamp>,
+    pub received: Option<LocalTime>,
 }
 
 /// Makes one request for each project.
@@ -35,7 +34,7 @@ pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Resu
     require_reason(new.reason)?;
     writer.commit(|change| {
         // A day's grace, for a date written east of UTC.
-        let is_future = new.received.is_some_and(|received| received > change.now.plus(Period::days(1)));
+        let is_future = new.received.is_some_and(|received| received.instant() > change.now.plus(Period::days(1)));
         ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
         let keyspace = keyspace(&writer.ledger, new.keyspace)?;
         let mut seen = HashSet::new();
@@ -99,7 +98,9 @@ fn place<'a>(
                     unplaced.iter().map(|id| Ok(reader.find(&project, id)?.is_some())).collect::<Result<Vec<_>>>()?;
                 let mut found = found.into_iter();
                 let here: Vec<_> = unplaced.extract_if(.., |_| found.next() == Some(true)).collect();
-                placed.extend(Some((project, here)).filter(|(_, ids)| !ids.is_empty()));
+                if !here.is_empty() {
+                    placed.push((project, here));
+                }
             }
             match unplaced.first() {
                 Some(id) => bail!(
@@ -121,7 +122,7 @@ fn insert(
     project_id: String,
     ids: &[&str],
 ) -> Result<Request> {
-    let (id, received_at) = (uuid::Uuid::new_v4().to_string(), new.received.unwrap_or(change.now));
+    let (id, received) = (uuid::Uuid::new_v4().to_string(), new.received.unwrap_or(change.now.into()));
     projects::remember(change.db, &project_id)?;
     let request = RequestState {
         id: id.clone(),
@@ -135,8 +136,8 @@ fn insert(
         regulation: new.regulation,
         created_by: change.writer.actor.clone(),
         created_at: change.now,
-        received_at,
-        due_at: later(received_at, new.regulation, 1),
+        received_at: received.instant(),
+        due_at: deadline::first(received, new.regulation),
         extended_at: None,
         decided_by: None,
         decided_at: None,
