@@ -8,5 +8,6 @@ pub mod input;
 pub mod json;
 pub mod names;
 pub mod progress;
+pub mod spellings;
 pub mod text;
 pub mod time;

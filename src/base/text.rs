@@ -1,6 +1,7 @@
 //! Users' text: made safe for a terminal, and compared for near spellings.
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::canonical_combining_class;
 
 /// The longest id of a subject or a project, in characters.
 pub const MAX_ID_LENGTH: usize = 256;
@@ -30,14 +31,31 @@ pub fn quoted_list<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> String 
     texts.into_iter().map(|text| quoted(text.as_ref())).collect::<Vec<_>>().join(", ")
 }
 
+fn is_padding(character: char) -> bool {
+    character.is_whitespace() || is_invisible(character)
+}
+
 pub fn unpadded(text: &str) -> &str {
-    text.trim_matches(|character: char| character.is_whitespace() || is_invisible(character))
+    text.trim_matches(is_padding)
 }
 
 /// What ids share when they differ only in letter case, padding or Unicode form.
 pub fn fold(id: &str) -> String {
+    folded(unpadded(id)).collect()
+}
+
+fn folded(text: &str) -> impl Iterator<Item = char> {
     // Going through upper case also joins spellings such as "ß" and "SS".
-    unpadded(id).nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+    text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
+}
+
+/// The fold without what depends on the neighbouring characters: padding, which is trimmed only at
+/// the ends, and marks, which are reordered. So ids with one fold have one skeleton, and the
+/// skeleton of an id's beginning is the beginning of the id's skeleton.
+pub fn skeleton(text: &str) -> impl Iterator<Item = char> {
+    // One mark, the Greek iota subscript, folds to the letter iota.
+    folded(text)
+        .filter(|&character| !is_padding(character) && canonical_combining_class(character) == 0 && character != 'ι')
 }
 
 pub fn counted(count: u64, noun: &str) -> String {

@@ -44,7 +44,7 @@ impl<'l> Holdings<'l> {
         if subjects.is_empty() {
             return Ok(HashMap::new());
         }
-        let mut stored = records::subjects(&self.ledger.db, &self.project)?;
+        let mut stored = records::near_spellings(&self.ledger.db, &self.project, subjects)?;
         stored.extend(self.stores.iter().flat_map(|store| store.near_spellings(subjects)).flatten());
         let mut by_fold: HashMap<_, Vec<_>> = HashMap::new();
         for id in stored {

@@ -12,6 +12,7 @@ use strum::VariantArray;
 
 use super::lines;
 use super::tables::{FactStatus, ID, SUBJECT, Table};
+use crate::base::spellings::Spellings;
 use crate::base::time::Timestamp;
 use crate::sqlite::{Query, readable};
 
@@ -121,35 +122,69 @@ pub fn has_subject(db: &Connection, project: &str, subject: &str) -> Result<bool
     Ok(false)
 }
 
-/// The distinct values of an indexed column, by one seek for each rather than a scan.
-pub(super) fn distinct(db: &Connection, next_sql: &str, project: Option<&Value>, most: usize) -> Result<Vec<String>> {
+/// Walks an index by seeks. `next_sql` gives the first value after `?2`, and `visit` returns the bytes
+/// to seek past, or `None` to stop.
+fn seek_through(
+    db: &Connection,
+    next_sql: &str,
+    project: Option<&Value>,
+    mut visit: impl FnMut(&[u8]) -> Option<Vec<u8>>,
+) -> Result<()> {
     let mut statement = db.prepare_cached(next_sql)?;
-    let (mut found, mut last) = (Vec::new(), None::<(bool, Vec<u8>)>);
-    while found.len() < most {
-        let after = match &last {
-            None => ValueRef::Text(b""),
-            Some((true, bytes)) => ValueRef::Text(bytes),
-            Some((false, bytes)) => ValueRef::Blob(bytes),
-        };
+    let (mut is_text, mut past) = (true, Some(Vec::new()));
+    while let Some(bytes) = &past {
+        let after = if is_text { ValueRef::Text(bytes) } else { ValueRef::Blob(bytes) };
         let mut rows = statement.query(params![project, after])?;
         let Some(row) = rows.next()? else { break };
         let value = row.get_ref(0)?;
-        found.push(readable(value));
-        last = Some((matches!(value, ValueRef::Text(_)), value.as_bytes()?.to_vec()));
+        (is_text, past) = (matches!(value, ValueRef::Text(_)), visit(value.as_bytes()?));
     }
+    Ok(())
+}
+
+/// The distinct values of an indexed column, by one seek for each rather than a scan.
+pub(super) fn distinct(db: &Connection, next_sql: &str, project: Option<&Value>, most: usize) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    seek_through(db, next_sql, project, |value| {
+        found.push(String::from_utf8_lossy(value).into_owned());
+        (found.len() < most).then(|| value.to_vec())
+    })?;
     Ok(found)
 }
 
-pub fn subjects(db: &Connection, project: &str) -> Result<BTreeSet<String>> {
-    let mut subjects = BTreeSet::new();
+/// Visits the ids in each table's index of subjects. `visit` returns the bytes to seek past.
+fn seek_subjects(db: &Connection, project: &str, mut visit: impl FnMut(&[u8]) -> Vec<u8>) -> Result<()> {
     for table in Table::VARIANTS {
         let sql =
             format!("SELECT subject_id FROM {table} WHERE project_id = ?1 AND subject_id > ?2 ORDER BY 1 LIMIT 1");
         for project in [Value::Text(project.to_owned()), Value::Blob(project.into())] {
-            subjects.extend(distinct(db, &sql, Some(&project), usize::MAX)?);
+            seek_through(db, &sql, Some(&project), |id| Some(visit(id)))?;
         }
     }
+    Ok(())
+}
+
+pub fn subjects(db: &Connection, project: &str) -> Result<BTreeSet<String>> {
+    let mut subjects = BTreeSet::new();
+    seek_subjects(db, project, |id| {
+        subjects.insert(String::from_utf8_lossy(id).into_owned());
+        id.to_vec()
+    })?;
     Ok(subjects)
+}
+
+/// The stored ids that have the fold of one of `subjects`, which may be among them. The cost
+/// depends on the ids' length and alphabet, and not on how many subjects the project has.
+pub fn near_spellings(db: &Connection, project: &str, subjects: &[&str]) -> Result<BTreeSet<String>> {
+    let (wanted, mut found) = (Spellings::of(subjects), BTreeSet::new());
+    seek_subjects(db, project, |id| {
+        let text = String::from_utf8_lossy(id);
+        if wanted.include(&text) {
+            found.insert(text.into_owned());
+        }
+        wanted.skip_from(id)
+    })?;
+    Ok(found)
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -195,3 +230,6 @@ pub fn count_by_subject(db: &Connection, project: Option<&str>) -> Result<BTreeM
     }
     Ok(subjects)
 }
+
+#[cfg(test)]
+mod tests;
