@@ -87,7 +87,7 @@ pub fn run() -> Result<()> {
     errors::report_interruptions()?;
     let matches = match Cli::command().try_get_matches() {
         Ok(matches) => matches,
-        Err(error) => return errors::explain_usage(&error, Cli::command()),
+        Err(error) => return shared::usage::explain(&error, Cli::command()),
     };
     let Cli { action, globals } = Cli::from_arg_matches(&matches)?;
     let context = &globals.resolve()?;

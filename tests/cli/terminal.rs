@@ -145,3 +145,19 @@ fn stored_text_cannot_drive_the_terminal() {
         );
     }
 }
+
+#[test]
+fn a_mistyped_command_line_is_explained_in_one_line() {
+    let world = World::new();
+    for (line, kind, field, message) in [
+        ("exprot", "usage", None, "unrecognized subcommand 'exprot'; similar: proof, export"),
+        ("export --subjet a", "usage", Some("subjet"), "unexpected argument '--subjet' found; similar: --subject"),
+        ("hold add a", "usage", Some("reason"), "the following required arguments were not provided: --reason <TEXT>"),
+        ("export --subject 'a' --subject b", "usage", Some("subject"), "cannot be used multiple times"),
+        ("forget fact a --mode erase", "invalid_forget_scope", Some("mode"), "possible values: disable, delete"),
+        ("policy set purge-events --after 'Usage:'", "invalid_input", Some("after"), "such as 30d"),
+    ] {
+        let error = world.fails(line, kind);
+        assert!(text(&error["message"]).ends_with(message) && error["field"].as_str() == field, "{error}");
+    }
+}

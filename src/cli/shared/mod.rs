@@ -7,4 +7,5 @@ pub mod globals;
 pub mod listing;
 pub mod output;
 pub mod receipts;
+pub mod usage;
 mod version;

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write, stderr, stdout};
 
+use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use comfy_table::presets::NOTHING;
 use comfy_table::{Attribute, Cell, ColumnConstraint, ContentArrangement, Table};
@@ -19,21 +20,13 @@ fn colour_is_wanted() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-pub enum Style {
-    Bold = 1,
-    Error = 31,
-    Warning = 33,
-}
+pub const ERROR: Style = AnsiColor::Red.on_default();
+pub const HINT: Style = Style::new().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default();
 
-impl Style {
-    /// For standard error.
-    pub fn label(self, text: &str) -> String {
-        if colour_is_wanted() && stderr().is_terminal() {
-            format!("\x1b[{}m{text}\x1b[0m", self as u8)
-        } else {
-            text.to_owned()
-        }
-    }
+/// For standard error.
+pub fn label(style: Style, text: &str) -> String {
+    if colour_is_wanted() && stderr().is_terminal() { format!("{style}{text}{style:#}") } else { text.to_owned() }
 }
 
 pub fn buffered() -> BufWriter<StdoutLock<'static>> {
@@ -68,7 +61,7 @@ pub fn notice(label: &str, text: &str) -> String {
 
 pub fn warn(warnings: &[String]) {
     for warning in warnings {
-        let _ = writeln!(stderr(), "{}", notice(&Style::Warning.label("warning:"), warning));
+        let _ = writeln!(stderr(), "{}", notice(&label(WARNING, "warning:"), warning));
     }
 }
 
