@@ -28,7 +28,7 @@ pub fn push_compact(out: &mut String, json: &str) -> usize {
     let (mut at, mut copied, mut depth, mut deepest) = (0, 0, 0_usize, 0);
     while let Some(byte) = bytes.get(at) {
         match byte {
-            b'"' => at += string_length(&bytes[at..]).unwrap_or(1) - 1,
+            b'"' => at += string_length(&bytes[at..]).unwrap_or(bytes.len() - at) - 1,
             b'[' | b'{' => {
                 depth += 1;
                 deepest = deepest.max(depth);
@@ -44,6 +44,13 @@ pub fn push_compact(out: &mut String, json: &str) -> usize {
     }
     out.push_str(&json[copied..]);
     deepest
+}
+
+/// Whether JSON, or the beginning of it, nests deeper than a record may.
+pub fn is_too_deep(json: &[u8]) -> bool {
+    // Counting the brackets is much quicker, and clears nearly every record.
+    memchr::memchr2_iter(b'[', b'{', json).count() > MAX_DEPTH
+        && push_compact(&mut String::new(), &String::from_utf8_lossy(json)) > MAX_DEPTH
 }
 
 /// Proofs hash these bytes, so the escapes are fixed here rather than left to a library's version.

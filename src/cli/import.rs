@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::shared::globals::Context;
 use super::shared::output;
 use crate::base::text::counted;
+use crate::import::Imported;
 use crate::ops::import;
 
 /// Add records from an export, a JSON array, Haki or mem0
@@ -27,14 +28,29 @@ impl Args {
                 ("Skipped, there with other content", counts.skipped_differing),
                 ("Skipped, erased", counts.skipped_erased),
                 ("Skipped, rows of stores", counts.skipped_store_rows),
+                ("Skipped, memories of no user", counts.skipped_without_subject),
+                ("Skipped, relations", counts.skipped_relations),
             ];
             let skipped =
                 skipped.into_iter().filter(|(_, count)| *count > 0).map(|(label, count)| (label, count.to_string()));
-            // A failed export leaves an empty file.
-            let warning = (counts == Default::default()).then(|| "the input holds no record".to_owned());
-            context.show(&counts, warning.as_slice(), || {
+            context.show(&counts, &warnings(&counts), || {
                 output::fields(&format!("Imported {}", counted(counts.imported, "record")), skipped)
             })
         })
     }
+}
+
+fn warnings(counts: &Imported) -> Vec<String> {
+    let mut warnings = counts.gaps.clone();
+    if counts.skipped_without_subject > 0 {
+        warnings.push("memories without a user_id belong to no subject, and were left out".to_owned());
+    }
+    if counts.skipped_relations > 0 {
+        warnings.push("the relations of mem0's graph name no subject, and were left out".to_owned());
+    }
+    // A failed export leaves an empty file.
+    if *counts == Imported::default() {
+        warnings.push("the input holds no record".to_owned());
+    }
+    warnings
 }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
+use super::gaps::Gaps;
 use super::members::Members;
-use super::splitter::{Extent, Splitter};
+use super::splitter::Splitter;
 use crate::base::error::{Failure, Kind};
 use crate::base::input::{self, ENCODING_HINT};
 use crate::base::text::quoted;
@@ -19,104 +20,137 @@ pub enum Source {
     Mem0,
 }
 
-/// The members of a reply that hold its records.
-const LISTS: [(&str, Source); 4] = [
-    ("facts", Source::Haki(Table::Facts)),
-    ("events", Source::Haki(Table::Events)),
-    ("conflicts", Source::Haki(Table::ConflictSets)),
-    ("results", Source::Mem0),
-];
+/// What a list in a reply holds.
+#[derive(Clone, Copy)]
+enum List {
+    Records(Source),
+    /// The edges of mem0's graph, which name no subject.
+    Relations,
+}
 
-pub fn each_record(path: &Path, visit: impl FnMut(Members<'_>, Source) -> Result<()>) -> Result<()> {
-    let mut reader = Reader { input: Splitter::new(input::open(path)?), records: 0, visit };
+impl List {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "facts" => Self::Records(Source::Haki(Table::Facts)),
+            "events" => Self::Records(Source::Haki(Table::Events)),
+            "conflicts" => Self::Records(Source::Haki(Table::ConflictSets)),
+            "traces" => Self::Records(Source::Haki(Table::ContextTraces)),
+            "results" | "memories" => Self::Records(Source::Mem0),
+            "relations" | "entities" => Self::Relations,
+            _ => return None,
+        })
+    }
+}
+
+pub fn each_record(path: &Path, gaps: &mut Gaps, visit: impl FnMut(Members<'_>, Source) -> Result<()>) -> Result<()> {
+    let mut reader = Reader { input: Splitter::new(input::open(path)?), records: 0, gaps, visit };
     reader.read_file().map_err(|error| {
         error.context(format!("{}, line {} (record {})", input::name(path), reader.input.line, reader.records + 1))
     })
 }
 
-struct Reader<Visit> {
+struct Reader<'a, Visit> {
     input: Splitter,
     records: u64,
+    gaps: &'a mut Gaps,
     visit: Visit,
 }
 
-impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<Visit> {
+impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
     fn read_file(&mut self) -> Result<()> {
         while let Some(byte) = self.input.peek()? {
             match byte {
-                b'[' => self.read_array(Source::Alone)?,
-                b'{' => self.read_object()?,
+                b'[' => _ = self.read_array(Self::read_record_or_reply)?,
+                b'{' => self.read_record_or_reply()?,
                 _ => bail!(self.unexpected("a JSON object or array")?),
             }
         }
         Ok(())
     }
 
-    fn read_object(&mut self) -> Result<()> {
-        let extent = self.input.measure()?;
-        match self.input.value(extent).and_then(|json| Ok(Members::read(json)?)) {
-            Ok(members) if !is_reply(&members) => {
+    fn read_record_or_reply(&mut self) -> Result<()> {
+        let as_a_record = match self.input.value().and_then(|json| Ok(Members::read(json)?)) {
+            Ok(members) if is_reply(&members) => anyhow!(Kind::InvalidInput.because("the reply cannot be read")),
+            Ok(members) => {
                 let length = members.bytes;
                 (self.visit)(members, Source::Alone)?;
                 self.passed_record(length);
-                Ok(())
+                return Ok(());
             }
-            Err(error) if matches!(extent, Extent::Length(_)) => Err(error),
-            // A reply may be of any size, so it is read member by member.
-            whole => match (whole.err(), self.read_reply()?) {
-                (Some(error), false) => Err(error),
-                _ => Ok(()),
-            },
+            Err(error) => error,
+        };
+        // The limits of a record do not hold for a reply, which is read member by member.
+        let first_line = self.input.line;
+        if self.read_reply(false)? {
+            return Ok(());
         }
+        self.input.line = first_line;
+        Err(as_a_record)
     }
 
     /// Returns false as soon as the object turns out to be no reply.
-    fn read_reply(&mut self) -> Result<bool> {
+    fn read_reply(&mut self, is_nested: bool) -> Result<bool> {
         self.input.consume(1);
-        let mut has_records = false;
+        let (records_before, mut has_records, mut total, mut is_last) = (self.records, false, None, true);
         loop {
-            let name: String = serde_json::from_str(&self.take_value()?).unwrap_or_default();
-            if is_record_mark(&name) || !self.input.take_if(b':')? {
-                return Ok(false);
-            }
-            let list = LISTS.iter().find(|(list, _)| *list == name);
-            match (list, self.input.peek()?) {
-                (Some(&(_, source)), Some(b'[')) => {
-                    self.read_array(source)?;
+            let Some(name) = self.take_name()?.filter(|name| !is_record_mark(name)) else { return Ok(false) };
+            match (List::named(&name), self.input.peek()?) {
+                (Some(List::Records(source)), Some(b'[')) => {
+                    let length = self.read_array(|reader| reader.read_record(source))?;
+                    self.gaps.note_list(source, length);
                     has_records = true;
                 }
-                // Passing over a list would drop its records without a word.
-                (None, Some(b'[')) => {
-                    if self.take_value()?.contains('{') {
-                        bail!(
-                            Kind::InvalidInput
-                                .because(format!("the list {} holds no kind of record that is known", quoted(&name)))
-                                .field(name)
-                        );
+                // A page of mem0's platform may wrap a whole reply.
+                (Some(List::Records(Source::Mem0)), Some(b'{')) if !is_nested => {
+                    if !self.read_reply(true)? {
+                        return Ok(false);
                     }
+                    has_records = true;
                 }
-                _ => drop(self.take_value()?),
+                (Some(List::Relations), Some(b'[')) => {
+                    self.gaps.relations += self.read_array(|reader| reader.take_value().map(drop))?;
+                }
+                _ => match (name.as_str(), self.take_value()?) {
+                    ("count", count) => total = count.parse().ok(),
+                    ("next", next) => is_last = next == "null",
+                    // Passing over a list would drop its records without a word.
+                    (_, value) if value.starts_with('[') && value.contains('{') => {
+                        let problem = format!("the list {} holds no kind of record that is known", quoted(&name));
+                        bail!(Kind::InvalidInput.because(problem).field(name));
+                    }
+                    _ => {}
+                },
             }
             if self.at_end(b'}')? {
-                return Ok(has_records);
+                break;
             }
         }
+        if let Some(total) = total {
+            self.gaps.note_page(total, self.records - records_before, is_last);
+        }
+        Ok(has_records)
     }
 
-    fn read_array(&mut self, source: Source) -> Result<()> {
+    /// Reads an array of objects, and returns its length.
+    fn read_array(&mut self, mut read_object: impl FnMut(&mut Self) -> Result<()>) -> Result<u64> {
         self.input.consume(1);
-        let mut done = self.input.take_if(b']')?;
+        let (mut length, mut done) = (0, self.input.take_if(b']')?);
         while !done {
             if self.input.peek()? != Some(b'{') {
                 bail!(self.unexpected("a record, which is a JSON object")?);
             }
-            let extent = self.input.measure()?;
-            let members = Members::read(self.input.value(extent)?)?;
-            let length = members.bytes;
-            (self.visit)(members, source)?;
-            self.passed_record(length);
+            read_object(self)?;
+            length += 1;
             done = self.at_end(b']')?;
         }
+        Ok(length)
+    }
+
+    fn read_record(&mut self, source: Source) -> Result<()> {
+        let members = Members::read(self.input.value()?)?;
+        let length = members.bytes;
+        (self.visit)(members, source)?;
+        self.passed_record(length);
         Ok(())
     }
 
@@ -126,10 +160,18 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<Visit> {
     }
 
     fn take_value(&mut self) -> Result<String> {
-        let extent = self.input.measure()?;
-        let value = self.input.value(extent)?.to_owned();
+        let value = self.input.value()?.to_owned();
         self.input.consume(value.len());
         Ok(value)
+    }
+
+    /// Takes a member's name and its colon, if they come next.
+    fn take_name(&mut self) -> Result<Option<String>> {
+        if self.input.peek()? != Some(b'"') {
+            return Ok(None);
+        }
+        let name = serde_json::from_str(&self.take_value()?).ok();
+        Ok(if self.input.take_if(b':')? { name } else { None })
     }
 
     /// Takes the comma or the bracket that must follow a value.
@@ -156,11 +198,17 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<Visit> {
     }
 }
 
+/// Whether a member of this name shows its object to be a record.
 fn is_record_mark(name: &str) -> bool {
     matches!(name, "type" | "id" | "trace_id")
 }
 
 fn is_reply(members: &Members<'_>) -> bool {
+    let holds_records = |name: &str, value: &str| match List::named(name) {
+        Some(List::Records(Source::Mem0)) => value.starts_with(['[', '{']) && members.get("memory").is_none(),
+        Some(List::Records(_)) => value.starts_with('['),
+        Some(List::Relations) | None => false,
+    };
     !members.list.iter().any(|(name, _)| is_record_mark(name))
-        && LISTS.iter().any(|(name, _)| members.get(name).is_some_and(|value| value.starts_with('[')))
+        && members.list.iter().any(|(name, value)| holds_records(name, value))
 }

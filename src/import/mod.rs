@@ -1,7 +1,9 @@
 //! Records in. One thread reads and checks them while another writes.
 
+mod dialects;
 mod documents;
 mod fields;
+mod gaps;
 mod members;
 mod record;
 mod splitter;
@@ -16,6 +18,8 @@ use rusqlite::{CachedStatement, Connection, params_from_iter};
 use serde::Serialize;
 use strum::VariantArray;
 
+use self::dialects::Object;
+use self::gaps::Gaps;
 use self::record::{Defaults, Incoming};
 use crate::base::error::Failure;
 use crate::base::input::MIB;
@@ -38,6 +42,13 @@ pub struct Imported {
     pub skipped_differing: u64,
     pub skipped_erased: u64,
     pub skipped_store_rows: u64,
+    /// mem0's memories of an agent, a run or an app, and of no user.
+    pub skipped_without_subject: u64,
+    /// The edges of mem0's graph.
+    pub skipped_relations: u64,
+    /// Warnings of records that the input seems to lack.
+    #[serde(skip)]
+    pub gaps: Vec<String>,
 }
 
 /// Imports inside the caller's write transaction.
@@ -52,7 +63,7 @@ pub fn import(
     let defaults = Defaults { key, project, now: now.to_string() };
     let mut sink = Sink::new(db, key)?;
     let bar = progress::counter("Importing records:");
-    let skipped_store_rows = std::thread::scope(|scope| {
+    let passed_over = std::thread::scope(|scope| {
         let (sender, batches) = sync_channel(2);
         let reader = scope.spawn(|| read(paths, &defaults, sender));
         for batch in batches {
@@ -64,19 +75,22 @@ pub fn import(
     for project in &sink.projects {
         projects::remember(db, project)?;
     }
-    Ok(Imported { skipped_store_rows, ..sink.counts })
+    let Imported { imported, skipped_existing, skipped_differing, skipped_erased, .. } = sink.counts;
+    Ok(Imported { imported, skipped_existing, skipped_differing, skipped_erased, ..passed_over })
 }
 
-/// Returns the number of stores' rows that it passed over.
-fn read(paths: &[PathBuf], defaults: &Defaults<'_>, sender: SyncSender<Vec<Incoming>>) -> Result<u64> {
-    let (mut batch, mut bytes, mut store_rows) = (Vec::new(), 0, 0);
+/// Sends the records to the writing thread, and returns the counts of what it passed over.
+fn read(paths: &[PathBuf], defaults: &Defaults<'_>, sender: SyncSender<Vec<Incoming>>) -> Result<Imported> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let (mut counts, mut gaps) = (Imported::default(), Gaps::default());
     let send = |batch| sender.send(batch).map_err(|_| anyhow!("the writing thread stopped"));
     for path in paths {
-        documents::each_record(path, |members, source| {
+        documents::each_record(path, &mut gaps, |mut members, source| {
             bytes += members.bytes;
-            match record::read(members, source, defaults)? {
-                Some(record) => batch.push(record),
-                None => store_rows += 1,
+            match dialects::adapt(&mut members, source)? {
+                Object::Record(table) => batch.push(record::read(&members, table, defaults)?),
+                Object::StoreRow => counts.skipped_store_rows += 1,
+                Object::WithoutSubject => counts.skipped_without_subject += 1,
             }
             if bytes >= BATCH_BYTES {
                 bytes = 0;
@@ -86,13 +100,13 @@ fn read(paths: &[PathBuf], defaults: &Defaults<'_>, sender: SyncSender<Vec<Incom
         })?;
     }
     send(batch)?;
-    Ok(store_rows)
+    Ok(Imported { skipped_relations: gaps.relations, gaps: gaps.warnings(), ..counts })
 }
 
 struct Sink<'a> {
     db: &'a Connection,
     key: &'a Key,
-    /// One for each table.
+    /// The `INSERT` of each table, in the order of `Table`.
     inserts: Vec<CachedStatement<'a>>,
     blocked: Option<Erased<'a>>,
     projects: BTreeSet<String>,

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use rusqlite::types::{Value, ValueRef};
 use strum::VariantArray;
 
-use super::documents::Source;
 use super::fields;
 use super::members::Members;
 use crate::base::error::{Failure, Kind};
@@ -15,18 +14,17 @@ use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::ledger::lines;
 use crate::ledger::tables::{FactStatus, ID, PROJECT, SUBJECT, Table};
-use crate::proof::receipt::Scope;
 
 pub struct Defaults<'a> {
     pub key: &'a Key,
-    /// An error only for a record that needs it.
+    /// That no project can be chosen is an error only once a record names none.
     pub project: Result<String, Failure>,
     pub now: String,
 }
 
 pub struct Incoming {
     pub table: Table,
-    /// One for each column.
+    /// The values in the order of the table's columns.
     pub values: Vec<Value>,
     /// When the input itself says that the record was written.
     pub dated: Option<Timestamp>,
@@ -34,19 +32,17 @@ pub struct Incoming {
     given: u32,
 }
 
-fn invalid(field: &str, problem: &str) -> Failure {
+pub fn invalid(field: &str, problem: &str) -> Failure {
     Kind::InvalidInput.because(format!("the field {} {problem}", quoted(field))).field(field)
 }
 
-/// `None` for a store's row, which an export shows but a ledger does not hold.
-pub fn read(mut members: Members<'_>, source: Source, defaults: &Defaults<'_>) -> Result<Option<Incoming>, Failure> {
-    let Some(table) = adapt(&mut members, source)? else { return Ok(None) };
+pub fn read(members: &Members<'_>, table: Table, defaults: &Defaults<'_>) -> Result<Incoming, Failure> {
     let verbatim = members.get("salt").is_some_and(|salt| salt != "null");
     let time_in = |name| Timestamp::read(members.get(name)?.trim_matches('"'));
     let dated = [table.recorded(), "recorded_from", "recorded_at", "created_at"].into_iter().find_map(time_in);
 
     let mut record = Incoming { table, values: vec![Value::Null; table.columns().len()], dated, given: 0 };
-    record.take_members(&members, verbatim)?;
+    record.take_members(members, verbatim)?;
     if record.values[PROJECT] == Value::Null {
         record.values[PROJECT] = Value::Text(defaults.project.clone()?);
     }
@@ -56,36 +52,7 @@ pub fn read(mut members: Members<'_>, source: Source, defaults: &Defaults<'_>) -
         record.values[ID] = Value::Text(defaults.key.derived_id(&content));
     }
     record.fill_in(verbatim, &defaults.now);
-    Ok(Some(record))
-}
-
-/// Finds the record's table, and gives other programs' fields our names.
-fn adapt(members: &mut Members<'_>, source: Source) -> Result<Option<Table>, Failure> {
-    let is_untyped = source == Source::Alone && members.get("type").is_none();
-    if source == Source::Mem0 || (is_untyped && members.get("memory").is_some()) {
-        for (theirs, ours) in [("memory", "value"), ("user_id", "subject_id"), ("created_at", "recorded_from")] {
-            members.rename(theirs, ours);
-        }
-        if members.get("subject_id").is_none_or(|id| id == "null") {
-            return Err(invalid("user_id", "is missing, so the memory belongs to no subject"));
-        }
-        members.list.push(("predicate".into(), "\"memory\""));
-        return Ok(Some(Table::Facts));
-    }
-    if is_untyped && members.get("trace_id").is_some() {
-        members.rename("trace_id", "id");
-        return Ok(Some(Table::ContextTraces));
-    }
-    if let Source::Haki(table) = source {
-        return Ok(Some(table));
-    }
-    let scope = members.take("type").and_then(|name| serde_json::from_str(name).ok());
-    match Table::VARIANTS.iter().find(|table| Some(table.scope()) == scope) {
-        None if scope != Some(Scope::StoreRow) => {
-            Err(invalid("type", "must be fact, event, conflict_set or context_trace"))
-        }
-        table => Ok(table.copied()),
-    }
+    Ok(record)
 }
 
 impl Incoming {

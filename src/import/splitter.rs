@@ -1,59 +1,52 @@
-//! Cuts a stream into JSON values without parsing them, holding no more than one in memory.
+//! Cuts a stream into JSON values, holding no more than one in memory.
+//!
+//! `serde_json` finds where a value ends, and the value stays the text that it was. A parser that
+//! decodes strings would refuse half a surrogate pair, which JavaScript writes for a cut emoji.
 
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use serde::de::IgnoredAny;
 
-use crate::base::error::Kind;
+use crate::base::error::{Failure, Kind};
 use crate::base::input::{ENCODING_HINT, MIB};
-use crate::base::json::MAX_DEPTH;
+use crate::base::json::{self, MAX_DEPTH};
 
-pub const MAX_RECORD: usize = 16 * MIB;
+const MAX_RECORD: usize = 16 * MIB;
 const READ_SIZE: usize = MIB / 4;
-
-/// How far the next value reaches.
-#[derive(Clone, Copy)]
-pub enum Extent {
-    Length(usize),
-    TooLong,
-    TooDeep,
-    CutOff,
-}
 
 pub struct Splitter {
     source: Box<dyn Read + Send>,
     buffer: Vec<u8>,
-    /// The part of the buffer that is read and not yet consumed.
+    /// How much of the buffer is consumed.
     start: usize,
-    end: usize,
     pub line: u64,
+}
+
+fn refused(why: impl Into<String>) -> Failure {
+    Kind::InvalidInput.because(why)
+}
+
+fn not_utf8() -> Failure {
+    refused("this is not UTF-8 text").hint(ENCODING_HINT)
 }
 
 impl Splitter {
     pub fn new(source: Box<dyn Read + Send>) -> Self {
-        Self { source, buffer: Vec::new(), start: 0, end: 0, line: 1 }
+        Self { source, buffer: Vec::new(), start: 0, line: 1 }
     }
 
     fn unread(&self) -> &[u8] {
-        &self.buffer[self.start..self.end]
+        &self.buffer[self.start..]
     }
 
+    /// At least doubles what is unread, so that a long value is parsed only a few times.
     fn read_more(&mut self) -> Result<bool> {
-        if self.start > 0 {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
-        }
-        self.buffer.resize(self.buffer.len().max(self.end + READ_SIZE), 0);
-        loop {
-            match self.source.read(&mut self.buffer[self.end..]) {
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                read => {
-                    let length = read?;
-                    self.end += length;
-                    return Ok(length > 0);
-                }
-            }
-        }
+        self.buffer.drain(..self.start);
+        self.start = 0;
+        let wanted = self.buffer.len().max(READ_SIZE);
+        self.buffer.reserve_exact(wanted);
+        Ok(self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)? > 0)
     }
 
     pub fn consume(&mut self, length: usize) {
@@ -68,9 +61,7 @@ impl Splitter {
             let blank = self.unread().iter().take_while(|byte| byte.is_ascii_whitespace()).count();
             self.consume(blank);
             skipped += blank;
-            if skipped > MAX_RECORD {
-                bail!(Kind::InvalidInput.because(format!("more than {} MiB of white space", MAX_RECORD / MIB)));
-            }
+            ensure!(skipped <= MAX_RECORD, refused(format!("more than {} MiB of white space", MAX_RECORD / MIB)));
             if !self.unread().is_empty() || !self.read_more()? {
                 return Ok(self.unread().first().copied());
             }
@@ -83,54 +74,37 @@ impl Splitter {
         Ok(is_next)
     }
 
-    pub fn measure(&mut self) -> Result<Extent> {
+    /// The next value, which stays unconsumed.
+    pub fn value(&mut self) -> Result<&str> {
         self.peek()?;
-        let (mut at, mut depth, mut in_string) = (0, 0, false);
         loop {
-            let bytes = &self.unread()[..self.unread().len().min(MAX_RECORD)];
-            while at < bytes.len() {
-                if in_string {
-                    let Some(skipped) = memchr::memchr2(b'"', b'\\', &bytes[at..]) else {
-                        at = bytes.len();
-                        break;
-                    };
-                    at += skipped;
-                }
-                match (bytes[at], depth) {
-                    (b'\\', _) if in_string => at += 1,
-                    (b'"', 0) if in_string => return Ok(Extent::Length(at + 1)),
-                    (b'"', _) => in_string = !in_string,
-                    (b'{' | b'[', MAX_DEPTH) => return Ok(Extent::TooDeep),
-                    (b'{' | b'[', _) => depth += 1,
-                    (b'}' | b']' | b',' | b'\n', 0) => return Ok(Extent::Length(at)),
-                    (b'}' | b']', 1) => return Ok(Extent::Length(at + 1)),
-                    (b'}' | b']', _) => depth -= 1,
-                    _ => {}
-                }
-                at += 1;
+            let window = &self.unread()[..self.unread().len().min(MAX_RECORD)];
+            if let Some(length) = first_value_length(window)? {
+                return Ok(str::from_utf8(&self.unread()[..length]).map_err(|_| not_utf8())?);
             }
-            if bytes.len() == MAX_RECORD {
-                return Ok(Extent::TooLong);
+            if window.len() == MAX_RECORD {
+                bail!(refused(format!("a record is larger than the limit of {} MiB", MAX_RECORD / MIB)));
             }
             if !self.read_more()? {
-                return Ok(Extent::CutOff);
+                bail!(refused("the file ends inside a JSON value").hint("look for a missing brace or quote"));
             }
         }
     }
+}
 
-    /// The measured value, which stays unconsumed.
-    pub fn value(&self, extent: Extent) -> Result<&str> {
-        let refused = |why: String| Kind::InvalidInput.because(why);
-        match extent {
-            Extent::Length(length) => match str::from_utf8(&self.unread()[..length]) {
-                Ok(text) if !text.starts_with("{\0") => Ok(text),
-                _ => bail!(refused("this is not UTF-8 text".to_owned()).hint(ENCODING_HINT)),
-            },
-            Extent::TooLong => bail!(refused(format!("a record is larger than the limit of {} MiB", MAX_RECORD / MIB))),
-            Extent::TooDeep => bail!(refused(format!("a record's nesting is deeper than the limit of {MAX_DEPTH}"))),
-            Extent::CutOff => {
-                bail!(refused("the file ends inside a JSON value".to_owned()).hint("look for a missing brace or quote"))
-            }
-        }
+/// `None` if the value goes on past the end of `bytes`.
+fn first_value_length(bytes: &[u8]) -> Result<Option<usize>, Failure> {
+    // A number that is cut off would pass for a shorter or a malformed one.
+    let cut_number = bytes.iter().rev().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+    let mut values = serde_json::Deserializer::from_slice(&bytes[..bytes.len() - cut_number]).into_iter::<IgnoredAny>();
+    let length = match values.next() {
+        Some(Ok(_)) => Some(values.byte_offset()),
+        Some(Err(_)) if bytes.starts_with(b"{\0") => return Err(not_utf8()),
+        Some(Err(cause)) if !cause.is_eof() => return Err(refused(format!("malformed JSON: {cause} of the record"))),
+        _ => None,
+    };
+    if json::is_too_deep(&bytes[..length.unwrap_or(bytes.len())]) {
+        return Err(refused(format!("a record's nesting is deeper than the limit of {MAX_DEPTH}")));
     }
+    Ok(length)
 }

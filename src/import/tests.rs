@@ -16,12 +16,16 @@ fn accepts(input: &[u8], read: impl FnOnce(&std::path::Path) -> Result<()>) -> b
 fn fuzzed_records_are_refused_or_export_as_json() {
     let mut samples: Vec<_> = include_str!("../../examples/sample.jsonl").lines().collect();
     samples.push(r#"{"results": [{"memory": "a \"b\"", "user_id": 7, "score": 1e3}, {"memory": [], "user_id": "u"}]}"#);
+    samples.push(
+        r#"[{"count": 2, "next": null, "results": {"results": [{"memory": "m", "userId": "u"}], "relations": [{}]}}]"#,
+    );
     let key = Key::generate().unwrap();
     let defaults = Defaults { key: &key, project: Ok("p".to_owned()), now: Timestamp::now().to_string() };
     fuzz::run(&samples, |input| {
         accepts(input, |path| {
-            documents::each_record(path, |members, source| {
-                if let Some(record) = record::read(members, source, &defaults)? {
+            documents::each_record(path, &mut Gaps::default(), |mut members, source| {
+                if let Object::Record(table) = dialects::adapt(&mut members, source)? {
+                    let record = record::read(&members, table, &defaults)?;
                     let line = lines::line(record.table, record.values.iter().map(ValueRef::from));
                     serde_json::from_str::<IgnoredAny>(&line).unwrap();
                 }

@@ -1,10 +1,12 @@
 //! Records into the ledger.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
+
 use crate::audit::Writer;
 use crate::import::{self, Imported};
 use crate::proof::entry::Event;
-use anyhow::Result;
-use std::path::PathBuf;
 
 pub fn import(writer: &Writer, paths: &[PathBuf], project: Option<&str>) -> Result<Imported> {
     writer.commit(|change| {

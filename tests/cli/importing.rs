@@ -69,7 +69,8 @@ fn an_import_can_be_repeated_and_counts_a_differing_record_apart() {
     let counts = import(&world, fact("") + &with_id(1).replace("0a-", "0A-") + &with_id(0));
     assert_eq!(
         counts,
-        json!({"imported": 0, "skipped_existing": 2, "skipped_differing": 1, "skipped_erased": 0, "skipped_store_rows": 0})
+        json!({"imported": 0, "skipped_existing": 2, "skipped_differing": 1, "skipped_erased": 0, "skipped_store_rows": 0,
+               "skipped_without_subject": 0, "skipped_relations": 0})
     );
     assert_eq!(world.record(&uuid(10))["project_id"], "default");
 }
@@ -89,8 +90,12 @@ fn a_bad_record_is_named_and_nothing_goes_in() {
         (fact("").replace(r#""s""#, r#"" ""#), "subject_id"),
         (fact("").replace(r#""predicate":"p","#, ""), "predicate"),
         (fact("").replace("fact", "note"), "type"),
-        (r#"{"results":[{"memory":"m","agent_id":"a"}]}"#.to_owned(), "user_id"),
-        (r#"{"results":[],"relations":[{"source":"a"}]}"#.to_owned(), "relations"),
+        (r#"{"results":[{"memory":"m","agent_id":null}]}"#.to_owned(), "user_id"),
+        (r#"{"results":[{"memory":"m","user_id":"s","event":"DELETE"}]}"#.to_owned(), "event"),
+        (r#"[{"memory_id":"1","new_memory":"m","user_id":"s"}]"#.to_owned(), "memory"),
+        (r#"{"results":[{"userId":"s"}]}"#.to_owned(), "memory"),
+        (r#"{"keys":[{"prefix":"hk"}]}"#.to_owned(), "type"),
+        (r#"{"results":[],"notes":[{"source":"a"}]}"#.to_owned(), "notes"),
     ] {
         world.write("bad.json", format!("{}\n{bad}", fact(r#","version":2"#)));
         let error = world.fails("import good.json bad.json", "invalid_input");
@@ -156,6 +161,70 @@ fn replies_of_haki_and_mem0_import_at_any_size() {
 }
 
 #[test]
+fn every_shape_of_mem0s_lists_gives_the_same_fact() {
+    let spellings = [("user_id", "created_at"), ("userId", "createdAt"), ("user_id", "createdAt")];
+    for (user, created) in spellings {
+        let world = World::new();
+        let memory = |number| json!({"id": uuid(number), "memory": "rows", user: "kim", created: "2024-07-20T01:00:00-07:00", "score": 0.4});
+        let relations = json!([{"source": "kim", "relationship": "rows", "destination": "boat"}]);
+        let shapes = [
+            memory(1),
+            json!([memory(2)]),
+            json!({"results": [memory(3)], "relations": null}),
+            json!({"results": [memory(4), {"id": uuid(9), "memory": "be brief", "agentId": "a"}], "relations": relations}),
+            json!({"memories": [memory(5)], "entities": relations}),
+            json!({"count": 1, "next": null, "results": {"results": [memory(6)], "relations": relations}}),
+            json!([{"results": [memory(7)]}, {"results": [memory(8)]}]),
+        ];
+        let counts = import(&world, shapes.map(|shape| format!("{shape:#}")).concat());
+        assert_eq!([&counts["imported"], &counts["skipped_relations"], &counts["skipped_without_subject"]], [8, 3, 1]);
+        assert_eq!(counts["warnings"].as_array().unwrap().len(), 2, "{counts}");
+        for fact in world.records() {
+            assert_eq!(
+                [&fact["subject_id"], &fact["value"], &fact["recorded_from"]],
+                ["kim", "rows", "2024-07-20T08:00:00Z"]
+            );
+        }
+    }
+}
+
+#[test]
+fn missing_pages_are_warned_of() {
+    let world = World::new();
+    for page in 1..=3 {
+        let next = if page < 3 { json!(format!("/v2/memories/?page={}", page + 1)) } else { json!(null) };
+        let results = [0, 10].map(|offset| json!({"id": uuid(page + offset), "memory": "m", "user_id": "kim"}));
+        world.write(&page.to_string(), json!({"count": 6, "next": next, "results": results}).to_string());
+    }
+    for pages in ["1", "3", "1 3", "1 2", "1 1 2"] {
+        assert!(text(&world.ok(&format!("import {pages}"))["warnings"][0]).starts_with("pages are missing"), "{pages}");
+    }
+    assert!(world.ok("import 3 1 2")["warnings"].is_null());
+}
+
+#[test]
+fn hakis_list_of_traces_imports_and_a_full_one_is_warned_of() {
+    let world = World::new();
+    let trace = |number| json!({"id": uuid(number), "project_id": "p", "subject_id": "kim", "query": "q", "token_count": 9, "created_at": "2026-02-01T00:00:00Z"});
+    let list = |length| json!({"traces": Vec::from_iter((1..=length).map(trace))}).to_string();
+    let counts = import(&world, list(49));
+    assert_eq!((&counts["imported"], counts.get("warnings")), (&json!(49), None));
+    assert!(text(&import(&world, list(50))["warnings"][0]).contains("newest 50"));
+    assert_eq!(world.delete_subject("kim")["traces_deleted"], 50);
+}
+
+#[test]
+fn a_value_is_whole_wherever_a_read_ends() {
+    let (world, record) = (World::new(), fact(r#","more":[-1.5e+10,true,"é\ud83d"]"#));
+    for inside in 1..=30 {
+        let padding = " ".repeat((256 << 10) - record.len() + inside);
+        world.write(&inside.to_string(), padding + &record);
+    }
+    let counts = world.ok(&format!("import {}", Vec::from_iter((1..=30).map(|name| name.to_string())).join(" ")));
+    assert_eq!([&counts["imported"], &counts["skipped_existing"]], [1, 29]);
+}
+
+#[test]
 fn erased_data_does_not_come_back() {
     let world = World::with_sample();
     world.delete_subject("usr_42");
@@ -183,12 +252,14 @@ fn input_past_a_limit_is_refused_under_a_memory_cap() {
         ("cat large", "import -", "limit of 16 MiB"),
         (r#"printf '{"value":"'; tr '\0' x </dev/zero"#, "import -", "limit of 16 MiB"),
         (r#"printf '{"value":'; tr '\0' [ </dev/zero"#, "import -", "limit of 128"),
+        (r#"yes '{"results":'"#, "import -", "limit of 128"),
+        (r#"printf '{"value":"'; yes '[\"' | tr -d '\n'"#, "import -", "limit of 16 MiB"),
         (r#"tr '\0' ' ' </dev/zero"#, "import -", "white space"),
         ("cat /dev/zero", "import -", "byte 0x00"),
         (r#"tr '\0' x </dev/zero"#, "forget subject --from-file - --mode disable", "limit of 16 MiB"),
     ] {
         let error = assert_error(
-            &world.shell(&format!(r#"({feed}) 2>/dev/null | (ulimit -v 524288; "$0" --json {command})"#)),
+            &world.shell(&format!(r#"({feed}) 2>/dev/null | (ulimit -v 524288; timeout 120 "$0" --json {command})"#)),
             "invalid_input",
         );
         assert!(text(&error["message"]).contains(cause), "{feed}: {error}");
