@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
+use serde::de::IgnoredAny;
 
 use super::gaps::Gaps;
 use super::members::Members;
@@ -108,7 +109,7 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
                     has_records = true;
                 }
                 (Some(List::Relations), Some(b'[')) => {
-                    self.gaps.relations += self.read_array(|reader| reader.take_value().map(drop))?;
+                    self.gaps.relations += serde_json::from_str::<Vec<IgnoredAny>>(&self.take_value()?)?.len() as u64;
                 }
                 _ => match (name.as_str(), self.take_value()?) {
                     ("count", count) => total = count.parse().ok(),

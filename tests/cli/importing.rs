@@ -172,7 +172,7 @@ fn every_shape_of_mem0s_lists_gives_the_same_fact() {
             json!([memory(2)]),
             json!({"results": [memory(3)], "relations": null}),
             json!({"results": [memory(4), {"id": uuid(9), "memory": "be brief", "agentId": "a"}], "relations": relations}),
-            json!({"memories": [memory(5)], "entities": relations}),
+            json!({"memories": [memory(5)], "entities": ["boat"]}),
             json!({"count": 1, "next": null, "results": {"results": [memory(6)], "relations": relations}}),
             json!([{"results": [memory(7)]}, {"results": [memory(8)]}]),
         ];

@@ -45,7 +45,7 @@ impl RequestView {
         let now = Timestamp::now();
         Self {
             stored_key: state.id.clone(),
-            approved_at: state.decided_at.filter(|_| state.status == RequestStatus::Approved),
+            approved_at: if state.status == RequestStatus::Approved { state.decided_at } else { None },
             days_left: state.days_left(now),
             overdue: state.is_overdue(now),
             extended_late: state.extended_at.is_some_and(|extended| extended.days_until(state.due_at) < 0),
