@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
+use crate::sqlite::tokens::{Token, tokens};
 use crate::sqlite::{Query, identifier};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,10 @@ pub enum TableKind {
 pub struct FullText {
     pub is_fts5: bool,
     pub content: Content,
+    /// False for FTS5 with `detail=none`.
+    pub has_positions: bool,
+    /// True for FTS4 with `order=desc`.
+    pub is_descending: bool,
 }
 
 /// Where a full-text index keeps the text that it indexes.
@@ -53,16 +58,48 @@ pub fn tables(db: &Connection) -> Result<Vec<TableInfo>> {
 
 /// SQLite keeps a virtual table's module and options only in the text that created it.
 fn full_text(definition: &str) -> Option<FullText> {
-    let is_noise = |character: char| character.is_whitespace() || "'\"`[]".contains(character);
-    let bare = definition.to_ascii_lowercase().replace(is_noise, "");
-    let (_, module) = bare.split_once("usingfts")?;
-    let (version, options) = module.split_once('(').unwrap_or((module, ""));
-    let content = match options.split([',', ')']).find_map(|option| option.strip_prefix("content=")) {
+    let tokens = tokens(definition);
+    let module = tokens.iter().position(|token| token.is_word("using"))? + 1;
+    let version =
+        ["fts3", "fts4", "fts5"].into_iter().find(|name| tokens.get(module).is_some_and(|token| token.spells(name)))?;
+    let option = |name: &str| {
+        // FTS3 takes no option but its tokenizer, and FTS5 takes any beginning of an option's name.
+        let is_name = |token: &Token| match version {
+            "fts4" => token.spells(name),
+            "fts5" => token.begins(name),
+            _ => false,
+        };
+        let setting = tokens[module..]
+            .windows(4)
+            .rfind(|run| matches!(run[0], Token::Sign('(' | ',')) && is_name(&run[1]) && run[2] == Token::Sign('='));
+        setting.map(|run| &run[3])
+    };
+    let content = match option("content") {
         None => Content::Own,
-        Some("") => Content::Absent,
+        Some(table) if table.text().is_empty() => Content::Absent,
         Some(_) => Content::External,
     };
-    matches!(version, "3" | "4" | "5").then_some(FullText { is_fts5: version == "5", content })
+    Some(FullText {
+        is_fts5: version == "fts5",
+        content,
+        has_positions: !option("detail").is_some_and(|detail| detail.begins("none")),
+        is_descending: option("order").is_some_and(|order| order.spells("desc")),
+    })
+}
+
+/// Whether a trigger takes deleted rows out of an index with external content. It must do so while
+/// the row is still there, or else give the old text to the index's `delete` command.
+pub fn has_deleting_trigger(db: &Connection, index: &str) -> Result<bool> {
+    let triggers: Vec<String> = db.column("SELECT sql FROM sqlite_schema WHERE type = 'trigger'", [])?;
+    Ok(triggers.iter().map(|sql| tokens(sql)).any(|tokens| {
+        let event =
+            tokens.iter().position(|token| ["delete", "insert", "update"].iter().any(|verb| token.is_word(verb)));
+        let Some([.., timing, event]) = event.map(|at| &tokens[..=at]) else { return false };
+        let gives_text = tokens.iter().any(|token| matches!(token, Token::Quoted(_)) && token.spells("delete"));
+        let writes_index =
+            |pair: &[Token]| (pair[0].is_word("into") || pair[0].is_word("from")) && pair[1].spells(index);
+        event.is_word("delete") && (gives_text || !timing.is_word("after")) && tokens.windows(2).any(writes_index)
+    }))
 }
 
 impl TableInfo {

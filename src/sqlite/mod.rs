@@ -2,12 +2,15 @@
 //! Knows nothing of the ledger.
 
 pub mod catalog;
+mod full_text;
 mod open;
 mod page;
 mod query;
 mod safety;
 pub mod scan;
 pub mod scrub;
+mod tokens;
+mod varint;
 mod walk;
 
 pub use open::{open, open_untouched};

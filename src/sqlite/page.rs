@@ -3,10 +3,14 @@
 
 use std::ops::Range;
 
+use super::varint;
+
 pub const FILE_HEADER: usize = 100;
+pub const LEAF_HEADER: usize = 8;
+pub const INTERIOR_HEADER: usize = 12;
 
 const INTERIOR_INDEX: u8 = 2;
-const INTERIOR_TABLE: u8 = 5;
+pub const INTERIOR_TABLE: u8 = 5;
 const LEAF_INDEX: u8 = 10;
 const LEAF_TABLE: u8 = 13;
 
@@ -87,9 +91,12 @@ impl Layout {
         if role == (Role::Child { of_table: !of_table }) {
             return None;
         }
-        let pointers_start = header + if is_leaf { 8 } else { 12 };
+        let pointers_start = header + if is_leaf { LEAF_HEADER } else { INTERIOR_HEADER };
         let pointers_end = pointers_start + 2 * u16_at(page, header + 3)?;
-        let content = Some(u16_at(page, header + 5)?).filter(|&start| start != 0).unwrap_or(65_536);
+        let content = match u16_at(page, header + 5)? {
+            0 => 65_536,
+            start => start,
+        };
         page.get(pointers_end..content)?;
         self.unused.push(pointers_end..content);
 
@@ -114,9 +121,9 @@ impl Layout {
             self.links.push((u32_at(cell, 0)?, Role::Child { of_table }));
             at = 4;
         }
-        let payload = if is_leaf || !of_table { u32::try_from(varint(cell, &mut at)?).ok()? } else { 0 };
+        let payload = if is_leaf || !of_table { u32::try_from(varint::read(cell, &mut at)?).ok()? } else { 0 };
         if of_table {
-            varint(cell, &mut at)?;
+            varint::read(cell, &mut at)?;
         }
         let local = local_payload(payload as usize, usable, of_table);
         at += local;
@@ -170,22 +177,8 @@ fn local_payload(payload: usize, usable: usize, of_table: bool) -> usize {
         return payload;
     }
     let least = (usable - 12) * 32 / 255 - 23;
-    Some(least + (payload - least) % (usable - 4)).filter(|&local| local <= most).unwrap_or(least)
-}
-
-#[inline]
-pub fn varint(bytes: &[u8], at: &mut usize) -> Option<u64> {
-    let mut value = 0;
-    for _ in 0..8 {
-        let byte = *bytes.get(*at)?;
-        *at += 1;
-        value = value << 7 | u64::from(byte & 0x7f);
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    *at += 1;
-    Some(value << 8 | u64::from(*bytes.get(*at - 1)?))
+    let local = least + (payload - least) % (usable - 4);
+    if local <= most { local } else { least }
 }
 
 pub fn u16_at(bytes: &[u8], at: usize) -> Option<usize> {

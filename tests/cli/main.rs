@@ -2,8 +2,10 @@
 
 mod compatibility;
 mod forgetting;
+mod full_text;
 mod id_lists;
 mod importing;
+mod integer_keys;
 mod ledger_files;
 mod log;
 mod model;

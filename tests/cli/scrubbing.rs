@@ -72,7 +72,9 @@ fn a_reader_leaves_the_scrub_pending_without_blocking_writers() {
     let reader = world.app();
     reader.execute_batch("BEGIN; SELECT * FROM facts").unwrap();
     let mut waiting = world.spawn("forget subject usr_42 --mode delete --yes --wait 3");
-    while world.ok("receipt list")["count"] == 0 {}
+    while world.ok("receipt list")["count"] == 0 {
+        assert!(waiting.try_wait().unwrap().is_none(), "the erasure ended without a receipt");
+    }
     let app = world.app();
     app.execute_batch("PRAGMA busy_timeout = 1500").unwrap();
     while waiting.try_wait().unwrap().is_none() {
@@ -121,7 +123,7 @@ fn a_rewrite_shrinks_the_file() {
 }
 
 #[test]
-fn an_applications_full_text_index_on_the_ledger_is_rebuilt() {
+fn an_applications_full_text_index_on_the_ledger_is_purged() {
     let world = World::with_sample();
     world.sql("CREATE VIRTUAL TABLE search USING fts5(value, content = 'facts'); INSERT INTO search (search) VALUES ('rebuild')");
     assert_eq!(world.delete_subject("usr_42").get("uncovered"), None);

@@ -20,8 +20,7 @@ use self::bytes::{Hit, Needles, Paging};
 use super::catalog::{self, TableInfo, TableKind};
 use super::walk::{self, Pages};
 use crate::base::error::Failure;
-use crate::base::files::beside;
-use crate::base::files::locate;
+use crate::base::files::{beside, locate};
 use crate::base::names::stored_as_text;
 use crate::base::text::quoted;
 use crate::sqlite::{self, Query, identifier, readable};
@@ -150,7 +149,10 @@ impl Scan {
             TableKind::Ordinary | TableKind::Shadow => {}
         }
         let columns = table.columns(db)?;
-        let key = Some(table.primary_key(db)?).filter(|key| !key.is_empty()).map_or_else(|| table.row_key(db), Ok)?;
+        let mut key = table.primary_key(db)?;
+        if key.is_empty() {
+            key = table.row_key(db)?;
+        }
         let selected: Vec<_> = columns.iter().chain(&key).map(|name| identifier(name)).collect();
         db.each(&format!("SELECT {} FROM {}", selected.join(", "), identifier(&table.name)), [], |row| {
             for (position, column) in columns.iter().enumerate() {

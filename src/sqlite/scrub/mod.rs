@@ -1,14 +1,19 @@
 //! Removes what deleted rows leave in an SQLite file.
 
-mod derived;
+mod dividers;
+mod full_text;
+mod row_set;
+mod savepoint;
 mod settle;
+mod statistics;
 mod sweep;
+mod vacuum;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 use serde::Serialize;
 use strum::{Display, EnumString};
@@ -18,6 +23,8 @@ pub use settle::settle;
 use crate::base::error::{Failure, Kind};
 use crate::base::files::locate;
 use crate::base::names::stored_as_text;
+use crate::base::text::quoted;
+use crate::sqlite::catalog::{self, TableKind};
 use crate::sqlite::walk;
 use crate::sqlite::{self, Query};
 
@@ -48,21 +55,44 @@ pub fn can_sweep() -> bool {
 /// The part of a scrub that runs inside the caller's write transaction. `None` means that the file
 /// is still to be rewritten.
 pub fn clean(db: &Connection, method: Method) -> Result<Option<Report>> {
-    derived::refresh(db)?;
-    match method {
-        Method::Sweep => sweep::sweep(db),
-        Method::Rewrite => Ok(None),
-    }
+    clean_with(db, method, &BTreeSet::new())
 }
 
 pub fn rewrite(db: &Connection) -> Result<Report> {
-    db.execute_batch("VACUUM")?;
-    // Rowids may have changed, and a full-text index would then point at other rows.
+    rewrite_with(db, &BTreeSet::new())
+}
+
+fn clean_with(db: &Connection, method: Method, impersonal: &BTreeSet<String>) -> Result<Option<Report>> {
+    statistics::resample(db)?;
+    if method == Method::Rewrite {
+        return Ok(None);
+    }
+    let limits = purge_indexes(db, impersonal)?;
+    Ok(sweep::sweep(db)?.map(|report| Report { out_of_reach: [limits, report.out_of_reach].concat(), ..report }))
+}
+
+fn rewrite_with(db: &Connection, impersonal: &BTreeSet<String>) -> Result<Report> {
+    // The indexes come first, so that the pages which they free are not copied.
     let transaction = db.write_transaction()?;
-    derived::refresh(db)?;
+    let out_of_reach = purge_indexes(db, impersonal)?;
     transaction.commit()?;
+    vacuum::vacuum(db)?;
     let pages = db.value("PRAGMA page_count", [])?;
-    Ok(Report { method: Method::Rewrite, pages, pages_written: pages, out_of_reach: Vec::new() })
+    Ok(Report { method: Method::Rewrite, pages, pages_written: pages, out_of_reach })
+}
+
+/// Returns a limit for each full-text index that may still hold something of a deleted row.
+fn purge_indexes(db: &Connection, impersonal: &BTreeSet<String>) -> Result<Vec<String>> {
+    let mut limits = Vec::new();
+    for table in catalog::tables(db)? {
+        let TableKind::FullText(kind) = table.kind else { continue };
+        let is_clean = full_text::purge(db, &table.name, kind)
+            .with_context(|| format!("cannot scrub the full-text index {}", quoted(&table.name)))?;
+        if !is_clean && !impersonal.contains(&table.name) {
+            limits.push(format!("full_text_index:{}", table.name));
+        }
+    }
+    Ok(limits)
 }
 
 /// Scrubs another program's file. It is rewritten only when asked, since its rowids may change.
@@ -79,11 +109,11 @@ pub fn scrub_file(path: &Path, method: Method, wait: Duration, impersonal: &BTre
         failure => failure,
     })?;
     let transaction = db.write_transaction()?;
-    let swept = clean(&db, method)?;
+    let swept = clean_with(&db, method, impersonal)?;
     transaction.commit()?;
-    let mut report = match swept {
+    let report = match swept {
         Some(report) => report,
-        None if method == Method::Rewrite => rewrite(&db)?,
+        None if method == Method::Rewrite => rewrite_with(&db, impersonal)?,
         None => {
             let why = if can_sweep() { "its pages have reserved bytes" } else { "this build lacks sqlite_dbpage" };
             bail!(
@@ -93,9 +123,6 @@ pub fn scrub_file(path: &Path, method: Method, wait: Duration, impersonal: &BTre
             )
         }
     };
-    report
-        .out_of_reach
-        .retain(|limit| !limit.strip_prefix("full_text_index:").is_some_and(|name| impersonal.contains(name)));
     settle(&db, &path, wait)?;
     Ok(report)
 }

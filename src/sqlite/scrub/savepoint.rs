@@ -1,0 +1,26 @@
+//! Steps inside a transaction that can be taken back.
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+/// Keeps what `work` wrote only if it succeeds.
+pub fn attempt<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    within_savepoint(db, work, Result::is_ok)
+}
+
+/// Runs `work` for its result, and takes back what it wrote.
+pub fn rehearse<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    within_savepoint(db, work, |_| false)
+}
+
+/// At either end of a savepoint, full-text indexes write out the postings that they hold in memory.
+fn within_savepoint<T>(db: &Connection, work: impl FnOnce() -> Result<T>, keep: fn(&Result<T>) -> bool) -> Result<T> {
+    db.execute_batch("SAVEPOINT step")?;
+    let outcome = work();
+    // After a failed write SQLite has rolled back the whole transaction, savepoint included.
+    if !db.is_autocommit() {
+        let ending = if keep(&outcome) { "SAVEPOINT flush; RELEASE step" } else { "ROLLBACK TO step; RELEASE step" };
+        db.execute_batch(ending)?;
+    }
+    outcome
+}
