@@ -15,8 +15,7 @@ use rusqlite::Connection;
 
 use super::log::{self, StoredEntry};
 use crate::base::error::{Failure, Kind};
-use crate::base::files::beside;
-use crate::base::files::private_file;
+use crate::base::files::{beside, create_for_ledger, private_file};
 use crate::base::time::Timestamp;
 use crate::ledger::{self, Ledger};
 use crate::proof::note::Checkpoint;
@@ -133,8 +132,16 @@ pub fn open_for_appending(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+fn create_if_absent(path: &Path, ledger: &Path) -> Result<()> {
+    match create_for_ledger(path, ledger) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created.map(drop).with_context(|| format!("cannot write the audit log {}", path.display())),
+    }
+}
+
 /// Appends the committed entries that the file lacks. No transaction may be open.
 pub fn catch_up(path: &Path, ledger: &Ledger) -> Result<()> {
+    create_if_absent(path, &ledger.path)?;
     let file = open_for_appending(path)?;
     lock(&file, path, ledger.wait)?;
     let mirrored = standing(path, &ledger.db)?.require_current(path)?;

@@ -1,6 +1,6 @@
 //! Typed errors, and the one mapping from them to exit statuses.
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 use serde::Serialize;
 use strum::{Display, EnumString};
 
@@ -120,20 +120,34 @@ impl Failure {
 
     fn of_sqlite(error: &rusqlite::Error, message: String) -> Self {
         use ErrorCode::*;
+        if error.sqlite_extended_error_code() == Some(ffi::SQLITE_READONLY_ROLLBACK) {
+            return Self::hot_journal(message.trim_end_matches(&error.to_string()));
+        }
         match error.sqlite_error_code() {
             Some(DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed) => {
                 Kind::LedgerBusy.because(message).hint("another program holds the lock; try again, or raise --wait")
+            }
+            Some(OperationInterrupted) => {
+                Kind::LedgerBusy.because(message).hint("another program changed the file while it was read; try again")
             }
             Some(DiskFull | SystemIoFailure) => {
                 Kind::Io.because(message).hint("check the disk's free space, then run the command again")
             }
             Some(ReadOnly | CannotOpen | PermissionDenied) => {
-                Kind::Io.because(message).hint("SQLite needs to write to the file and to its folder")
+                Kind::Io.because(message).hint("SQLite needs to write to the file, its -wal and -shm, and its folder")
             }
             // Without a code, a table or a value is not what this format's schema has.
             Some(DatabaseCorrupt | NotADatabase) | None => Self::corrupt(message),
             Some(_) => Kind::Io.because(message),
         }
+    }
+
+    /// SQLite's own words blame a write that nobody asked for. The remedy is in the message, since
+    /// a list of files that could not be read shows no hints.
+    fn hot_journal(context: &str) -> Self {
+        let cause = "a program stopped in the middle of a transaction, which only a writer can roll back";
+        let remedy = "start that program, or run `forgetctl scrub PATH` as the file's owner";
+        Kind::Io.because(format!("{context}{cause}; {remedy}")).hint("do not delete the -journal file")
     }
 
     pub fn corrupt(message: impl Into<String>) -> Self {

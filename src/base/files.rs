@@ -1,14 +1,17 @@
 //! Paths and files.
 
 use std::collections::BTreeMap;
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use nix::unistd::{AccessFlags, access};
+
+const ROOT: u32 = 0;
+const GROUP_WRITES: u32 = 0o020;
 
 pub fn locate(path: &Path) -> Result<PathBuf> {
     path.canonicalize().with_context(|| format!("cannot open {}", path.display()))
@@ -49,4 +52,34 @@ pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.mode(0o600);
     options
+}
+
+/// Makes a new private file that the ledger cannot do without, so that its owner can use it too.
+pub fn create_for_ledger(path: &Path, ledger: &Path) -> io::Result<File> {
+    let file = private_file().write(true).create_new(true).open(path)?;
+    if let Err(error) = share_with_owner(&file, path, ledger) {
+        fs::remove_file(path)?;
+        return Err(error);
+    }
+    Ok(file)
+}
+
+fn share_with_owner(file: &File, path: &Path, ledger: &Path) -> io::Result<()> {
+    let folder_of = |path: &Path| path.canonicalize().map(|path| path.with_file_name(""));
+    let Ok(owned) = ledger.metadata() else { return Ok(()) };
+    let folder = folder_of(path)?;
+    // A file in some other account's folder is kept from the ledger's owner on purpose.
+    let is_within_reach = folder == folder_of(ledger)? || folder.metadata()?.uid() == owned.uid();
+    if file.metadata()?.uid() == owned.uid() || owned.uid() == ROOT || !is_within_reach {
+        return Ok(());
+    }
+    // Only root may give a file away.
+    fchown(file, Some(owned.uid()), Some(owned.gid())).or_else(|_| share_with_group(file, &owned))
+}
+
+fn share_with_group(file: &File, ledger: &Metadata) -> io::Result<()> {
+    if ledger.mode() & GROUP_WRITES == 0 || fchown(file, None, Some(ledger.gid())).is_err() {
+        return Err(io::Error::other("the ledger's owner could not use a file that this account made"));
+    }
+    file.set_permissions(Permissions::from_mode(0o660))
 }

@@ -10,8 +10,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 use crate::base::error::Kind;
-use crate::base::files::beside;
-use crate::base::files::private_file;
+use crate::base::files::{beside, private_file};
 use crate::proof::ids::Reference;
 use crate::proof::note::VerifierKey;
 

@@ -1,15 +1,24 @@
 //! Opening SQLite files.
 
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use nix::unistd::geteuid;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::base::error::Kind;
-use crate::base::files::{beside, locate};
+use crate::base::files::{beside, held_open, is_writable, length_of, locate};
 
-/// Opens an existing file for writing, durably.
+/// The byte of the file's header that is 2 in WAL mode.
+const READ_VERSION_AT: u64 = 19;
+/// How many steps of SQLite's virtual machine pass between two looks at a file that is not locked.
+const STEPS_PER_LOOK: i32 = 200;
+
+/// Opens an existing file for writing, durably. One that this account cannot write is only read.
 pub fn open(path: &Path, wait: Duration) -> Result<Connection> {
     let db = open_as(path, OpenFlags::SQLITE_OPEN_READ_WRITE, wait)?;
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON")?;
@@ -32,7 +41,12 @@ fn open_as(path: &Path, access: OpenFlags, wait: Duration) -> Result<Connection>
     // An absolute path is never taken for a URI or for `:memory:`.
     let path = locate(path)?;
     let cannot_open = || format!("cannot open {}", path.display());
-    let db = Connection::open_with_flags(&path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX).with_context(cannot_open)?;
+    let db = if would_lock_the_owner_out(&path, access).with_context(cannot_open)? {
+        open_without_side_files(&path)
+    } else {
+        Connection::open_with_flags(&path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)
+    };
+    let db = db.with_context(cannot_open)?;
     db.busy_timeout(wait)?;
     match db.query_row("PRAGMA schema_version", [], |_| Ok(())) {
         Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
@@ -40,5 +54,40 @@ fn open_as(path: &Path, access: OpenFlags, wait: Duration) -> Result<Connection>
         }
         other => other.with_context(cannot_open)?,
     }
+    Ok(db)
+}
+
+/// To read a file in WAL mode SQLite makes its `-wal` and `-shm`, which a read-only connection
+/// leaves behind. They are this account's, unless it is root, and have the file's permissions.
+fn would_lock_the_owner_out(path: &Path, access: OpenFlags) -> Result<bool> {
+    let metadata = path.metadata()?;
+    let acts_as_owner = geteuid().is_root() || geteuid().as_raw() == metadata.uid();
+    let is_harmless = is_writable(path) && (acts_as_owner || access == OpenFlags::SQLITE_OPEN_READ_WRITE);
+    if is_harmless || !metadata.is_file() || ["-wal", "-shm"].iter().all(|suffix| beside(path, suffix).exists()) {
+        return Ok(false);
+    }
+    let mut version = [0];
+    held_open(path)?.read_at(&mut version, READ_VERSION_AT)?;
+    Ok(version == [2])
+}
+
+/// No other program is sharing the file, or its side files would be there. Without them there are
+/// no locks either, so reading is interrupted if one comes and changes it.
+fn open_without_side_files(path: &Path) -> rusqlite::Result<Connection> {
+    let wal = beside(path, "-wal");
+    let has_wal = length_of(&wal) > 0;
+    let watched = if has_wal { vec![path.to_owned(), wal] } else { vec![path.to_owned()] };
+    let stamp = |file: &Path| file.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
+    let stamps: Vec<_> = watched.iter().map(|file| stamp(file)).collect();
+
+    let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+    let uri = format!("file:{escaped}?{}", if has_wal { "vfs=unix-none" } else { "immutable=1" });
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut db = Connection::open_with_flags(uri, flags)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // In this mode SQLite keeps the index of a WAL in memory, and not in a `-shm`.
+    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    let has_changed = move || watched.iter().zip(&stamps).any(|(file, before)| stamp(file) != *before);
+    db.progress_handler(STEPS_PER_LOOK, Some(has_changed))?;
     Ok(db)
 }

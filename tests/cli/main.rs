@@ -1,5 +1,6 @@
 //! Tests of the real binary on real SQLite files.
 
+mod accounts;
 mod compatibility;
 mod forgetting;
 mod full_text;
