@@ -160,6 +160,9 @@ _forgetctl() {
             forgetctl__subcmd__store,list)
                 cmd="forgetctl__subcmd__store__subcmd__list"
                 ;;
+            forgetctl__subcmd__store,prune)
+                cmd="forgetctl__subcmd__store__subcmd__prune"
+                ;;
             forgetctl__subcmd__store,remove)
                 cmd="forgetctl__subcmd__store__subcmd__remove"
                 ;;
@@ -173,7 +176,7 @@ _forgetctl() {
 
     case "${cmd}" in
         forgetctl)
-            opts="-h -V --ledger --project --json --actor --key-file --audit-log --wait --help --version init import export subject fact forget enable receipt request proof policy hold log store scrub scan stats check completions"
+            opts="-h -V --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help --version init import export subject fact forget enable receipt request proof policy hold log store scrub scan stats check completions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -245,6 +248,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -253,7 +263,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__check)
-            opts="-h --due-within --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --due-within --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -332,6 +342,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -340,7 +357,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__completions)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help bash elvish fish powershell zsh"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help bash elvish fish powershell zsh"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -406,6 +423,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -420,7 +444,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__enable)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help fact subject"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help fact subject"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -492,6 +516,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -500,7 +531,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__enable__subcmd__fact)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -566,6 +597,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -580,7 +618,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__enable__subcmd__subject)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -652,6 +690,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -660,7 +705,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__export)
-            opts="-h --subject --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --subject --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -736,6 +781,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -744,7 +796,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__fact)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help list"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help list"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -816,6 +868,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -824,7 +883,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__fact__subcmd__list)
-            opts="-h --subject --status --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --subject --status --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -908,6 +967,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -916,7 +982,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help fact subject"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help fact subject"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -982,6 +1048,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -996,7 +1069,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__fact)
-            opts="-y -h --mode --from-file --column --dry-run --yes --defer-scrub --cascade --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-y -h --mode --from-file --column --dry-run --yes --defer-scrub --require-full --cascade --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1074,6 +1147,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1088,7 +1168,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__subject)
-            opts="-y -h --mode --from-file --column --dry-run --yes --defer-scrub --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-y -h --mode --from-file --column --dry-run --yes --defer-scrub --require-full --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1172,6 +1252,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1180,7 +1267,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__hold)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help add list release"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help add list release"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1252,6 +1339,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1260,7 +1354,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__hold__subcmd__add)
-            opts="-h --reason --exact --all-projects --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --reason --exact --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1339,6 +1433,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1347,7 +1448,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__hold__subcmd__list)
-            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1417,6 +1518,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1431,7 +1539,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__hold__subcmd__release)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1497,6 +1605,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1511,7 +1626,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__import)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1577,6 +1692,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1591,7 +1713,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__init)
-            opts="-h --rekey --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --rekey --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1657,6 +1779,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1671,7 +1800,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help list key checkpoint verify replay"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help list key checkpoint verify replay"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1743,6 +1872,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1751,7 +1887,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__checkpoint)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1817,6 +1953,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1831,7 +1974,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__key)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1903,6 +2046,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1911,7 +2061,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__list)
-            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1987,6 +2137,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1995,7 +2152,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__replay)
-            opts="-y -h --accept-loss --dry-run --yes --defer-scrub --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-y -h --accept-loss --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2067,6 +2224,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2075,7 +2239,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__verify)
-            opts="-h --extends --verifier-key --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --extends --verifier-key --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2166,6 +2330,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2174,7 +2345,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help list toggle set run"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help list toggle set run"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2246,6 +2417,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2254,7 +2432,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy__subcmd__list)
-            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2330,6 +2508,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2338,7 +2523,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy__subcmd__run)
-            opts="-y -h --dry-run --yes --defer-scrub --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-y -h --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2410,6 +2595,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2418,7 +2610,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy__subcmd__set)
-            opts="-h --after --ledger --project --json --actor --key-file --audit-log --wait --help block-reimport four-eyes expire-facts purge-disabled purge-superseded purge-events purge-traces redact-requests"
+            opts="-h --after --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help block-reimport four-eyes expire-facts purge-disabled purge-superseded purge-events purge-traces redact-requests"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2497,6 +2689,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2505,7 +2704,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy__subcmd__toggle)
-            opts="-h --enabled --ledger --project --json --actor --key-file --audit-log --wait --help block-reimport four-eyes expire-facts purge-disabled purge-superseded purge-events purge-traces redact-requests"
+            opts="-h --enabled --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help block-reimport four-eyes expire-facts purge-disabled purge-superseded purge-events purge-traces redact-requests"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2581,6 +2780,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2589,7 +2795,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__proof)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help show verify"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help show verify"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2661,6 +2867,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2669,7 +2882,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__proof__subcmd__show)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2741,6 +2954,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2749,7 +2969,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__proof__subcmd__verify)
-            opts="-h --verifier-key --records --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --verifier-key --records --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2840,6 +3060,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2848,7 +3075,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__receipt)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help list show"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help list show"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2920,6 +3147,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2928,7 +3162,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__receipt__subcmd__list)
-            opts="-h --subject --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --subject --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3008,6 +3242,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3016,7 +3257,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__receipt__subcmd__show)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3088,6 +3329,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3096,7 +3344,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help create list show approve reject extend"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help create list show approve reject extend"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3168,6 +3416,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3176,7 +3431,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__approve)
-            opts="-y -h --exact --dry-run --yes --defer-scrub --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-y -h --exact --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3248,6 +3503,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3256,7 +3518,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__create)
-            opts="-h --keyspace --id --from-file --column --exact --reason --requester --regulation --received --all-projects --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --keyspace --id --from-file --column --exact --reason --requester --regulation --received --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3375,6 +3637,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3383,7 +3652,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__extend)
-            opts="-h --reason --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --reason --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3462,6 +3731,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3470,7 +3746,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__list)
-            opts="-h --status --overdue --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --status --overdue --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3550,6 +3826,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3558,7 +3841,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__reject)
-            opts="-h --reason --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --reason --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3637,6 +3920,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3645,7 +3935,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__show)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3717,6 +4007,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -3725,7 +4022,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__scan)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3791,6 +4088,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -3805,7 +4109,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__scrub)
-            opts="-h --rewrite --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --rewrite --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3871,6 +4175,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -3885,7 +4196,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__stats)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3951,6 +4262,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -3965,7 +4283,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help add list remove"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help add list prune remove"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4037,6 +4355,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -4045,7 +4370,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__add)
-            opts="-h --preset --map --pattern --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --preset --map --pattern --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4132,6 +4457,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -4140,7 +4472,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__list)
-            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4216,6 +4548,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -4223,8 +4562,8 @@ _forgetctl() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        forgetctl__subcmd__store__subcmd__remove)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help"
+        forgetctl__subcmd__store__subcmd__prune)
+            opts="-y -h --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4296,6 +4635,100 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        forgetctl__subcmd__store__subcmd__remove)
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --ledger)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --project)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --actor)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --key-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --audit-log)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -4304,7 +4737,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__subject)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --help list"
+            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help list"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4376,6 +4809,13 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --map-timeout)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -4384,7 +4824,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__subject__subcmd__list)
-            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --help"
+            opts="-h --limit --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4454,6 +4894,13 @@ _forgetctl() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --map-timeout)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace

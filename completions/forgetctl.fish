@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_forgetctl_global_optspecs
-    string join \n ledger= project= json actor= key-file= audit-log= wait= h/help V/version
+    string join \n ledger= project= json actor= key-file= audit-log= wait= map-timeout= h/help V/version
 end
 
 function __fish_forgetctl_needs_command
@@ -30,6 +30,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -l actor -d 'Who is ac
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -s V -l version -d 'Print version'
@@ -58,6 +59,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l actor -d 'W
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l rekey -d 'Replace a lost key: keep the records, and start a new log'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -s h -l help -d 'Print help'
@@ -67,6 +69,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l actor -d 
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand import" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l subject -d 'Only this subject\'s records, with its rows in attached stores' -r
@@ -76,6 +79,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l actor -d 
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
@@ -84,6 +88,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -f -a "list" -d 'List the subjects, with a count of their records'
@@ -94,6 +99,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
@@ -102,6 +108,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -f -a "list" -d 'List facts, with the ids that `forget fact` takes'
@@ -119,6 +126,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_see
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l ledger -d 'The ledger file' -r -F
@@ -127,6 +135,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fi
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and not __fish_seen_subcommand_from fact subject" -f -a "fact" -d 'Disable a fact, or delete its content'
@@ -141,9 +150,11 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l cascade -d 'Also delete the events, conflict sets and traces that may quote the fact'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s h -l help -d 'Print help'
@@ -157,9 +168,11 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id as it is, even if a stored one is spelt much like it'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-match -d 'Fail if the subject has no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l all-projects -d 'Act on every project that holds the subject'
@@ -171,6 +184,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fi
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and not __fish_seen_subcommand_from fact subject" -f -a "fact" -d 'Give a disabled fact back the status that it had'
@@ -181,6 +195,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from fact" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l ledger -d 'The ledger file' -r -F
@@ -189,6 +204,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l ledger -d 'The ledger file' -r -F
@@ -197,6 +213,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -f -a "list" -d 'List receipts, oldest first'
@@ -209,6 +226,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
@@ -217,6 +235,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l ledger -d 'The ledger file' -r -F
@@ -225,6 +244,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "create" -d 'File a request; nothing is erased until it is approved'
@@ -233,7 +253,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "approve" -d 'Approve a request, which deletes what it names'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "reject" -d 'Reject a request'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "extend" -d 'Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l keyspace -d 'What the ids name: subjects, facts, events, conflict_sets, context_traces or STORE.TABLE' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l keyspace -d 'What the ids name: subjects, facts, events, conflict_sets, context_traces, STORE.TABLE or orphans' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l id -d 'The ids to erase' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l column -d 'The column that holds the ids, if the file is CSV or TSV' -r
@@ -248,6 +268,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l exact -d 'Keep the spaces inside the quotes of the list\'s ids'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l all-projects -d 'File one request in every project that holds the ids'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON document in place of tables'
@@ -262,6 +283,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l overdue -d 'Only pending ones whose due day has passed'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
@@ -271,6 +293,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l ledger -d 'The ledger file' -r -F
@@ -279,10 +302,12 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l exact -d 'Take subjects\' ids as they are, even if stored ones are spelt much like them'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l reason -d 'Why; kept with the request, never logged' -r -f
@@ -292,6 +317,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l reason -d 'Why; kept with the request, never logged' -r -f
@@ -301,6 +327,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l ledger -d 'The ledger file' -r -F
@@ -309,6 +336,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fis
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -f -a "show" -d 'Show a deletion\'s certificate or, with --json, the proof to hand over'
@@ -319,6 +347,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l verifier-key -d 'What `forgetctl log key` printed, or a file that holds it' -r -F
@@ -329,6 +358,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from verify" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l ledger -d 'The ledger file' -r -F
@@ -337,6 +367,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fi
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and not __fish_seen_subcommand_from list toggle set run" -f -a "list" -d 'List the policies'
@@ -350,6 +381,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l enabled -d 'The value to give it [default: the opposite of what it has]' -r -f -a "true\t''
@@ -360,6 +392,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from toggle" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l after -d 'A whole number and a unit: w, d, h or s' -r -f
@@ -369,6 +402,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l ledger -d 'The ledger file' -r -F
@@ -377,9 +411,11 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l ledger -d 'The ledger file' -r -F
@@ -388,6 +424,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -f -a "add" -d 'Place a hold, which blocks every way of deleting the subject\'s data'
@@ -400,6 +437,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_see
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l exact -d 'Take the id as it is, even if a stored one is spelt much like it'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l all-projects -d 'Hold the subject in every project that has its data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON document in place of tables'
@@ -411,6 +449,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_see
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l ledger -d 'The ledger file' -r -F
@@ -419,6 +458,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_see
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l ledger -d 'The ledger file' -r -F
@@ -427,6 +467,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "list" -d 'List the entries of all projects, oldest first'
@@ -441,6 +482,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l ledger -d 'The ledger file' -r -F
@@ -449,6 +491,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from key" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l ledger -d 'The ledger file' -r -F
@@ -457,6 +500,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from checkpoint" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l extends -d 'A file with an earlier checkpoint, which the log must extend' -r -F
@@ -467,6 +511,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from verify" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l ledger -d 'The ledger file' -r -F
@@ -475,23 +520,27 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l accept-loss -d 'Apply the authentic part of a damaged log, set the file aside, and log the gap'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l ledger -d 'The ledger file' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l project -d 'The project to act on, if the ledger has several' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -l json -d 'Print one JSON document in place of tables'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -f -a "add" -d 'Attach a file to a project, and show which of its tables are covered'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -f -a "list" -d 'List the attached stores'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list remove" -f -a "remove" -d 'Detach a store; its file is left as it is'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "add" -d 'Attach a file to a project, and show which of its tables are covered'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "list" -d 'List the attached stores'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "prune" -d 'Erase the orphans: rows whose parent is gone, so that no subject reaches them'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "remove" -d 'Detach a store; its file is left as it is'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s file' -r -f -a "langgraph-checkpoints\t''
 langgraph-store\t''
 openai-agents\t''
@@ -505,6 +554,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
@@ -514,14 +564,29 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l dry-run -d 'List what would be erased, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -s y -l yes -d 'Do not ask; required without a terminal'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l ledger -d 'The ledger file' -r -F
@@ -530,6 +595,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l actor -d '
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l rewrite -d 'Use VACUUM in place of the sweep: slower, but it shrinks the file'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -s h -l help -d 'Print help'
@@ -539,6 +605,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l actor -d 'W
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l ledger -d 'The ledger file' -r -F
@@ -547,6 +614,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l actor -d '
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l due-within -d 'Report requests that are due this soon' -r -f
@@ -556,6 +624,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l actor -d '
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l ledger -d 'The ledger file' -r -F
@@ -564,5 +633,6 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l acto
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand completions" -s h -l help -d 'Print help'

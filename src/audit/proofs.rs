@@ -19,7 +19,7 @@ pub fn issue(db: &Connection, id: &str) -> Result<Proof> {
         bail!(unavailable("the erasure has not passed through every store").hint("run it again to finish it"));
     }
     let Some(root) = receipt.proof_hash else { bail!(unavailable("a disable deletes nothing")) };
-    if stored.scrub != ScrubState::Complete {
+    if stored.scrub == ScrubState::Pending {
         bail!(unavailable("the deletion's scrub is pending").hint("run `forgetctl scrub`"));
     }
     let (Some(index), Some(scrub_index)) = (stored.log_index, stored.scrub_index) else {

@@ -8,7 +8,6 @@ use crate::ledger::{self, holds, policies, receipts, requests};
 use crate::proof::entry::{Entry, Event};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
-use crate::sqlite::Query;
 use anyhow::{Result, bail};
 use rusqlite::{Connection, Transaction};
 
@@ -54,6 +53,14 @@ impl Change<'_> {
         }
     }
 
+    /// Runs `work`, which may log nothing, and undoes what it wrote.
+    pub fn tentatively<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        self.db.execute_batch("SAVEPOINT tentative")?;
+        let result = work();
+        self.db.execute_batch("ROLLBACK TO tentative; RELEASE tentative")?;
+        Ok(result)
+    }
+
     fn sign(&self) -> String {
         self.verifier_key.sign(&self.key.signing, self.tree.size(), self.tree.root())
     }
@@ -68,7 +75,7 @@ impl Change<'_> {
 impl Writer {
     /// Begins a later step of work that `begin` has cleared, or a replay.
     pub fn resume(&self) -> Result<Change<'_>> {
-        let transaction = self.ledger.db.write_transaction()?;
+        let transaction = self.ledger.write_transaction()?;
         let (db, size) = (&self.ledger.db, log::size(&self.ledger.db)?);
         let change = Change { tree: log::tree(db, size)?, ..self.change(transaction)? };
         // Signing over a tree that someone has edited would vouch for the edit.
@@ -80,7 +87,7 @@ impl Writer {
 
     /// Begins a change that drops the log, to start a new one under this writer's key.
     pub fn restart_log(&self, verifier_key: &VerifierKey) -> Result<Change<'_>> {
-        let transaction = self.ledger.db.write_transaction()?;
+        let transaction = self.ledger.write_transaction()?;
         transaction.execute_batch(
             "DELETE FROM log_entries;
              UPDATE forget_receipts SET log_index = NULL, scrub_index = NULL;

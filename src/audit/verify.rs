@@ -159,9 +159,12 @@ impl Expected {
         }
         let scrub_is_true = match (logged.mode, stored.scrub, stored.scrub_index) {
             (Mode::Disable, ScrubState::NotNeeded, _) | (Mode::Delete, ScrubState::Pending, _) => true,
-            (Mode::Delete, ScrubState::Complete, Some(at)) => self
-                .scrub_at(db, at)?
-                .is_some_and(|scrub| scrub.finishes(index, id) && stored.scrub_method.as_ref() == Some(&scrub.method)),
+            (Mode::Delete, _, Some(at)) => self.scrub_at(db, at)?.is_some_and(|scrub| {
+                let limits = scrub.limits.within(&logged.detail.stores);
+                scrub.finishes(index, id)
+                    && stored.scrub_method.as_ref() == Some(&scrub.method)
+                    && (stored.scrub, &stored.scrub_limits) == (limits.state(), &limits)
+            }),
             _ => false,
         };
         ensure!(matches && scrub_is_true, disagrees("receipt", id));

@@ -10,10 +10,11 @@ use super::shared::output;
 use super::shared::receipts::{self, Receipts};
 use crate::audit::Writer;
 use crate::base::error::Kind;
-use crate::erasure::{Checks, Outcome, Run};
+use crate::erasure::{Outcome, Run};
 use crate::ops::{forget, padded_ids};
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
+use crate::subjects::placement::Checks;
 
 /// Disable or delete a fact, or all of a subject
 #[derive(clap::Subcommand)]
@@ -118,7 +119,8 @@ impl Common {
                     context.show(receipt, &warnings, for_people)
                 }
                 views => {
-                    let matched: BTreeSet<_> = views.iter().filter(|view| view.matched).map(|view| view.line).collect();
+                    let matched: BTreeSet<_> =
+                        views.iter().filter(|view| !view.call.matched_nothing).map(|view| view.line).collect();
                     let unmatched: Vec<_> = ids
                         .iter()
                         .filter(|listed| !matched.contains(&listed.line))

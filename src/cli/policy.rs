@@ -1,3 +1,5 @@
+use std::io::{IsTerminal, stdout};
+
 use anyhow::Result;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use serde::Serialize;
@@ -113,9 +115,9 @@ impl Action {
                 let apply = |run| policies::run(writer, context.project(), run);
                 let (outcome, skipped) = apply(confirm.ask(writer, |run| Ok(apply(run)?.0))?)?;
                 let mut warnings = [receipts::warnings(&outcome), passed_over(&skipped)].concat();
-                // Said only beside other news, or cron would send it every night.
+                // In cron it is said only beside other news, or it would be mailed every night.
                 if !skipped.stores_not_reached.is_empty()
-                    && (context.json || confirm.dry_run || !outcome.receipts.is_empty())
+                    && (context.json || confirm.dry_run || !outcome.receipts.is_empty() || stdout().is_terminal())
                 {
                     warnings.push(format!("age rules do not reach stores: {}", skipped.stores_not_reached.join(", ")));
                 }

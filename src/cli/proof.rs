@@ -11,7 +11,7 @@ use crate::base::input;
 use crate::base::text::{counted, quoted};
 use crate::proof::document::Proof;
 use crate::proof::merkle::Hash;
-use crate::proof::receipt::Counters;
+use crate::proof::receipt::{Counters, ScrubState};
 
 /// How many targets and leaves a certificate shows.
 const SHOWN: usize = 5;
@@ -60,7 +60,12 @@ impl Action {
         match self {
             Self::Show { id } => {
                 let proof = proofs::issue(&context.ledger()?.db, &id)?;
-                context.show(&proof, &[], || certificate("Certificate of erasure", &proof, Vec::new()))
+                let heading = if proof.deleted_count == 0 {
+                    "Certificate: nothing was found to erase"
+                } else {
+                    "Certificate of erasure"
+                };
+                context.show(&proof, &[], || certificate(heading, &proof, Vec::new()))
             }
             Self::Verify { file, verifier_key: key, records } => {
                 let key = verifier_key(&key)?;
@@ -82,7 +87,11 @@ impl Action {
                         .zip(records_other)
                         .map(|(erased, others)| format!("holds all {erased} erased records, and {others} others"));
                     certificate(
-                        "The proof is valid",
+                        if proof.deleted_count == 0 {
+                            "The proof is valid: nothing was found to erase"
+                        } else {
+                            "The proof is valid"
+                        },
                         &proof,
                         vec![("Signed by", origin.clone()), ("Export", export.unwrap_or_default())],
                     )
@@ -96,6 +105,7 @@ fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> Strin
     let Proof { facts_deleted, conflict_sets_deleted, events_deleted, traces_deleted, .. } = *proof;
     let counters = Counters { facts_disabled: 0, facts_deleted, conflict_sets_deleted, events_deleted, traces_deleted };
     let day = |time: &Option<String>| time.iter().flat_map(|time| time.chars().take(10)).collect::<String>();
+    let limited = if proof.scrub == Some(ScrubState::Limited) { ", limited" } else { "" };
     let mut fields = vec![
         ("Request", proof.approved_at.as_ref().map(|_| proof.id.clone()).unwrap_or_default()),
         ("Receipt", proof.forget_id.clone()),
@@ -103,7 +113,9 @@ fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> Strin
         ("Received", day(&proof.received_at)),
         ("Due", day(&proof.due_at)),
         ("Erased", format!("{} by {}", proof.erased_at, proof.actor)),
-        ("Scrubbed", format!("{} ({})", proof.scrubbed_at, proof.scrub_method)),
+        ("Scrubbed", format!("{} ({}{limited})", proof.scrubbed_at, proof.scrub_method)),
+        ("Out of reach", proof.out_of_reach.join(", ")),
+        ("Coverage", proof.coverage.map(|coverage| coverage.to_string()).unwrap_or_default()),
         ("Targets", format!("{} deleted, {} not found", proof.deleted_count, proof.not_found_count)),
     ];
     fields.extend(first_few(proof.target_ids.iter().map(ToString::to_string)));

@@ -9,7 +9,7 @@ use super::shared::globals::Context;
 use super::shared::output::{self, clipped};
 use crate::base::error::Kind;
 use crate::base::text::counted;
-use crate::ledger::{Ledger, attachments};
+use crate::ops;
 use crate::sqlite::scan::{Finding, Scan, Unread};
 
 const LONGEST_KEY: usize = 60;
@@ -41,7 +41,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let mut scan = Scan::new(&self.text, context.location.wait);
         if self.paths.is_empty() {
-            scan_ledger(context, &mut scan)?;
+            ops::scan::everything(&context.location, context.project(), &mut scan)?;
         }
         self.paths.iter().for_each(|path| scan.database(path));
 
@@ -66,19 +66,6 @@ impl Args {
             }),
         )
     }
-}
-
-fn scan_ledger(context: &Context, scan: &mut Scan) -> Result<()> {
-    let ledger = Ledger::open_untouched(&context.location)?;
-    let stores = attachments::list(&ledger.db, context.project())?;
-    let stores: Vec<_> = stores.iter().map(|store| (Path::new(&store.path), store.require_bound(&ledger))).collect();
-    drop(ledger);
-    scan.database(&context.location.ledger);
-    scan.plain_file(&context.location.audit_log);
-    for (path, bound) in stores {
-        if bound.is_ok() { scan.database(path) } else { scan.note_failure(path, bound) }
-    }
-    Ok(())
 }
 
 fn row(finding: &Finding) -> Vec<String> {

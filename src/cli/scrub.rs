@@ -8,7 +8,7 @@ use super::shared::globals::Context;
 use super::shared::output;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::counted;
-use crate::erasure::scrubbing::{self, Scrubbed};
+use crate::erasure::scrubbing::{self, Scrubbed, Scrubbing};
 use crate::ledger::attachments;
 use crate::ops::check;
 use crate::proof::receipt::ScrubState;
@@ -37,15 +37,15 @@ impl Args {
         let method = if self.rewrite { Method::Rewrite } else { Method::Sweep };
         if let Some(path) = self.path {
             let scrubbed = scrub::scrub_file(&path, method, context.location.wait, &BTreeSet::new());
-            return show(
-                context,
-                scrubbed.map(|report| Scrubbed { report, receipts_completed: 0, stores: Vec::new() }),
-                None,
-            );
+            let scrubbing = match scrubbed {
+                Ok(report) => Scrubbing::Done(Scrubbed { report, receipts_completed: 0, stores: Vec::new() }),
+                Err(error) => Scrubbing::Stopped(Failure::of(&error)),
+            };
+            return show(context, scrubbing, None);
         }
         context.with_writer(|writer| {
             let stores = attachments::names(&writer.ledger.db, context.project())?;
-            let scrubbed = scrubbing::commit_and_scrub(writer.begin()?, method, &stores)?;
+            let scrubbed = scrubbing::scrub_all(writer, method, &stores)?;
             let unfinished: Vec<_> =
                 check::unfinished_erasures(&writer.ledger, None)?.into_iter().map(|problem| problem.message).collect();
             show(context, scrubbed, (!unfinished.is_empty()).then(|| Kind::StoreFailed.because(unfinished.join("\n"))))
@@ -53,21 +53,36 @@ impl Args {
     }
 }
 
-fn show(context: &Context, scrubbed: Result<Scrubbed>, unfinished: Option<Failure>) -> Result<()> {
-    let (failure, done) = match scrubbed.map_err(|error| Failure::of(&error)) {
-        Ok(done) => (done.failure().or(unfinished), Some(done)),
-        Err(failure) if failure.kind == Kind::ScrubPending => (Some(failure), None),
-        Err(failure) => return Err(failure.into()),
+fn show(context: &Context, scrubbing: Scrubbing, unfinished: Option<Failure>) -> Result<()> {
+    let (failure, done) = match scrubbing {
+        Scrubbing::Done(done) => (done.failure().or(unfinished), Some(done)),
+        Scrubbing::Stopped(failure) if failure.kind == Kind::ScrubPending => (Some(failure), None),
+        Scrubbing::Stopped(failure) => return Err(failure.into()),
     };
-    let document = Document { scrub: if failure.is_some() { ScrubState::Pending } else { ScrubState::Complete }, done };
+    let scrub = match &done {
+        _ if failure.is_some() => ScrubState::Pending,
+        Some(done) if done.is_limited() => ScrubState::Limited,
+        _ => ScrubState::Complete,
+    };
+    let document = Document { scrub, done };
     let shown = context.show(&document, &[], || {
         let mut fields = Vec::new();
         if let Some(Scrubbed { report, receipts_completed, stores }) = &document.done {
             fields.push(("Method", report.method.to_string()));
             fields.push(("Written", format!("{} of {}", report.pages_written, counted(report.pages, "page"))));
             fields.extend((*receipts_completed > 0).then(|| ("Completed", counted(*receipts_completed, "receipt"))));
+            fields.push(("Out of reach", report.out_of_reach.join(", ")));
             fields.extend(stores.iter().map(|store| {
-                ("Store", format!("{}: {}", store.name, if store.error.is_some() { "pending" } else { "complete" }))
+                let state = match (&store.error, &store.limit) {
+                    (Some(_), _) => ScrubState::Pending.to_string(),
+                    (None, Some(limit)) => format!(
+                        "{}; out of reach: {}",
+                        limit.scrub,
+                        Vec::from_iter(limit.out_of_reach.clone()).join(", ")
+                    ),
+                    (None, None) => ScrubState::Complete.to_string(),
+                };
+                ("Store", format!("{}: {state}", store.name))
             }));
         }
         output::fields(&format!("Scrub {}", document.scrub), fields)

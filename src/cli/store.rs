@@ -5,15 +5,18 @@ use clap::ValueHint::Other;
 use serde::Serialize;
 
 use super::shared::args::one_of;
+use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::output;
+use super::shared::receipts;
 use crate::base::input::{self, MIB};
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::ledger::attachments::{self, Attachment};
 use crate::ops::attach::{self, NewStore};
-use crate::stores::map::Preset;
-use crate::stores::{Coverage, TableCoverage};
+use crate::ops::prune;
+use crate::stores::presets::Preset;
+use crate::stores::{TableCoverage, TableStanding};
 
 /// Attach other programs' SQLite files, so that erasures reach them
 #[derive(clap::Subcommand)]
@@ -29,7 +32,8 @@ pub enum Action {
         #[arg(value_hint = Other)]
         name: String,
         /// The SQLite file
-        path: PathBuf,
+        #[arg(value_hint = clap::ValueHint::AnyPath)]
+        path: String,
         /// The built-in map for a library's file
         #[arg(long, group = "mapping", value_parser = one_of::<Preset>())]
         preset: Option<Preset>,
@@ -43,6 +47,15 @@ pub enum Action {
     /// List the attached stores
     #[command(after_help = "Example:\n  forgetctl store list")]
     List(Limit),
+    /// Erase the orphans: rows whose parent is gone, so that no subject reaches them
+    #[command(after_help = "Example:\n  forgetctl store prune chat --dry-run")]
+    Prune {
+        /// The store's name
+        #[arg(value_hint = Other)]
+        name: String,
+        #[command(flatten)]
+        confirm: Confirm,
+    },
     /// Detach a store; its file is left as it is
     #[command(after_help = "Example:\n  forgetctl store remove chat")]
     Remove {
@@ -56,7 +69,7 @@ pub enum Action {
 struct Added<'a> {
     #[serde(flatten)]
     store: &'a Attachment,
-    tables: &'a [TableCoverage],
+    tables: &'a [TableStanding],
     covered: Vec<&'a str>,
     uncovered: Vec<&'a str>,
     rows_without_subject: u64,
@@ -67,12 +80,12 @@ impl Action {
         match self {
             Self::Add { name, path, preset, map, pattern } => context.with_writer(|writer| {
                 let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
-                let (store, tables) = attach::add(
+                let added = attach::add(
                     writer,
                     context.project(),
                     NewStore { name: &name, path: &path, preset, pattern, map },
                 )?;
-                show_added(context, &store, &tables)
+                show_added(context, &added)
             }),
             Self::List(limit) => {
                 let stores = attachments::list(&context.ledger()?.db, context.project())?;
@@ -85,6 +98,14 @@ impl Action {
                     ]
                 })
             }
+            Self::Prune { name, confirm } => context.with_writer(|writer| {
+                let prune = |run| prune::prune(writer, &name, run);
+                let outcome = prune(confirm.ask(writer, prune)?)?;
+                let shown = outcome.receipts.first().map_or(Ok(()), |receipt| {
+                    context.show(receipt, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))
+                });
+                output::ending(shown, outcome.shortfall)
+            }),
             Self::Remove { name } => context.with_writer(|writer| {
                 let store = attach::remove(writer, &name)?;
                 context.show(&store, &[], || format!("Removed the store {}; erasures no longer reach it", store.name))
@@ -93,12 +114,14 @@ impl Action {
     }
 }
 
-fn show_added(context: &Context, store: &Attachment, tables: &[TableCoverage]) -> Result<()> {
-    let with = |kinds: &[Coverage]| {
+fn show_added(context: &Context, attach::Added { store, tables, left_behind }: &attach::Added) -> Result<()> {
+    let with = |kinds: &[TableCoverage]| {
         tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
     };
-    let (covered, uncovered) =
-        (with(&[Coverage::Covered, Coverage::Derived]), with(&[Coverage::RequestOnly, Coverage::Uncovered]));
+    let (covered, uncovered) = (
+        with(&[TableCoverage::Covered, TableCoverage::Derived]),
+        with(&[TableCoverage::RequestOnly, TableCoverage::Uncovered]),
+    );
     let added = Added {
         store,
         tables,
@@ -108,6 +131,12 @@ fn show_added(context: &Context, store: &Attachment, tables: &[TableCoverage]) -
     };
 
     let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
+    warnings
+        .extend(left_behind.iter().map(|path| format!("erasures no longer reach {path}, which this store was before")));
+    warnings.extend(tables.iter().filter(|table| table.lacks_orphans).map(|table| {
+        let name = quoted(&table.table);
+        format!("the \"where\" of {name} reads another table, and nothing says which of its rows are orphans: give it \"belongs_to\" or \"orphans\"")
+    }));
     if !added.uncovered.is_empty() {
         warnings.push(format!("a subject's erasure does not cover {}", quoted_list(&added.uncovered)));
     }
@@ -118,7 +147,7 @@ fn show_added(context: &Context, store: &Attachment, tables: &[TableCoverage]) -
         ));
     }
     context.show(&added, &warnings, || {
-        let row = |table: &TableCoverage| {
+        let row = |table: &TableStanding| {
             let id_column = table.id_column.clone().unwrap_or("-".to_owned());
             vec![table.table.clone(), table.coverage.to_string(), id_column, table.rows_without_subject.to_string()]
         };

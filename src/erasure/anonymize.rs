@@ -23,11 +23,6 @@ pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -
             }
             db.run("UPDATE legal_holds SET subject_id = NULL, reason = '' WHERE subject_ref = ?1", [reference])?;
             if let Some(id) = target.id.as_deref() {
-                // An earlier attempt that got stuck has now been overtaken.
-                db.run(
-                    "DELETE FROM unfinished_erasures WHERE project_id = ?1 AND subject_id = ?2",
-                    [&order.project, id],
-                )?;
                 by_project.entry(&order.project).or_default().insert(id, reference);
             }
         }

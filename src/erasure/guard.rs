@@ -1,13 +1,12 @@
 //! Everything that can refuse a plan. All of it is named at once.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::Checks;
-use super::lookup::{self, Holdings};
 use super::order::{Order, Origin};
 use super::plan::{Found, Plan};
+use super::store_holds::StoreHolds;
 use crate::audit::Change;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
@@ -15,9 +14,12 @@ use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
-use crate::ledger::{attachments, holds, unfinished};
+use crate::ledger::unfinished::{self, Rerun};
+use crate::ledger::{attachments, holds, receipts};
 use crate::proof::receipt::Mode;
-use crate::stores::Store;
+use crate::stores::{self, Database};
+use crate::subjects::placement::Checks;
+use crate::subjects::presence;
 
 /// How many refusals a message spells out.
 const MOST_NAMED: usize = 1_000;
@@ -33,16 +35,17 @@ pub fn check(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<()> 
                 .hint("file it with `forgetctl request create`, and have someone else approve it")
         );
     }
-    let mut refusals = misspellings(change, &plans, checks)?;
+    let (stores, mut refusals) = (attachments::list(change.db, None)?, Vec::new());
     for plan in plans {
         let order = &plan.order;
-        for store in
-            attachments::list(change.db, Some(&order.project))?.iter().filter(|store| order.reaches(&store.name))
-        {
+        let mut of_plan = [misspellings(change, plan, checks)?, bad_facts(plan), held_subjects(change, plan)?].concat();
+        for store in stores.iter().filter(|store| store.project_id == order.project && order.reaches(&store.name)) {
             store.require_bound(&change.writer.ledger)?;
+            if let Keyspace::Store { .. } = order.keyspace {
+                of_plan.extend(refused_rows(change, order, &Database::of(&change.writer.ledger, store.clone())?)?);
+            }
         }
-        let of_plan = bad_facts(plan).chain(held(change, order, plan.owners.iter().map(String::as_str))?);
-        refusals.extend(of_plan.map(|refusal| (order.line, refusal)));
+        refusals.extend(of_plan.into_iter().map(|refusal| (order.line, refusal)));
     }
     refuse(refusals)
 }
@@ -60,17 +63,19 @@ fn refuse(mut refusals: Vec<(Option<u64>, Failure)>) -> Result<()> {
     bail!(Failure { message: lines.join("\n"), ..first.clone() })
 }
 
-fn bad_facts(plan: &Plan) -> impl Iterator<Item = Failure> {
-    let order = &plan.order;
-    let is_direct_fact = matches!(order.origin, Origin::Direct) && order.keyspace == Keyspace::Records(Table::Facts);
-    order.ids().filter(move |_| is_direct_fact).filter_map(|(target, id)| match plan.found[target as usize] {
+fn bad_facts(Plan { order, found, .. }: &Plan) -> Vec<Failure> {
+    if !matches!((&order.origin, &order.keyspace), (Origin::Direct, Keyspace::Records(Table::Facts))) {
+        return Vec::new();
+    }
+    let refusal = |(target, id): (u32, &str)| match found[target as usize] {
         Found::Data => None,
-        Found::Nothing => Some(fact_not_found(id)),
+        Found::Nothing | Found::Unknown => Some(fact_not_found(id)),
         Found::Immovable(status) => Some(
             Kind::IllegalStatusTransition
                 .because(format!("the fact {} is {status}, so it cannot be disabled", quoted(id))),
         ),
-    })
+    };
+    order.ids().filter_map(refusal).collect()
 }
 
 /// The same words for another project's fact as for an unknown one.
@@ -80,94 +85,83 @@ pub fn fact_not_found(id: &str) -> Failure {
         .hint("see `forgetctl fact list`; a fact's id is never shortened")
 }
 
-fn misspellings(change: &Change<'_>, plans: &[&Plan], checks: Checks) -> Result<Vec<(Option<u64>, Failure)>> {
-    let mut not_in_ledger: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for Plan { order, found, .. } in plans.iter().filter(|plan| plan.order.keyspace == Keyspace::Subjects) {
-        for (_, id) in order.ids().filter(|&(target, _)| found[target as usize] == Found::Nothing) {
-            not_in_ledger.entry(&order.project).or_default().push((order.line, id));
+/// An id without data is taken for a mistake if a stored one is spelt much like it, unless it was erased before.
+fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<Failure>> {
+    let (project, mut refusals) = (&plan.order.project, Vec::new());
+    for (target, id) in plan.order.ids() {
+        let found = plan.found[target as usize];
+        if found == Found::Data {
+            continue;
         }
-    }
-    let mut refusals = Vec::new();
-    for (project, subjects) in not_in_ledger {
-        let (holdings, mut absent) = (Holdings::open(&change.writer.ledger, project)?, Vec::new());
-        for (line, id) in subjects {
-            if !holdings.has(id)? {
-                absent.push((line, id));
-            }
-        }
-        let ids: Vec<_> = absent.iter().filter(|_| !checks.exact).map(|&(_, id)| id).collect();
-        let mut ambiguous = holdings.ambiguous(change.key, &ids)?;
-        for (line, id) in absent {
-            let is_required = checks.require_match
-                && !holdings.may_have(id)?
-                && unfinished::find(change.db, project, Some(id), None)?.is_none();
-            refusals.extend(
-                ambiguous
-                    .remove(id)
-                    .or_else(|| is_required.then(|| lookup::not_found(id)))
-                    .map(|refusal| (line, refusal)),
-            );
+        if let Some(stored) = plan.other_spellings.get(id)
+            && !checks.exact
+            && !receipts::name_subject(change.db, &change.key.subject_ref(project, id))?
+        {
+            refusals.push(presence::misspelt(project, id, stored));
+        } else if checks.require_match
+            && found == Found::Nothing
+            && unfinished::find(change.db, project, &Rerun::Subject(id.to_owned()))?.is_none()
+        {
+            refusals.push(presence::not_found(id));
         }
     }
     Ok(refusals)
 }
 
-/// The holds that a deletion would break. `owners` are the subjects of records named by id.
-pub fn held<'a>(change: &Change<'_>, order: &'a Order, owners: impl Iterator<Item = &'a str>) -> Result<Vec<Failure>> {
+/// The holds that a deletion would break.
+fn held_subjects(change: &Change<'_>, Plan { order, owners, .. }: &Plan) -> Result<Vec<Failure>> {
     if order.mode == Mode::Disable {
         return Ok(Vec::new());
     }
-    let mut subjects: Vec<String> = owners.map(str::to_owned).collect();
-    match &order.keyspace {
+    let mut subjects: BTreeSet<String> = owners.clone();
+    match order.keyspace {
         Keyspace::Subjects => subjects.extend(order.ids().map(|(_, id)| id.to_owned())),
-        Keyspace::Store { store, .. } => subjects.extend(held_in_store(change, order, store)?),
-        Keyspace::Records(_) | Keyspace::Requests => {}
+        // A table such as mem0's history names no user, but its keys are the ids of imported facts.
+        Keyspace::Store { .. } => {
+            let mut facts = Reader::new(change.db, Table::Facts)?;
+            for (_, id) in order.ids() {
+                if let Some(rowid) = facts.find(&order.project, id)? {
+                    subjects.insert(facts.with(rowid, |fact| Ok(fact.subject()))?);
+                }
+            }
+        }
+        Keyspace::Records(_) | Keyspace::Orphans | Keyspace::Requests => {}
     }
     let mut refusals = Vec::new();
     for subject in subjects {
         if holds::on(change.db, &change.key.subject_ref(&order.project, &subject))?.is_some() {
-            refusals.push(
-                Kind::LegalHold
-                    .because(format!(
-                        "the subject {} is under a legal hold in {}",
-                        quoted(&subject),
-                        quoted(&order.project)
-                    ))
-                    .hint("see `forgetctl hold list`; `forgetctl hold release` ends a hold"),
-            );
+            refusals.push(legal_hold(&order.project, &subject));
         }
     }
     Ok(refusals)
 }
 
-/// The held subjects that may own rows which a request names by key.
-fn held_in_store(change: &Change<'_>, order: &Order, store: &str) -> Result<Vec<String>> {
-    let standing = holds::standing(change.db, Some(&order.project))?;
-    if standing.is_empty() {
-        return Ok(Vec::new());
+const RELEASE_HINT: &str = "see `forgetctl hold list`; `forgetctl hold release` ends a hold";
+
+pub fn legal_hold(project: &str, subject: &str) -> Failure {
+    Kind::LegalHold
+        .because(format!("the subject {} is under a legal hold in {}", quoted(subject), quoted(project)))
+        .hint(RELEASE_HINT)
+}
+
+/// A request for rows is refused if they are held, or are not all one subject's.
+fn refused_rows(change: &Change<'_>, order: &Order, database: &Database<'_>) -> Result<Option<Failure>> {
+    let holds = StoreHolds::of(change.db, database)?;
+    if holds.lack_an_id() {
+        let refusal = Kind::LegalHold.because("a replayed hold has lost its subject's id, so it may cover these rows");
+        return Ok(Some(refusal.hint("name the subject again with `forgetctl hold add`")));
     }
-    let store = Store::open_for_reading(&change.writer.ledger, &attachments::get(change.db, store)?)?;
-    let named = order.ids().map(|(_, id)| store.select(order.wanted(id))).collect::<Result<Vec<_>>>()?;
-    let mut subjects = Vec::new();
-    for hold in standing {
-        let Some(subject) = hold.subject_id else {
-            bail!(
-                Kind::LegalHold
-                    .because("a replayed hold has lost its subject's id, so it may cover these rows")
-                    .hint("name the subject again with `forgetctl hold add`")
-            );
-        };
-        let theirs = store.all_rows_of(&subject)?;
-        subjects.extend(named.iter().any(|rows| rows.overlaps(&theirs)).then_some(subject));
-    }
-    // A table such as mem0's history names no user, but its keys are the ids of imported facts.
-    let mut facts = Reader::new(change.db, Table::Facts)?;
-    for (_, id) in order.ids() {
-        subjects.extend(
-            facts.find(&order.project, id)?.map(|rowid| facts.with(rowid, |fact| Ok(fact.subject()))).transpose()?,
-        );
-    }
-    subjects.sort();
-    subjects.dedup();
-    Ok(subjects)
+    let claims: Vec<_> = order.claims(&database.stores[0].name).map(|(_, claim)| claim).collect();
+    let selection = database
+        .read(|store| holds.concern(store))
+        .and_then(|reader| stores::select(&*reader, &claims, &holds.rows(&*reader)?));
+    Ok(match selection.map_err(|error| Failure::of(&error)) {
+        Ok(selection) => selection.shares.iter().any(|share| !share.held.is_empty()).then(|| {
+            Kind::LegalHold.because("the request names rows of a subject who is under a legal hold").hint(RELEASE_HINT)
+        }),
+        Err(refusal) if matches!(refusal.kind, Kind::AmbiguousSubject | Kind::InvalidRequest) => Some(refusal),
+        // The store will fail in its turn, and be named.
+        Err(_) if holds.is_empty() => None,
+        Err(failure) => Some(failure),
+    })
 }

@@ -1,24 +1,20 @@
-//! The stores' part of an erasure. Files cannot commit together, so for each store the ledger
-//! first notes what is about to go, and only then does the store commit.
+//! The stores' part of an erasure. Every store takes the same steps: select; subtract what is held
+//! or shared; erase; journal the leaves; commit; mark the commit.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use super::doubts::Verdicts;
 use super::draft::Draft;
-use super::guard;
-use super::plan::RecordId;
+use super::store_holds::StoreHolds;
+use super::store_plan::{Part, StorePlan};
 use crate::audit::{Change, Writer};
 use crate::base::error::Failure;
-use crate::ledger::attachments;
-use crate::ledger::keyspace::Keyspace;
-use crate::ledger::unfinished::{self, Leaf};
-use crate::proof::merkle;
-use crate::stores::{Selection, Store};
-
-/// How often to delete again what triggers put into covered tables, such as a history of deletes.
-const TRIGGER_ROUNDS: usize = 3;
+use crate::ledger::journal::{Doubt, Place};
+use crate::ledger::{attachments, store_scrubs, unfinished};
+use crate::stores::{Commit, Database, Deletion, Erased, Purpose};
 
 #[derive(Clone, Serialize)]
 pub struct StoreError {
@@ -26,118 +22,110 @@ pub struct StoreError {
     pub message: String,
 }
 
-/// What one store holds for one erasure.
-#[derive(Default)]
-struct Share {
-    leaves: BTreeMap<String, Vec<Leaf>>,
-    shared: BTreeMap<String, u64>,
+impl StoreError {
+    pub fn foreseen(&self) -> String {
+        format!("the store {} would fail: {}", self.store, self.message)
+    }
 }
 
-/// A `rehearsal` is a change that will be rolled back; with it the stores are only read.
-pub fn pass(writer: &Writer, rehearsal: Option<&Change<'_>>, drafts: &mut [Draft]) -> Vec<StoreError> {
-    let mut by_store: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (position, draft) in drafts.iter().enumerate() {
-        for report in &draft.receipt.detail.stores {
-            by_store.entry(report.name.clone()).or_default().push(position);
-        }
-    }
-    let mut errors = Vec::new();
-    for (store, positions) in by_store {
-        let reaching = drafts.iter_mut().enumerate().filter(|(position, _)| positions.binary_search(position).is_ok());
-        if let Err(error) = erase(writer, rehearsal, &store, &mut Vec::from_iter(reaching.map(|(_, draft)| draft))) {
-            errors.push(StoreError { store, message: Failure::of(&error).message });
-        }
-    }
-    errors
+#[derive(Clone, Copy)]
+pub enum Pass<'a> {
+    /// Inside a change that will be rolled back. No store commits.
+    Rehearsal(&'a Change<'a>),
+    Real {
+        writer: &'a Writer,
+        require_full: bool,
+    },
 }
 
-fn erase(writer: &Writer, rehearsal: Option<&Change<'_>>, name: &str, drafts: &mut [&mut Draft]) -> Result<()> {
-    let (ledger, attachment) = (&writer.ledger, attachments::get(&writer.ledger.db, name)?);
-    let store = if rehearsal.is_some() {
-        Store::open_for_reading(ledger, &attachment)?
-    } else {
-        Store::open_for_erasing(ledger, &attachment)?
-    };
-    // All rows are chosen before any goes, since one table's condition may read another.
-    let mut doomed = Selection::default();
-    let shares =
-        drafts.iter_mut().map(|draft| select(writer, &store, draft, &mut doomed)).collect::<Result<Vec<_>>>()?;
-    store.check_deletable(&doomed)?;
-
-    if let Some(change) = rehearsal {
-        note(change, name, drafts, &shares)?;
-    } else {
-        let before = store.trigger_filled_rows()?;
-        store.delete(&doomed)?;
-        delete_again(&store, drafts)?;
-        store.require_no_copies(&before, &doomed)?;
-        let change = writer.resume()?;
-        note(&change, name, drafts, &shares)?;
-        change.commit()?;
-    }
-    let uncovered = store.uncovered();
-    if rehearsal.is_none() {
-        store.commit()?;
-    }
-    for (draft, share) in drafts.iter_mut().zip(shares) {
-        for report in draft.receipt.detail.stores.iter_mut().filter(|report| report.name == name) {
-            (report.failed, report.rows_shared) = (false, share.shared.clone());
-            report.uncovered = if draft.order.keyspace == Keyspace::Subjects { uncovered.clone() } else { Vec::new() };
-        }
-    }
-    Ok(())
-}
-
-fn select(writer: &Writer, store: &Store, draft: &mut Draft, doomed: &mut Selection) -> Result<Share> {
-    let mut share = Share::default();
-    for (target, id) in draft.order.ids() {
-        let rows = doomed.absorb(store.select(draft.order.wanted(id))?);
-        store.each_line(&rows, Some(&writer.key), |table, line, reference| {
-            share.leaves.entry(table.to_owned()).or_default().push(Leaf { target, hash: merkle::leaf(line) });
-            if let Some(records) = &mut draft.records {
-                records.push(RecordId { keyspace: format!("{}.{table}", store.name).into(), id: reference.into() });
+impl<'a> Pass<'a> {
+    /// Fills in the drafts' reports. A store that fails does not stop the others.
+    pub fn through_stores(self, drafts: &mut [Draft]) -> Vec<StoreError> {
+        let ledger = &self.writer().ledger;
+        let reports = drafts.iter().flat_map(|draft| &draft.receipt.detail.stores);
+        let (mut waiting, mut errors) = (BTreeSet::from_iter(reports.map(|report| report.name.clone())), Vec::new());
+        while let Some(first) = waiting.pop_first() {
+            let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
+            let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
+            let names: Vec<_> = [first].into_iter().chain(siblings.filter(|name| waiting.remove(name))).collect();
+            if let Err(error) = database.and_then(|database| self.erase(&database, &names, drafts)) {
+                let message = Failure::of(&error).message;
+                errors.extend(names.into_iter().map(|store| StoreError { store, message: message.clone() }));
             }
-            Ok(())
+        }
+        errors
+    }
+
+    fn erase(self, database: &Database<'_>, names: &[String], drafts: &mut [Draft]) -> Result<()> {
+        let (writer, db) = (self.writer(), &self.writer().ledger.db);
+        let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::Rehearsal };
+        let holds = StoreHolds::of(db, database)?;
+        let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
+
+        let plan = StorePlan::make(&*eraser, &writer.key, names, &holds, drafts)?;
+        if let Self::Real { require_full: true, .. } = self {
+            ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
+        }
+        let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, drafts)?;
+        let pins = names.iter().map(|name| eraser.pins(name)).collect::<Result<Vec<_>>>()?;
+        let erased =
+            eraser.erase(&Deletion { claims: &plan.claims, doomed: &plan.selection.doomed, held: &plan.held })?;
+
+        let doubt = self.in_ledger(|change| {
+            ensure!(StoreHolds::of(change.db, database)? == holds, "a legal hold was added or released meanwhile");
+            names.iter().zip(&pins).try_for_each(|(name, pins)| attachments::pin(change.db, name, pins))?;
+            verdicts.record(change.db)?;
+            journal(change, &database.stores[0].path, &erased, &plan.parts, drafts)
         })?;
-        for (table, count) in rows.shared {
-            *share.shared.entry(table).or_default() += count;
-        }
-    }
-    Ok(share)
-}
-
-/// Also the check that nothing of the targets is left.
-fn delete_again(store: &Store, drafts: &[&mut Draft]) -> Result<()> {
-    for _ in 0..TRIGGER_ROUNDS {
-        let mut left = Selection::default();
-        for order in drafts.iter().map(|draft| &draft.order) {
-            order.ids().try_for_each(|(_, id)| store.select(order.wanted(id)).map(|rows| drop(left.absorb(rows))))?;
-        }
-        if left.is_empty() {
-            return Ok(());
-        }
-        store.check_deletable(&left)?;
-        store.delete(&left)?;
-    }
-    bail!("a trigger keeps putting deleted rows back")
-}
-
-fn note(change: &Change<'_>, store: &str, drafts: &[&mut Draft], shares: &[Share]) -> Result<()> {
-    for (draft, share) in drafts.iter().zip(shares) {
-        // A hold may have come since the ledger's part committed.
-        if draft.order.deletes_subjects()
-            && let Some(hold) = guard::held(change, &draft.order, [].into_iter())?.pop()
+        if purpose == Purpose::Real
+            && let Commit::Refused(why) = eraser.commit()?
         {
-            bail!(hold);
+            self.in_ledger(|change| doubt.discard(change.db))?;
+            bail!(why);
         }
-        let forget_id = &draft.receipt.forget_id;
-        if unfinished::is_open(change.db, forget_id)? {
-            let still_there: HashSet<_> = share.leaves.values().flatten().map(|leaf| leaf.hash).collect();
-            unfinished::drop_uncommitted(change.db, forget_id, store, &still_there)?;
-            for (table, leaves) in &share.leaves {
-                unfinished::add_leaves(change.db, forget_id, store, table, leaves)?;
+        let parts = plan.parts;
+        self.in_ledger(|change| {
+            doubt.mark_committed(change.db)?;
+            let owe = |part: &Part| {
+                store_scrubs::owe(change.db, drafts[part.draft].forget_id(), &part.report.name, Some(&erased.debt))
+            };
+            parts.iter().try_for_each(owe)
+        })?;
+        parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
+        Ok(())
+    }
+
+    fn writer(self) -> &'a Writer {
+        match self {
+            Self::Rehearsal(change) => change.writer,
+            Self::Real { writer, .. } => writer,
+        }
+    }
+
+    /// In a real run, this is durable when it returns.
+    fn in_ledger<T>(self, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
+        match self {
+            Self::Rehearsal(change) => work(change),
+            Self::Real { writer, .. } => {
+                let change = writer.resume()?;
+                let result = work(&change)?;
+                change.commit().map(|()| result)
             }
         }
     }
-    Ok(())
+}
+
+/// Files cannot commit together, so the ledger first notes what is about to go.
+fn journal(change: &Change<'_>, path: &str, erased: &Erased, parts: &[Part], drafts: &[Draft]) -> Result<Doubt> {
+    let doubt = Doubt::open(change.db, path, &erased.ticket, &erased.debt)?;
+    for part in parts {
+        let forget_id = drafts[part.draft].forget_id();
+        // Its receipt is sealed, and could not count these rows.
+        let is_open = unfinished::is_open(change.db, forget_id)?;
+        ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
+        for (table, leaves) in &part.leaves {
+            doubt.add_leaves(change.db, forget_id, Place { store: &part.report.name, table }, leaves)?;
+        }
+    }
+    Ok(doubt)
 }

@@ -3,9 +3,10 @@
 use crate::keys::Key;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
+use crate::ledger::unfinished::Rerun;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Mode, Original, RequestDates};
-use crate::stores::Wanted;
+use crate::stores::{Claim, Selector};
 
 #[derive(Clone)]
 pub struct Target {
@@ -20,7 +21,7 @@ impl Target {
         let logged = match keyspace {
             Keyspace::Subjects => key.subject_ref(project, &id).into(),
             Keyspace::Store { .. } => key.store_ref(&keyspace.to_string(), &id).into(),
-            Keyspace::Records(_) | Keyspace::Requests => LoggedId::impersonal(&id),
+            Keyspace::Records(_) | Keyspace::Orphans | Keyspace::Requests => LoggedId::impersonal(&id),
         };
         Self { logged, id: Some(id) }
     }
@@ -75,14 +76,39 @@ impl Order {
     }
 
     pub fn reaches(&self, store: &str) -> bool {
-        let names_it = matches!(&self.keyspace, Keyspace::Store { store: named, .. } if named == store);
-        self.is_from_person() && (self.deletes_subjects() || names_it)
+        self.is_from_person()
+            && match &self.keyspace {
+                Keyspace::Store { store: named, .. } => named == store,
+                Keyspace::Orphans => self.ids().any(|(_, id)| id == store),
+                _ => self.deletes_subjects(),
+            }
     }
 
-    pub fn wanted<'a>(&'a self, id: &'a str) -> Wanted<'a> {
+    pub fn selector<'a>(&'a self, id: &'a str) -> Selector<'a> {
         match &self.keyspace {
-            Keyspace::Store { table, .. } => Wanted::Rows { table, id },
-            _ => Wanted::Subject(id),
+            Keyspace::Store { table, .. } => Selector::Key { table, id },
+            Keyspace::Orphans => Selector::Orphans,
+            _ => Selector::Subject(id),
+        }
+    }
+
+    /// What each target, by its position, wants of a store that the order reaches.
+    pub fn claims<'a>(&'a self, store: &'a str) -> impl Iterator<Item = (u32, Claim<'a>)> {
+        let targets = self.ids().filter(move |&(_, id)| self.keyspace != Keyspace::Orphans || id == store);
+        targets.map(move |(target, id)| (target, Claim { store, selector: self.selector(id) }))
+    }
+
+    /// How it would be finished if it stopped in a store, and then which stopped erasures it finishes.
+    pub fn reruns(&self) -> Vec<Rerun> {
+        let direct = match (&self.targets[..], &self.keyspace) {
+            ([Target { id: Some(id), .. }], Keyspace::Subjects) => Some(Rerun::Subject(id.clone())),
+            ([Target { id: Some(id), .. }], Keyspace::Orphans) => Some(Rerun::Prune(id.clone())),
+            _ => None,
+        };
+        match (&self.origin, self.mode) {
+            (Origin::Request(request), _) => [Rerun::Request(request.id.clone())].into_iter().chain(direct).collect(),
+            (Origin::Direct, Mode::Delete) => Vec::from_iter(direct),
+            _ => Vec::new(),
         }
     }
 }

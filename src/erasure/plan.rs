@@ -12,29 +12,34 @@ use crate::audit::Change;
 use crate::base::progress;
 use crate::base::time::Timestamp;
 use crate::keys::{Key, RecordRef};
+use crate::ledger::journal::Leaf;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::records::{Reader, Record};
 use crate::ledger::requests;
 use crate::ledger::tables::{FactStatus, Table};
-use crate::ledger::unfinished::Leaf;
 use crate::proof::document::redacted_leaf;
 use crate::proof::merkle;
 use crate::proof::receipt::{Counters, Mode, Remaining};
 use crate::sqlite::readable;
 
-/// What the ledger holds for a target.
+/// What there is for a target.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Found {
     Nothing,
     Data,
+    /// Nothing that could be read; a store could not be.
+    Unknown,
     /// A fact whose status allows no disable.
     Immovable(FactStatus),
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct RecordId {
     pub keyspace: Box<str>,
     pub id: Box<str>,
+    /// A store's row has a reference for its id, and this for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Box<str>>,
 }
 
 pub struct Plan {
@@ -50,9 +55,11 @@ pub struct Plan {
     /// The subjects of the records that were named by id, or go with them.
     pub owners: BTreeSet<String>,
     pub remaining: Option<Remaining>,
+    /// For a subject that was named, the stored ids that are spelt much like it.
+    pub other_spellings: BTreeMap<String, Vec<String>>,
     pub postdated: Vec<String>,
     pub last_activity: Option<Timestamp>,
-    /// Kept only for a dry run.
+    /// Kept only for a rehearsal.
     pub records: Option<Vec<RecordId>>,
     now: Timestamp,
 }
@@ -76,7 +83,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Resu
                     })?
                 }
                 Keyspace::Requests => plan.add_request(change, target, id)?,
-                Keyspace::Store { .. } => Found::Nothing,
+                Keyspace::Store { .. } | Keyspace::Orphans => Found::Nothing,
             };
         }
         plans.push(plan);
@@ -85,6 +92,11 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Resu
         for ((table, _, rowid), claims) in sought.find(change.db, &project)? {
             Reader::new(change.db, table)?
                 .with(rowid, |record| place_quote(change.key, &mut plans, &claims, record))?;
+        }
+        for claims in sought.siblings(change.db, &project)? {
+            for plan in BTreeSet::from_iter(claims.iter().map(|&(plan, _)| plan)) {
+                plans[plan].leave(Table::Facts);
+            }
         }
     }
     Ok(plans)
@@ -119,6 +131,7 @@ impl Plan {
             record_refs: Vec::new(),
             owners: BTreeSet::new(),
             remaining: deletes_facts.then(Remaining::default),
+            other_spellings: BTreeMap::new(),
             postdated: Vec::new(),
             last_activity: None,
             records: list_records.then(Vec::new),
@@ -193,13 +206,14 @@ impl Plan {
         *match table {
             Table::ConflictSets => &mut remaining.conflict_sets,
             Table::ContextTraces => &mut remaining.traces,
-            Table::Events | Table::Facts => &mut remaining.events,
+            Table::Events => &mut remaining.events,
+            Table::Facts => &mut remaining.facts,
         } += 1;
     }
 
     fn list(&mut self, keyspace: &str, id: &str) {
         if let Some(records) = &mut self.records {
-            records.push(RecordId { keyspace: keyspace.into(), id: id.into() });
+            records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: None });
         }
     }
 

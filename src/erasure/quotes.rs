@@ -1,5 +1,5 @@
-//! Finds the records in which a deleted fact's text may also stand: its source events, and the
-//! conflict sets and traces that name the fact or one of those events.
+//! Finds the records in which a deleted fact's text may also stand: its source events, the other
+//! facts drawn from those, and the conflict sets and traces that name the fact or one of those events.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::Connection;
 
 use crate::ledger::records::{self, Reader, Record};
-use crate::ledger::tables::Table;
+use crate::ledger::tables::{FactStatus, Table};
 use crate::sqlite::readable;
 
 /// A plan's position, and a target's within it.
@@ -22,6 +22,7 @@ pub struct Sought {
     /// Keyed by id in lower case.
     facts: HashMap<String, Vec<Claim>>,
     events: HashMap<String, Vec<Claim>>,
+    subjects: BTreeSet<String>,
 }
 
 /// Whatever could be an id in a text, JSON or not.
@@ -32,10 +33,37 @@ pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
 
 impl Sought {
     pub fn add(&mut self, fact: &Record<'_>, claim: Claim) {
+        self.subjects.insert(fact.subject());
         self.facts.entry(fact.id().to_ascii_lowercase()).or_default().push(claim);
         for event in ids_in(&readable(fact.field("source_event_ids"))).filter(|id| *id != "null") {
             self.events.entry(event.to_ascii_lowercase()).or_default().push(claim);
         }
+    }
+
+    /// For each fact that stays and was drawn from one of the events, the targets that were too. Only
+    /// the facts of the same subjects, and of the events' subjects, are read.
+    pub fn siblings(&self, db: &Connection, project: &str) -> Result<Vec<Vec<Claim>>> {
+        let (mut events, mut facts) = (Reader::new(db, Table::Events)?, Reader::new(db, Table::Facts)?);
+        let (mut subjects, mut siblings) = (self.subjects.clone(), Vec::new());
+        for id in self.events.keys() {
+            if let Some(rowid) = events.find(project, id)? {
+                subjects.insert(events.with(rowid, |event| Ok(event.subject()))?);
+            }
+        }
+        for subject in subjects {
+            for rowid in facts.of_subject(project, &subject)? {
+                facts.with(rowid, |fact| {
+                    let goes = self.facts.contains_key(&fact.id().to_ascii_lowercase());
+                    if !goes && fact.status() != Some(FactStatus::Deleted) {
+                        let sources = readable(fact.field("source_event_ids")).to_ascii_lowercase();
+                        siblings
+                            .push(ids_in(&sources).filter_map(|id| self.events.get(id)).flatten().copied().collect());
+                    }
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(siblings)
     }
 
     pub fn find(&self, db: &Connection, project: &str) -> Result<Quotes> {

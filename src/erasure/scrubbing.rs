@@ -1,17 +1,24 @@
 //! Scrubs the ledger and its stores, and only then marks receipts complete.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::overtaken;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
-use crate::ledger::attachments::{self, OwedScrub};
-use crate::ledger::receipts;
+use crate::ledger::store_scrubs::{self, OwedScrub, Standing};
+use crate::ledger::{attachments, receipts};
 use crate::proof::entry::{Event, Scrub};
+use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite::scrub::{self, Method, Report};
+use crate::stores::{self, Timeouts};
+
+/// How the scrub went, after a change that stands either way.
+pub enum Scrubbing {
+    /// The ledger is scrubbed. A store may not be.
+    Done(Scrubbed),
+    Stopped(Failure),
+}
 
 #[derive(Serialize)]
 pub struct Scrubbed {
@@ -27,13 +34,21 @@ pub struct StoreScrub {
     pub method: Option<Method>,
     /// Why it is still pending.
     pub error: Option<String>,
+    #[serde(flatten)]
+    pub limit: Option<StoreLimit>,
 }
 
-/// Commits `change` and scrubs. The outer error means that nothing was committed; the inner one,
-/// that the change stands and its scrub is pending.
+/// What `forgetctl scrub` does: all that is pending, and the ledger and these stores in any case.
+pub fn scrub_all(writer: &Writer, method: Method, stores: &[String]) -> Result<Scrubbing> {
+    let mut change = writer.begin()?;
+    overtaken::finish(&mut change)?;
+    commit_and_scrub(change, method, stores)
+}
+
+/// Commits `change` and scrubs. An error means that nothing was committed.
 ///
 /// The sweep runs before the commit, so that pages which a delete has just touched are written once.
-pub fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> Result<Result<Scrubbed>> {
+pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> Result<Scrubbing> {
     let (writer, through) = (change.writer, change.log_size());
     let cleaned = match scrub::clean(change.db, method) {
         // After a full disk or a failed write, SQLite has rolled the whole transaction back.
@@ -41,13 +56,16 @@ pub fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> 
         cleaned => cleaned.with_context(|| format!("cannot scrub {}", writer.ledger.path.display())),
     };
     change.commit()?;
-    Ok(cleaned.and_then(|swept| finish(writer, swept, through, method, also)))
+    Ok(match cleaned.and_then(|swept| finish(writer, swept, through, method, also)) {
+        Ok(scrubbed) => Scrubbing::Done(scrubbed),
+        Err(error) => Scrubbing::Stopped(Failure::of(&error)),
+    })
 }
 
 /// `also` names stores to scrub though they owe nothing.
 fn finish(writer: &Writer, swept: Option<Report>, through: u64, method: Method, also: &[String]) -> Result<Scrubbed> {
     let ledger = &writer.ledger;
-    let mut owed = attachments::owed_scrubs(ledger)?;
+    let mut owed = store_scrubs::owed(ledger)?;
     for name in also.iter().filter(|name| !owed.iter().any(|owed| owed.store == **name)).collect::<Vec<_>>() {
         owed.push(OwedScrub::of_nothing(ledger, attachments::get(&ledger.db, name)?));
     }
@@ -56,49 +74,61 @@ fn finish(writer: &Writer, swept: Option<Report>, through: u64, method: Method, 
     scrub::settle(&ledger.db, &ledger.path, ledger.wait)?;
 
     let mut change = writer.resume()?;
-    let done = || owed.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).map(|(owed, _)| owed);
-    done().try_for_each(|owed| attachments::pay_scrub(change.db, owed))?;
-    let except = attachments::erasures_owed_a_scrub(change.db)?;
+    let done: Vec<_> = owed.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
+    done.iter().try_for_each(|(owed, scrubbed)| store_scrubs::pay(change.db, owed, scrubbed.limit.as_ref()))?;
     let entry = Scrub {
         through,
-        except,
+        except: store_scrubs::erasures_owed_one(change.db)?,
         method: report.method.to_string(),
-        stores: done().map(|owed| owed.store.clone()).collect(),
+        stores: done.iter().map(|(owed, _)| owed.store.clone()).collect(),
+        limits: Limits { ledger: report.out_of_reach.clone(), ..Limits::default() },
     };
-    let finished = receipts::finished_by(change.db, &entry)?;
-    if !finished.is_empty() {
-        let index = change.record(Event::Scrub(entry))?;
-        finished.iter().try_for_each(|id| receipts::mark_scrubbed(change.db, id, index, &report.method.to_string()))?;
-    }
+    let receipts_completed = complete_receipts(&mut change, entry)?;
     change.commit()?;
-    Ok(Scrubbed { report, receipts_completed: finished.len() as u64, stores })
+    Ok(Scrubbed { report, receipts_completed, stores })
+}
+
+/// Logs the scrub, with the limits of every store's scrub that these receipts have waited for.
+fn complete_receipts(change: &mut Change<'_>, mut entry: Scrub) -> Result<u64> {
+    let (db, finished) = (change.db, receipts::finished_by(change.db, &entry)?);
+    if finished.is_empty() {
+        return Ok(0);
+    }
+    for forget_id in &finished {
+        Standing::of(db, forget_id)?
+            .limits
+            .stores
+            .into_iter()
+            .for_each(|(store, limit)| entry.limits.add(store, limit));
+        store_scrubs::clear(db, forget_id)?;
+    }
+    let index = change.record(Event::Scrub(entry.clone()))?;
+    finished.iter().try_for_each(|forget_id| receipts::mark_scrubbed(db, forget_id, index, &entry))?;
+    Ok(finished.len() as u64)
 }
 
 fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub {
-    let attempt = || -> Result<Option<Method>> {
-        let unbound = || {
-            Kind::LedgerMoved
-                .because("it is not attached to this copy of the ledger")
-                .hint("attach it with `forgetctl store add`")
-        };
-        let path = Path::new(owed.path.as_ref().ok_or_else(unbound)?);
-        // A missing file may only be unmounted. Once its store is removed too, it is taken as gone.
-        if !path.try_exists()? && attachments::find(&writer.ledger.db, &owed.store)?.is_none() {
-            return Ok(None);
-        }
-        Ok(Some(scrub::scrub_file(path, method, writer.ledger.wait, &BTreeSet::new())?.method))
+    let attempt = || {
+        let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
+        let path = owed.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
+        let attached = attachments::find(&writer.ledger.db, &owed.store)?;
+        stores::backend(path).scrub(owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))
     };
-    let (method, error) = match attempt().map_err(|error| Failure::of(&error)) {
-        Ok(method) => (method, None),
+    let (stores::Scrubbed { method, limit }, error) = match attempt().map_err(|error| Failure::of(&error)) {
+        Ok(scrubbed) => (scrubbed, None),
         Err(Failure { message, hint: Some(hint), kind: Kind::ScrubPending | Kind::LedgerMoved, .. }) => {
-            (None, Some(format!("{message} ({hint})")))
+            (stores::Scrubbed::default(), Some(format!("{message} ({hint})")))
         }
-        Err(failure) => (None, Some(failure.message)),
+        Err(failure) => (stores::Scrubbed::default(), Some(failure.message)),
     };
-    StoreScrub { name: owed.store.clone(), method, error }
+    StoreScrub { name: owed.store.clone(), method, error, limit }
 }
 
 impl Scrubbed {
+    pub fn is_limited(&self) -> bool {
+        !self.report.out_of_reach.is_empty() || self.stores.iter().any(|store| store.limit.is_some())
+    }
+
     pub fn failure(&self) -> Option<Failure> {
         let lines: Vec<_> = self
             .stores

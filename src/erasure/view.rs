@@ -1,15 +1,20 @@
 //! A receipt as it is shown: what was logged, and how its scrub stands now.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use rusqlite::Connection;
 use serde::Serialize;
 
+use super::draft::Draft;
+use super::leftovers::{self, Leftover};
 use super::plan::RecordId;
-use crate::base::text::{counted, quoted_list};
+use crate::base::text::{quoted, quoted_list};
 use crate::base::time::Timestamp;
-use crate::ledger::attachments;
-use crate::ledger::receipts::Stored;
-use crate::proof::receipt::{Mode, Receipt, Remaining, Scope, ScrubState, Status};
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::receipts::{self, Stored};
+use crate::ledger::store_scrubs::Standing;
+use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status};
 
 #[derive(Serialize)]
 pub struct ReceiptView {
@@ -19,37 +24,57 @@ pub struct ReceiptView {
     /// How the ledger was scrubbed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<String>,
+    /// What the scrub left in the ledger's own file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub out_of_reach: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<Vec<RecordId>>,
-    /// The subjects that were named, for a plan. A receipt never has their ids.
     #[serde(skip)]
-    pub subjects: Vec<String>,
+    pub leftovers: Vec<Leftover>,
     #[serde(skip)]
+    pub call: Call,
+}
+
+/// What only the call that made a receipt knows, since a receipt has no subject's id.
+#[derive(Default)]
+pub struct Call {
+    /// As they were named.
+    pub ids: Vec<String>,
+    pub other_spellings: BTreeMap<String, Vec<String>>,
     pub last_activity: Option<Timestamp>,
-    /// Whether any target had data.
-    #[serde(skip)]
-    pub matched: bool,
+    pub matched_nothing: bool,
 }
 
 impl ReceiptView {
     pub fn of(db: &Connection, stored: Stored) -> Result<Self> {
-        let Stored { mut receipt, scrub, scrub_method: method, .. } = stored;
-        for store in &mut receipt.detail.stores {
-            let is_pending = store.failed || attachments::owes_scrub(db, &receipt.forget_id, &store.name)?;
-            store.scrub = Some(if is_pending { ScrubState::Pending } else { ScrubState::Complete });
+        let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
+        let (leftovers, standing) = (leftovers::of(&receipt.detail), Standing::of(db, &receipt.forget_id)?);
+        let stores = &mut receipt.detail.stores;
+        stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::Complete));
+        scrub_limits.show_in(stores);
+        standing.limits.show_in(stores);
+        for store in stores.iter_mut().filter(|store| store.failed || standing.is_owed_by(&store.name)) {
+            store.scrub = Some(ScrubState::Pending);
         }
-        Ok(Self {
-            receipt,
-            scrub,
-            method,
-            line: None,
-            records: None,
-            subjects: Vec::new(),
-            last_activity: None,
-            matched: true,
-        })
+        let out_of_reach = scrub_limits.ledger;
+        Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, leftovers, call: Call::default() })
+    }
+
+    /// Read back from the ledger, so that what is shown is what was stored.
+    pub(super) fn of_draft(db: &Connection, draft: Draft) -> Result<Self> {
+        let Draft { order, receipt, matched, other_spellings, last_activity, records } = draft;
+        let view = Self::of(db, receipts::get(db, &receipt.forget_id)?)?;
+        let detail = &view.receipt.detail;
+        let may_have_rows = detail
+            .stores
+            .iter()
+            .any(|store| store.failed || !store.rows_shared.is_empty() || !store.rows_held.is_empty());
+        let matched_nothing = !matched && detail.deleted_count == 0 && !may_have_rows;
+        let ids = order.targets.iter().map(|target| target.id.clone().unwrap_or_else(|| target.logged.to_string()));
+        let call = Call { ids: ids.collect(), other_spellings, last_activity, matched_nothing };
+        Ok(Self { line: order.line, records, call, ..view })
     }
 
     pub fn into_dry_run(mut self) -> Self {
@@ -62,31 +87,29 @@ impl ReceiptView {
     pub fn warnings(&self) -> Vec<String> {
         let Receipt { detail, mode, scope, .. } = &self.receipt;
         let mut warnings = Vec::new();
-        if !self.matched && *scope == Scope::Subject && self.line.is_none() {
-            warnings.push("the subject has no data in this project".to_owned());
+        let is_prune = Keyspace::named(&detail.target_keyspace) == Some(Keyspace::Orphans);
+        if self.call.matched_nothing && self.line.is_none() && !is_prune {
+            let warning = match (scope, detail.target_ids.len()) {
+                (Scope::Subject, 1) => "the subject has no data in this project",
+                _ => "the ids matched nothing, so nothing was erased",
+            };
+            warnings.push(warning.to_owned());
+        } else if detail.request.is_some() && detail.deleted_count > 0 && detail.not_found_count > 0 {
+            warnings.push(format!("{} of the {} ids matched nothing", detail.not_found_count, detail.target_ids.len()));
         }
-        if detail.remaining.is_some_and(|remaining| remaining != Remaining::default()) && detail.policy.is_none() {
-            warnings.push(
-                "events, conflict sets or traces may still quote the fact; `forget fact --cascade` deletes them"
-                    .to_owned(),
-            );
+        for (subject, others) in &self.call.other_spellings {
+            warnings.push(format!("{} is spelt much like {}, whose data stays", quoted(subject), quoted_list(others)));
         }
-        if !detail.uncovered.is_empty() {
-            warnings.push(format!("these tables hold rows and are not covered: {}", quoted_list(&detail.uncovered)));
+        // A rule that deletes facts by age is not meant to take what quotes them.
+        if detail.policy.is_none() || !detail.uncovered.is_empty() {
+            warnings.extend(self.leftovers.iter().map(|leftover| leftover.what.clone()));
         }
-        for store in &detail.stores {
-            if !store.uncovered.is_empty() {
-                warnings.push(format!(
-                    "the store {} has rows in tables that are not covered: {}",
-                    store.name,
-                    quoted_list(&store.uncovered)
-                ));
-            }
-            if !store.rows_shared.is_empty() {
-                let rows = counted(store.rows_shared.values().sum(), "row");
-                warnings
-                    .push(format!("the store {} keeps {rows} that the subject shares with someone else", store.name));
-            }
+        for store in detail.stores.iter().filter(|store| !store.holds_unchecked.is_empty()) {
+            warnings.push(format!(
+                "legal holds could not be checked for the rows of {} in the store {}",
+                quoted_list(&store.holds_unchecked),
+                store.name
+            ));
         }
         if *mode == Mode::Disable && *scope == Scope::Subject && !detail.stores_not_reached.is_empty() {
             warnings.push(format!("disabling does not reach stores: {}", detail.stores_not_reached.join(", ")));

@@ -1,4 +1,4 @@
-//! The stores attached to a ledger, and the scrubs that they owe.
+//! The stores attached to a ledger.
 
 use std::path::Path;
 
@@ -7,11 +7,12 @@ use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
 use super::Ledger;
+use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::sqlite::Query;
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Attachment {
     pub name: String,
     pub project_id: String,
@@ -23,6 +24,15 @@ pub struct Attachment {
     /// Where the ledger was when the store was added.
     #[serde(skip)]
     pub ledger_path: String,
+    /// The path as it was named, before links were followed.
+    #[serde(skip)]
+    pub given_path: Option<String>,
+    /// The settings of its kind of store, as JSON.
+    #[serde(skip)]
+    pub options: Option<String>,
+    /// The store's own note of what the map's names meant when it was added.
+    #[serde(skip)]
+    pub pins: Option<String>,
 }
 
 impl Attachment {
@@ -48,17 +58,29 @@ impl Attachment {
 }
 
 pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
-    let Attachment { name, project_id, path, ledger_path, preset, pattern, map } = store;
+    let Attachment { name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins } = store;
+    let has_moved = find(db, name)?.is_some_and(|earlier| earlier.ledger_path != *ledger_path);
     db.run(
-        "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-        params![name, project_id, path, ledger_path, preset, pattern, map],
+        "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+        params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins],
     )?;
     // Scrubs that were owed before a move, or that a replay found, now have a file to reach.
     db.run(
         "UPDATE store_scrubs SET path = ?2, ledger_path = ?3 WHERE store = ?1 AND ledger_path IS NOT ?3",
         [name, path, ledger_path],
-    )
-    .map(drop)
+    )?;
+    // So have commits that were in doubt when the ledger moved.
+    let sql =
+        "UPDATE commits_in_doubt SET path = ?2 WHERE id IN (SELECT in_doubt FROM unfinished_leaves WHERE store = ?1)";
+    if has_moved {
+        db.run(sql, [name, path])?;
+    }
+    Ok(())
+}
+
+/// For a store that format 1 attached without pins.
+pub fn pin(db: &Connection, name: &str, pins: &str) -> Result<()> {
+    db.run("UPDATE attached_stores SET pins = ?2 WHERE name = ?1 AND pins IS NULL", [name, pins]).map(drop)
 }
 
 pub fn remove(db: &Connection, name: &str) -> Result<()> {
@@ -66,8 +88,18 @@ pub fn remove(db: &Connection, name: &str) -> Result<()> {
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Attachment> {
-    let (name, project_id, path, ledger_path, preset, pattern, map) = row.try_into()?;
-    Ok(Attachment { name, project_id, path, preset, pattern, map, ledger_path })
+    Ok(Attachment {
+        name: row.get("name")?,
+        project_id: row.get("project_id")?,
+        path: row.get("path")?,
+        preset: row.get("preset")?,
+        pattern: row.get("pattern")?,
+        map: row.get("map")?,
+        ledger_path: row.get("ledger_path")?,
+        given_path: added_column(row, "given_path")?,
+        options: added_column(row, "options")?,
+        pins: added_column(row, "pins")?,
+    })
 }
 
 pub fn find(db: &Connection, name: &str) -> Result<Option<Attachment>> {
@@ -87,53 +119,4 @@ pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Attachment>> {
 
 pub fn names(db: &Connection, project: Option<&str>) -> Result<Vec<String>> {
     Ok(list(db, project)?.into_iter().map(|store| store.name).collect())
-}
-
-/// A store that holds leftovers of some erasures.
-pub struct OwedScrub {
-    pub store: String,
-    /// `None` if the file is unknown, or belongs to a ledger at another path.
-    pub path: Option<String>,
-    /// The last of the debts that a scrub begun now would pay.
-    last: i64,
-}
-
-impl OwedScrub {
-    pub fn of_nothing(ledger: &Ledger, store: Attachment) -> Self {
-        Self { path: store.is_bound_to(ledger).then_some(store.path), store: store.name, last: 0 }
-    }
-}
-
-pub fn owe_scrub(db: &Connection, forget_id: &str, store: &str) -> Result<()> {
-    let sql = "INSERT INTO store_scrubs (forget_id, store, path, ledger_path)
-               SELECT ?1, ?2, path, ledger_path FROM (SELECT 1) LEFT JOIN attached_stores ON name = ?2";
-    db.run(sql, [forget_id, store]).map(drop)
-}
-
-pub fn owed_scrubs(ledger: &Ledger) -> Result<Vec<OwedScrub>> {
-    let sql = "SELECT store, iif(ledger_path = ?1, path, NULL), max(id) FROM store_scrubs GROUP BY 1, 2";
-    ledger.db.rows(sql, [ledger.path.to_string_lossy()], |row| {
-        Ok(OwedScrub { store: row.get(0)?, path: row.get(1)?, last: row.get(2)? })
-    })
-}
-
-pub fn pay_scrub(db: &Connection, owed: &OwedScrub) -> Result<()> {
-    db.run(
-        "DELETE FROM store_scrubs WHERE store = ?1 AND path = ?2 AND id <= ?3",
-        params![owed.store, owed.path, owed.last],
-    )
-    .map(drop)
-}
-
-/// For an erasure whose scrub the log shows to have finished.
-pub fn waive_scrubs(db: &Connection, forget_id: &str) -> Result<()> {
-    db.run("DELETE FROM store_scrubs WHERE forget_id = ?1", [forget_id]).map(drop)
-}
-
-pub fn erasures_owed_a_scrub(db: &Connection) -> Result<Vec<String>> {
-    db.column("SELECT DISTINCT forget_id FROM store_scrubs", [])
-}
-
-pub fn owes_scrub(db: &Connection, forget_id: &str, store: &str) -> Result<bool> {
-    db.any("SELECT 1 FROM store_scrubs WHERE forget_id = ?1 AND store = ?2", [forget_id, store])
 }

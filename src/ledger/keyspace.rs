@@ -13,6 +13,8 @@ pub enum Keyspace {
         store: String,
         table: String,
     },
+    /// The rows that no subject reaches. Its ids are the names of stores.
+    Orphans,
     /// The free text of requests. Only a policy names it.
     Requests,
 }
@@ -21,6 +23,7 @@ impl Keyspace {
     pub fn named(name: &str) -> Option<Self> {
         match (name, name.split_once('.')) {
             ("subjects", _) => Some(Self::Subjects),
+            ("orphans", _) => Some(Self::Orphans),
             ("requests", _) => Some(Self::Requests),
             (_, Some((store, table))) => Some(Self::Store { store: store.to_owned(), table: table.to_owned() }),
             (_, None) => name.parse().ok().map(Self::Records),
@@ -31,7 +34,7 @@ impl Keyspace {
         match self {
             Self::Subjects => Scope::Subject,
             Self::Records(table) => table.scope(),
-            Self::Store { .. } => Scope::StoreRow,
+            Self::Store { .. } | Self::Orphans => Scope::StoreRow,
             Self::Requests => Scope::Request,
         }
     }
@@ -43,6 +46,7 @@ impl fmt::Display for Keyspace {
             Self::Subjects => out.write_str("subjects"),
             Self::Records(table) => table.fmt(out),
             Self::Store { store, table } => write!(out, "{store}.{table}"),
+            Self::Orphans => out.write_str("orphans"),
             Self::Requests => out.write_str("requests"),
         }
     }

@@ -3,13 +3,16 @@
 pub mod attachments;
 pub mod erased;
 pub mod holds;
+pub mod journal;
 pub mod keyspace;
 pub mod lines;
+pub mod migrations;
 pub mod policies;
 pub mod projects;
 pub mod receipts;
 pub mod records;
 pub mod requests;
+pub mod store_scrubs;
 pub mod tables;
 pub mod unfinished;
 
@@ -33,7 +36,6 @@ use crate::sqlite::{self, Query};
 
 const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: [u8; 4] = *b"FRGT";
-const FORMAT_VERSION: i64 = 1;
 /// A sweep pays for each page that it reads. Larger pages than this would slow small writes.
 const PAGE_SIZE: u32 = 8_192;
 /// In KiB. It holds the id index of a million records, and leaves room under 256 MiB.
@@ -45,6 +47,8 @@ pub struct Location {
     pub key: PathBuf,
     pub audit_log: PathBuf,
     pub wait: Duration,
+    /// How long one query of a store's map may run, if not the default.
+    pub map_timeout: Option<Duration>,
 }
 
 pub struct Ledger {
@@ -52,6 +56,7 @@ pub struct Ledger {
     /// With links resolved, as SQLite names the side files.
     pub path: PathBuf,
     pub wait: Duration,
+    pub map_timeout: Option<Duration>,
 }
 
 type Open = fn(&Path, Duration) -> Result<Connection>;
@@ -86,7 +91,7 @@ impl Ledger {
         let transaction = db.write_transaction()?;
         db.execute_batch(SCHEMA)?;
         db.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?;
-        db.pragma_update(None, "user_version", FORMAT_VERSION)?;
+        db.pragma_update(None, "user_version", migrations::FORMAT)?;
         set_verifier_key(db, verifier_key)?;
         transaction.commit()?;
         if db.value::<String>("PRAGMA journal_mode = WAL", [])? != "wal" {
@@ -104,21 +109,24 @@ impl Ledger {
         })?;
         db.set_prepared_statement_cache_capacity(128);
         db.pragma_update(None, "cache_size", -i64::from(CACHE_SIZE))?;
-        Ok(Self { db, path, wait: location.wait })
+        Ok(Self { db, path, wait: location.wait, map_timeout: location.map_timeout })
     }
 
     fn check_format(&self) -> Result<()> {
         let _snapshot = self.snapshot()?;
-        let (version, path): (i64, _) = (self.db.value("PRAGMA user_version", [])?, self.path.display());
-        if version > FORMAT_VERSION {
-            let message = format!("{path} has format {version}, and this release reads up to {FORMAT_VERSION}");
-            bail!(Kind::LedgerTooNew.because(message).hint("upgrade forgetctl"));
-        }
+        migrations::format_of(&self.db)?;
         // SQLite reads the missing end of a last page as zeros, without a word.
         if length_of(&beside(&self.path, "-wal")) == 0 && length_of(&self.path) < self.db.logical_size()? {
-            bail!(Failure::corrupt(format!("{path} is truncated")));
+            bail!(Failure::corrupt(format!("{} is truncated", self.path.display())));
         }
         Ok(())
+    }
+
+    /// The first change to a ledger of an earlier format migrates it.
+    pub fn write_transaction(&self) -> Result<Transaction<'_>> {
+        let transaction = self.db.write_transaction()?;
+        migrations::migrate(&transaction)?;
+        Ok(transaction)
     }
 
     pub fn key(&self, path: &Path) -> Result<Key> {

@@ -4,10 +4,12 @@ use anyhow::{Result, bail};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
 
+use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::proof::entry::Scrub;
 use crate::proof::ids::{LoggedId, Reference};
+use crate::proof::limits::Limits;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Counters, Mode, Receipt, Scope, ScrubState};
 use crate::sqlite::Query;
@@ -20,6 +22,7 @@ pub struct Stored {
     pub scrub: ScrubState,
     pub scrub_index: Option<u64>,
     pub scrub_method: Option<String>,
+    pub scrub_limits: Limits,
 }
 
 /// Stores a receipt, or completes an unfinished one. A deletion's scrub is pending from here on.
@@ -28,7 +31,7 @@ pub fn save(db: &Connection, receipt: &Receipt, log_index: u64) -> Result<()> {
     let is_deletion = receipt.mode == Mode::Delete;
     let sql = "REPLACE INTO forget_receipts VALUES (
         (SELECT position FROM forget_receipts WHERE forget_id = ?1),
-        ?1, ?2, ?3, NULL, NULL, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)";
+        ?1, ?2, ?3, NULL, NULL, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, NULL)";
     db.run(
         sql,
         params![
@@ -82,12 +85,14 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Stored> {
         proof_hash: row.get("proof_hash")?,
         detail: serde_json::from_str(row.get_ref("detail")?.as_str()?).map_err(FromSqlError::other)?,
     };
+    let limits = added_column::<String>(row, "scrub_limits")?.map(|json| serde_json::from_str(&json));
     Ok(Stored {
         receipt,
         log_index: row.get("log_index")?,
         scrub: row.get("scrub")?,
         scrub_index: row.get("scrub_index")?,
         scrub_method: row.get("scrub_method")?,
+        scrub_limits: limits.transpose().map_err(FromSqlError::other)?.unwrap_or_default(),
     })
 }
 
@@ -144,9 +149,24 @@ pub fn finished_by(db: &Connection, scrub: &Scrub) -> Result<Vec<String>> {
     Ok(waiting.into_iter().filter(|(id, index)| scrub.finishes(*index, id)).map(|(id, _)| id).collect())
 }
 
-pub fn mark_scrubbed(db: &Connection, forget_id: &str, scrub_index: u64, method: &str) -> Result<()> {
-    let sql = "UPDATE forget_receipts SET scrub = 'complete', scrub_index = ?2, scrub_method = ?3 WHERE forget_id = ?1";
-    db.run(sql, params![forget_id, scrub_index, method]).map(drop)
+pub fn mark_scrubbed(db: &Connection, forget_id: &str, scrub_index: u64, scrub: &Scrub) -> Result<()> {
+    let limits = scrub.limits.within(&get(db, forget_id)?.receipt.detail.stores);
+    let json = if limits.is_empty() { None } else { Some(serde_json::to_string(&limits)?) };
+    let sql = "UPDATE forget_receipts SET scrub = ?2, scrub_index = ?3, scrub_method = ?4, scrub_limits = ?5
+               WHERE forget_id = ?1";
+    db.run(sql, params![forget_id, limits.state(), scrub_index, scrub.method, json]).map(drop)
+}
+
+pub fn unfinished(db: &Connection) -> Result<Vec<Receipt>> {
+    let sql = "SELECT * FROM forget_receipts WHERE scrub = 'pending' AND status = 'unfinished' ORDER BY position";
+    db.rows(sql, [], |row| Ok(read(row)?.receipt))
+}
+
+/// The deletions that finished after this receipt was last logged.
+pub fn deletions_since(db: &Connection, receipt: &Receipt) -> Result<Vec<Receipt>> {
+    let sql = "SELECT * FROM forget_receipts WHERE status = 'ok' AND mode = 'delete'
+               AND log_index > (SELECT log_index FROM forget_receipts WHERE forget_id = ?1) ORDER BY log_index";
+    db.rows(sql, [&receipt.forget_id], |row| Ok(read(row)?.receipt))
 }
 
 /// Keyed by their root, so a replay that erases the same records restores the original's proof.

@@ -129,7 +129,8 @@ CREATE TABLE forget_receipts (
     events_deleted        INTEGER NOT NULL,
     traces_deleted        INTEGER NOT NULL,
     proof_hash            TEXT,
-    detail                TEXT NOT NULL
+    detail                TEXT NOT NULL,
+    scrub_limits          TEXT -- what a limited scrub left
 );
 CREATE INDEX forget_receipts_pending ON forget_receipts (position) WHERE scrub = 'pending';
 
@@ -204,7 +205,10 @@ CREATE TABLE attached_stores (
     ledger_path TEXT NOT NULL,
     preset      TEXT,
     pattern     TEXT,
-    map         TEXT -- NULL for a preset, which follows the release
+    map         TEXT, -- NULL for a preset, which follows the release
+    given_path  TEXT, -- as it was named, before links were followed
+    options     TEXT,
+    pins        TEXT  -- what the map's names meant when it was attached
 ) WITHOUT ROWID;
 
 -- A scrub that a store still owes. It outlives the store's removal.
@@ -213,7 +217,9 @@ CREATE TABLE store_scrubs (
     forget_id   TEXT NOT NULL,
     store       TEXT NOT NULL,
     path        TEXT,
-    ledger_path TEXT
+    ledger_path TEXT,
+    debt        TEXT, -- the store's own note of what the scrub must see to
+    outcome     TEXT  -- set once a limited scrub has paid it, until its receipt is finished
 );
 CREATE INDEX store_scrubs_by_receipt ON store_scrubs (forget_id);
 
@@ -222,14 +228,27 @@ CREATE TABLE unfinished_erasures (
     forget_id  TEXT NOT NULL PRIMARY KEY,
     project_id TEXT NOT NULL,
     subject_id TEXT,
-    request_id TEXT
+    request_id TEXT,
+    store      TEXT -- set for a prune
+);
+CREATE INDEX unfinished_erasures_by_subject ON unfinished_erasures (subject_id);
+CREATE INDEX unfinished_erasures_by_request ON unfinished_erasures (request_id);
+
+-- A store's transaction that was about to commit, and is not yet marked as committed.
+CREATE TABLE commits_in_doubt (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    path   TEXT,
+    ticket TEXT, -- by which the store can tell; format 1 kept none
+    debt   TEXT
 );
 
 CREATE TABLE unfinished_leaves (
     id         INTEGER PRIMARY KEY,
     forget_id  TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
-    store      TEXT NOT NULL, -- empty for the ledger
-    table_name TEXT NOT NULL,
+    store      TEXT, -- NULL for the ledger
+    table_name TEXT,
+    in_doubt   INTEGER REFERENCES commits_in_doubt ON DELETE CASCADE,
     leaves     BLOB NOT NULL
 );
 CREATE INDEX unfinished_leaves_by_erasure ON unfinished_leaves (forget_id);
+CREATE INDEX unfinished_leaves_in_doubt ON unfinished_leaves (in_doubt);

@@ -6,23 +6,28 @@ use anyhow::{Result, ensure};
 
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::files::length_of;
-use crate::base::files::locate;
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::projects;
 use crate::proof::entry::Event;
-use crate::stores::map::Preset;
-use crate::stores::{Store, TableCoverage};
+use crate::stores::presets::Preset;
+use crate::stores::{self, Store, TableStanding};
 
 const LONGEST_NAME: usize = 64;
 
 pub struct NewStore<'a> {
     pub name: &'a str,
-    pub path: &'a Path,
+    pub path: &'a str,
     pub preset: Option<Preset>,
     pub pattern: Option<String>,
     pub map: Option<String>,
+}
+
+pub struct Added {
+    pub store: Attachment,
+    pub tables: Vec<TableStanding>,
+    /// The file that the same name led to before.
+    pub left_behind: Option<String>,
 }
 
 fn invalid(field: &str, problem: String) -> Failure {
@@ -30,7 +35,7 @@ fn invalid(field: &str, problem: String) -> Failure {
 }
 
 /// Adding a store again replaces its map, or binds it to a ledger that has moved.
-pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<(Attachment, Vec<TableCoverage>)> {
+pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
     let NewStore { name, path, preset, pattern, map } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
@@ -41,41 +46,40 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             format!("a store's name is 1 to {LONGEST_NAME} letters, digits, - and _, not {}", quoted(name))
         )
     );
-    ensure!(
-        path.is_file() && length_of(path) > 0,
-        invalid("path", format!("there is no SQLite database at {}", path.display()))
-    );
-    let (ledger, path) = (&writer.ledger, locate(path)?);
-    ensure!(path != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
-    let text = |path: &Path| {
-        path.to_str()
-            .map(str::to_owned)
-            .ok_or_else(|| invalid("path", format!("the path {} is not UTF-8", path.display())))
-    };
+    let (ledger, backend) = (&writer.ledger, stores::backend(path));
+    let address = backend.locate(path)?;
+    ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
+    let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
+    let ledger_path = ledger.path.to_str().ok_or_else(not_text)?.to_owned();
 
     writer.commit(|change| {
         let earlier = attachments::find(change.db, name)?;
-        let project_id = projects::chosen(change.db, project.or(earlier.as_ref().map(|store| &*store.project_id)))?;
-        let preset = preset.map(|preset| preset.to_string());
-        let store = Attachment {
+        let mut store = Attachment {
             name: name.to_owned(),
-            project_id,
-            path: text(&path)?,
-            preset,
+            project_id: projects::chosen(change.db, project.or(earlier.as_ref().map(|store| &*store.project_id)))?,
+            path: address.path,
+            given_path: address.given,
+            preset: preset.map(|preset| preset.to_string()),
             pattern,
             map,
-            ledger_path: text(&ledger.path)?,
+            ledger_path,
+            options: None,
+            pins: None,
         };
+        let mut left_behind = None;
         if let Some(earlier) = earlier.filter(|earlier| earlier.is_bound_to(ledger)) {
+            let is_repointed = earlier.given_path.is_some() && earlier.given_path == store.given_path;
             let message =
                 format!("the store {name} is {}, in the project {}", earlier.path, quoted(&earlier.project_id));
-            let is_same = (&earlier.path, &earlier.project_id) == (&store.path, &store.project_id);
             ensure!(
-                is_same,
+                earlier.project_id == store.project_id && (earlier.path == store.path || is_repointed),
                 invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
             );
+            left_behind = (earlier.path != store.path).then_some(earlier.path);
         }
-        let tables = Store::open_for_reading(ledger, &store)?.try_map()?;
+        let reader = Store::open(ledger, &store)?.reader;
+        let tables = reader.try_map(name)?;
+        store.pins = Some(reader.pins(name)?);
         projects::remember(change.db, &store.project_id)?;
         attachments::save(change.db, &store)?;
         change.record(Event::Store {
@@ -83,7 +87,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             project_id: store.project_id.clone(),
             attached: true,
         })?;
-        Ok((store, tables))
+        Ok(Added { store, tables, left_behind })
     })
 }
 

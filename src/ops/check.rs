@@ -1,5 +1,7 @@
 //! The problems that monitoring should hear of.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -7,9 +9,10 @@ use crate::audit::mirror;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{counted, quoted};
 use crate::base::time::{Period, Timestamp};
-use crate::ledger::unfinished::{self, Intent};
+use crate::ledger::unfinished::{self, Rerun};
 use crate::ledger::{Ledger, Location, attachments, receipts, requests};
 use crate::proof::entry::RequestStatus;
+use crate::proof::receipt::Receipt;
 use crate::stores::Store;
 
 #[derive(Serialize)]
@@ -54,7 +57,7 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     }
     problems.extend(unfinished_erasures(ledger, project)?);
     for store in attachments::list(db, project)? {
-        if let Err(error) = Store::open_for_reading(ledger, &store) {
+        if let Err(error) = Store::open(ledger, &store) {
             let message = format!("the store {}: {}", store.name, Failure::of(&error).message);
             problems.push(Problem::new("store_unreachable", Some(&store.name), message));
         }
@@ -63,17 +66,19 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
 }
 
 pub fn unfinished_erasures(ledger: &Ledger, project: Option<&str>) -> Result<Vec<Problem>> {
-    let describe = |Intent { forget_id, project_id, subject_id, request_id }| {
-        let rerun = match request_id {
-            Some(request) => format!("approve the request {request} again"),
-            None => format!(
-                "delete the subject {} in {} again",
-                quoted(&subject_id.unwrap_or_default()),
-                quoted(&project_id)
-            ),
+    let reruns: HashMap<_, _> =
+        unfinished::list(&ledger.db)?.into_iter().map(|intent| (intent.forget_id, intent.rerun)).collect();
+    let describe = |receipt: Receipt| {
+        let rerun = match reruns.get(&receipt.forget_id) {
+            Some(Rerun::Request(request)) => format!("approve the request {request} again"),
+            Some(Rerun::Subject(subject)) => {
+                format!("delete the subject {} in {} again", quoted(subject), quoted(&receipt.project_id))
+            }
+            Some(Rerun::Prune(store)) => format!("prune the store {store} again"),
+            None => "erase its targets again or, if that has been done, run `forgetctl scrub`".to_owned(),
         };
-        Problem::new("erasure_unfinished", Some(&forget_id), format!("an erasure is unfinished: {rerun}"))
+        Problem::new("erasure_unfinished", Some(&receipt.forget_id), format!("an erasure is unfinished: {rerun}"))
     };
-    let intents = unfinished::list(&ledger.db)?.into_iter();
-    Ok(intents.filter(|intent| project.is_none_or(|project| intent.project_id == project)).map(describe).collect())
+    let receipts = receipts::unfinished(&ledger.db)?.into_iter();
+    Ok(receipts.filter(|receipt| project.is_none_or(|project| receipt.project_id == project)).map(describe).collect())
 }

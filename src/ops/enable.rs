@@ -2,11 +2,12 @@
 
 use crate::audit::Writer;
 use crate::base::error::Kind;
-use crate::erasure::{enable, lookup};
+use crate::erasure::enable;
 use crate::ledger::{projects, records};
 use crate::proof::entry::{Enabling, Event};
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Scope;
+use crate::subjects::{placement, presence};
 use anyhow::{Result, bail};
 
 pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str) -> Result<Enabling> {
@@ -19,8 +20,8 @@ pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str) ->
             project_id = projects::known(change.db, project)?;
             target_id = change.key.subject_ref(&project_id, id).into();
             if !records::has_subject(change.db, &project_id, id)? {
-                lookup::refuse_misspelt(&writer.ledger, change.key, &[project_id].into(), &[id])?;
-                bail!(lookup::not_found(id));
+                placement::refuse_misspelt(&writer.ledger, change.key, &[project_id].into(), &[id])?;
+                bail!(presence::not_found(id));
             }
         } else {
             (project_id, target_id) = (projects::chosen(change.db, project)?, LoggedId::impersonal(id));

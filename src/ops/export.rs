@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 use strum::VariantArray;
 
 use crate::base::text::{counted, quoted, quoted_list};
-use crate::erasure::lookup::Holdings;
 use crate::keys::Key;
 use crate::ledger::records::{self, Reader, Record};
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
-use crate::stores::{Store, Wanted};
+use crate::stores::{self, Selector, Store};
+use crate::subjects::presence::Presence;
 
 /// Visits one table's records by id; a subject's, by project and then by id.
 pub fn each_record(
@@ -39,7 +39,7 @@ pub fn export(
     let _snapshot = ledger.snapshot()?;
     let attached = if subject.is_some() { attachments::list(&ledger.db, project)? } else { Vec::new() };
     // Opened first, so that a store out of reach gives no export rather than part of one.
-    let open = |store| Store::open_for_reading(ledger, store).with_context(|| format!("the store {}", store.name));
+    let open = |store| Store::open(ledger, store).with_context(|| format!("the store {}", store.name));
     let stores = attached.iter().map(open).collect::<Result<Vec<_>>>()?;
 
     let mut lines = 0_u64;
@@ -52,8 +52,9 @@ pub fn export(
     }
     let (Some(subject), mut warnings) = (subject, Vec::new()) else { return Ok(Vec::new()) };
     for store in &stores {
-        let (rows, uncovered, name) = (store.select(Wanted::Subject(subject))?, store.uncovered(), &store.name);
-        store.each_line(&rows, key, |_, line, _| write(line))?;
+        let (rows, name) = (store.share_of(subject)?, &store.name);
+        let uncovered = store.reader.gaps(name, Selector::Subject(subject), &rows.taken)?.uncovered;
+        stores::each_line(&*store.reader, name, &rows.taken, key, |line| write(&line.text))?;
         if !uncovered.is_empty() {
             warnings
                 .push(format!("the store {name} has rows in tables that are not covered: {}", quoted_list(uncovered)));
@@ -61,18 +62,19 @@ pub fn export(
         if !rows.shared.is_empty() {
             warnings.push(format!(
                 "{} of the store {name}, shared with someone else, left out",
-                counted(rows.shared.values().sum(), "row")
+                counted(rows.shared.len() as u64, "row")
             ));
         }
-        if key.is_none() && !rows.is_empty() {
+        if key.is_none() && !rows.taken.is_empty() {
             warnings
                 .push(format!("without the key, the rows of the store {name} have no ref, and will not match a proof"));
         }
     }
+    drop(stores);
     if lines == 0 {
         let mut near = Vec::new();
         for project in projects::covered(&ledger.db, project)? {
-            near.extend(Holdings::open(ledger, &project)?.near_spellings(&[subject])?.into_values().flatten());
+            near.extend(Presence::open(ledger, &project)?.near_spellings(&[subject])?.into_values().flatten());
         }
         let but = if near.is_empty() { String::new() } else { format!(", but {} does", quoted_list(near)) };
         warnings.push(format!("the subject {} has no data{but}", quoted(subject)));

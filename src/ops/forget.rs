@@ -5,15 +5,17 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 
 use crate::audit::Writer;
-use crate::erasure::lookup::Within;
 use crate::erasure::order::Target;
 use crate::erasure::order::{Order, Origin};
-use crate::erasure::{Batch, Checks, Outcome, Run, lookup};
+use crate::erasure::{Batch, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::projects;
 use crate::ledger::tables::Table;
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
+use crate::subjects::placement;
+use crate::subjects::placement::Checks;
+use crate::subjects::placement::Within;
 
 pub fn facts(
     writer: &Writer,
@@ -45,7 +47,7 @@ pub fn subjects(
     let listed: BTreeMap<_, _> = ids.iter().map(|listed| (listed.id.as_str(), listed)).collect();
     let mut orders = Vec::new();
     for (project, subjects) in
-        lookup::place_subjects(&batch.change, within, &Vec::from_iter(ids.iter().map(|listed| &*listed.id)), checks)?
+        placement::place_subjects(&batch.change, within, &Vec::from_iter(ids.iter().map(|listed| &*listed.id)), checks)?
     {
         orders
             .extend(subjects.iter().map(|subject| order(writer, &project, mode, Keyspace::Subjects, listed[subject])));

@@ -5,11 +5,12 @@ use anyhow::{Result, ensure};
 use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
-use crate::erasure::Checks;
-use crate::erasure::lookup::{self, Holdings, Within};
 use crate::ledger::holds::{self, Hold};
 use crate::ledger::projects;
 use crate::proof::entry::{Event, HoldState};
+use crate::subjects::placement::Checks;
+use crate::subjects::placement::{self, Within};
+use crate::subjects::presence::Presence;
 
 /// Returns the hold in each project, and whether the subject has any data there. Holding a subject
 /// again changes only the reason.
@@ -24,12 +25,12 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
     writer.commit(|change| {
         let mut added = Vec::new();
         for (project_id, _) in
-            lookup::place_subjects(change, within, &[subject], Checks { exact, require_match: true })?
+            placement::place_subjects(change, within, &[subject], Checks { exact, require_match: true })?
         {
             // A hold on a misspelt id would protect nothing.
-            let has_data = Holdings::open(&writer.ledger, &project_id)?.may_have(subject)?;
+            let has_data = Presence::open(&writer.ledger, &project_id)?.anywhere(&[subject])?.may_include(subject);
             if !has_data && !exact {
-                lookup::refuse_misspelt(&writer.ledger, change.key, &[project_id.clone()].into(), &[subject])?;
+                placement::refuse_misspelt(&writer.ledger, change.key, &[project_id.clone()].into(), &[subject])?;
             }
             projects::remember(change.db, &project_id)?;
             let subject_ref = change.key.subject_ref(&project_id, subject);

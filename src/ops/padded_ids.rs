@@ -4,13 +4,15 @@ use anyhow::{Result, bail};
 
 use crate::base::error::Kind;
 use crate::base::text::quoted;
-use crate::erasure::lookup::{Holdings, Within};
 use crate::ledger::{Ledger, projects};
 use crate::subjects::id_list::ListedId;
+use crate::subjects::placement::Within;
+use crate::subjects::presence::Presence;
 
 /// Refuses a list in which an id, with the padding that was taken off it, is a subject that has data.
 pub fn refuse_stored(ledger: &Ledger, within: Within<'_>, ids: &[ListedId]) -> Result<()> {
-    if ids.iter().all(|listed| listed.padded.is_empty()) {
+    let all_padded: Vec<_> = ids.iter().flat_map(|listed| &listed.padded).map(String::as_str).collect();
+    if all_padded.is_empty() {
         return Ok(());
     }
     let projects = match within {
@@ -18,10 +20,10 @@ pub fn refuse_stored(ledger: &Ledger, within: Within<'_>, ids: &[ListedId]) -> R
         Within::All => projects::all(&ledger.db)?,
     };
     for project in projects {
-        let holdings = Holdings::open(ledger, &project)?;
+        let with_data = Presence::open(ledger, &project)?.anywhere(&all_padded)?;
         for listed in ids {
             for padded in &listed.padded {
-                if holdings.has(padded)? {
+                if with_data.certain.contains(padded) {
                     let (padded, trimmed) = (quoted(padded), quoted(&listed.id));
                     bail!(
                         Kind::AmbiguousSubject

@@ -11,7 +11,7 @@ use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::{Order, Origin, Target};
-use crate::erasure::{Batch, Checks, Outcome, Run};
+use crate::erasure::{Batch, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::records::IN_PROJECT;
@@ -21,6 +21,7 @@ use crate::proof::entry::{Event, PolicyState};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
 use crate::sqlite::{Query, readable};
+use crate::subjects::placement::Checks;
 
 pub fn named(id: &str) -> Result<Policy> {
     let unknown = || {

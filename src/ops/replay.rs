@@ -10,13 +10,16 @@ use serde::Serialize;
 use crate::audit::{Change, Writer, comparison, mirror};
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin, Target};
-use crate::erasure::{Batch, Checks, Outcome, Run, enable};
+use crate::erasure::{Batch, Outcome, Run, enable};
 use crate::ledger::keyspace::Keyspace;
+use crate::ledger::store_scrubs;
+use crate::ledger::unfinished::Rerun;
 use crate::ledger::{attachments, holds, records, requests, unfinished};
 use crate::proof::entry::{Enabling, Entry, Event, RequestStatus};
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Receipt, Scope, Status};
 use crate::proof::rejected;
+use crate::subjects::placement::Checks;
 
 #[derive(Default, Serialize)]
 pub struct Replayed {
@@ -149,7 +152,7 @@ impl Replayer<'_> {
                 return self
                     .owing
                     .extract_if(.., |(index, id)| scrub.finishes(*index, id))
-                    .try_for_each(|(_, id)| attachments::waive_scrubs(db, &id));
+                    .try_for_each(|(_, id)| store_scrubs::waive(db, &id, &scrub.limits));
             }
             Event::Init { .. } | Event::Replay { .. } | Event::Gap { .. } => return Ok(()),
         }
@@ -174,18 +177,18 @@ impl Replayer<'_> {
             self.restore(entry)?;
         }
         if self.appended && receipt.status == Status::Ok && !detail.stores.is_empty() {
-            detail.stores.iter().try_for_each(|store| attachments::owe_scrub(db, id, &store.name))?;
+            detail.stores.iter().try_for_each(|store| store_scrubs::owe(db, id, &store.name, None))?;
             self.owing.push((entry.index, id.clone()));
         }
 
         let original = receipt.original();
-        let keyspace =
-            Keyspace::named(&detail.target_keyspace).filter(|keyspace| !matches!(keyspace, Keyspace::Store { .. }));
-        let Some(keyspace) =
-            keyspace.filter(|_| self.applied.insert((original.forget_id.clone(), original.created_at)))
-        else {
-            return Ok(());
+        let keyspace = match Keyspace::named(&detail.target_keyspace) {
+            None | Some(Keyspace::Store { .. } | Keyspace::Orphans) => return Ok(()),
+            Some(keyspace) => keyspace,
         };
+        if !self.applied.insert((original.forget_id.clone(), original.created_at)) {
+            return Ok(());
+        }
         let mut targets = Vec::new();
         for logged in detail.target_ids.iter().cloned() {
             targets.push(match keyspace {
@@ -216,6 +219,10 @@ fn subjects_by_reference(change: &Change<'_>, project: &str) -> Result<HashMap<L
         ids.extend(request.plain_ids.into_iter().flatten().chain([request.requester]));
     }
     ids.extend(holds::all(change.db, Some(project))?.into_iter().filter_map(|hold| hold.subject_id));
-    ids.extend(unfinished::list(change.db)?.into_iter().filter_map(|intent| intent.subject_id));
+    for intent in unfinished::list(change.db)? {
+        if let Rerun::Subject(subject) = intent.rerun {
+            ids.insert(subject);
+        }
+    }
     Ok(ids.into_iter().map(|id| (change.key.subject_ref(project, &id).into(), id)).collect())
 }

@@ -12,7 +12,7 @@ use super::entry::{Entry, Event};
 use super::ids::LoggedId;
 use super::merkle::{self, Hash};
 use super::note::{Checkpoint, VerifierKey};
-use super::receipt::{Remaining, Status, StoreReport};
+use super::receipt::{Coverage, Remaining, ScrubState, Status, StoreReport};
 use super::{rejected, tlog};
 use crate::base::error::{Failure, Kind};
 
@@ -22,6 +22,7 @@ const MAX_PROOF: u64 = 1 << 30;
 const MAX_LINE: u64 = 128 << 20;
 
 /// Unknown and repeated fields are refused: each could state something that was never logged.
+/// A field that is added has a default, so that earlier proofs still verify.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Proof {
@@ -40,6 +41,8 @@ pub struct Proof {
     pub conflict_sets_deleted: u64,
     pub events_deleted: u64,
     pub traces_deleted: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     pub remaining: Option<Remaining>,
     pub uncovered: Vec<String>,
     pub stores: Vec<StoreReport>,
@@ -50,6 +53,12 @@ pub struct Proof {
     pub erased_at: String,
     pub scrubbed_at: String,
     pub scrub_method: String,
+    /// Absent from a proof that is all as format 1 wrote it, where it is always complete.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scrub: Option<ScrubState>,
+    /// What the scrub left in the ledger's own file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub out_of_reach: Vec<String>,
     pub algorithm: String,
     pub proof_hash: Hash,
     pub merkle_leaves: Vec<Hash>,
@@ -89,10 +98,13 @@ impl Proof {
         if !sweep.finishes(erased.index, &receipt.forget_id) {
             return Err(rejected("the scrub does not cover this erasure"));
         }
-        let (counters, detail) = (receipt.counters, receipt.detail);
+        let (counters, mut detail) = (receipt.counters, receipt.detail);
         if merkle_leaves.len() as u64 != detail.leaf_count || merkle::root(&merkle_leaves) != proof_hash {
             return Err(rejected("the leaves are not those that were logged").field("merkle_leaves"));
         }
+        let limits = sweep.limits.within(&detail.stores);
+        limits.show_in(&mut detail.stores);
+        let is_of_format_one = detail.coverage.is_none() && limits.is_empty();
         let request = detail.request.as_ref();
         Ok(Self {
             format: FORMAT.to_owned(),
@@ -109,6 +121,7 @@ impl Proof {
             conflict_sets_deleted: counters.conflict_sets_deleted,
             events_deleted: counters.events_deleted,
             traces_deleted: counters.traces_deleted,
+            coverage: detail.coverage,
             remaining: detail.remaining,
             uncovered: detail.uncovered,
             stores: detail.stores,
@@ -119,6 +132,8 @@ impl Proof {
             erased_at: erased.time.to_string(),
             scrubbed_at: scrubbed.time.to_string(),
             scrub_method: sweep.method,
+            scrub: if is_of_format_one { None } else { Some(limits.state()) },
+            out_of_reach: limits.ledger,
             algorithm: ALGORITHM.to_owned(),
             proof_hash,
             merkle_leaves,
@@ -155,9 +170,9 @@ impl Proof {
         let leaves = std::mem::take(&mut logged.merkle_leaves);
         let fields = |proof: &Self| serde_json::to_value(proof).map_err(|cause| rejected(cause.to_string()));
         let (stated, expected): (Value, Value) = (fields(&self)?, fields(&logged)?);
-        if let Some((name, _)) =
-            expected.as_object().into_iter().flatten().find(|(name, value)| stated[name] != **value)
-        {
+        // A field may be absent from either.
+        let mut names = [&expected, &stated].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
+        if let Some(name) = names.find(|&name| stated[name] != expected[name]) {
             return Err(rejected(format!("{name} is not what was logged")).field(name));
         }
         Ok((Self { merkle_leaves: leaves, ..logged }, checkpoint))

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::ids::{LoggedId, Reference};
+use super::limits::Limits;
 use super::note::VerifierKey;
 use super::receipt::{Receipt, Scope};
 use crate::base::names::stored_as_text;
@@ -71,6 +72,8 @@ pub struct Scrub {
     pub except: Vec<String>,
     pub method: String,
     pub stores: Vec<String>,
+    #[serde(default, skip_serializing_if = "Limits::is_empty")]
+    pub limits: Limits,
 }
 
 impl Scrub {

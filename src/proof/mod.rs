@@ -3,6 +3,7 @@
 pub mod document;
 pub mod entry;
 pub mod ids;
+pub mod limits;
 pub mod merkle;
 pub mod note;
 pub mod receipt;

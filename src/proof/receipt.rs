@@ -44,13 +44,29 @@ pub enum Scope {
 
 stored_as_text!(Scope);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+/// From the strongest claim to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum ScrubState {
     Complete,
+    /// Finished, but something that `out_of_reach` names could not be removed.
+    Limited,
     Pending,
     NotNeeded,
 }
+
+/// Whether a receipt admits to leaving any live data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Coverage {
+    Full,
+    Partial,
+}
+
+stored_as_text!(Coverage);
+
+/// A number of rows for each table.
+pub type RowCounts = BTreeMap<String, u64>;
 
 stored_as_text!(ScrubState);
 
@@ -93,6 +109,12 @@ pub struct Detail {
     pub not_found_count: u64,
     /// Without it, a list of inner nodes would pass for the leaves.
     pub leaf_count: u64,
+    /// Absent from receipts of format 1, which did not count all that they left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// Subjects that keep their data, and whose ids differ from a target's only in spelling.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub other_spellings: u64,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cascade: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,6 +135,24 @@ pub struct Detail {
     /// References of records dated after the erasure, which a replay would take for new ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub postdated: Vec<String>,
+    /// The later erasures of the same targets that did what this one had left undone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub finished_by: Vec<String>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Detail {
+    /// The coverage that follows from the other fields.
+    pub fn coverage_now(&self) -> Coverage {
+        let is_full = self.remaining.unwrap_or_default() == Remaining::default()
+            && self.uncovered.is_empty()
+            && self.stores_not_reached.is_empty()
+            && self.stores.iter().all(StoreReport::left_nothing);
+        if is_full { Coverage::Full } else { Coverage::Partial }
+    }
 }
 
 /// Records that may still quote a deleted fact.
@@ -122,20 +162,53 @@ pub struct Remaining {
     pub events: u64,
     pub conflict_sets: u64,
     pub traces: u64,
+    /// Other facts that were drawn from one of its source events.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub facts: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoreReport {
     pub name: String,
+    /// The store's part is still to be done.
     pub failed: bool,
-    pub rows_deleted: BTreeMap<String, u64>,
-    /// The subject's rows that stay because they are also someone else's.
-    pub rows_shared: BTreeMap<String, u64>,
+    pub rows_deleted: RowCounts,
+    /// The target's rows that stay because they are also someone else's.
+    pub rows_shared: RowCounts,
+    /// The target's rows that stay because they are also a held subject's.
+    #[serde(default)]
+    pub rows_held: RowCounts,
+    /// The target's rows that stay on purpose.
+    #[serde(default)]
+    pub rows_kept: RowCounts,
+    /// Rows that the map gives to nobody, so that they may be anybody's.
+    #[serde(default)]
+    pub rows_without_subject: RowCounts,
     pub uncovered: Vec<String>,
+    /// Live data that the map is known to miss. For display, what the scrub left is added.
+    #[serde(default)]
+    pub out_of_reach: Vec<String>,
+    /// Tables that lost rows of which it cannot be said whether a hold covered them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holds_unchecked: Vec<String>,
     /// Filled in for display. It changes later, so it is not logged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scrub: Option<ScrubState>,
+}
+
+impl StoreReport {
+    pub fn undone(name: String) -> Self {
+        Self { name, failed: true, ..Self::default() }
+    }
+
+    pub fn left_nothing(&self) -> bool {
+        let counts = [&self.rows_shared, &self.rows_held, &self.rows_kept, &self.rows_without_subject];
+        !self.failed
+            && counts.iter().all(|rows| rows.is_empty())
+            && self.uncovered.is_empty()
+            && self.out_of_reach.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

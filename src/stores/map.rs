@@ -1,40 +1,17 @@
-//! The map format: which rows of another program's file are a subject's.
+//! The map format: which rows of another program's data are a subject's.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use serde_json::Value;
 
+use super::presets::Preset;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::quoted;
+use crate::base::text::{quoted, quoted_list};
 use crate::ledger::attachments::Attachment;
 
 pub const PLACEHOLDER: &str = "{subject}";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Preset {
-    #[strum(serialize = "langgraph-checkpoints")]
-    LangGraphCheckpoints,
-    #[strum(serialize = "langgraph-store")]
-    LangGraphStore,
-    #[strum(serialize = "openai-agents")]
-    OpenAiAgents,
-    Agno,
-    Mem0History,
-}
-
-impl Preset {
-    pub fn map(self) -> &'static str {
-        match self {
-            Self::LangGraphCheckpoints => include_str!("presets/langgraph-checkpoints.json"),
-            Self::LangGraphStore => include_str!("presets/langgraph-store.json"),
-            Self::OpenAiAgents => include_str!("presets/openai-agents.json"),
-            Self::Agno => include_str!("presets/agno.json"),
-            Self::Mem0History => include_str!("presets/mem0-history.json"),
-        }
-    }
-}
+pub const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,6 +23,9 @@ pub struct Map {
     pub lookups: BTreeMap<String, String>,
     pub tables: BTreeMap<String, Rule>,
     pub each_table: Option<EachTable>,
+    /// Names live data that the map is known to miss.
+    #[serde(default)]
+    pub out_of_reach: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -58,10 +38,29 @@ pub struct Rule {
     pub shared: Option<String>,
     /// True for rows that name no subject.
     pub unowned: Option<String>,
-    pub id_column: Option<String>,
+    /// True for rows whose parent is gone.
+    pub orphans: Option<String>,
+    pub belongs_to: Option<Parent>,
+    id_column: Option<Columns>,
     pub personal: Option<bool>,
     #[serde(default)]
     pub optional: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "the name of a column, or a list of them")]
+enum Columns {
+    One(String),
+    Several(Vec<String>),
+}
+
+/// The table whose rows these belong to, whether or not a foreign key says so.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parent {
+    pub table: String,
+    /// Each column here, with the parent's column that it equals.
+    pub on: BTreeMap<String, String>,
 }
 
 /// For a program that makes its tables as it goes.
@@ -70,6 +69,13 @@ pub struct Rule {
 pub struct EachTable {
     pub named_by: String,
     pub subject_column: String,
+    /// Also covers those without the column, if a foreign key leads from them to one that has it.
+    #[serde(default)]
+    pub with_children: bool,
+}
+
+pub fn filled(pattern: &str, subject: &str) -> String {
+    pattern.replace(PLACEHOLDER, subject)
 }
 
 pub fn invalid(problem: impl Into<String>) -> Failure {
@@ -78,7 +84,7 @@ pub fn invalid(problem: impl Into<String>) -> Failure {
 
 impl Map {
     pub fn of(store: &Attachment) -> Result<Self, Failure> {
-        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(Preset::map);
+        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(Preset::for_sqlite);
         Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())
     }
 
@@ -87,14 +93,8 @@ impl Map {
             serde_json::from_str(json).map_err(|cause| invalid(format!("the map is malformed: {cause}")))?;
         map.pattern = pattern.map(str::to_owned).or(map.pattern);
         for (table, rule) in &map.tables {
-            let selects = rule.condition.is_some() || rule.id_column.is_some();
-            if selects == rule.is_impersonal()
-                || (rule.condition.is_none() && (rule.shared.is_some() || rule.unowned.is_some()))
-            {
-                return Err(invalid(format!(
-                    "the table {} needs \"where\" or \"id_column\", or else only \"personal\": false",
-                    quoted(table)
-                )));
+            if let Some(problem) = rule.problem() {
+                return Err(invalid(format!("the table {} {problem}", quoted(table))));
             }
         }
         let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
@@ -114,7 +114,57 @@ impl Map {
 }
 
 impl Rule {
+    pub fn covering(condition: String, key: Vec<String>, belongs_to: Option<Parent>) -> Self {
+        let id_column = (!key.is_empty()).then_some(Columns::Several(key));
+        Self { condition: Some(condition), id_column, belongs_to, ..Self::default() }
+    }
+
     pub fn is_impersonal(&self) -> bool {
         self.personal == Some(false)
+    }
+
+    /// The columns that a request's id names; none if a request cannot name the table.
+    pub fn id_columns(&self) -> &[String] {
+        match &self.id_column {
+            Some(Columns::One(column)) => std::slice::from_ref(column),
+            Some(Columns::Several(columns)) => columns,
+            None => &[],
+        }
+    }
+
+    /// The value for each of those columns. With several, the id is a JSON array.
+    pub fn id_parts(&self, id: &str) -> Result<Vec<String>, Failure> {
+        let columns = self.id_columns();
+        if columns.len() == 1 {
+            return Ok(vec![id.to_owned()]);
+        }
+        let text = |part: &Value| match part {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        };
+        let parts = serde_json::from_str::<Vec<Value>>(id).unwrap_or_default();
+        match parts.iter().map(text).collect::<Option<Vec<_>>>() {
+            Some(parts) if parts.len() == columns.len() => Ok(parts),
+            _ => Err(Kind::InvalidRequest
+                .because(format!("the id {} is not a JSON array of {}", quoted(id), quoted_list(columns)))
+                .field("id")),
+        }
+    }
+
+    fn problem(&self) -> Option<&'static str> {
+        let selects = self.condition.is_some() || !self.id_columns().is_empty();
+        let qualifies_where = self.shared.is_some() || self.unowned.is_some();
+        let names_a_parent = self.orphans.is_some() || self.belongs_to.is_some();
+        if selects == self.is_impersonal()
+            || (self.condition.is_none() && qualifies_where)
+            || (!selects && names_a_parent)
+        {
+            Some("needs \"where\" or \"id_column\", or else only \"personal\": false")
+        } else if self.belongs_to.as_ref().is_some_and(|parent| parent.on.is_empty()) {
+            Some("needs a pair of columns in the \"on\" of \"belongs_to\"")
+        } else {
+            None
+        }
     }
 }

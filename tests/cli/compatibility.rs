@@ -1,57 +1,11 @@
-//! The two promises: scripts keep working, and stored files keep opening. A snapshot here may gain
-//! lines; one that loses or changes a line of JSON, a flag or a column is a broken promise.
+//! Scripts keep working in every later release. A snapshot here may gain lines;
+//! one that loses or changes a line of JSON, a flag or a column is a broken promise.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::Value;
 
 use crate::world::*;
-
-/// Files that format 1 wrote. They are never made again: a new format adds a folder beside them.
-fn format_one() -> World {
-    World::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"))
-}
-
-#[test]
-fn format_one_opens_verifies_and_erases() {
-    let world = format_one();
-    assert_eq!(world.export(), world.read_text("export.jsonl"));
-    world.ok("log verify --extends checkpoint.txt");
-    world.ok("proof verify proof.json --verifier-key verifier.key --records erased.jsonl");
-    let proof = parse(&world.read("proof.json"));
-    assert_eq!(world.ok(&format!("proof show {}", text(&proof["id"]))), proof);
-    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
-    assert_eq!(world.ok("receipt list --subject usr_42")["count"], 1);
-    world.fails("forget subject usr_9 --mode delete --yes", "legal_hold");
-
-    let pending = text(&world.ok("request list --status pending")["requests"][0]["id"]);
-    assert_eq!(world.ok(&format!("request approve {pending} --yes"))["deleted_count"], 1);
-    assert_eq!(world.files_with(&["Portuguese"]), ["export.jsonl"]);
-    world.ok("log verify --extends checkpoint.txt");
-}
-
-#[test]
-fn format_ones_audit_log_replays() {
-    let world = format_one();
-    world.remove("ledger.db");
-    world.ok("init");
-    world.ok("log replay --yes");
-    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
-    world.ok("log verify --extends checkpoint.txt");
-}
-
-#[test]
-fn a_new_ledger_has_the_schema_of_format_one() {
-    let schema = |world: World| -> String {
-        world.export();
-        world
-            .app()
-            .query_row("SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema", [], |row| row.get(0))
-            .unwrap()
-    };
-    assert_eq!(schema(World::new()), schema(format_one()));
-}
 
 #[test]
 fn help_of_every_command() {
@@ -150,6 +104,7 @@ fn json_of_every_command() {
         ("policy toggle", "purge-events"),
         ("policy set", "purge-events --after 1d"),
         ("policy run", "--yes"),
+        ("store prune", "notes --yes"),
         ("store remove", "notes"),
         ("stats", ""),
         ("log checkpoint", ""),

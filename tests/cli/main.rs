@@ -3,6 +3,7 @@
 mod accounts;
 mod compatibility;
 mod forgetting;
+mod formats;
 mod full_text;
 mod id_lists;
 mod importing;

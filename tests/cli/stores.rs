@@ -27,7 +27,10 @@ fn notes(world: &World, store: &str) -> u64 {
 }
 
 fn assert_finished(world: &World, receipt: &Value) {
-    let store = |name| json!({"name": name, "failed": false, "rows_deleted": {"notes": 3}, "rows_shared": {}, "uncovered": [], "scrub": "complete"});
+    let store = |name| {
+        json!({"name": name, "failed": false, "rows_deleted": {"notes": 3}, "rows_shared": {}, "rows_held": {}, "rows_kept": {},
+               "rows_without_subject": {}, "uncovered": [], "out_of_reach": [], "scrub": "complete"})
+    };
     assert_eq!((counters(receipt), &receipt["stores"]), ([0, 3, 1, 2, 1], &json!([store("first"), store("second")])));
     assert_eq!(world.files_with(&["private", "usr_42", "hazelnuts"]), [""; 0]);
     assert_eq!([notes(world, "first"), notes(world, "second")], [2, 2]);
@@ -110,7 +113,7 @@ fn killed_between_two_stores_the_erasure_is_unfinished_until_a_rerun() {
     let lock = world.connect("second.db");
     lock.execute_batch("BEGIN IMMEDIATE").unwrap();
     let mut erasing = world.spawn(&format!("{DELETE} --wait 60"));
-    while notes(&world, "first") == 5 {}
+    wait_until(|| notes(&world, "first") < 5);
     erasing.kill().unwrap();
     erasing.wait().unwrap();
     drop(lock);

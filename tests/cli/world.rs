@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, TimeDelta, Utc};
 use rusqlite::Connection;
@@ -74,6 +75,15 @@ pub fn count(db: &Connection, from: &str) -> u64 {
 
 pub fn assert_intact(db: &Connection) {
     assert_eq!(db.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(), "ok");
+}
+
+#[track_caller]
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(started.elapsed() < Duration::from_secs(60), "it did not happen within a minute");
+        std::thread::yield_now();
+    }
 }
 
 /// How many rounds a seeded test runs: `ROUNDS`, or else few.

@@ -11,11 +11,11 @@ use super::shared::listing::{Limit, Listing};
 use super::shared::{output, receipts};
 use crate::base::error::Kind;
 use crate::base::time::LocalTime;
-use crate::erasure::Checks;
 use crate::ledger::{self, keyspace::Keyspace, requests::Request};
 use crate::ops::padded_ids;
 use crate::ops::requests::{self, NewRequest};
 use crate::proof::entry::{Regulation, RequestStatus};
+use crate::subjects::placement::Checks;
 
 /// Take erasure requests, and decide them in time
 #[derive(clap::Subcommand)]
@@ -78,7 +78,7 @@ pub struct Explained {
 
 #[derive(clap::Args)]
 pub struct Create {
-    /// What the ids name: subjects, facts, events, conflict_sets, context_traces or STORE.TABLE
+    /// What the ids name: subjects, facts, events, conflict_sets, context_traces, STORE.TABLE or orphans
     #[arg(long, value_hint = Other)]
     keyspace: String,
     /// The ids to erase

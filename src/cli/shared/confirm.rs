@@ -1,6 +1,6 @@
 //! Showing the plan and asking, before what cannot be undone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Result, bail, ensure};
@@ -8,9 +8,10 @@ use anyhow::{Result, bail, ensure};
 use super::{output, receipts};
 use crate::audit::Writer;
 use crate::base::error::Kind;
-use crate::base::text::{quoted, quoted_list};
-use crate::erasure::lookup::{self, Holdings};
-use crate::erasure::{Outcome, Run};
+use crate::base::text::quoted;
+use crate::erasure::{Extent, Outcome, Run, StoreError};
+use crate::proof::receipt::Scope;
+use crate::subjects::placement;
 
 #[derive(clap::Args)]
 pub struct Confirm {
@@ -23,16 +24,20 @@ pub struct Confirm {
     /// Leave the scrub to a later `forgetctl scrub`
     #[arg(long)]
     defer_scrub: bool,
+    /// Change nothing unless the receipt would admit to leaving no data
+    #[arg(long)]
+    require_full: bool,
 }
 
 impl Confirm {
     /// For what can be undone, and so needs no question.
     pub fn unasked(&self) -> Run {
-        match self {
-            Self { dry_run: true, .. } => Run::Dry,
-            Self { defer_scrub: true, .. } => Run::DeferScrub,
-            _ => Run::Full,
-        }
+        let extent = match self {
+            Self { dry_run: true, .. } => Extent::Rehearsal,
+            Self { defer_scrub: true, .. } => Extent::DeferScrub,
+            _ => Extent::Full,
+        };
+        Run { extent, require_full: self.require_full }
     }
 
     /// No lock is held while the question waits, so the erasure is planned again after it.
@@ -47,12 +52,13 @@ impl Confirm {
                     .hint("pass --yes, or look first with --dry-run")
             );
         }
-        let plan = preview(Run::Preview)?;
+        let plan = preview(Run { extent: Extent::Rehearsal, ..self.unasked() })?;
         if plan.receipts.is_empty() {
             return Ok(self.unasked());
         }
-        writeln!(stderr(), "{}", receipts::plan(&plan.receipts))?;
-        output::warn(&[receipts::warnings(&plan), lookalikes(writer, &plan)?].concat());
+        writeln!(stderr(), "{}", receipts::preview(&plan.receipts))?;
+        let failing = plan.store_errors.iter().map(StoreError::foreseen).collect();
+        output::warn(&[receipts::warnings(&plan), failing, in_other_projects(writer, &plan)?].concat());
         write!(stderr(), "This cannot be undone. Go on? [y/N] ")?;
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;
@@ -62,25 +68,23 @@ impl Confirm {
 }
 
 /// Data that may be the same person's, and that the plan leaves.
-fn lookalikes(writer: &Writer, plan: &Outcome) -> Result<Vec<String>> {
+fn in_other_projects(writer: &Writer, plan: &Outcome) -> Result<Vec<String>> {
     let planned: BTreeSet<(&str, &str)> = plan
         .receipts
         .iter()
-        .flat_map(|view| view.subjects.iter().map(|subject| (&*view.receipt.project_id, &**subject)))
+        .filter(|view| view.receipt.scope == Scope::Subject)
+        .flat_map(|view| view.call.ids.iter().map(|subject| (&*view.receipt.project_id, &**subject)))
         .collect();
     let subjects = Vec::from_iter(BTreeSet::from_iter(planned.iter().map(|&(_, subject)| subject)));
     let mut notes = Vec::new();
-    for (project, held) in lookup::across_projects(&writer.ledger, &subjects)? {
+    if subjects.is_empty() {
+        return Ok(notes);
+    }
+    for (project, held) in placement::across_projects(&writer.ledger, &subjects)? {
         let left = held.into_iter().filter(|subject| !planned.contains(&(&*project, *subject)));
         notes.extend(
             left.map(|subject| format!("{} also has data in the project {}", quoted(subject), quoted(&project))),
         );
-    }
-    for project in BTreeSet::from_iter(planned.iter().map(|&(project, _)| project)) {
-        let near = BTreeMap::from_iter(Holdings::open(&writer.ledger, project)?.near_spellings(&subjects)?);
-        notes.extend(near.into_iter().map(|(subject, others)| {
-            format!("{} is spelt much like {}, which stays", quoted(subject), quoted_list(others))
-        }));
     }
     Ok(notes)
 }

@@ -12,8 +12,8 @@ use crate::audit::{self, Writer};
 use crate::base::error::Kind;
 use crate::base::files::beside;
 use crate::base::text::{MAX_ID_LENGTH, unpadded};
-use crate::erasure::lookup::Within;
 use crate::ledger::{Ledger, Location};
+use crate::subjects::placement::Within;
 
 /// SQLite counts a wait in milliseconds, in 32 bits.
 const LONGEST_WAIT: f64 = 1_000_000.0;
@@ -45,6 +45,10 @@ pub struct Globals {
     #[arg(long, global = true, value_name = "SECONDS", value_hint = Other, default_value = "10", value_parser = seconds)]
     #[arg(env = "FORGETCTL_WAIT", hide_env_values = true)]
     wait: Duration,
+    /// How long one query of a store's map may run [default: 30, more for a large store]
+    #[arg(long, global = true, value_name = "SECONDS", value_hint = Other, value_parser = seconds)]
+    #[arg(env = "FORGETCTL_MAP_TIMEOUT", hide_env_values = true)]
+    map_timeout: Option<Duration>,
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -61,7 +65,7 @@ pub struct Context {
 
 impl Globals {
     pub fn resolve(self) -> Result<Context> {
-        let Self { ledger, project, json, actor, key_file, audit_log, wait } = self;
+        let Self { ledger, project, json, actor, key_file, audit_log, wait, map_timeout } = self;
         // An unset shell variable must not select a default.
         let is_valid =
             project.as_deref().is_none_or(|id| !unpadded(id).is_empty() && id.chars().count() <= MAX_ID_LENGTH);
@@ -78,7 +82,7 @@ impl Globals {
             are_distinct,
             Kind::Usage.because("the ledger, the key and the audit log must be three different files")
         );
-        Ok(Context { location: Location { ledger, key, audit_log, wait }, json, project, actor })
+        Ok(Context { location: Location { ledger, key, audit_log, wait, map_timeout }, json, project, actor })
     }
 }
 

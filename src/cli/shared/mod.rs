@@ -8,4 +8,5 @@ pub mod listing;
 pub mod output;
 pub mod receipts;
 pub mod usage;
+mod verdict;
 mod version;

@@ -5,14 +5,17 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::output::{self, short};
+use super::verdict;
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::Outcome;
 use crate::erasure::view::ReceiptView;
+use crate::ledger::keyspace::Keyspace;
 use crate::proof::receipt::{Counters, Mode, Receipt, Remaining, Scope, ScrubState, Status, StoreReport};
 
-pub const HEADINGS: &[&str] = &["RECEIPT", "DATE", "PROJECT", "ACTION", "RECORDS", "SCRUB"];
+pub const HEADINGS: &[&str] = &["RECEIPT", "DATE", "PROJECT", "ACTION", "RECORDS", "COVERAGE", "SCRUB"];
 /// How many subjects a plan names for one receipt.
 const NAMED_IN_PLAN: usize = 10;
+const RECORDS_IN_PREVIEW: usize = 20;
 
 /// The JSON of several receipts, with whatever else the command reports.
 #[derive(Serialize)]
@@ -30,17 +33,8 @@ impl<'a, Rest> Receipts<'a, Rest> {
 }
 
 pub fn warnings(outcome: &Outcome) -> Vec<String> {
-    // In a real run a store's failure is the error.
-    let failing = outcome.store_errors.iter().filter(|_| outcome.shortfall.is_none());
-    let of_stores = failing.map(|error| format!("the store {} would fail: {}", error.store, error.message));
     let mut seen = HashSet::new();
-    outcome
-        .receipts
-        .iter()
-        .flat_map(ReceiptView::warnings)
-        .chain(of_stores)
-        .filter(|warning| seen.insert(warning.clone()))
-        .collect()
+    outcome.receipts.iter().flat_map(ReceiptView::warnings).filter(|warning| seen.insert(warning.clone())).collect()
 }
 
 fn tally<const N: usize>(counts: [(u64, &str); N]) -> String {
@@ -63,8 +57,8 @@ pub fn counters(counters: Counters) -> String {
 }
 
 pub fn remaining(remaining: Option<Remaining>) -> String {
-    let Remaining { events, conflict_sets, traces } = remaining.unwrap_or_default();
-    tally([(events, "event"), (conflict_sets, "conflict set"), (traces, "trace")])
+    let Remaining { events, conflict_sets, traces, facts } = remaining.unwrap_or_default();
+    tally([(facts, "fact"), (events, "event"), (conflict_sets, "conflict set"), (traces, "trace")])
 }
 
 pub fn store(report: &StoreReport) -> (&'static str, String) {
@@ -76,17 +70,38 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
     } else {
         rows.join(", ")
     }];
-    parts.extend((report.scrub == Some(ScrubState::Pending) && !report.failed).then(|| "scrub pending".to_owned()));
-    parts.extend(
-        (!report.rows_shared.is_empty()).then(|| format!("{} shared, left", report.rows_shared.values().sum::<u64>())),
-    );
-    parts.extend((!report.uncovered.is_empty()).then(|| format!("not covered: {}", report.uncovered.join(", "))));
+    match report.scrub {
+        None | Some(ScrubState::Complete | ScrubState::NotNeeded) => {}
+        Some(_) if report.failed => {}
+        Some(scrub) => parts.push(format!("scrub {scrub}")),
+    }
+    let left = [
+        (&report.rows_shared, "shared"),
+        (&report.rows_held, "held"),
+        (&report.rows_kept, "kept"),
+        (&report.rows_without_subject, "without a subject"),
+    ];
+    for (counts, why) in left.into_iter().filter(|(counts, _)| !counts.is_empty()) {
+        parts.push(format!("{} {why}, left", counts.values().sum::<u64>()));
+    }
+    let named = [
+        (&report.uncovered, "not covered"),
+        (&report.out_of_reach, "out of reach"),
+        (&report.holds_unchecked, "holds not checked"),
+    ];
+    for (names, label) in named.into_iter().filter(|(names, _)| !names.is_empty()) {
+        parts.push(format!("{label}: {}", names.join(", ")));
+    }
     ("Store", format!("{}: {}", report.name, parts.join("; ")))
 }
 
 fn action(receipt: &Receipt) -> String {
     let replayed = if receipt.detail.replay_of.is_some() { " again" } else { "" };
-    receipt.detail.policy.clone().unwrap_or_else(|| format!("{} {}{replayed}", receipt.mode, receipt.scope))
+    match (&receipt.detail.policy, Keyspace::named(&receipt.detail.target_keyspace)) {
+        (Some(policy), _) => policy.clone(),
+        (None, Some(Keyspace::Orphans)) => "prune orphans".to_owned(),
+        (None, _) => format!("{} {}{replayed}", receipt.mode, receipt.scope),
+    }
 }
 
 fn record_count(receipt: &Receipt) -> u64 {
@@ -97,6 +112,10 @@ fn record_count(receipt: &Receipt) -> u64 {
     }
 }
 
+fn coverage(receipt: &Receipt) -> String {
+    receipt.detail.coverage.map(|coverage| coverage.to_string()).unwrap_or_default()
+}
+
 pub fn row(view: &ReceiptView) -> Vec<String> {
     let receipt = &view.receipt;
     let (records, state) = match receipt.status {
@@ -105,7 +124,7 @@ pub fn row(view: &ReceiptView) -> Vec<String> {
         Status::Ok => (record_count(receipt).to_string(), view.scrub.to_string()),
     };
     let id = if receipt.status == Status::DryRun { "-".to_owned() } else { short(&receipt.forget_id) };
-    vec![id, receipt.created_at.day(), receipt.project_id.clone(), action(receipt), records, state]
+    vec![id, receipt.created_at.day(), receipt.project_id.clone(), action(receipt), records, coverage(receipt), state]
 }
 
 fn effects(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
@@ -116,16 +135,20 @@ fn effects(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
         _ => records,
     };
     let not_found = if detail.target_ids.len() > 1 { tally([(detail.not_found_count, "id")]) } else { String::new() };
-    [("Ledger", records)]
-        .into_iter()
-        .chain(detail.stores.iter().map(store))
-        .chain([("Not found", not_found), ("Remaining", remaining(detail.remaining))])
+    [("Ledger", records)].into_iter().chain(detail.stores.iter().map(store)).chain([
+        ("Not found", not_found),
+        ("Remaining", remaining(detail.remaining)),
+        ("Not covered", detail.uncovered.join(", ")),
+        ("Not reached", detail.stores_not_reached.join(", ")),
+        ("Other spellings", tally([(detail.other_spellings, "subject")])),
+        ("Coverage", coverage(receipt)),
+    ])
 }
 
 fn card(view: &ReceiptView) -> String {
     let receipt = &view.receipt;
     if receipt.status == Status::DryRun {
-        return format!("Dry run: nothing was changed.\n{}", plan(std::slice::from_ref(view)));
+        return plan(view);
     }
     let state = if receipt.status == Status::Unfinished { " (unfinished)" } else { "" };
     let scrub = view.method.as_ref().map_or(view.scrub.to_string(), |method| format!("{} ({method})", view.scrub));
@@ -135,7 +158,9 @@ fn card(view: &ReceiptView) -> String {
     ];
     let tail = [
         ("Request", receipt.detail.request.as_ref().map(|request| request.id.clone()).unwrap_or_default()),
+        ("Finished by", receipt.detail.finished_by.join(", ")),
         ("Scrub", scrub),
+        ("Out of reach", view.out_of_reach.join(", ")),
         ("Proof hash", receipt.proof_hash.map(|hash| hash.to_string()).unwrap_or_default()),
         ("By", format!("{} at {}", receipt.actor, receipt.created_at.to_the_second())),
     ];
@@ -145,32 +170,56 @@ fn card(view: &ReceiptView) -> String {
     )
 }
 
-pub fn plan(views: &[ReceiptView]) -> String {
-    let one = |view: &ReceiptView| {
-        let receipt = &view.receipt;
-        let logged = Vec::from_iter(receipt.detail.target_ids.iter().map(ToString::to_string));
-        let named = if view.subjects.is_empty() { &logged } else { &view.subjects };
-        let more = named.len().saturating_sub(NAMED_IN_PLAN);
-        let ids = quoted_list(named.iter().take(NAMED_IN_PLAN))
-            + &if more > 0 { format!(" and {more} more") } else { String::new() };
-        let activity = ("Last activity", view.last_activity.map(|time| time.to_the_second()).unwrap_or_default());
-        let heading = format!("Plan: {} in {}", action(receipt), quoted(&receipt.project_id));
-        output::fields(&heading, [("Ids", ids)].into_iter().chain(effects(receipt)).chain([activity]))
-    };
-    views.iter().map(one).collect::<Vec<_>>().join("\n")
+fn plan(view: &ReceiptView) -> String {
+    let (receipt, named) = (&view.receipt, &view.call.ids);
+    let more = named.len().saturating_sub(NAMED_IN_PLAN);
+    let ids = quoted_list(named.iter().take(NAMED_IN_PLAN))
+        + &if more > 0 { format!(" and {more} more") } else { String::new() };
+    let activity = ("Last activity", view.call.last_activity.map(|time| time.to_the_second()).unwrap_or_default());
+    let heading = format!("Plan: {} in {}", action(receipt), quoted(&receipt.project_id));
+    output::fields(&heading, [("Ids", ids)].into_iter().chain(effects(receipt)).chain([activity]))
 }
 
-/// One receipt in full, or a table of several, and then the records that a dry run lists.
+/// Each line of a list, with the id that stood on it.
+fn by_line(views: &[ReceiptView]) -> String {
+    let row = |view: &ReceiptView| {
+        let [receipt, _, project, _, rest @ ..] = &row(view)[..] else { return Vec::new() };
+        [&[view.line.unwrap_or_default().to_string(), view.call.ids.join(", "), project.clone(), receipt.clone()], rest]
+            .concat()
+    };
+    output::table(&["LINE", "ID", "PROJECT", "RECEIPT", "RECORDS", "COVERAGE", "SCRUB"], views.iter().map(row))
+}
+
+/// The first `most` of the records that a rehearsal lists, after a blank line.
+fn records(views: &[ReceiptView], most: usize) -> String {
+    let all = || views.iter().flat_map(|view| view.records.iter().flatten());
+    let rows = all()
+        .take(most)
+        .map(|record| vec![record.keyspace.to_string(), record.key.as_ref().unwrap_or(&record.id).to_string()]);
+    match all().count() {
+        0 => String::new(),
+        count if count <= most => format!("\n\n{}", output::table(&["KEYSPACE", "KEY"], rows)),
+        count => format!(
+            "\n\n{}\nand {} more, which --dry-run lists",
+            output::table(&["KEYSPACE", "KEY"], rows),
+            count - most
+        ),
+    }
+}
+
+/// What stands above the question at a terminal.
+pub fn preview(views: &[ReceiptView]) -> String {
+    views.iter().map(plan).collect::<Vec<_>>().join("\n") + &records(views, RECORDS_IN_PREVIEW)
+}
+
+/// The verdict, one receipt in full or a table of several, and the records that a dry run lists.
 pub fn render(views: &[ReceiptView]) -> String {
     let receipts = match views {
         [] => return String::new(),
-        [view] => card(view),
+        [view] if view.line.is_none() => card(view),
+        [view] => format!("{}\n\n{}", by_line(views), card(view)),
+        [first, ..] if first.line.is_some() => by_line(views),
         _ => output::table(HEADINGS, views.iter().map(row)),
     };
-    let records: Vec<_> = views
-        .iter()
-        .flat_map(|view| view.records.iter().flatten())
-        .map(|record| vec![record.keyspace.to_string(), record.id.to_string()])
-        .collect();
-    if records.is_empty() { receipts } else { format!("{receipts}\n\n{}", output::table(&["KEYSPACE", "ID"], records)) }
+    format!("{}\n\n{receipts}{}", verdict::of(views), records(views, usize::MAX))
 }

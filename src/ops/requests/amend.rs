@@ -4,13 +4,13 @@ use super::{deadline, pending, require_reason};
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::ledger::requests::{self, Note, Request};
-use crate::ledger::unfinished;
+use crate::ledger::unfinished::{self, Rerun};
 use crate::proof::entry::{Event, RequestState, RequestStatus};
 use anyhow::{Result, bail, ensure};
 
 pub fn reject(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
     amend(writer, id, Note::Rejection, reason, |change, request| {
-        if unfinished::find(change.db, &request.project_id, None, Some(&request.id))?.is_some() {
+        if unfinished::find(change.db, &request.project_id, &Rerun::Request(request.id.clone()))?.is_some() {
             bail!(
                 Kind::RequestNotPending
                     .because("the request was approved, and is partly erased")

@@ -5,12 +5,15 @@ use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::erasure::order::{Order, Origin, Target};
-use crate::erasure::{Batch, Checks, Outcome, Run};
+use crate::erasure::{Batch, Outcome, Run};
 use crate::ledger::attachments;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
 use crate::ledger::requests::Request;
+use crate::ledger::unfinished::{self, Rerun};
+use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Mode, RequestDates};
+use crate::subjects::placement::Checks;
 use anyhow::{Result, bail, ensure};
 
 pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
@@ -25,12 +28,20 @@ pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Ou
     }
     let keyspace =
         Keyspace::named(&state.target_keyspace).ok_or_else(|| Failure::corrupt("the request's keyspace is unknown"))?;
-    if let Keyspace::Store { store, .. } = &keyspace {
-        let is_here = attachments::get(batch.change.db, store)?.project_id == state.project_id;
-        ensure!(is_here, Kind::StoreNotFound.because(format!("the store {store} now belongs to another project")));
+    // An erasure that was begun can be finished though its store has been removed.
+    if unfinished::find(batch.change.db, &state.project_id, &Rerun::Request(state.id.clone()))?.is_none() {
+        let stores = match &keyspace {
+            Keyspace::Store { store, .. } => vec![store.as_str()],
+            Keyspace::Orphans => state.target_ids.iter().map(LoggedId::as_str).collect(),
+            _ => Vec::new(),
+        };
+        for store in stores {
+            let is_here = attachments::get(batch.change.db, store)?.project_id == state.project_id;
+            ensure!(is_here, Kind::StoreNotFound.because(format!("the store {store} now belongs to another project")));
+        }
     }
     let targets = state.target_ids.into_iter().zip(plain_ids).map(|(logged, id)| match keyspace {
-        Keyspace::Records(_) => Target::impersonal(logged),
+        Keyspace::Records(_) | Keyspace::Orphans => Target::impersonal(logged),
         _ => Target { logged, id },
     });
     let origin = Origin::Request(RequestDates { id: state.id, received_at: state.received_at, due_at: state.due_at });

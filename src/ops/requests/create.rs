@@ -9,9 +9,8 @@ use super::{deadline, invalid, require_reason};
 use crate::audit::{Change, Writer};
 use crate::base::text::quoted;
 use crate::base::time::{LocalTime, Period};
-use crate::erasure::Checks;
-use crate::erasure::lookup::{self, Within};
 use crate::erasure::order::Target;
+use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::records::Reader;
 use crate::ledger::requests::{self, Note, Request};
@@ -19,6 +18,8 @@ use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
 use crate::proof::entry::{Event, Regulation, RequestState, RequestStatus};
 use crate::stores::Store;
+use crate::subjects::placement::Checks;
+use crate::subjects::placement::{self, Within};
 
 pub struct NewRequest<'a> {
     pub keyspace: &'a str,
@@ -54,12 +55,13 @@ pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Resu
 
 fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
     match Keyspace::named(name) {
-        Some(keyspace @ (Keyspace::Subjects | Keyspace::Records(_))) => return Ok(keyspace),
+        Some(keyspace @ (Keyspace::Subjects | Keyspace::Records(_) | Keyspace::Orphans)) => return Ok(keyspace),
         Some(Keyspace::Store { store, table }) => {
             if let Some(attachment) = attachments::find(&ledger.db, &store)?
-                && let Some(table) = Store::open_for_reading(ledger, &attachment)?.requestable(&table)
+                && let Some(table) =
+                    requestable(ledger, &attachment)?.into_iter().find(|known| known.eq_ignore_ascii_case(&table))
             {
-                return Ok(Keyspace::Store { store, table: table.to_owned() });
+                return Ok(Keyspace::Store { store, table });
             }
         }
         Some(Keyspace::Requests) | None => {}
@@ -67,12 +69,26 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
     let mut known: Vec<_> =
         [Keyspace::Subjects.to_string()].into_iter().chain(Table::VARIANTS.iter().map(Table::to_string)).collect();
     for attachment in attachments::list(&ledger.db, None)? {
-        known.extend(Store::open_for_reading(ledger, &attachment).iter().flat_map(Store::keyspaces));
+        known.extend(
+            requestable(ledger, &attachment).into_iter().flatten().map(|table| format!("{}.{table}", attachment.name)),
+        );
     }
+    known.push(Keyspace::Orphans.to_string());
     bail!(invalid(
         "keyspace",
         format!("there is no keyspace {}; the known ones are {}", quoted(name), known.join(", "))
     ))
+}
+
+fn requestable(ledger: &Ledger, store: &Attachment) -> Result<Vec<String>> {
+    Ok(Store::open(ledger, store)?.reader.requestable(&store.name))
+}
+
+fn project_of(change: &Change<'_>, within: Within<'_>, store: &str) -> Result<String> {
+    let project = attachments::get(change.db, store)?.project_id;
+    let is_other = matches!(within, Within::One(Some(named)) if named != project);
+    ensure!(!is_other, invalid("keyspace", format!("the store {store} belongs to the project {}", quoted(&project))));
+    Ok(project)
 }
 
 fn place<'a>(
@@ -82,15 +98,11 @@ fn place<'a>(
     ids: Vec<&'a str>,
 ) -> Result<Vec<(String, Vec<&'a str>)>> {
     match (keyspace, within) {
-        (Keyspace::Store { store, .. }, _) => {
-            let project = attachments::get(change.db, store)?.project_id;
-            let is_other = matches!(within, Within::One(Some(named)) if named != project);
-            ensure!(
-                !is_other,
-                invalid("keyspace", format!("the store {store} belongs to the project {}", quoted(&project)))
-            );
-            Ok(vec![(project, ids)])
-        }
+        (Keyspace::Store { store, .. }, _) => Ok(vec![(project_of(change, within, store)?, ids)]),
+        (Keyspace::Orphans, _) => match ids[..] {
+            [store] => Ok(vec![(project_of(change, within, store)?, ids)]),
+            _ => bail!(invalid("id", "a request for orphans names one store")),
+        },
         (Keyspace::Records(table), Within::All) => {
             let (reader, mut placed, mut unplaced) = (Reader::new(change.db, *table)?, Vec::new(), ids);
             for project in projects::all(change.db)? {
@@ -111,7 +123,7 @@ fn place<'a>(
             }
         }
         // A request that is filed in no project would be lost without a word.
-        _ => lookup::place_subjects(change, within, &ids, Checks { exact: false, require_match: true }),
+        _ => placement::place_subjects(change, within, &ids, Checks { exact: false, require_match: true }),
     }
 }
 
@@ -144,7 +156,7 @@ fn insert(
         forget_id: None,
     };
     change.record(Event::Request { request: Box::new(request) })?;
-    if !matches!(keyspace, Keyspace::Records(_)) {
+    if !matches!(keyspace, Keyspace::Records(_) | Keyspace::Orphans) {
         requests::set_plain_ids(change.db, &id, ids)?;
     }
     requests::set_note(change.db, &id, Note::Reason, new.reason)?;

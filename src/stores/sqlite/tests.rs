@@ -1,8 +1,10 @@
+use rusqlite::Connection;
 use strum::VariantArray;
 
-use super::map::Preset;
 use super::*;
 use crate::base::fuzz;
+use crate::stores::presets::Preset;
+use crate::stores::{Store, each_line};
 
 const FILE: &str = r#"
     CREATE TABLE checkpoints (thread_id, metadata); CREATE TABLE writes (thread_id);
@@ -22,11 +24,14 @@ fn fuzzed_maps_are_refused_or_only_select() {
     let before = std::fs::read(&file).unwrap();
     let select = |json: &str| {
         let map = Map::read(json, None).or_else(|_| Map::read(json, Some("m.{subject}")))?;
-        let store = Store::with_map("fuzzed", Connection::open(&file)?, map)?;
-        store.try_map()?;
-        store.each_line(&store.select(Wanted::Subject("ann"))?, None, |_, _, _| Ok(()))
+        let attachment = Attachment { name: "fuzzed".to_owned(), ..Attachment::default() };
+        let mut reader = Box::new(Session::read(file.path(), Timeouts::default())?);
+        reader.fit(&attachment, map)?;
+        reader.try_map("fuzzed")?;
+        let store = Store { name: attachment.name, reader };
+        each_line(&*store.reader, "fuzzed", &store.share_of("ann")?.taken, None, |_| Ok(()))
     };
-    fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().map(|preset| preset.map())), |input| {
+    fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().map(|preset| preset.for_sqlite())), |input| {
         let is_accepted = select(&String::from_utf8_lossy(input)).is_ok();
         assert!(std::fs::read(&file).unwrap() == before);
         is_accepted

@@ -1,0 +1,67 @@
+//! Turns the leaves that an erasure has gathered into its finished receipt.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use crate::audit::Change;
+use crate::ledger::journal::{self, Leaf};
+use crate::ledger::{receipts, requests};
+use crate::proof::document::not_found_leaf;
+use crate::proof::entry::{Event, RequestStatus};
+use crate::proof::merkle;
+use crate::proof::receipt::{Mode, Receipt, Status};
+
+/// The journal's leaves of the ledger and of the stores that are done, whose rows it counts.
+pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
+    let (reports, mut leaves) = (&mut receipt.detail.stores, Vec::new());
+    reports.iter_mut().for_each(|report| report.rows_deleted.clear());
+    journal::each_leaf(db, &receipt.forget_id, |place, leaf| {
+        if let Some(place) = place {
+            let Some(report) = reports.iter_mut().find(|report| report.name == place.store && !report.failed) else {
+                return;
+            };
+            *report.rows_deleted.entry(place.table.to_owned()).or_default() += 1;
+        }
+        leaves.push(leaf);
+    })?;
+    Ok(leaves)
+}
+
+pub fn seal(change: &mut Change<'_>, receipt: &mut Receipt, mut leaves: Vec<Leaf>) -> Result<()> {
+    receipt.status = Status::Ok;
+    if receipt.mode == Mode::Delete {
+        let detail = &mut receipt.detail;
+        let with_data: BTreeSet<u32> = leaves.iter().map(|leaf| leaf.target).collect();
+        for (target, id) in (0..).zip(&detail.target_ids).filter(|(target, _)| !with_data.contains(target)) {
+            leaves.push(Leaf { target, hash: not_found_leaf(id) });
+        }
+        // Stable, so that within a target they stay ordered by table and id.
+        leaves.sort_by_key(|leaf| leaf.target);
+        let hashes: Vec<_> = leaves.into_iter().map(|leaf| leaf.hash).collect();
+        detail.deleted_count = with_data.len() as u64;
+        detail.not_found_count = (detail.target_ids.len() - with_data.len()) as u64;
+        detail.leaf_count = hashes.len() as u64;
+        let root = merkle::root(&hashes);
+        receipts::save_leaves(change.db, root, &hashes)?;
+        receipt.proof_hash = Some(root);
+    }
+    log(change, receipt)?;
+    approve_request(change, receipt)
+}
+
+pub fn log(change: &mut Change<'_>, receipt: &mut Receipt) -> Result<()> {
+    receipt.detail.coverage = Some(receipt.detail.coverage_now());
+    change.record(Event::Forget { receipt: Box::new(receipt.clone()) }).map(drop)
+}
+
+fn approve_request(change: &mut Change<'_>, receipt: &Receipt) -> Result<()> {
+    let Some(dates) = &receipt.detail.request else { return Ok(()) };
+    // A restore may have lost it.
+    let Some(requests::Request { mut state, .. }) = requests::find(change.db, &dates.id)? else { return Ok(()) };
+    state.status = RequestStatus::Approved;
+    (state.decided_by, state.decided_at) = (Some(receipt.actor.clone()), Some(change.now));
+    state.forget_id = Some(receipt.forget_id.clone());
+    change.record(Event::Request { request: Box::new(state) }).map(drop)
+}

@@ -1,0 +1,119 @@
+//! Works out what erasures take from one database, and what they leave there. Changes nothing.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+
+use super::draft::Draft;
+use super::guard;
+use super::plan::RecordId;
+use super::store_holds::StoreHolds;
+use crate::keys::Key;
+use crate::ledger::journal::Leaf;
+use crate::proof::merkle;
+use crate::proof::receipt::StoreReport;
+use crate::stores::{self, Claim, Gaps, Reader, Rows, Selection, Selector, count_by_table};
+
+pub struct StorePlan<'a> {
+    pub claims: Vec<Claim<'a>>,
+    pub selection: Selection,
+    pub held: Rows,
+    pub parts: Vec<Part>,
+}
+
+/// What one store gives to one erasure.
+pub struct Part {
+    /// The position of the erasure's draft.
+    pub draft: usize,
+    /// Without `rows_deleted`, which is counted from the journal.
+    pub report: StoreReport,
+    /// By table.
+    pub leaves: BTreeMap<String, Vec<Leaf>>,
+    pub records: Vec<RecordId>,
+}
+
+impl<'a> StorePlan<'a> {
+    /// All rows are chosen before any goes, since one table's condition may read another.
+    pub fn make(
+        reader: &dyn Reader,
+        key: &Key,
+        names: &'a [String],
+        holds: &StoreHolds,
+        drafts: &'a [Draft],
+    ) -> Result<Self> {
+        let reached: Vec<_> = (0..drafts.len())
+            .flat_map(|draft| names.iter().map(move |store| (draft, store.as_str())))
+            .filter(|&(draft, store)| drafts[draft].reaches(store))
+            .collect();
+        for order in drafts.iter().map(|draft| &draft.order).filter(|order| order.deletes_subjects()) {
+            if let Some((_, subject)) = order.ids().find(|(_, id)| holds.is_on(&key.subject_ref(&order.project, id))) {
+                bail!(guard::legal_hold(&order.project, subject));
+            }
+        }
+        let claims_of = |&(draft, store): &(usize, &'a str)| drafts[draft].order.claims(store);
+        let claims: Vec<_> = reached.iter().flat_map(claims_of).map(|(_, claim)| claim).collect();
+        let held = holds.rows(reader)?;
+        let selection = stores::select(reader, &claims, &held)?;
+        selection.require_deletable()?;
+
+        let (mut shares, mut gaps, mut parts) = (selection.shares.iter(), BTreeMap::<_, Gaps>::new(), Vec::new());
+        for &(draft, store) in &reached {
+            let mut part = Part::empty(draft, store);
+            let (mut shared, mut spared, mut taken) = (Rows::new(), Rows::new(), Rows::new());
+            for ((target, _), share) in claims_of(&(draft, store)).zip(&mut shares) {
+                part.add_rows(reader, key, target, &share.taken, drafts[draft].records.is_some())?;
+                shared.extend(share.shared.iter().cloned());
+                spared.extend(share.held.iter().cloned());
+                taken.extend(share.taken.iter().cloned());
+            }
+            // The erasures of one batch are all of a kind, so any of their selectors finds the same gaps.
+            let selector = drafts[draft].order.selector("");
+            if !gaps.contains_key(store) {
+                gaps.insert(store, reader.gaps(store, selector, &selection.doomed)?);
+            }
+            let Gaps { uncovered, rows_without_subject, out_of_reach } = gaps[store].clone();
+            part.report = StoreReport {
+                rows_shared: count_by_table(&shared),
+                rows_held: count_by_table(&spared),
+                holds_unchecked: count_by_table(&unchecked(reader, holds, selector, taken)?).into_keys().collect(),
+                uncovered,
+                rows_without_subject,
+                out_of_reach,
+                ..part.report
+            };
+            parts.push(part);
+        }
+        Ok(Self { claims, selection, held, parts })
+    }
+}
+
+/// Those of the rows that may be a held subject's, for all that the map can say.
+fn unchecked(reader: &dyn Reader, holds: &StoreHolds, selector: Selector<'_>, taken: Rows) -> Result<Rows> {
+    Ok(if holds.lack_an_id() {
+        taken
+    } else if holds.is_empty() || matches!(selector, Selector::Subject(_)) {
+        Rows::new()
+    } else {
+        &taken - &reader.with_owner(&taken)?
+    })
+}
+
+impl Part {
+    fn empty(draft: usize, store: &str) -> Self {
+        let report = StoreReport { name: store.to_owned(), ..StoreReport::default() };
+        Self { draft, report, leaves: BTreeMap::new(), records: Vec::new() }
+    }
+
+    fn add_rows(&mut self, reader: &dyn Reader, key: &Key, target: u32, rows: &Rows, lists: bool) -> Result<()> {
+        let store = &self.report.name;
+        stores::each_line(reader, store, rows, Some(key), |line| {
+            self.leaves.entry(line.table.to_owned()).or_default().push(Leaf { target, hash: merkle::leaf(&line.text) });
+            if lists {
+                let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
+                let keyspace = format!("{store}.{}", line.table);
+                self.records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
+            }
+            Ok(())
+        })
+    }
+}

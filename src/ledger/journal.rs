@@ -1,0 +1,114 @@
+//! The leaves that unfinished erasures have gathered. A store's are written before it commits, and
+//! stay in doubt until that commit is marked.
+
+use anyhow::Result;
+use rusqlite::{Connection, params};
+
+use crate::proof::merkle::Hash;
+use crate::sqlite::Query;
+
+const LEAVES_PER_ROW: usize = 4_096;
+const PACKED_LEAF: usize = 36;
+
+/// An erased record's leaf, with the position of the target that it belongs to.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub target: u32,
+    pub hash: Hash,
+}
+
+/// A table of a store.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub store: &'a str,
+    pub table: &'a str,
+}
+
+/// A store's transaction that may or may not have committed.
+pub struct Doubt {
+    id: i64,
+    /// By which the store can tell. Format 1 kept none.
+    pub ticket: Option<String>,
+    pub debt: Option<String>,
+}
+
+pub fn add_ledger_leaves(db: &Connection, forget_id: &str, leaves: &[Leaf]) -> Result<()> {
+    add(db, forget_id, None, None, leaves)
+}
+
+fn add(db: &Connection, forget_id: &str, place: Option<Place<'_>>, doubt: Option<i64>, leaves: &[Leaf]) -> Result<()> {
+    let (store, table) = place.map(|place| (place.store, place.table)).unzip();
+    for chunk in leaves.chunks(LEAVES_PER_ROW) {
+        let packed: Vec<u8> =
+            chunk.iter().flat_map(|leaf| leaf.target.to_be_bytes().into_iter().chain(leaf.hash.0)).collect();
+        let sql = "INSERT INTO unfinished_leaves VALUES (NULL, ?1, ?2, ?3, ?4, ?5)";
+        db.run(sql, params![forget_id, store, table, doubt, packed])?;
+    }
+    Ok(())
+}
+
+fn unpack(packed: &[u8]) -> impl Iterator<Item = Leaf> {
+    packed.chunks_exact(PACKED_LEAF).filter_map(|leaf| {
+        let (target, hash) = leaf.split_first_chunk()?;
+        Some(Leaf { target: u32::from_be_bytes(*target), hash: Hash(hash.try_into().ok()?) })
+    })
+}
+
+/// Visits the leaves that are beyond doubt, by store and table. The ledger's come first, with no place.
+pub fn each_leaf(db: &Connection, forget_id: &str, mut visit: impl FnMut(Option<Place<'_>>, Leaf)) -> Result<()> {
+    let sql = "SELECT id, store, table_name FROM unfinished_leaves WHERE forget_id = ?1 AND in_doubt IS NULL
+               ORDER BY store, table_name, id";
+    for (id, store, table) in db.rows(sql, [forget_id], |row| <(i64, Option<String>, Option<String>)>::try_from(row))? {
+        let place = store.as_deref().zip(table.as_deref()).map(|(store, table)| Place { store, table });
+        let packed: Vec<u8> = db.value("SELECT leaves FROM unfinished_leaves WHERE id = ?1", [id])?;
+        unpack(&packed).for_each(|leaf| visit(place, leaf));
+    }
+    Ok(())
+}
+
+/// A ticket may hold the keys of rows, so it must not outlast the erasures that it is for.
+pub(super) fn drop_unused_doubts(db: &Connection) -> Result<()> {
+    let sql = "DELETE FROM commits_in_doubt
+               WHERE NOT EXISTS (SELECT 1 FROM unfinished_leaves WHERE in_doubt = commits_in_doubt.id)";
+    db.run(sql, []).map(drop)
+}
+
+impl Doubt {
+    pub fn open(db: &Connection, path: &str, ticket: &str, debt: &str) -> Result<Self> {
+        db.run("INSERT INTO commits_in_doubt VALUES (NULL, ?1, ?2, ?3)", [path, ticket, debt])?;
+        Ok(Self { id: db.last_insert_rowid(), ticket: Some(ticket.to_owned()), debt: Some(debt.to_owned()) })
+    }
+
+    pub fn all_at(db: &Connection, path: &str) -> Result<Vec<Self>> {
+        db.rows("SELECT id, ticket, debt FROM commits_in_doubt WHERE path = ?1", [path], |row| {
+            Ok(Self { id: row.get(0)?, ticket: row.get(1)?, debt: row.get(2)? })
+        })
+    }
+
+    pub fn add_leaves(&self, db: &Connection, forget_id: &str, place: Place<'_>, leaves: &[Leaf]) -> Result<()> {
+        add(db, forget_id, Some(place), Some(self.id), leaves)
+    }
+
+    pub fn leaves(&self, db: &Connection) -> Result<Vec<Hash>> {
+        let packed: Vec<Vec<u8>> = db.column("SELECT leaves FROM unfinished_leaves WHERE in_doubt = ?1", [self.id])?;
+        Ok(packed.iter().flat_map(|packed| unpack(packed)).map(|leaf| leaf.hash).collect())
+    }
+
+    /// The `forget_id` and store of each erasure that has leaves in it.
+    pub fn erasures(&self, db: &Connection) -> Result<Vec<(String, String)>> {
+        db.rows("SELECT DISTINCT forget_id, store FROM unfinished_leaves WHERE in_doubt = ?1", [self.id], |row| {
+            row.try_into()
+        })
+    }
+
+    /// The mark: from here on its leaves count.
+    pub fn mark_committed(&self, db: &Connection) -> Result<()> {
+        db.run("UPDATE unfinished_leaves SET in_doubt = NULL WHERE in_doubt = ?1", [self.id])?;
+        self.discard(db)
+    }
+
+    /// With its leaves.
+    pub fn discard(&self, db: &Connection) -> Result<()> {
+        db.run("DELETE FROM commits_in_doubt WHERE id = ?1", [self.id]).map(drop)
+    }
+}

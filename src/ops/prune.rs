@@ -1,0 +1,28 @@
+//! Erasing the rows of a store that no subject reaches.
+
+use anyhow::Result;
+
+use crate::audit::Writer;
+use crate::erasure::order::{Order, Origin, Target};
+use crate::erasure::{Batch, Outcome, Run};
+use crate::ledger::attachments;
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::unfinished::{self, Rerun};
+use crate::proof::ids::LoggedId;
+use crate::proof::receipt::Mode;
+use crate::subjects::placement::Checks;
+
+pub fn prune(writer: &Writer, store: &str, run: Run) -> Result<Outcome> {
+    let mut batch = Batch::new(writer.begin()?, run);
+    let db = batch.change.db;
+    // A prune that was stopped can be finished though its store has been removed.
+    let stopped = unfinished::list(db)?.into_iter().find(|intent| intent.rerun == Rerun::Prune(store.to_owned()));
+    let project = match stopped {
+        Some(intent) => intent.project_id,
+        None => attachments::get(db, store)?.project_id,
+    };
+    let target = Target::impersonal(LoggedId::impersonal(store));
+    let order = Order::new(&project, Mode::Delete, Keyspace::Orphans, vec![target], Origin::Direct);
+    batch.erase(vec![order], Checks::default())?;
+    batch.finish()
+}

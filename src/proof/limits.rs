@@ -1,0 +1,58 @@
+//! What a finished scrub could not remove.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::receipt::{ScrubState, StoreReport};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ledger: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub stores: BTreeMap<String, StoreLimit>,
+}
+
+/// The scrub of a store that is finished, and is not complete.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoreLimit {
+    pub scrub: ScrubState,
+    pub out_of_reach: BTreeSet<String>,
+}
+
+impl Limits {
+    pub fn is_empty(&self) -> bool {
+        self.ledger.is_empty() && self.stores.is_empty()
+    }
+
+    /// Of two scrubs of one store, this keeps only what both can claim.
+    pub fn add(&mut self, store: String, limit: StoreLimit) {
+        let known = self.stores.entry(store).or_insert_with(|| limit.clone());
+        known.scrub = known.scrub.max(limit.scrub);
+        known.out_of_reach.extend(limit.out_of_reach);
+    }
+
+    /// Those that concern an erasure in these stores.
+    pub fn within(&self, reports: &[StoreReport]) -> Self {
+        let stores = reports.iter().filter_map(|report| self.stores.get_key_value(&report.name));
+        Self {
+            ledger: self.ledger.clone(),
+            stores: stores.map(|(name, limit)| (name.clone(), limit.clone())).collect(),
+        }
+    }
+
+    pub fn state(&self) -> ScrubState {
+        if self.is_empty() { ScrubState::Complete } else { ScrubState::Limited }
+    }
+
+    pub fn show_in(&self, reports: &mut [StoreReport]) {
+        for report in reports {
+            if let Some(limit) = self.stores.get(&report.name) {
+                report.scrub = Some(limit.scrub);
+                report.out_of_reach.extend(limit.out_of_reach.iter().cloned());
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! What every kind of store can do: say what it covers, select rows, erase them, scrub and be scanned.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+use strum::{Display, EnumString};
+
+use super::map::Map;
+use super::rows::{Row, Rows};
+use crate::base::names::stored_as_text;
+use crate::ledger::Ledger;
+use crate::ledger::attachments::Attachment;
+use crate::ledger::store_scrubs::OwedScrub;
+use crate::proof::limits::StoreLimit;
+use crate::proof::receipt::RowCounts;
+use crate::sqlite::scan::Scan;
+use crate::sqlite::scrub::Method;
+
+pub trait Backend {
+    /// Checks what `store add` was given.
+    fn locate(&self, given: &str) -> Result<Address>;
+
+    /// The same for any two stores that are one database under two names.
+    fn identity(&self, store: &Attachment) -> String;
+
+    /// Opens the database that a store is in, with one snapshot for all that is read.
+    fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>>;
+
+    fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>>;
+
+    /// An error leaves the scrub pending. `attached` is `None` for a store that has been removed.
+    fn scrub(
+        &self,
+        owed: &OwedScrub,
+        attached: Option<&Attachment>,
+        method: Method,
+        timeouts: Timeouts,
+    ) -> Result<Scrubbed>;
+
+    fn scan(&self, store: &Attachment, timeouts: Timeouts, scan: &mut Scan);
+}
+
+/// One database, which several stores' maps may describe. A `store` is the name of one that was fitted.
+pub trait Reader {
+    /// Checks a store's map against the tables as they are now, and against its pins.
+    fn fit(&mut self, store: &Attachment, map: Map) -> Result<()>;
+
+    /// What the map's names mean now, for `fit` to compare with later.
+    fn pins(&self, store: &str) -> Result<String>;
+
+    /// Runs the map on the rows, and refuses one that is not safe to erase by.
+    fn try_map(&self, store: &str) -> Result<Vec<TableStanding>>;
+
+    /// The tables that a request may name, as the database spells them.
+    fn requestable(&self, store: &str) -> Vec<String>;
+
+    /// What may still hold a target's data once `doomed` is gone.
+    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps>;
+
+    /// For each selector, the rows that the map itself gives.
+    fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>>;
+
+    /// The rows that point at these by a foreign key.
+    fn dependents(&self, rows: &Rows) -> Result<Vec<Link>>;
+
+    /// Those of the rows that some map gives to some subject.
+    fn with_owner(&self, rows: &Rows) -> Result<Rows>;
+
+    /// Whether one subject has a part in all of these rows, each of which has an owner.
+    fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool>;
+
+    /// Visits the values in which the map looks for ids. It may leave out those unlike any of `subjects`.
+    fn each_id_holder(&self, store: &str, subjects: &[&str], visit: &mut dyn FnMut(&str)) -> Result<()>;
+
+    fn each_row(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()>;
+}
+
+/// A transaction, which rolls back when dropped.
+pub trait Eraser: Reader {
+    /// Whether the earlier transaction that gave this ticket committed.
+    fn has_committed(&self, ticket: &str) -> Result<bool>;
+
+    /// Deletes exactly the doomed rows and checks that they are gone, or names what stands in the way.
+    fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased>;
+
+    /// After an error it is not known whether it committed.
+    fn commit(self: Box<Self>) -> Result<Commit>;
+}
+
+pub struct Address {
+    pub path: String,
+    /// As it was named, where that may come to lead elsewhere.
+    pub given: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Timeouts {
+    pub lock: Duration,
+    map: Option<Duration>,
+}
+
+impl Timeouts {
+    const MAP: Duration = Duration::from_secs(30);
+    const BYTES_PER_FURTHER_SECOND: u64 = 10_000_000;
+
+    pub fn of(ledger: &Ledger) -> Self {
+        Self { lock: ledger.wait, map: ledger.map_timeout }
+    }
+
+    /// For one query of a map, in a database of this size.
+    pub fn map(self, bytes: u64) -> Duration {
+        self.map.unwrap_or(Self::MAP + Duration::from_secs(bytes / Self::BYTES_PER_FURTHER_SECOND))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It must fail wherever the real run would, and never commits.
+    Rehearsal,
+    Real,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Selector<'a> {
+    Subject(&'a str),
+    /// The rows that a request's id names, with those that belong to them.
+    Key {
+        table: &'a str,
+        id: &'a str,
+    },
+    Orphans,
+}
+
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    pub store: &'a str,
+    pub selector: Selector<'a>,
+}
+
+#[derive(Default)]
+pub struct Matched {
+    pub rows: Rows,
+    /// Those of them that the map says are also someone else's.
+    pub shared: Rows,
+}
+
+pub struct Link {
+    pub parent: Row,
+    pub child: Row,
+    pub tie: Tie,
+}
+
+/// What deleting a parent does to its child.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tie {
+    Cascade,
+    /// The child stays, and loses its reference.
+    Clear,
+    /// The parent cannot go without it.
+    Restrict,
+}
+
+pub struct Content {
+    /// The row's key, for people.
+    pub key: String,
+    /// Its columns, as a JSON object.
+    pub json: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Gaps {
+    pub uncovered: Vec<String>,
+    pub rows_without_subject: RowCounts,
+    pub out_of_reach: Vec<String>,
+}
+
+pub struct Deletion<'a> {
+    pub claims: &'a [Claim<'a>],
+    pub doomed: &'a Rows,
+    /// These may not change in any way.
+    pub held: &'a Rows,
+}
+
+/// Two notes that only the backend reads.
+pub struct Erased {
+    /// For `has_committed`, should this process die before it marks the commit.
+    pub ticket: String,
+    /// For `scrub`.
+    pub debt: String,
+}
+
+pub enum Commit {
+    Done,
+    /// It is certain that nothing was committed.
+    Refused(anyhow::Error),
+}
+
+#[derive(Default)]
+pub struct Scrubbed {
+    pub method: Option<Method>,
+    /// `None` if the scrub is complete.
+    pub limit: Option<StoreLimit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum TableCoverage {
+    Covered,
+    /// A full-text index that follows its table.
+    Derived,
+    NotPersonal,
+    RequestOnly,
+    Uncovered,
+}
+
+stored_as_text!(TableCoverage);
+
+/// How a table stands under a map.
+#[derive(Serialize)]
+pub struct TableStanding {
+    pub table: String,
+    pub coverage: TableCoverage,
+    pub id_column: Option<String>,
+    /// Rows that no subject's erasure will reach, orphans among them.
+    pub rows_without_subject: u64,
+    pub obstacle: Option<String>,
+    /// Its condition reads another table, and nothing says which of its rows are orphans.
+    #[serde(skip)]
+    pub lacks_orphans: bool,
+}

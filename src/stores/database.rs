@@ -1,0 +1,86 @@
+//! The stores that are one database under several names. They are read and erased together, since
+//! one's condition may read the rows that another deletes.
+
+use anyhow::{Context, Result};
+
+use super::boundary::{Claim, Eraser, Purpose, Reader, Selector, Timeouts};
+use super::map::Map;
+use super::rows::Rows;
+use super::selection::{self, Share};
+use super::{backend, spellings};
+use crate::ledger::Ledger;
+use crate::ledger::attachments::{self, Attachment};
+
+pub struct Database<'l> {
+    ledger: &'l Ledger,
+    /// The one that was asked for comes first. The others may be in any project.
+    pub stores: Vec<Attachment>,
+}
+
+impl<'l> Database<'l> {
+    pub fn of(ledger: &'l Ledger, store: Attachment) -> Result<Self> {
+        store.require_bound(ledger)?;
+        let identity = |store: &Attachment| backend(&store.path).identity(store);
+        let (wanted, mut others) = (identity(&store), attachments::list(&ledger.db, None)?);
+        others.retain(|other| other.name != store.name && other.is_bound_to(ledger) && identity(other) == wanted);
+        Ok(Self { ledger, stores: [vec![store], others].concat() })
+    }
+
+    /// The first store must fit, and so must each other one that `matters`.
+    pub fn read(&self, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Reader>> {
+        let first = &self.stores[0];
+        let mut reader = backend(&first.path).read(first, Timeouts::of(self.ledger))?;
+        self.fit(&mut *reader, matters)?;
+        Ok(reader)
+    }
+
+    /// The schema is read inside the transaction, so that no migration can come between.
+    pub fn begin(&self, purpose: Purpose, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Eraser>> {
+        let first = &self.stores[0];
+        let mut eraser = backend(&first.path).begin(first, Timeouts::of(self.ledger), purpose)?;
+        self.fit(&mut *eraser, matters)?;
+        Ok(eraser)
+    }
+
+    fn fit(&self, reader: &mut dyn Reader, matters: impl Fn(&Attachment) -> bool) -> Result<()> {
+        for (position, store) in self.stores.iter().enumerate() {
+            let map = store.preset.as_ref().map_or("the map".to_owned(), |preset| format!("the preset {preset}"));
+            let whose = if position == 0 { String::new() } else { format!(" of the store {}", store.name) };
+            let fitted = Map::of(store).map_err(Into::into).and_then(|map| reader.fit(store, map));
+            if position == 0 || matters(store) {
+                fitted.with_context(|| format!("{map}{whose} does not fit {}", store.path))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One store, open for reading.
+pub struct Store {
+    pub name: String,
+    pub reader: Box<dyn Reader>,
+}
+
+impl Store {
+    pub fn open(ledger: &Ledger, attachment: &Attachment) -> Result<Self> {
+        Ok(Self { name: attachment.name.clone(), reader: Database::of(ledger, attachment.clone())?.read(|_| false)? })
+    }
+
+    /// The subjects that have any row, alone or with others.
+    pub fn those_with_rows<'a>(&self, subjects: &[&'a str]) -> Result<Vec<&'a str>> {
+        let selectors: Vec<_> = subjects.iter().map(|subject| Selector::Subject(subject)).collect();
+        let matched = subjects.iter().zip(self.reader.matching(&self.name, &selectors)?);
+        Ok(matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&subject, _)| subject).collect())
+    }
+
+    /// What an erasure would take, were nobody held.
+    pub fn share_of(&self, subject: &str) -> Result<Share> {
+        let claim = Claim { store: &self.name, selector: Selector::Subject(subject) };
+        Ok(selection::select(&*self.reader, &[claim], &Rows::new())?.shares.pop().unwrap_or_default())
+    }
+
+    /// The ids with rows of their own here that differ from one of `subjects` only in spelling.
+    pub fn near_spellings(&self, subjects: &[&str]) -> Result<Vec<String>> {
+        spellings::near(&*self.reader, &self.name, subjects)
+    }
+}

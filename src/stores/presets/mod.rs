@@ -1,0 +1,25 @@
+//! The built-in maps. A store keeps only a preset's name, so its map follows the release.
+
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Preset {
+    LanggraphCheckpoints,
+    LanggraphStore,
+    OpenaiAgents,
+    Agno,
+    Mem0History,
+}
+
+impl Preset {
+    pub fn for_sqlite(self) -> &'static str {
+        match self {
+            Self::LanggraphCheckpoints => include_str!("sqlite/langgraph-checkpoints.json"),
+            Self::LanggraphStore => include_str!("sqlite/langgraph-store.json"),
+            Self::OpenaiAgents => include_str!("sqlite/openai-agents.json"),
+            Self::Agno => include_str!("sqlite/agno.json"),
+            Self::Mem0History => include_str!("sqlite/mem0-history.json"),
+        }
+    }
+}

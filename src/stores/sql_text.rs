@@ -1,0 +1,144 @@
+//! The little that is read from the text of a map's SQL. The database does all real parsing.
+
+/// A word, a parameter, a quoted name or string, or one other character.
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    at: usize,
+    text: &'a str,
+}
+
+impl Token<'_> {
+    fn is(self, word: &str) -> bool {
+        self.text.eq_ignore_ascii_case(word)
+    }
+
+    fn end(self) -> usize {
+        self.at + self.text.len()
+    }
+
+    fn is_name(self) -> bool {
+        self.text.starts_with(|first: char| first.is_alphabetic() || "_\"`".contains(first))
+    }
+}
+
+fn is_word_part(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Leaves out spaces and comments.
+fn tokens(sql: &str) -> Vec<Token<'_>> {
+    let (mut tokens, mut at) = (Vec::new(), 0);
+    while let Some(first) = sql[at..].chars().next() {
+        let rest = &sql[at..];
+        let through = |closing: &str, from: usize| {
+            rest[from..].find(closing).map_or(rest.len(), |end| from + end + closing.len())
+        };
+        let word_from =
+            |from: usize| rest[from..].find(|next| !is_word_part(next)).map_or(rest.len(), |end| from + end);
+        let is_comment = rest.starts_with("--") || rest.starts_with("/*");
+        let length = match first {
+            '-' if is_comment => through("\n", 2),
+            '/' if is_comment => through("*/", 2),
+            '\'' | '"' | '`' => through(&rest[..1], 1),
+            ':' if rest.starts_with("::") => 2,
+            ':' => word_from(1),
+            _ if is_word_part(first) => word_from(0),
+            _ => first.len_utf8(),
+        };
+        if !is_comment && !first.is_whitespace() {
+            tokens.push(Token { at, text: &rest[..length] });
+        }
+        at += length;
+    }
+    tokens
+}
+
+/// In brackets, and with a newline to end any comment in it.
+pub fn bracketed(sql: &str) -> String {
+    format!("({sql}\n)")
+}
+
+/// Puts SQL in the place of each parameter for which `replacement` gives some.
+pub fn with_parameters(sql: &str, replacement: impl Fn(&str) -> Option<String>) -> String {
+    let (mut out, mut copied) = (String::new(), 0);
+    for token in tokens(sql).into_iter().filter(|token| token.text.starts_with(':')) {
+        if let Some(replacement) = replacement(token.text) {
+            out.extend([&sql[copied..token.at], &replacement]);
+            copied = token.end();
+        }
+    }
+    out + &sql[copied..]
+}
+
+/// Whether a condition can be met in more than one way, other than inside one subquery.
+pub fn has_alternatives(sql: &str) -> bool {
+    let (tokens, mut in_subquery) = (tokens(sql), Vec::new());
+    tokens.iter().enumerate().any(|(position, token)| {
+        if token.is("(") {
+            in_subquery.push(tokens.get(position + 1).is_some_and(|next| next.is("SELECT")));
+        } else if token.is(")") {
+            in_subquery.pop();
+        }
+        let branches = ["OR", "CASE", "coalesce", "ifnull", "iif", "NOT"].iter().any(|word| token.is(word));
+        token.is("UNION") || (branches && !in_subquery.contains(&true))
+    })
+}
+
+/// `... IN (SELECT column FROM table ...)`.
+pub struct InSelect<'a> {
+    pub column: &'a str,
+    /// The whole of what is in the brackets.
+    pub query: &'a str,
+    /// If the condition is no more than `name IN (SELECT column FROM table WHERE ...)`: that name and table.
+    pub whole: Option<(&'a str, &'a str)>,
+}
+
+pub fn in_selects(sql: &str) -> Vec<InSelect<'_>> {
+    let mut tokens = tokens(sql);
+    tokens.retain(|token| !token.is("DISTINCT"));
+    let at_in = |start: usize| {
+        let &[keyword, opening, select, column, from, table, ref rest @ ..] = &tokens[start..] else { return None };
+        if !(keyword.is("IN") && opening.is("(") && select.is("SELECT") && column.is_name() && from.is("FROM")) {
+            return None;
+        }
+        let mut depth = 1;
+        let closing = tokens[start + 2..].iter().find(|token| {
+            depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+            depth == 0
+        })?;
+        let is_compound = rest.iter().any(|token| token.is("UNION"));
+        let is_whole = start == 1
+            && tokens[0].is_name()
+            && rest.first()?.is("WHERE")
+            && rest.last()?.at == closing.at
+            && !is_compound;
+        let whole = is_whole.then_some((tokens[0].text, table.text));
+        Some(InSelect { column: column.text, query: &sql[select.at..closing.at], whole })
+    };
+    (0..tokens.len()).filter_map(at_in).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_real_parameters_are_replaced() {
+        let sql = "a = :subject /* :subject */ AND b::subject = ':subject''s' AND \":subject\" = :subjects -- :subject";
+        let replaced = with_parameters(sql, |name| (name == ":subject").then(|| "x".to_owned()));
+        assert_eq!(replaced, sql.replacen(":subject", "x", 1));
+    }
+
+    #[test]
+    fn a_subquery_is_the_whole_condition_only_if_nothing_stands_beside_it() {
+        let inner = "SELECT id FROM notes WHERE lower(who) = :subject";
+        for (sql, whole) in [
+            (format!("note IN ({inner})"), Some(("note", "notes"))),
+            (format!("note IN ({inner}) OR (who = :subject)"), None),
+            (format!("note NOT IN ({inner})"), None),
+        ] {
+            let found = in_selects(&sql).pop().unwrap();
+            assert_eq!((found.column, found.query, found.whole), ("id", inner, whole));
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Which tables of a file a map covers, what it leaves, and whether it is safe to erase by.
+
+use anyhow::{Result, ensure};
+
+use super::fitting::{Fitted, Mapped};
+use super::matching::NOBODY;
+use super::session::Session;
+use super::table::{Table, column_list};
+use crate::base::error::Failure;
+use crate::base::text::quoted;
+use crate::sqlite::catalog::{Content, FullText, TableKind};
+use crate::stores::boundary::{Gaps, TableCoverage, TableStanding};
+use crate::stores::map::invalid;
+use crate::stores::rows::{Rows, by_table};
+
+impl Session {
+    /// What each map of the file says of a table.
+    fn entries<'a>(&'a self, table: &'a str) -> impl Iterator<Item = &'a Mapped> {
+        self.maps.values().filter_map(move |map| map.tables.get(table))
+    }
+
+    pub(super) fn is_covered(&self, table: &str) -> bool {
+        self.entries(table).any(|mapped| mapped.conditions.subject.is_some())
+    }
+
+    pub(super) fn is_impersonal(&self, table: &str) -> bool {
+        !self.is_covered(table) && self.entries(table).any(|mapped| mapped.rule.is_impersonal())
+    }
+
+    fn coverage(&self, map: &Fitted, table: &Table) -> TableCoverage {
+        let is_external = matches!(table.info.kind, TableKind::FullText(FullText { content: Content::External, .. }));
+        let own = map.tables.get(&*table.name);
+        let siblings = self.maps.values().filter(|other| other.project == map.project);
+        let entries: Vec<_> = siblings.filter_map(|map| map.tables.get(&*table.name)).collect();
+        if entries.iter().any(|mapped| mapped.conditions.subject.is_some()) {
+            TableCoverage::Covered
+        } else if entries.iter().any(|mapped| mapped.rule.is_impersonal()) {
+            TableCoverage::NotPersonal
+        } else if is_external || self.follows_triggers(table) {
+            TableCoverage::Derived
+        } else if own.is_some() {
+            TableCoverage::RequestOnly
+        } else {
+            TableCoverage::Uncovered
+        }
+    }
+
+    pub(super) fn gaps_for_subject(&self, map: &Fitted, doomed: &Rows) -> Gaps {
+        let mut gaps = Gaps { out_of_reach: map.out_of_reach.clone(), ..Gaps::default() };
+        for (name, table) in &self.tables {
+            let is_uncovered = match self.coverage(map, table) {
+                TableCoverage::Derived | TableCoverage::NotPersonal => false,
+                TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, doomed),
+                // An R-tree keeps deleted coordinates inside its live nodes, where no sweep reaches.
+                TableCoverage::Covered if table.info.kind == TableKind::OtherVirtual => true,
+                // Queries may have missed its rows, through an index that only its own program can read.
+                TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, doomed),
+                TableCoverage::Covered => match self.count_without_subject(map, table, doomed) {
+                    Ok(0) => false,
+                    Ok(count) => {
+                        gaps.rows_without_subject.insert(name.clone(), count);
+                        false
+                    }
+                    Err(_) => true,
+                },
+            };
+            if is_uncovered {
+                gaps.uncovered.push(name.clone());
+            }
+        }
+        gaps
+    }
+
+    /// A table whose owner is found through a row that goes, and that nothing ties to that row, keeps
+    /// rows that no subject reaches any more.
+    pub(super) fn gaps_for_key(&self, map: &Fitted, doomed: &Rows) -> Gaps {
+        let losing: Vec<_> = by_table(doomed).into_keys().collect();
+        let is_stranded = |(table, mapped): &(&Table, &Mapped)| {
+            let is_its_child =
+                |source: &str| self.foreign_keys.iter().any(|key| key.child == source && *key.parent == *table.name);
+            let mut sources = map.lookups.sources(&mapped.reads).into_iter();
+            !mapped.conditions.follows_parent
+                && !self.follows_triggers(table)
+                && sources.any(|source| source != &*table.name && losing.contains(&source) && !is_its_child(source))
+                && self.keeps_rows(table, doomed)
+        };
+        let keeps_bytes = |(table, _): &(&Table, &Mapped)| {
+            table.info.kind == TableKind::OtherVirtual && losing.contains(&&*table.name)
+        };
+        let uncovered = self.mapped(map).filter(|entry| is_stranded(entry) || keeps_bytes(entry));
+        let uncovered = uncovered.map(|(table, _)| table.info.name.clone()).collect();
+        Gaps { uncovered, out_of_reach: map.out_of_reach.clone(), ..Gaps::default() }
+    }
+
+    /// One that cannot be read is taken to. Ordering by the key keeps an index from answering for the table.
+    fn keeps_rows(&self, table: &Table, doomed: &Rows) -> bool {
+        let search = || -> rusqlite::Result<bool> {
+            let key = column_list(&table.sql_name(), &table.key);
+            let mut statement =
+                self.db.prepare(&format!("SELECT {key} FROM {} NOT INDEXED ORDER BY {key}", table.sql_name()))?;
+            for row in statement.query_map([], |result| table.row(result))? {
+                if !doomed.contains(&row?) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        search().unwrap_or(true)
+    }
+
+    /// A row is not counted if another map of the file gives it an owner.
+    fn count_without_subject(&self, map: &Fitted, table: &Table, doomed: &Rows) -> Result<u64> {
+        let Some(condition) =
+            map.tables.get(&*table.name).and_then(|mapped| mapped.conditions.without_subject.as_ref())
+        else {
+            return Ok(0);
+        };
+        if self.entries(&table.name).count() > 1 {
+            let rows = &self.rows_where(map, table, condition, NOBODY)? - doomed;
+            return Ok((rows.len() - self.owned_among(&rows)?.len()) as u64);
+        }
+        let mut statement = self.prepare(map, &table.select_keys(condition), NOBODY)?;
+        let stays = |result: &rusqlite::Row<'_>| Ok(u64::from(!doomed.contains(&table.row(result)?)));
+        self.timed(|| statement.raw_query().mapped(stays).sum())
+    }
+
+    /// Runs the map against the table's rows.
+    pub(super) fn standing(&self, map: &Fitted, table: &Table) -> Result<TableStanding> {
+        let (name, mapped) = (quoted(&table.name), map.tables.get(&*table.name));
+        let fails = |error| invalid(format!("the map fails on the rows of {name}: {}", Failure::of(&error).message));
+        if let Some(condition) = mapped.and_then(|mapped| mapped.conditions.subject.as_ref()) {
+            let selects_none =
+                |subject: &str| self.rows_where(map, table, condition, subject).map(|rows| rows.is_empty());
+            ensure!(
+                selects_none(NOBODY).map_err(fails)?,
+                invalid(format!("the \"where\" of {name} does not use the subject: it selects rows for any id"))
+            );
+            // A full-text query fails on these, which shows as well that it reads the id as syntax.
+            ensure!(
+                ["%", "*"].iter().all(|wildcard| selects_none(&wildcard.repeat(99)).unwrap_or(false)),
+                invalid(format!("the \"where\" of {name} takes the id for a pattern"))
+                    .hint("use = or instr() in place of LIKE, GLOB or MATCH")
+            );
+        }
+        let coverage = self.coverage(map, table);
+        let id_columns = mapped.map(|mapped| mapped.rule.id_columns().join(", "));
+        Ok(TableStanding {
+            table: table.info.name.clone(),
+            coverage,
+            id_column: id_columns.filter(|columns| !columns.is_empty()),
+            rows_without_subject: self.count_without_subject(map, table, &Rows::new()).map_err(fails)?,
+            obstacle: match coverage {
+                TableCoverage::Derived | TableCoverage::NotPersonal => None,
+                _ => self.obstacle(table),
+            },
+            lacks_orphans: mapped
+                .is_some_and(|mapped| mapped.conditions.is_indirect && mapped.conditions.orphans.is_none()),
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Stores that are SQLite files.
+
+mod compile;
+mod conditions;
+mod content;
+mod coverage;
+mod erase;
+mod fitting;
+mod foreign_keys;
+mod lookups;
+mod matching;
+mod ownership;
+mod pins;
+mod session;
+mod side_effects;
+mod table;
+mod ticket;
+mod triggers;
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use self::session::Session;
+use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Timeouts};
+use super::map::Map;
+use crate::base::error::Kind;
+use crate::base::files::{length_of, locate};
+use crate::ledger::attachments::Attachment;
+use crate::ledger::store_scrubs::OwedScrub;
+use crate::proof::limits::StoreLimit;
+use crate::proof::receipt::ScrubState;
+use crate::sqlite::scan::Scan;
+use crate::sqlite::scrub::{self, Method};
+
+pub struct Sqlite;
+
+impl Backend for Sqlite {
+    fn locate(&self, given: &str) -> Result<Address> {
+        let (path, invalid) = (Path::new(given), |problem| Kind::InvalidInput.because(problem).field("path"));
+        ensure!(path.is_file() && length_of(path) > 0, invalid(format!("there is no SQLite database at {given}")));
+        let text = |path: &Path| {
+            path.to_str().map(str::to_owned).ok_or_else(|| invalid(format!("the path {} is not UTF-8", path.display())))
+        };
+        Ok(Address { path: text(&locate(path)?)?, given: Some(text(&std::path::absolute(path)?)?) })
+    }
+
+    fn identity(&self, store: &Attachment) -> String {
+        let file = Path::new(&store.path).metadata();
+        file.map_or_else(|_| store.path.clone(), |file| format!("{}:{}", file.dev(), file.ino()))
+    }
+
+    fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(Session::read(current_path(store)?, timeouts)?))
+    }
+
+    fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>> {
+        Ok(Box::new(Session::begin(current_path(store)?, timeouts, purpose)?))
+    }
+
+    fn scrub(
+        &self,
+        owed: &OwedScrub,
+        attached: Option<&Attachment>,
+        method: Method,
+        timeouts: Timeouts,
+    ) -> Result<Scrubbed> {
+        let path = Path::new(owed.path.as_deref().unwrap_or_default());
+        // A missing file may only be unmounted. Once its store is removed too, it is taken as gone.
+        if attached.is_none() && !path.try_exists()? {
+            return Ok(Scrubbed::default());
+        }
+        let rules = attached.map(Map::of).transpose()?.into_iter().flat_map(|map| map.tables);
+        let impersonal = rules.filter(|(_, rule)| rule.is_impersonal()).map(|(table, _)| table).collect();
+        let report = scrub::scrub_file(path, method, timeouts.lock, &impersonal)?;
+        let mut out_of_reach = BTreeSet::from_iter(report.out_of_reach);
+        for debt in &owed.debts {
+            out_of_reach.extend(serde_json::from_str::<Vec<String>>(debt)?);
+        }
+        let limit = (!out_of_reach.is_empty()).then_some(StoreLimit { scrub: ScrubState::Limited, out_of_reach });
+        Ok(Scrubbed { method: Some(report.method), limit })
+    }
+
+    fn scan(&self, store: &Attachment, _: Timeouts, scan: &mut Scan) {
+        scan.database(Path::new(&store.path));
+        scan.note_failure(Path::new(&store.path), current_path(store).map(drop));
+    }
+}
+
+/// The store's file, provided that the name it was attached by has not come to mean another.
+fn current_path(store: &Attachment) -> Result<&Path> {
+    let path = Path::new(&store.path);
+    if let Some(given) = &store.given_path
+        && let Ok(target) = Path::new(given).canonicalize()
+    {
+        ensure!(
+            path.canonicalize().is_ok_and(|attached| attached == target),
+            "{given} now leads to {}, and led to {} when it was attached; run `forgetctl store add` again",
+            target.display(),
+            store.path
+        );
+    }
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,62 @@
+//! What a map's names meant when it was attached. After a migration a name can still compile and mean
+//! another column: one that a subquery's table has lost is taken from the outer table, and matches everyone.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::compile::Read;
+use super::session::Session;
+use crate::base::text::quoted;
+use crate::stores::map::invalid;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pins {
+    /// By the text of each query, the columns that it named, in lower case.
+    reads: BTreeMap<String, Vec<Read>>,
+    /// The columns of the tables that were read, in order. A preset's library decides those, and keeps none.
+    layouts: BTreeMap<String, Vec<String>>,
+}
+
+impl Pins {
+    pub fn note(&mut self, query: &str, reads: &[Read]) {
+        let lower = |(table, column): &Read| (table.to_ascii_lowercase(), column.to_ascii_lowercase());
+        self.reads.insert(query.to_owned(), reads.iter().map(lower).collect());
+    }
+
+    pub fn note_layouts(&mut self, session: &Session) {
+        for (name, _) in self.reads.values().flatten() {
+            if let Some(table) = session.table(name) {
+                self.layouts
+                    .insert(name.clone(), table.columns.iter().map(|column| column.to_ascii_lowercase()).collect());
+            }
+        }
+    }
+
+    pub fn require_same_meaning(&self, earlier: &Self) -> Result<()> {
+        for (query, reads) in &self.reads {
+            let Some(pinned) = earlier.reads.get(query) else { continue };
+            let times = |reads: &[Read], read: &Read| reads.iter().filter(|other| *other == read).count();
+            let is_changed = |read: &&Read| times(reads, read) < times(pinned, read) || self.has_moved(read, earlier);
+            if let Some((table, column)) = pinned.iter().find(is_changed) {
+                bail!(invalid(format!(
+                    "the schema has changed, and a name no longer means the column {} of {} as it did; \
+                     check the map, then run `forgetctl store add` again",
+                    quoted(column),
+                    quoted(table)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the name has passed to another column. Renaming or dropping others is no move.
+    fn has_moved(&self, (table, column): &Read, earlier: &Self) -> bool {
+        let Some((now, before)) = self.layouts.get(table).zip(earlier.layouts.get(table)) else { return false };
+        let position = now.iter().position(|name| name == column);
+        let surviving = before.iter().filter(|name| now.contains(name));
+        position != before.iter().position(|name| name == column)
+            && position != surviving.into_iter().position(|name| name == column)
+    }
+}

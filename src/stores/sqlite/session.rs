@@ -1,0 +1,203 @@
+//! One transaction on an SQLite file, with the maps that have been fitted to it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use rusqlite::{Connection, ErrorCode};
+
+use super::compile::{Compiled, Compiler};
+use super::fitting::Fitted;
+use super::foreign_keys::{self, ForeignKey};
+use super::table::Table;
+use super::triggers;
+use crate::ledger::attachments::Attachment;
+use crate::sqlite::{self, Query, catalog};
+use crate::stores::boundary::{
+    Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Purpose, Reader, Selector, TableStanding, Tie,
+    Timeouts,
+};
+use crate::stores::map::Map;
+use crate::stores::rows::{Row, Rows};
+
+const STEPS_BETWEEN_CLOCK_READS: i32 = 20_000;
+const STATEMENTS_CACHED: usize = 2_048;
+
+pub struct Session {
+    pub(super) db: Connection,
+    pub(super) tables: BTreeMap<String, Table>,
+    pub(super) foreign_keys: Vec<ForeignKey>,
+    pub(super) maps: BTreeMap<String, Fitted>,
+    /// False in a rehearsal whose outcome the schema alone foretells.
+    pub(super) deletes: bool,
+    compiler: Compiler,
+    started: Instant,
+    time_limit: Duration,
+    /// In milliseconds from `started`.
+    deadline: Arc<AtomicU64>,
+}
+
+impl Session {
+    pub fn read(path: &Path, timeouts: Timeouts) -> Result<Self> {
+        Self::load(sqlite::open_untouched(path, timeouts.lock)?, "BEGIN", timeouts)
+    }
+
+    /// Only running a trigger, or clearing a reference, shows what it does. So for those alone a
+    /// rehearsal takes the write lock, deletes, and rolls back.
+    pub fn begin(path: &Path, timeouts: Timeouts, purpose: Purpose) -> Result<Self> {
+        if purpose == Purpose::Rehearsal {
+            let reading = Self::read(path, timeouts)?;
+            sqlite::require_safe_to_write(&reading.db, path)?;
+            if !reading.has_side_effects() {
+                return Ok(reading);
+            }
+        }
+        let db = sqlite::open(path, timeouts.lock)?;
+        sqlite::require_safe_to_write(&db, path)?;
+        // Rows go in no particular order, so foreign keys are checked at the commit.
+        Ok(Self { deletes: true, ..Self::load(db, "BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON", timeouts)? })
+    }
+
+    fn load(mut db: Connection, begin: &str, timeouts: Timeouts) -> Result<Self> {
+        // Temporary tables hold ids and text, which must reach no file.
+        db.execute_batch(&format!("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON; {begin}"))?;
+        db.set_prepared_statement_cache_capacity(STATEMENTS_CACHED);
+        let (compiler, mut tables) = (Compiler::watching(&mut db)?, BTreeMap::new());
+        for info in catalog::tables(&db)?.into_iter().filter(|info| !info.is_internal()) {
+            let mut table = Table::new(&db, info);
+            table.on_delete = compiler.delete_from(&db, &table);
+            tables.insert(table.info.name.clone(), table);
+        }
+        let (started, deadline) = (Instant::now(), Arc::new(AtomicU64::new(u64::MAX)));
+        let watched = Arc::clone(&deadline);
+        let is_late = move || milliseconds(started.elapsed()) > watched.load(Ordering::Relaxed);
+        db.progress_handler(STEPS_BETWEEN_CLOCK_READS, Some(is_late))?;
+        Ok(Self {
+            foreign_keys: foreign_keys::declared(&db, &tables)?,
+            time_limit: timeouts.map(db.logical_size()?),
+            maps: BTreeMap::new(),
+            deletes: false,
+            db,
+            tables,
+            compiler,
+            started,
+            deadline,
+        })
+    }
+
+    fn has_side_effects(&self) -> bool {
+        self.foreign_keys.iter().any(|key| key.tie == Tie::Clear)
+            || self.tables.values().any(triggers::fire_on_delete_from)
+    }
+
+    /// Runs SQL that a map or the application wrote, and that therefore may never end.
+    pub(super) fn timed<T>(&self, statement: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
+        let outer = self.deadline.swap(milliseconds(self.started.elapsed() + self.time_limit), Ordering::Relaxed);
+        let outcome = statement();
+        self.deadline.store(outer, Ordering::Relaxed);
+        outcome.map_err(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::OperationInterrupted) => anyhow!(
+                "a query passed the time limit of {} s; mend the map, or raise --map-timeout",
+                self.time_limit.as_secs_f64()
+            ),
+            _ => error.into(),
+        })
+    }
+
+    pub(super) fn compile(&self, query: &str) -> Result<Compiled> {
+        self.compiler.query(&self.db, query)
+    }
+
+    /// Tables are named without regard to ASCII case, as in SQL.
+    pub(super) fn table(&self, name: &str) -> Option<&Table> {
+        super::table::find(&self.tables, name)
+    }
+
+    pub(super) fn map(&self, store: &str) -> Result<&Fitted> {
+        self.maps.get(store).with_context(|| format!("the store {store} is not open"))
+    }
+}
+
+fn milliseconds(time: Duration) -> u64 {
+    u64::try_from(time.as_millis()).unwrap_or(u64::MAX)
+}
+
+impl Reader for Session {
+    fn fit(&mut self, store: &Attachment, map: Map) -> Result<()> {
+        let fitted = Fitted::new(self, store, map)?;
+        self.maps.insert(store.name.clone(), fitted);
+        Ok(())
+    }
+
+    fn pins(&self, store: &str) -> Result<String> {
+        Ok(serde_json::to_string(&self.map(store)?.pins)?)
+    }
+
+    fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
+        let map = self.map(store)?;
+        self.tables.values().map(|table| self.standing(map, table)).collect()
+    }
+
+    fn requestable(&self, store: &str) -> Vec<String> {
+        let tables = self.maps.get(store).into_iter().flat_map(|map| &map.tables);
+        tables.filter(|(_, mapped)| !mapped.rule.id_columns().is_empty()).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
+        let map = self.map(store)?;
+        Ok(match selector {
+            Selector::Subject(_) => self.gaps_for_subject(map, doomed),
+            Selector::Key { .. } => self.gaps_for_key(map, doomed),
+            Selector::Orphans => Gaps::default(),
+        })
+    }
+
+    fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
+        let map = self.map(store)?;
+        selectors.iter().map(|&selector| self.match_one(map, selector)).collect()
+    }
+
+    fn dependents(&self, rows: &Rows) -> Result<Vec<Link>> {
+        self.links_from(rows)
+    }
+
+    fn with_owner(&self, rows: &Rows) -> Result<Rows> {
+        self.owned_among(rows)
+    }
+
+    fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool> {
+        self.share_an_owner(self.map(store)?, rows)
+    }
+
+    fn each_id_holder(&self, store: &str, _: &[&str], visit: &mut dyn FnMut(&str)) -> Result<()> {
+        self.each_value_read(self.map(store)?, visit)
+    }
+
+    fn each_row(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        rows.iter().try_for_each(|row| visit(row, self.content(row)?))
+    }
+}
+
+impl Eraser for Session {
+    fn has_committed(&self, ticket: &str) -> Result<bool> {
+        self.shows_committed(ticket)
+    }
+
+    fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased> {
+        let (ticket, debt) = (self.ticket(deletion.doomed)?, serde_json::to_string(&self.residue(deletion)?)?);
+        self.delete(deletion)?;
+        Ok(Erased { ticket, debt })
+    }
+
+    fn commit(self: Box<Self>) -> Result<Commit> {
+        match self.db.execute_batch("COMMIT").context("cannot commit") {
+            Ok(()) => Ok(Commit::Done),
+            // A lock or a foreign key leaves the transaction open, and it now rolls back.
+            Err(error) if !self.db.is_autocommit() => Ok(Commit::Refused(error)),
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Which projects a command that names subjects acts on.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::{Result, bail};
+
+use super::presence::{self, Presence};
+use crate::audit::Change;
+use crate::keys::Key;
+use crate::ledger::unfinished::{self, Rerun};
+use crate::ledger::{Ledger, projects, receipts};
+
+#[derive(Clone, Copy)]
+pub enum Within<'a> {
+    /// The named one, or else the only one.
+    One(Option<&'a str>),
+    /// Each one that holds the subject.
+    All,
+}
+
+/// How strictly subjects' ids are taken.
+#[derive(Clone, Copy, Default)]
+pub struct Checks {
+    pub exact: bool,
+    pub require_match: bool,
+}
+
+/// The projects to act on, each with its share of the subjects.
+pub fn place_subjects<'a>(
+    change: &Change<'_>,
+    within: Within<'_>,
+    subjects: &[&'a str],
+    checks: Checks,
+) -> Result<Vec<(String, Vec<&'a str>)>> {
+    let ledger = &change.writer.ledger;
+    if let Within::One(project) = within {
+        return Ok(vec![(projects::known(change.db, project)?, subjects.to_vec())]);
+    }
+    let placed = across_projects(ledger, subjects)?;
+    let found: HashSet<_> = placed.iter().flat_map(|(_, subjects)| subjects).collect();
+    let absent: Vec<_> = subjects.iter().filter(|subject| !found.contains(subject)).copied().collect();
+    if !checks.exact && !absent.is_empty() {
+        refuse_misspelt(ledger, change.key, &projects::all(change.db)?, &absent)?;
+    }
+    if checks.require_match
+        && let Some(subject) = absent.first()
+    {
+        bail!(presence::not_found(subject));
+    }
+    Ok(placed)
+}
+
+/// For each project, those of the subjects that it holds, or has not finished erasing.
+pub fn across_projects<'a>(ledger: &Ledger, subjects: &[&'a str]) -> Result<Vec<(String, Vec<&'a str>)>> {
+    let mut placed = Vec::new();
+    for project in projects::all(&ledger.db)? {
+        let (with_data, mut here) = (Presence::open(ledger, &project)?.anywhere(subjects)?, Vec::new());
+        for &subject in subjects {
+            let rerun = Rerun::Subject(subject.to_owned());
+            if with_data.may_include(subject) || unfinished::find(&ledger.db, &project, &rerun)?.is_some() {
+                here.push(subject);
+            }
+        }
+        if !here.is_empty() {
+            placed.push((project, here));
+        }
+    }
+    Ok(placed)
+}
+
+/// Refuses an id that has no data and was never erased, if a project holds a near spelling of it.
+pub fn refuse_misspelt(ledger: &Ledger, key: &Key, projects: &BTreeSet<String>, absent: &[&str]) -> Result<()> {
+    for project in projects {
+        let near = Presence::open(ledger, project)?.near_spellings(absent)?;
+        for (subject, stored) in absent.iter().filter_map(|subject| near.get_key_value(*subject)) {
+            if !receipts::name_subject(&ledger.db, &key.subject_ref(project, subject))? {
+                bail!(presence::misspelt(project, subject, stored));
+            }
+        }
+    }
+    Ok(())
+}

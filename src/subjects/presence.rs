@@ -1,0 +1,97 @@
+//! Where a subject has data, and under which spellings, in one project's ledger and stores.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use crate::base::error::{Failure, Kind};
+use crate::base::text::{fold, quoted, quoted_list};
+use crate::ledger::{Ledger, attachments, records};
+use crate::stores::Store;
+
+pub struct Presence<'l> {
+    ledger: &'l Ledger,
+    project: String,
+    stores: Vec<Store>,
+    has_unreadable_store: bool,
+}
+
+#[derive(Default)]
+pub struct WithData {
+    pub certain: HashSet<String>,
+    /// A store that cannot be read may hold anyone. The erasure will name it.
+    pub is_incomplete: bool,
+}
+
+impl WithData {
+    pub fn may_include(&self, subject: &str) -> bool {
+        self.is_incomplete || self.certain.contains(subject)
+    }
+}
+
+impl<'l> Presence<'l> {
+    pub fn open(ledger: &'l Ledger, project: &str) -> Result<Self> {
+        let attached = attachments::list(&ledger.db, Some(project))?;
+        let stores: Vec<_> = attached.iter().filter_map(|store| Store::open(ledger, store).ok()).collect();
+        Ok(Self { ledger, project: project.to_owned(), has_unreadable_store: stores.len() < attached.len(), stores })
+    }
+
+    /// Those of the subjects that have data anywhere.
+    pub fn anywhere(&self, subjects: &[&str]) -> Result<WithData> {
+        let (mut in_ledger, mut others) = (Vec::new(), Vec::new());
+        for &subject in subjects {
+            if records::has_subject(&self.ledger.db, &self.project, subject)? {
+                in_ledger.push(subject.to_owned());
+            } else {
+                others.push(subject);
+            }
+        }
+        let mut with_data = self.in_stores(&others);
+        with_data.certain.extend(in_ledger);
+        Ok(with_data)
+    }
+
+    pub fn in_stores(&self, subjects: &[&str]) -> WithData {
+        let mut with_data = WithData { is_incomplete: self.has_unreadable_store, ..WithData::default() };
+        let mut unfound = subjects.to_vec();
+        for store in &self.stores {
+            if unfound.is_empty() {
+                break;
+            }
+            match store.those_with_rows(&unfound) {
+                Ok(found) => with_data.certain.extend(found.into_iter().map(str::to_owned)),
+                Err(_) => with_data.is_incomplete = true,
+            }
+            unfound.retain(|subject| !with_data.certain.contains(*subject));
+        }
+        with_data
+    }
+
+    /// For each id that has any, the other stored ids that differ only in letter case, padding or form.
+    pub fn near_spellings(&self, subjects: &[&str]) -> Result<HashMap<String, Vec<String>>> {
+        if subjects.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let mut stored = records::near_spellings(&self.ledger.db, &self.project, subjects)?;
+        stored.extend(self.stores.iter().flat_map(|store| store.near_spellings(subjects)).flatten());
+        subjects.iter().for_each(|subject| _ = stored.remove(*subject));
+        let mut by_fold: HashMap<_, Vec<_>> = HashMap::new();
+        for id in stored {
+            by_fold.entry(fold(&id)).or_default().push(id);
+        }
+        let near = |subject: &&str| Some(((*subject).to_owned(), by_fold.get(&fold(subject))?.clone()));
+        Ok(subjects.iter().filter_map(near).collect())
+    }
+}
+
+pub fn misspelt(project: &str, subject: &str, stored: &[String]) -> Failure {
+    Kind::AmbiguousSubject
+        .because(format!("{} has no data in {}, but {} does", quoted(subject), quoted(project), quoted_list(stored)))
+        .hint("give the stored spelling, or pass --exact")
+}
+
+pub fn not_found(subject: &str) -> Failure {
+    Kind::SubjectNotFound
+        .because(format!("the subject {} has no data", quoted(subject)))
+        .hint("see `forgetctl subject list`")
+}

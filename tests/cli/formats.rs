@@ -1,0 +1,146 @@
+//! Files that a release stored open in every later one.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::world::*;
+
+/// Files that format 1 wrote. They are never made again: a new format adds a folder beside them.
+fn fixture(name: &str) -> World {
+    World::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name))
+}
+
+fn format_one() -> World {
+    fixture("format-1")
+}
+
+#[test]
+fn format_one_opens_verifies_and_erases() {
+    let world = format_one();
+    assert_eq!(world.export(), world.read_text("export.jsonl"));
+    world.ok("log verify --extends checkpoint.txt");
+    world.ok("proof verify proof.json --verifier-key verifier.key --records erased.jsonl");
+    let proof = parse(&world.read("proof.json"));
+    assert_eq!(world.ok(&format!("proof show {}", text(&proof["id"]))), proof);
+    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
+    assert_eq!(world.ok("receipt list --subject usr_42")["count"], 1);
+    world.fails("forget subject usr_9 --mode delete --yes", "legal_hold");
+
+    let pending = text(&world.ok("request list --status pending")["requests"][0]["id"]);
+    assert_eq!(world.ok(&format!("request approve {pending} --yes"))["deleted_count"], 1);
+    assert_eq!(world.files_with(&["Portuguese"]), ["export.jsonl"]);
+    world.ok("log verify --extends checkpoint.txt");
+}
+
+#[test]
+fn format_ones_audit_log_replays() {
+    let world = format_one();
+    world.remove("ledger.db");
+    world.ok("init");
+    world.ok("log replay --yes");
+    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
+    world.ok("log verify --extends checkpoint.txt");
+}
+
+fn format_of(world: &World) -> u32 {
+    world.app().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn a_migrated_ledger_has_the_schema_of_a_new_one() {
+    // An added column changes a table's text in another way than a new table has it, so tables are
+    // compared by what they define.
+    let sql = "SELECT json_array(type, name, tbl_name, iif(type = 'table', json_array(
+                   sql LIKE '%AUTOINCREMENT%', sql LIKE '%CHECK%', (SELECT wr FROM pragma_table_list(own.name)),
+                   (SELECT json_group_array(json_array(name, type, \"notnull\", dflt_value, pk)) FROM pragma_table_xinfo(own.name)),
+                   (SELECT json_group_array(json_array(\"table\", \"from\", on_delete)) FROM pragma_foreign_key_list(own.name))
+               ), sql)) FROM sqlite_schema AS own ORDER BY name";
+    let schema = |world: &World| -> Vec<String> {
+        world.app().prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    };
+    let (old, new) = (format_one(), World::new());
+    assert_ne!(schema(&old), schema(&new));
+    old.ok("policy toggle purge-events");
+    assert_eq!((format_of(&old), schema(&old)), (2, schema(&new)));
+    assert_eq!(format_of(&new), 2);
+    old.assert_sound();
+}
+
+#[test]
+fn reading_a_rehearsal_and_a_refusal_leave_format_one_as_it_is() {
+    let world = stopped();
+    let before = world.read("ledger.db");
+    for line in ["receipt list", "request list", "store list", "stats", "log verify", "export --subject usr_7"] {
+        world.prints(line);
+    }
+    world.fails("check", "check_failed");
+    world.ok("forget subject usr_42 --mode delete --dry-run");
+    world.fails("forget subject USR_7 --mode delete --yes", "ambiguous_subject");
+    assert!(world.read("ledger.db") == before);
+}
+
+/// The erasure of usr_42 has committed in `first`, has noted its rows but not committed in `second`,
+/// and has not reached `third`. That of usr_9 was overtaken by a request, and left unfinished.
+fn stopped() -> World {
+    let world = fixture("format-1-stopped");
+    let folder = world.folder().canonicalize().unwrap();
+    let sql = "UPDATE attached_stores SET path = ?1 || '/' || name || '.db', ledger_path = ?1 || '/ledger.db'";
+    world.app().execute(sql, [folder.to_str()]).unwrap();
+    world
+}
+
+fn rows_deleted(receipt: &Value) -> Vec<Value> {
+    receipt["stores"].as_array().unwrap().iter().map(|store| store["rows_deleted"]["notes"].clone()).collect()
+}
+
+#[test]
+fn an_erasure_that_format_one_left_in_the_middle_migrates_and_finishes() {
+    let world = stopped();
+    let unfinished = world.ok("receipt list --subject usr_42")["receipts"][0].clone();
+    assert_eq!((&unfinished["status"], unfinished.get("coverage")), (&json!("unfinished"), None));
+
+    let receipt = world.delete_subject("usr_42");
+    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], 2));
+    assert_eq!((counters(&receipt), rows_deleted(&receipt)), ([0, 3, 1, 2, 1], vec![json!(3); 3]));
+    assert_eq!(
+        [&receipt["scrub"], &receipt["coverage"], &receipt["leaf_count"]],
+        [&json!("complete"), &json!("full"), &json!(16)]
+    );
+    assert_eq!(world.files_with(&["private", "usr_42", "hazelnuts"]), [""; 0]);
+    world.ok("check");
+    world.assert_sound();
+}
+
+#[test]
+fn a_request_that_overtakes_it_leaves_no_row_counted_twice() {
+    let world = stopped();
+    let approved = world.ok(&format!("request approve {} --yes", world.request("subjects", "usr_42 nobody")));
+    let first = world.ok("receipt list --subject usr_42")["receipts"][0].clone();
+    assert_eq!(rows_deleted(&first), [json!(3), Value::Null, Value::Null]);
+    assert_eq!(rows_deleted(&approved["receipt"]), [Value::Null, json!(3), json!(3)]);
+    world.ok("check");
+    world.assert_sound();
+}
+
+#[test]
+fn a_receipt_that_format_one_left_unfinished_for_good_is_seen_and_finished() {
+    let world = stopped();
+    assert_eq!(world.ok("stats")["unfinished"], 2);
+    world.fails_saying("scrub", "store_failed", "usr_42");
+    let receipts = world.ok("receipt list --subject usr_9")["receipts"].clone();
+    assert_eq!([&receipts[0]["status"], &receipts[0]["scrub"]], ["ok", "complete"]);
+    assert_eq!(receipts[0]["finished_by"], json!([receipts[1]["forget_id"]]));
+    world.assert_sound();
+}
+
+#[test]
+fn format_ones_proof_of_stores_verifies_and_cannot_be_given_a_coverage() {
+    let world = stopped();
+    let verify = "proof verify proof.json --verifier-key verifier.key";
+    world.ok(verify);
+    let mut proof = parse(&world.read("proof.json"));
+    proof["coverage"] = json!("full");
+    world.write("proof.json", proof.to_string());
+    assert_eq!(world.fails(verify, "verification_failed")["field"], "coverage");
+}
