@@ -123,8 +123,12 @@ fn end_of_whole_lines(file: &File) -> io::Result<u64> {
     Ok(0)
 }
 
-pub fn open_for_appending(path: &Path) -> Result<File> {
+pub fn open_for_appending(path: &Path, ledger: &Path) -> Result<File> {
     let cannot_write = || format!("cannot write the audit log {}", path.display());
+    match create_for_ledger(path, ledger) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+        created => _ = created.with_context(cannot_write)?,
+    }
     let file = private_file().read(true).append(true).create(true).open(path).with_context(cannot_write)?;
     if !file.metadata()?.is_file() {
         bail!(Kind::Io.because(cannot_write() + ": it is not a regular file"));
@@ -132,17 +136,9 @@ pub fn open_for_appending(path: &Path) -> Result<File> {
     Ok(file)
 }
 
-fn create_if_absent(path: &Path, ledger: &Path) -> Result<()> {
-    match create_for_ledger(path, ledger) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        created => created.map(drop).with_context(|| format!("cannot write the audit log {}", path.display())),
-    }
-}
-
 /// Appends the committed entries that the file lacks. No transaction may be open.
 pub fn catch_up(path: &Path, ledger: &Ledger) -> Result<()> {
-    create_if_absent(path, &ledger.path)?;
-    let file = open_for_appending(path)?;
+    let file = open_for_appending(path, &ledger.path)?;
     lock(&file, path, ledger.wait)?;
     let mirrored = standing(path, &ledger.db)?.require_current(path)?;
     let end = end_of_whole_lines(&file)?;

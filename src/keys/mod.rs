@@ -10,7 +10,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 use crate::base::error::Kind;
-use crate::base::files::{beside, private_file};
+use crate::base::files::{beside, create_for_ledger};
 use crate::proof::ids::Reference;
 use crate::proof::note::VerifierKey;
 
@@ -56,10 +56,14 @@ impl Key {
     }
 
     /// Appears whole or not at all, and is on disk before anything depends on it.
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn write(&self, path: &Path, ledger: &Path) -> Result<()> {
         let draft = beside(path, ".new");
         let write = || {
-            let mut file = private_file().write(true).create(true).truncate(true).open(&draft)?;
+            // A killed run may have left a draft.
+            if draft.symlink_metadata().is_ok() {
+                fs::remove_file(&draft)?;
+            }
+            let mut file = create_for_ledger(&draft, ledger)?;
             writeln!(file, "{LABEL}{}", hex::encode(self.secret))?;
             file.sync_all()?;
             fs::rename(&draft, path)?;

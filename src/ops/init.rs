@@ -55,9 +55,9 @@ fn create(location: &Location, actor: &str) -> Result<Writer> {
         let message = format!("{} is there already, and is not an audit log of this key", location.audit_log.display());
         bail!(rejected(message).hint("move it away, or name another file with --audit-log"));
     }
-    mirror::open_for_appending(&location.audit_log)?;
+    mirror::open_for_appending(&location.audit_log, &location.ledger)?;
     if !has_key {
-        key.write(&location.key)?;
+        key.write(&location.key, &location.ledger)?;
     }
     Ok(Writer::new(Ledger::create(location, &verifier_key)?, key, location, actor))
 }

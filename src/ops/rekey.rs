@@ -30,7 +30,7 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     // A crash from here on leaves a ledger without its key, which another rekey mends.
     let set_aside =
         [mirror::set_aside(&location.audit_log)?, mirror::set_aside(&location.key)?].into_iter().flatten().collect();
-    writer.key.write(&location.key)?;
+    writer.key.write(&location.key, &location.ledger)?;
     change.commit()?;
     if let Some(lag) = writer.lag() {
         bail!(lag);

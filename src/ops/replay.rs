@@ -47,7 +47,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     if let Some(copy) = copy {
         File::open(copy).with_context(|| format!("cannot read {}", copy.display()))?;
     }
-    mirror::open_for_appending(own)?;
+    mirror::open_for_appending(own, &writer.ledger.path)?;
     let mut change = writer.resume()?;
     let found = comparison::compare(source, change.db, &change.verifier_key)?;
     if let Some(damage) = found.damage.as_ref().filter(|_| !accept_loss) {

@@ -39,9 +39,11 @@ fn owners(world: &World) -> String {
 fn what_root_makes_beside_a_ledger_is_its_owners() {
     let Some(world) = shared_folder() else { return };
     ok_as(&world, OWNER, "init");
-    world.remove(AUDIT_LOG);
-    world.ok("hold add usr_1 --reason dispute");
-    assert_eq!(owners(&world), format!("{OWNER}\n"));
+    for line in ["hold add usr_1 --reason dispute", "log replay --yes", "init --rekey"] {
+        world.remove(AUDIT_LOG);
+        world.ok(line);
+        assert_eq!(owners(&world), format!("{OWNER}\n"), "{line}");
+    }
     assert_eq!(world.path(AUDIT_LOG).metadata().unwrap().mode() & 0o777, 0o600);
     ok_as(&world, OWNER, "hold add usr_2 --reason dispute");
 
