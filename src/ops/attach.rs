@@ -75,6 +75,8 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
                 earlier.project_id == store.project_id && (earlier.path == store.path || is_repointed),
                 invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
             );
+            // So that adding the same map again cannot make a name's changed meaning its own.
+            store.pins = earlier.pins;
             left_behind = (earlier.path != store.path).then_some(earlier.path);
         }
         let reader = Store::open(ledger, &store)?.reader;

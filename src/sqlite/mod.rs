@@ -2,6 +2,7 @@
 //! Knows nothing of the ledger.
 
 pub mod catalog;
+mod deadline;
 mod full_text;
 mod open;
 mod page;
@@ -13,6 +14,7 @@ mod tokens;
 mod varint;
 mod walk;
 
-pub use open::{open, open_untouched};
+pub use deadline::Deadline;
+pub use open::{open, open_until, open_untouched, open_untouched_until};
 pub use query::{Query, identifier, readable};
 pub use safety::require_safe_to_write;

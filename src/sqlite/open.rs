@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use nix::unistd::geteuid;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
+use super::{Deadline, Query};
 use crate::base::error::Kind;
 use crate::base::files::{beside, held_open, is_writable, length_of, locate};
 
@@ -17,34 +18,62 @@ use crate::base::files::{beside, held_open, is_writable, length_of, locate};
 const READ_VERSION_AT: u64 = 19;
 /// How many steps of SQLite's virtual machine pass between two looks at a file that is not locked.
 const STEPS_PER_LOOK: i32 = 200;
+const STEPS_PER_CLOCK_READ: i32 = 20_000;
 
 /// Opens an existing file for writing, durably. One that this account cannot write is only read.
 pub fn open(path: &Path, wait: Duration) -> Result<Connection> {
-    let db = open_as(path, OpenFlags::SQLITE_OPEN_READ_WRITE, wait)?;
+    open_until(path, wait, None)
+}
+
+pub fn open_until(path: &Path, wait: Duration, deadline: Option<Deadline>) -> Result<Connection> {
+    let db = open_as(path, OpenFlags::SQLITE_OPEN_READ_WRITE, wait, deadline)?;
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON")?;
     Ok(db)
 }
 
 /// Opens a file so that neither it nor its side files change.
 pub fn open_untouched(path: &Path, wait: Duration) -> Result<Connection> {
+    open_for_queries(path, wait, None)
+}
+
+/// As `open_untouched`, but with the schema's triggers, which SQLite leaves out on a read-only connection.
+pub fn open_untouched_until(path: &Path, wait: Duration, deadline: Deadline) -> Result<Connection> {
+    // This fails on a hot journal, so the second connection has none to roll back.
+    let db = open_for_queries(path, wait, Some(deadline.clone()))?;
+    if !db.is_readonly(MAIN_DB)?
+        || !is_writable(path)
+        || !db.any("SELECT 1 FROM sqlite_schema WHERE type = 'trigger'", [])?
+    {
+        return Ok(db);
+    }
+    let db = open_as(path, OpenFlags::SQLITE_OPEN_READ_WRITE, wait, Some(deadline))?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    db.execute_batch("PRAGMA query_only = ON")?;
+    Ok(db)
+}
+
+fn open_for_queries(path: &Path, wait: Duration, deadline: Option<Deadline>) -> Result<Connection> {
     let path = locate(path)?;
     // A writable connection would checkpoint a WAL or roll a journal back. A read-only one cannot
     // remove the empty side files that it makes, so it is used only where some already exist.
     let has_side_file = ["-wal", "-journal"].iter().any(|suffix| beside(&path, suffix).exists());
     let access = if has_side_file { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
-    let db = open_as(&path, access, wait)?;
+    let db = open_as(&path, access, wait, deadline)?;
     db.execute_batch("PRAGMA query_only = ON")?;
     Ok(db)
 }
 
-fn open_as(path: &Path, access: OpenFlags, wait: Duration) -> Result<Connection> {
+fn open_as(path: &Path, access: OpenFlags, wait: Duration, deadline: Option<Deadline>) -> Result<Connection> {
     // An absolute path is never taken for a URI or for `:memory:`.
     let path = locate(path)?;
     let cannot_open = || format!("cannot open {}", path.display());
     let db = if would_lock_the_owner_out(&path, access).with_context(cannot_open)? {
-        open_without_side_files(&path)
+        open_without_side_files(&path, deadline)
     } else {
-        Connection::open_with_flags(&path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)
+        Connection::open_with_flags(&path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX).and_then(|mut db| {
+            db.progress_handler(STEPS_PER_CLOCK_READ, deadline.map(|deadline| move || deadline.has_passed()))?;
+            Ok(db)
+        })
     };
     let db = db.with_context(cannot_open)?;
     db.busy_timeout(wait)?;
@@ -73,7 +102,7 @@ fn would_lock_the_owner_out(path: &Path, access: OpenFlags) -> Result<bool> {
 
 /// No other program is sharing the file, or its side files would be there. Without them there are
 /// no locks either, so reading is interrupted if one comes and changes it.
-fn open_without_side_files(path: &Path) -> rusqlite::Result<Connection> {
+fn open_without_side_files(path: &Path, deadline: Option<Deadline>) -> rusqlite::Result<Connection> {
     let wal = beside(path, "-wal");
     let has_wal = length_of(&wal) > 0;
     let watched = if has_wal { vec![path.to_owned(), wal] } else { vec![path.to_owned()] };
@@ -88,6 +117,9 @@ fn open_without_side_files(path: &Path) -> rusqlite::Result<Connection> {
     // In this mode SQLite keeps the index of a WAL in memory, and not in a `-shm`.
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     let has_changed = move || watched.iter().zip(&stamps).any(|(file, before)| stamp(file) != *before);
-    db.progress_handler(STEPS_PER_LOOK, Some(has_changed))?;
+    db.progress_handler(
+        STEPS_PER_LOOK,
+        Some(move || has_changed() || deadline.as_ref().is_some_and(Deadline::has_passed)),
+    )?;
     Ok(db)
 }

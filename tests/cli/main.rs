@@ -1,13 +1,16 @@
 //! Tests of the real binary on real SQLite files.
 
 mod accounts;
+mod app;
 mod compatibility;
+mod coverage;
 mod forgetting;
 mod formats;
 mod full_text;
 mod id_lists;
 mod importing;
 mod integer_keys;
+mod layers;
 mod ledger_files;
 mod log;
 mod model;
@@ -18,7 +21,13 @@ mod requests;
 mod samples;
 mod scan;
 mod scrubbing;
+mod store_holds;
 mod store_maps;
+mod store_model;
+mod store_presets;
+mod store_recovery;
+mod store_requests;
+mod store_triggers;
 mod stores;
 mod survival;
 mod sweep;

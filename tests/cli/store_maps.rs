@@ -1,29 +1,7 @@
-use rusqlite::Connection;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::app::*;
 use crate::world::*;
-
-const ADD: &str = "store add app app.db";
-
-fn with_file(script: &str) -> (World, Connection) {
-    let world = World::new();
-    let app = world.connect("app.db");
-    app.execute_batch(script).unwrap();
-    (world, app)
-}
-
-fn attach(world: &World, tables: Value) -> Value {
-    world.write("map.json", json!({"tables": tables}).to_string());
-    world.ok(&format!("{ADD} --map map.json"))
-}
-
-fn erase(world: &World, subject: &str) -> Value {
-    world.delete_subject(subject)["stores"][0].clone()
-}
-
-fn by_user() -> Value {
-    json!({"where": "user = :subject"})
-}
 
 #[test]
 fn a_map_that_does_not_fit_or_does_more_than_select_is_refused() {
@@ -123,30 +101,6 @@ fn declared_cascades_fire_and_are_counted_but_never_take_anothers_row() {
 }
 
 #[test]
-fn a_foreign_key_or_trigger_in_the_way_is_named() {
-    for (script, named) in [
-        ("CREATE TABLE orders (note REFERENCES notes); INSERT INTO orders VALUES (1)", "a foreign key of \"orders\""),
-        (
-            "CREATE TABLE trash (body); CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO trash VALUES (old.body); END",
-            "the trigger \"keep\"",
-        ),
-        ("CREATE TRIGGER soft BEFORE DELETE ON notes BEGIN SELECT RAISE(IGNORE); END", "a trigger kept the row"),
-        ("CREATE TRIGGER own AFTER DELETE ON notes BEGIN SELECT notify_app(); END", "notify_app"),
-        (
-            "CREATE TRIGGER back AFTER DELETE ON notes BEGIN INSERT INTO notes VALUES (NULL, old.user, old.body); END",
-            "putting deleted rows back",
-        ),
-    ] {
-        let (world, app) = with_file(&format!(
-            "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'x'); {script}"
-        ));
-        attach(&world, json!({"notes": by_user()}));
-        world.fails_saying("forget subject a --mode delete --yes", "store_failed", named);
-        assert_eq!(count(&app, "notes"), 1);
-    }
-}
-
-#[test]
 fn an_id_that_the_map_misses_for_its_type_is_no_success() {
     for (stored, owner) in [("42", "user"), ("CAST('42' AS BLOB)", "user"), (r#"'{"id": 42}'"#, "user ->> 'id'")] {
         let (world, app) = with_file(&format!("CREATE TABLE notes (user); INSERT INTO notes VALUES ({stored}), ('7')"));
@@ -191,53 +145,6 @@ fn a_lookup_serves_plans_exports_and_deletes_and_leaves_no_trace() {
 }
 
 #[test]
-fn a_history_that_the_delete_itself_writes_is_deleted_too() {
-    let (world, _app) = with_file(
-        "CREATE TABLE notes (user, body); CREATE TABLE trash (user, body); INSERT INTO notes VALUES ('a', 'private');
-         CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO trash VALUES (old.user, old.body); END",
-    );
-    attach(&world, json!({"notes": by_user(), "trash": by_user()}));
-    erase(&world, "a");
-    world.assert_gone("private");
-}
-
-#[test]
-fn a_copy_that_a_trigger_makes_and_the_erasure_misses_is_no_success() {
-    let table = "CREATE TABLE bin (note, user, body)";
-    let by_parent = json!({"where": "note IN (SELECT id FROM notes WHERE user = :subject)"});
-    let by_lookup = json!({"where": "rowid IN (SELECT at FROM owners WHERE user = :subject)"});
-    for (bin, rule, is_request) in [
-        (table.to_owned(), by_parent.clone(), false),
-        // The copy takes the rowid of this row, which goes first.
-        (format!("{table}; INSERT INTO bin VALUES (1, 'a', 'older')"), by_parent.clone(), false),
-        ("CREATE VIRTUAL TABLE bin USING fts5(note, user, body)".to_owned(), by_parent, false),
-        (table.to_owned(), by_lookup, false),
-        (table.to_owned(), by_user(), true),
-    ] {
-        let (world, app) = with_file(&format!(
-            "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'private');
-             {bin};
-             CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO bin VALUES (old.id, old.user, old.body); END"
-        ));
-        let tables = json!({"notes": {"where": "user = :subject", "id_column": "id"}, "bin": rule});
-        let lookups = json!({"owners": "SELECT rowid AS at, user FROM bin"});
-        world.write("map.json", json!({"lookups": lookups, "tables": tables}).to_string());
-        world.ok(&format!("{ADD} --map map.json"));
-        let erasure = if is_request {
-            format!("request approve {} --yes", world.request("app.notes", "1"))
-        } else {
-            "forget subject a --mode delete --yes".to_owned()
-        };
-        world.fails_saying(&erasure, "store_failed", "the trigger \"keep\"");
-        assert_eq!((count(&app, "notes"), count(&app, "bin WHERE body = 'private'")), (1, 0));
-
-        app.execute_batch("DROP TRIGGER keep").unwrap();
-        world.ok(&erasure);
-        world.assert_gone("private");
-    }
-}
-
-#[test]
 fn tokens_leave_every_kind_of_full_text_index() {
     let notes = "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'a Zeppelin'), (2, 'b', 'a marmot');";
     let fill = "INSERT INTO search (rowid, body) SELECT id, body FROM notes;";
@@ -266,74 +173,155 @@ fn tokens_leave_every_kind_of_full_text_index() {
     assert_eq!(erase(&world, "a")["uncovered"], json!(["search"]));
 }
 
-fn remaining(app: &Connection, column: &str, table: &str) -> String {
-    app.query_row(&format!("SELECT group_concat({column}, ' ' ORDER BY rowid) FROM {table}"), [], |row| row.get(0))
-        .unwrap()
+#[test]
+fn a_query_that_never_ends_meets_the_time_limit() {
+    let endless = "WITH RECURSIVE n(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM n) SELECT 1 FROM n WHERE k < 0";
+    let (world, app) = with_file("CREATE TABLE notes (user)");
+    attach(&world, json!({"notes": {"where": format!("user = :subject OR EXISTS ({endless})")}}));
+    app.execute_batch("INSERT INTO notes VALUES ('ida'), ('jon')").unwrap();
+    assert_store_fails(&world, &(delete("ida") + " --map-timeout 0.05"), "time limit of 0.05 s");
+    world.fails_saying(&format!("{ADD} --map map.json --map-timeout 0.05"), "invalid_input", "--map-timeout");
+    assert_eq!(count(&app, "notes"), 2);
+}
+
+const THREADS: &str = "CREATE TABLE threads (thread, user, editor); CREATE TABLE posts (thread, body);
+    INSERT INTO threads VALUES (1, 'ida', 'jon'), (2, 'jon', 'ida'); INSERT INTO posts VALUES (1, 'hers'), (2, 'his');";
+
+#[test]
+fn a_name_that_has_come_to_mean_another_column_fails_the_store() {
+    let (exists, within) = (
+        "EXISTS (SELECT 1 FROM threads WHERE thread = posts.thread AND user = :subject)",
+        "thread IN (SELECT thread FROM threads WHERE user = :subject)",
+    );
+    let rename = "ALTER TABLE threads RENAME thread TO id";
+    let swap = "ALTER TABLE threads RENAME user TO creator; ALTER TABLE threads RENAME editor TO user";
+    for (condition, migration, cause) in [
+        (exists, rename, "no longer means the column \"thread\" of \"threads\""),
+        (within, rename, "has no column \"thread\""),
+        (within, swap, "no longer means the column \"user\""),
+    ] {
+        let (world, app) = with_file(THREADS);
+        attach(&world, json!({"posts": {"where": condition}}));
+        app.execute_batch(migration).unwrap();
+        assert_store_fails(&world, &delete("ida"), cause);
+        world.fails_saying("export --subject ida", "invalid_input", cause);
+        assert!(world.falls_short("check", "check_failed").to_string().contains("store_unreachable"));
+        // Adding the same map again must not make the mistake its meaning.
+        world.fails(&format!("{ADD} --map map.json"), "invalid_input");
+        assert_eq!(count(&app, "posts"), 2);
+    }
 }
 
 #[test]
-fn langgraph_threads_go_whole_unless_shared() {
-    let (world, app) = with_file(
-        r#"CREATE TABLE checkpoints (thread_id TEXT, metadata BLOB); CREATE TABLE writes (thread_id TEXT);
-           INSERT INTO checkpoints SELECT column1, CAST(column2 AS BLOB) FROM (VALUES ('own', '{"user_id": 42}'), ('own', '{}'),
-               ('both', '{"user_id": "42"}'), ('both', '{"user_id": "7"}'), ('chat-42', '{}'), ('chat-421', '{}'), ('stray', NULL));
-           INSERT INTO writes SELECT DISTINCT thread_id FROM checkpoints"#,
+fn a_migration_that_leaves_the_names_their_meaning_changes_nothing() {
+    let (world, app) = with_file(&format!(
+        "{THREADS} CREATE TABLE notes (spare, title, user); INSERT INTO notes VALUES (1, 2, 'ida')"
+    ));
+    attach(
+        &world,
+        json!({"notes": by_user(), "posts": {"where": "thread IN (SELECT thread FROM threads WHERE user = :subject)"}}),
     );
-    assert_eq!(world.ok(&format!("{ADD} --preset langgraph-checkpoints"))["rows_without_subject"], 6);
-    let report = erase(&world, "42");
-    assert_eq!(
-        [&report["rows_deleted"], &report["rows_shared"]],
-        [&json!({"checkpoints": 2, "writes": 1}), &json!({"checkpoints": 2, "writes": 1})]
-    );
-    assert_eq!(
-        world.ok(&format!("{ADD} --preset langgraph-checkpoints --pattern chat-{{subject}}"))["rows_without_subject"],
-        2
-    );
-    erase(&world, "42");
-    assert_eq!(remaining(&app, "thread_id", "writes"), "both chat-421 stray");
+    let migration =
+        "ALTER TABLE notes DROP spare; ALTER TABLE posts RENAME body TO text; ALTER TABLE threads ADD closed";
+    app.execute_batch(migration).unwrap();
+    assert_eq!(erase(&world, "ida")["rows_deleted"], json!({"notes": 1, "posts": 1}));
 }
 
 #[test]
-fn a_langgraph_namespace_is_matched_label_by_label() {
+fn the_schema_is_read_once_the_write_lock_is_held() {
     let (world, app) = with_file(
-        "CREATE TABLE store (prefix TEXT); INSERT INTO store VALUES ('m.a_'), ('m.a_.x'), ('m.ab'), ('m.a_b'), ('m.ab.c'), ('n.a_')",
+        "PRAGMA journal_mode = wal; CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ida', 'private')",
     );
-    world.ok(&format!("{ADD} --preset langgraph-store --pattern m.{{subject}}"));
-    world.fails_saying("forget subject AB --mode delete --yes", "ambiguous_subject", "\"ab\"");
-    assert_eq!(
-        [erase(&world, "ab.c")["rows_deleted"].clone(), erase(&world, "a_")["rows_deleted"].clone()],
-        [json!({}), json!({"store": 2})]
-    );
-    assert_eq!(remaining(&app, "prefix", "store"), "m.ab m.a_b m.ab.c n.a_");
-}
-
-#[test]
-fn a_mem0_scope_is_matched_with_its_escapes() {
-    let (world, app) = with_file(
-        "CREATE TABLE history (memory_id); CREATE TABLE messages (id, session_scope);
-         INSERT INTO messages VALUES (1, 'agent_id=x&user_id=a%26b%3D%25'), (2, 'user_id=a'), (3, 'agent_id=a'), (4, 'user_id=ab'), (5, 'run_id=user_id%3Da')",
-    );
-    assert_eq!(world.ok(&format!("{ADD} --preset mem0-history"))["rows_without_subject"], 2);
-    erase(&world, "a");
-    assert_eq!(remaining(&app, "id", "messages"), "1 3 4 5");
-    erase(&world, "a&b=%");
-    assert_eq!(remaining(&app, "id", "messages"), "3 4 5");
-}
-
-#[test]
-fn the_agno_preset_covers_tables_made_later_but_not_the_applications_own() {
-    let (world, app) = with_file(
-        "CREATE TABLE agno_schema_versions (table_name); CREATE TABLE orders (user_id); INSERT INTO orders VALUES ('a')",
-    );
-    world.ok(&format!("{ADD} --preset agno"));
+    attach(&world, json!({"notes": by_user()}));
     app.execute_batch(
-        "CREATE TABLE agno_memories AS SELECT 'a' AS user_id; CREATE TABLE my_sessions AS SELECT 'a' AS user_id;
-         INSERT INTO agno_schema_versions VALUES ('my_sessions')",
+        "BEGIN IMMEDIATE; CREATE TABLE bin (body);
+         CREATE TRIGGER late AFTER DELETE ON notes BEGIN INSERT INTO bin VALUES (old.body); END",
     )
     .unwrap();
-    let report = erase(&world, "a");
-    assert_eq!(
-        [&report["rows_deleted"], &report["uncovered"]],
-        [&json!({"agno_memories": 1, "my_sessions": 1}), &json!(["orders"])]
+    let erasing = world.spawn(&(delete("ida") + " --wait 60"));
+    wait_until(|| count(&world.app(), "unfinished_erasures") == 1);
+    app.execute_batch("COMMIT").unwrap();
+    assert!(text(&assert_error(&erasing.wait_with_output().unwrap(), "store_failed")["message"]).contains("\"late\""));
+    assert_eq!([count(&app, "notes"), count(&app, "bin")], [1, 0]);
+}
+
+#[test]
+fn one_file_under_two_names_is_erased_as_one() {
+    let (world, app) = with_file(THREADS);
+    world.shell("ln -s app.db alias.db");
+    let add = |name: &str, file: &str, lookup: &str, tables| {
+        world.write("map.json", json!({"lookups": {"owners": lookup}, "tables": tables}).to_string());
+        world.ok(&format!("store add {name} {file} --map map.json"));
+    };
+    let threads = json!({"threads": {"where": "rowid IN (SELECT at FROM owners WHERE user = :subject)"}});
+    add("a", "app.db", "SELECT rowid AS at, user FROM threads", threads);
+    let posts = json!({"posts": {"where": "thread IN (SELECT thread FROM owners WHERE user = :subject)"}});
+    add("b", "alias.db", "SELECT thread, user FROM threads", posts);
+
+    // If one of them cannot be erased, the other must keep the rows by which that one finds its own.
+    app.execute_batch("ALTER TABLE posts RENAME TO away").unwrap();
+    assert_store_fails(&world, &delete("ida"), "of the store b does not fit");
+    app.execute_batch("ALTER TABLE away RENAME TO posts").unwrap();
+    let receipt = world.delete_subject("ida");
+    let deleted = [0, 1].map(|store| receipt["stores"][store]["rows_deleted"].clone());
+    assert_eq!((deleted, &receipt["coverage"]), ([json!({"threads": 1}), json!({"posts": 1})], &json!("full")));
+    assert_eq!(remaining(&app, "body", "posts"), "his");
+}
+
+#[test]
+fn a_link_that_leads_elsewhere_fails_the_store_until_it_is_added_again() {
+    let (world, _app) = with_file("CREATE TABLE notes (user); INSERT INTO notes VALUES ('usr_5')");
+    world.shell("mv app.db old.db; ln -s old.db app.db");
+    attach(&world, json!({"notes": by_user()}));
+    world.shell("cp old.db new.db; ln -sf new.db app.db");
+    assert_store_fails(&world, &delete("usr_5"), "now leads to");
+    world.fails("scan absent", "io_error");
+    assert_warns(&attach(&world, json!({"notes": by_user()})), "old.db");
+    erase(&world, "usr_5");
+    assert_eq!(world.files_with(&["usr_5"]), ["old.db"]);
+}
+
+#[test]
+fn a_file_with_a_second_hard_link_is_not_written() {
+    let (world, app) = with_file("CREATE TABLE notes (user); INSERT INTO notes VALUES ('ida')");
+    attach(&world, json!({"notes": by_user()}));
+    world.shell("ln app.db second.db");
+    assert_store_fails(&world, &delete("ida"), "link");
+    assert_eq!(count(&app, "notes"), 1);
+}
+
+#[test]
+fn an_id_that_stays_in_a_sequence_makes_the_scrub_limited() {
+    let (world, _app) = with_file(
+        "CREATE TABLE chats (id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO chats VALUES (5550001), (5550002)",
     );
+    attach(&world, json!({"chats": {"where": "id = :subject"}}));
+    assert_eq!(world.delete_subject("5550001")["scrub"], "complete");
+    let backup = world.read("ledger.db");
+    let receipt = world.delete_subject("5550002");
+    let show = format!("proof show {}", text(&receipt["forget_id"]));
+    let proof = world.ok(&show);
+    for document in [&receipt, &proof] {
+        let store = &document["stores"][0];
+        assert_eq!([&document["scrub"], &document["coverage"], &store["scrub"]], ["limited", "full", "limited"]);
+        assert_eq!(store["out_of_reach"], json!(["sqlite_sequence"]));
+    }
+    assert!(world.prints(&show).contains("limited"));
+    world.assert_sound();
+
+    let verify = format!("proof verify proof.json --verifier-key {}", world.prints("log key"));
+    world.write("proof.json", proof.to_string());
+    world.ok(&verify);
+    for (field, claim) in [("scrub", json!("complete")), ("scrub", json!(null)), ("out_of_reach", json!(["wal"]))] {
+        let mut edited = proof.clone();
+        edited[field] = claim;
+        world.write("proof.json", edited.to_string());
+        assert_eq!(world.fails(&verify, "verification_failed")["field"], field);
+    }
+    world.sql("UPDATE forget_receipts SET scrub = 'complete', scrub_limits = NULL");
+    world.fails("log verify", "verification_failed");
+
+    world.write("ledger.db", backup);
+    world.ok("log replay --yes");
+    assert_eq!(world.ok(&format!("receipt show {}", text(&receipt["forget_id"])))["scrub"], "limited");
 }

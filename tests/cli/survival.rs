@@ -105,7 +105,9 @@ fn kills_at_random_moments_leave_nothing_half_done() {
         (name, original, line, started.elapsed())
     });
     let (mut random, mut outcomes, mut kills) = (fastrand::Rng::with_seed(3), BTreeMap::<_, u64>::new(), 0);
+    let mut attempts = 0..rounds(48) * 50;
     while kills < rounds(48) {
+        attempts.next().expect("the commands end before they can be killed");
         let (name, original, line, duration) = &scenarios[kills as usize % scenarios.len()];
         let world = World::copy_of(original.folder());
         let mut child = world.command(line).stdout(Stdio::null()).spawn().unwrap();
@@ -115,6 +117,55 @@ fn kills_at_random_moments_leave_nothing_half_done() {
         let was_killed = child.wait().unwrap().code().is_none();
         *outcomes.entry((*name, assert_whole_or_not_at_all(&world, name))).or_default() += u64::from(was_killed);
         kills += u64::from(was_killed);
+    }
+    println!("{outcomes:?}");
+}
+
+#[test]
+fn kills_between_two_stores_leave_one_receipt_with_true_counts() {
+    let with_stores = || {
+        let world = populated();
+        for (name, journal) in [("first", "wal"), ("second", "delete")] {
+            let script = format!(
+                "PRAGMA journal_mode = {journal}; CREATE TABLE notes (user, body);
+                 WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 2 * {FACTS})
+                 INSERT INTO notes SELECT iif(n % 2, 'victim', 'other'), iif(n % 2, 'secret-victim-', 'kept-') || n FROM numbers"
+            );
+            world.connect(&format!("{name}.db")).execute_batch(&script).unwrap();
+            world.write("map.json", r#"{"tables": {"notes": {"where": "user = :subject"}}}"#);
+            world.ok(&format!("store add {name} {name}.db --map map.json"));
+        }
+        world
+    };
+    let (trial, mut random, mut outcomes) = (with_stores(), fastrand::Rng::with_seed(5), BTreeMap::<_, u64>::new());
+    let started = Instant::now();
+    trial.ok(DELETE);
+    let duration = started.elapsed();
+    for _ in 0..rounds(16) {
+        let world = with_stores();
+        let mut child = world.command(DELETE).stdout(Stdio::null()).spawn().unwrap();
+        sleep(duration.mul_f64(random.f64()));
+        child.kill().unwrap();
+        child.wait().unwrap();
+
+        let has_bytes = world.holds("secret-victim-");
+        let notes = || ["first.db", "second.db"].map(|file| count(&world.connect(file), "notes"));
+        let (left, stopped) = (notes(), world.ok("receipt list")["receipts"][0].clone());
+        assert!(left.iter().all(|&rows| rows == FACTS || rows == 2 * FACTS), "{left:?}");
+        assert!(stopped["status"] != "ok" || left == [FACTS; 2]);
+        assert!(stopped["scrub"] != "complete" || !has_bytes, "it says complete while bytes remain");
+        *outcomes.entry(format!("{} {left:?}", stopped["status"])).or_default() += 1;
+
+        world.ok(if stopped["status"] == "ok" { "scrub" } else { DELETE });
+        let receipts = world.ok("receipt list");
+        let (receipt, stores) = (&receipts["receipts"][0], &receipts["receipts"][0]["stores"]);
+        assert_eq!(
+            [&receipt["facts_deleted"], &stores[0]["rows_deleted"]["notes"], &stores[1]["rows_deleted"]["notes"]],
+            [FACTS; 3]
+        );
+        assert!(receipts["count"] == 1 && receipt["scrub"] == "complete" && notes() == [FACTS; 2]);
+        world.assert_gone("victim");
+        world.assert_sound();
     }
     println!("{outcomes:?}");
 }

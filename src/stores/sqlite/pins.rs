@@ -42,7 +42,7 @@ impl Pins {
             if let Some((table, column)) = pinned.iter().find(is_changed) {
                 bail!(invalid(format!(
                     "the schema has changed, and a name no longer means the column {} of {} as it did; \
-                     check the map, then run `forgetctl store add` again",
+                     add the store again with a mended map, or if the map is right, remove the store first",
                     quoted(column),
                     quoted(table)
                 )));

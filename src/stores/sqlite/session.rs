@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use rusqlite::{Connection, ErrorCode};
@@ -13,9 +11,8 @@ use super::compile::{Compiled, Compiler};
 use super::fitting::Fitted;
 use super::foreign_keys::{self, ForeignKey};
 use super::table::Table;
-use super::triggers;
 use crate::ledger::attachments::Attachment;
-use crate::sqlite::{self, Query, catalog};
+use crate::sqlite::{self, Deadline, Query, catalog};
 use crate::stores::boundary::{
     Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Purpose, Reader, Selector, TableStanding, Tie,
     Timeouts,
@@ -23,7 +20,6 @@ use crate::stores::boundary::{
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
 
-const STEPS_BETWEEN_CLOCK_READS: i32 = 20_000;
 const STATEMENTS_CACHED: usize = 2_048;
 
 pub struct Session {
@@ -34,15 +30,14 @@ pub struct Session {
     /// False in a rehearsal whose outcome the schema alone foretells.
     pub(super) deletes: bool,
     compiler: Compiler,
-    started: Instant,
     time_limit: Duration,
-    /// In milliseconds from `started`.
-    deadline: Arc<AtomicU64>,
+    deadline: Deadline,
 }
 
 impl Session {
     pub fn read(path: &Path, timeouts: Timeouts) -> Result<Self> {
-        Self::load(sqlite::open_untouched(path, timeouts.lock)?, "BEGIN", timeouts)
+        let deadline = Deadline::default();
+        Self::load(sqlite::open_untouched_until(path, timeouts.lock, deadline.clone())?, "BEGIN", timeouts, deadline)
     }
 
     /// Only running a trigger, or clearing a reference, shows what it does. So for those alone a
@@ -51,17 +46,19 @@ impl Session {
         if purpose == Purpose::Rehearsal {
             let reading = Self::read(path, timeouts)?;
             sqlite::require_safe_to_write(&reading.db, path)?;
-            if !reading.has_side_effects() {
+            if !reading.has_side_effects()? {
                 return Ok(reading);
             }
         }
-        let db = sqlite::open(path, timeouts.lock)?;
+        let deadline = Deadline::default();
+        let db = sqlite::open_until(path, timeouts.lock, Some(deadline.clone()))?;
         sqlite::require_safe_to_write(&db, path)?;
         // Rows go in no particular order, so foreign keys are checked at the commit.
-        Ok(Self { deletes: true, ..Self::load(db, "BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON", timeouts)? })
+        let session = Self::load(db, "BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON", timeouts, deadline)?;
+        Ok(Self { deletes: true, ..session })
     }
 
-    fn load(mut db: Connection, begin: &str, timeouts: Timeouts) -> Result<Self> {
+    fn load(mut db: Connection, begin: &str, timeouts: Timeouts, deadline: Deadline) -> Result<Self> {
         // Temporary tables hold ids and text, which must reach no file.
         db.execute_batch(&format!("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON; {begin}"))?;
         db.set_prepared_statement_cache_capacity(STATEMENTS_CACHED);
@@ -71,10 +68,6 @@ impl Session {
             table.on_delete = compiler.delete_from(&db, &table);
             tables.insert(table.info.name.clone(), table);
         }
-        let (started, deadline) = (Instant::now(), Arc::new(AtomicU64::new(u64::MAX)));
-        let watched = Arc::clone(&deadline);
-        let is_late = move || milliseconds(started.elapsed()) > watched.load(Ordering::Relaxed);
-        db.progress_handler(STEPS_BETWEEN_CLOCK_READS, Some(is_late))?;
         Ok(Self {
             foreign_keys: foreign_keys::declared(&db, &tables)?,
             time_limit: timeouts.map(db.logical_size()?),
@@ -83,23 +76,21 @@ impl Session {
             db,
             tables,
             compiler,
-            started,
             deadline,
         })
     }
 
-    fn has_side_effects(&self) -> bool {
-        self.foreign_keys.iter().any(|key| key.tie == Tie::Clear)
-            || self.tables.values().any(triggers::fire_on_delete_from)
+    fn has_side_effects(&self) -> Result<bool> {
+        let has_trigger =
+            self.db.any("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND sql LIKE '%delete%'", [])?;
+        Ok(has_trigger || self.foreign_keys.iter().any(|key| key.tie == Tie::Clear))
     }
 
     /// Runs SQL that a map or the application wrote, and that therefore may never end.
     pub(super) fn timed<T>(&self, statement: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
-        let outer = self.deadline.swap(milliseconds(self.started.elapsed() + self.time_limit), Ordering::Relaxed);
-        let outcome = statement();
-        self.deadline.store(outer, Ordering::Relaxed);
+        let (outcome, is_late) = self.deadline.within(self.time_limit, statement);
         outcome.map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::OperationInterrupted) => anyhow!(
+            Some(ErrorCode::OperationInterrupted) if is_late => anyhow!(
                 "a query passed the time limit of {} s; mend the map, or raise --map-timeout",
                 self.time_limit.as_secs_f64()
             ),
@@ -119,10 +110,6 @@ impl Session {
     pub(super) fn map(&self, store: &str) -> Result<&Fitted> {
         self.maps.get(store).with_context(|| format!("the store {store} is not open"))
     }
-}
-
-fn milliseconds(time: Duration) -> u64 {
-    u64::try_from(time.as_millis()).unwrap_or(u64::MAX)
 }
 
 impl Reader for Session {

@@ -9,10 +9,6 @@ pub fn writes(table: &Table) -> impl Iterator<Item = &Write> {
     table.on_delete.iter().flatten()
 }
 
-pub fn fire_on_delete_from(table: &Table) -> bool {
-    writes(table).any(|write| write.trigger.is_some())
-}
-
 impl Session {
     /// Whether a trigger on a covered table keeps this full-text index in step.
     pub(super) fn follows_triggers(&self, index: &Table) -> bool {

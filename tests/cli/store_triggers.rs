@@ -1,0 +1,148 @@
+use serde_json::json;
+
+use crate::app::*;
+use crate::world::*;
+
+#[test]
+fn a_foreign_key_or_trigger_in_the_way_is_named() {
+    for (script, named) in [
+        ("CREATE TABLE orders (note REFERENCES notes); INSERT INTO orders VALUES (1)", "a foreign key of \"orders\""),
+        (
+            "CREATE TABLE trash (body); CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO trash VALUES (old.body); END",
+            "the trigger \"keep\"",
+        ),
+        ("CREATE TRIGGER soft BEFORE DELETE ON notes BEGIN SELECT RAISE(IGNORE); END", "a trigger kept the row"),
+        ("CREATE TRIGGER own AFTER DELETE ON notes BEGIN SELECT notify_app(); END", "notify_app"),
+        (
+            "CREATE TRIGGER back AFTER DELETE ON notes BEGIN INSERT INTO notes VALUES (NULL, old.user, old.body); END",
+            "putting deleted rows back",
+        ),
+    ] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'x'); {script}"
+        ));
+        attach(&world, json!({"notes": by_user()}));
+        assert_store_fails(&world, &delete("a"), named);
+        assert_eq!(count(&app, "notes"), 1);
+    }
+}
+
+#[test]
+fn a_history_that_the_delete_itself_writes_is_deleted_too() {
+    let (world, _app) = with_file(
+        "CREATE TABLE notes (user, body); CREATE TABLE trash (user, body); INSERT INTO notes VALUES ('a', 'private');
+         CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO trash VALUES (old.user, old.body); END",
+    );
+    attach(&world, json!({"notes": by_user(), "trash": by_user()}));
+    erase(&world, "a");
+    world.assert_gone("private");
+}
+
+#[test]
+fn a_copy_that_a_trigger_makes_and_the_erasure_misses_is_no_success() {
+    let table = "CREATE TABLE bin (note, user, body)";
+    let by_parent = json!({"where": "note IN (SELECT id FROM notes WHERE user = :subject)"});
+    let by_lookup = json!({"where": "rowid IN (SELECT at FROM owners WHERE user = :subject)"});
+    for (bin, rule, is_request) in [
+        (table.to_owned(), by_parent.clone(), false),
+        // The copy takes the rowid of this row, which goes first.
+        (format!("{table}; INSERT INTO bin VALUES (1, 'a', 'older')"), by_parent.clone(), false),
+        ("CREATE VIRTUAL TABLE bin USING fts5(note, user, body)".to_owned(), by_parent, false),
+        (table.to_owned(), by_lookup, false),
+        (table.to_owned(), by_user(), true),
+    ] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body); INSERT INTO notes VALUES (1, 'a', 'private');
+             {bin};
+             CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO bin VALUES (old.id, old.user, old.body); END"
+        ));
+        let tables = json!({"notes": {"where": "user = :subject", "id_column": "id"}, "bin": rule});
+        let lookups = json!({"owners": "SELECT rowid AS at, user FROM bin"});
+        world.write("map.json", json!({"lookups": lookups, "tables": tables}).to_string());
+        world.ok(&format!("{ADD} --map map.json"));
+        let erasure = if is_request {
+            format!("request approve {} --yes", world.request("app.notes", "1"))
+        } else {
+            "forget subject a --mode delete --yes".to_owned()
+        };
+        assert_store_fails(&world, &erasure, "the trigger \"keep\"");
+        assert_eq!((count(&app, "notes"), count(&app, "bin WHERE body = 'private'")), (1, 0));
+
+        app.execute_batch("DROP TRIGGER keep").unwrap();
+        world.ok(&erasure);
+        world.assert_gone("private");
+    }
+}
+
+fn with_trigger(action: &str) -> (World, rusqlite::Connection) {
+    let (world, app) = with_file(&format!(
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, user, body, phone, born);
+         CREATE TABLE boards (id PRIMARY KEY, user, field) WITHOUT ROWID;
+         INSERT INTO notes VALUES (1, 'ida', 'private', 5550100, '1984-05-06'); INSERT INTO boards VALUES ('b', 'jon', 3);
+         CREATE TRIGGER follow BEFORE DELETE ON notes BEGIN {action}; END"
+    ));
+    attach(&world, json!({"notes": by_user(), "boards": by_user()}));
+    (world, app)
+}
+
+#[test]
+fn a_trigger_may_neither_copy_into_nor_take_a_row_that_stays() {
+    for (action, cause) in [
+        ("UPDATE boards SET field = upper(substr(old.body, 2))", "may be a copy"),
+        ("UPDATE boards SET field = old.phone", "may be a copy"),
+        ("UPDATE boards SET field = old.born", "may be a copy"),
+        ("UPDATE boards SET field = CAST(old.body AS BLOB)", "may be a copy"),
+        ("DELETE FROM boards", "deletes a row of \"boards\""),
+        ("REPLACE INTO boards VALUES ('b', old.user, old.body)", "replaces a row of \"boards\""),
+        ("UPDATE notes SET id = 2 WHERE id = old.id", "moves or replaces a row of \"notes\""),
+    ] {
+        let (world, app) = with_trigger(action);
+        assert_store_fails(&world, &delete("ida"), cause);
+        assert_eq!(
+            [remaining(&app, "id", "notes"), count(&app, "boards WHERE field = 3").to_string()],
+            ["1", "1"],
+            "{action}"
+        );
+    }
+}
+
+#[test]
+fn a_trigger_may_keep_counts_times_and_constants() {
+    for value in ["field - 2", "datetime('now')", "unixepoch()", "'emptied'", "NULL", "old.phone * 0 + 20000"] {
+        let (world, app) = with_trigger(&format!("UPDATE boards SET field = {value}"));
+        let before = world.read("app.db");
+        world.ok(&(delete("ida") + " --dry-run"));
+        assert!(world.read("app.db") == before);
+        assert_eq!(
+            (&erase(&world, "ida")["rows_deleted"], count(&app, "boards WHERE field = 3")),
+            (&json!({"notes": 1}), 0)
+        );
+    }
+}
+
+#[test]
+fn a_trigger_may_not_change_a_held_row_at_all() {
+    let (world, _app) = with_trigger("UPDATE boards SET field = field - 1");
+    world.ok("hold add jon --reason dispute");
+    assert_store_fails(&world, &delete("ida"), "under a legal hold");
+}
+
+#[test]
+fn a_reference_that_cannot_be_cleared_is_foreseen() {
+    let (world, _app) = with_file(
+        "CREATE TABLE users (user PRIMARY KEY); CREATE TABLE orders (buyer NOT NULL REFERENCES users ON DELETE SET NULL);
+         INSERT INTO users VALUES ('ida'); INSERT INTO orders VALUES ('ida')",
+    );
+    attach(&world, json!({"users": by_user()}));
+    assert_store_fails(&world, &delete("ida"), "NOT NULL");
+}
+
+#[test]
+fn triggers_are_seen_while_the_application_has_the_file_open() {
+    let (world, _app) = with_file(
+        "PRAGMA journal_mode = wal; CREATE TABLE notes (user); CREATE TABLE bin (user); INSERT INTO notes VALUES ('ida');
+         CREATE TRIGGER keep AFTER DELETE ON notes BEGIN INSERT INTO bin VALUES (old.user); END",
+    );
+    assert_warns(&attach(&world, json!({"notes": by_user()})), "the trigger");
+    assert_store_fails(&world, &delete("ida"), "the trigger \"keep\"");
+}
