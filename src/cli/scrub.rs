@@ -20,7 +20,7 @@ use crate::sqlite::scrub::{self, Method};
 pub struct Args {
     /// An SQLite file to scrub, with no ledger
     path: Option<PathBuf>,
-    /// Use VACUUM in place of the sweep: slower, but it shrinks the file
+    /// Use VACUUM in place of the sweep: slower, but it shrinks the file. In PostgreSQL, VACUUM FULL
     #[arg(long)]
     rewrite: bool,
 }

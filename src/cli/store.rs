@@ -16,22 +16,23 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ops::attach::{self, NewStore};
 use crate::ops::prune;
 use crate::stores::presets::Preset;
-use crate::stores::{TableCoverage, TableStanding};
+use crate::stores::{ScrubLevel, Settings, TableCoverage, TableStanding};
 
-/// Attach other programs' SQLite files, so that erasures reach them
+/// Attach other programs' SQLite files and PostgreSQL databases, so that erasures reach them
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  forgetctl store add chat checkpoints.db --preset langgraph-checkpoints")]
 pub enum Action {
-    /// Attach a file to a project, and show which of its tables are covered
+    /// Attach a file or a database to a project, and show which of its tables are covered
     #[command(group = clap::ArgGroup::new("mapping").required(true))]
     #[command(after_help = "Examples:
   forgetctl store add chat checkpoints.db --preset langgraph-checkpoints
-  forgetctl store add notes notes.db --map notes.map.json")]
+  forgetctl store add notes notes.db --map notes.map.json
+  forgetctl store add agents postgresql://eraser@db.example.com/app --preset agno")]
     Add {
         /// A name of your choice, for receipts and requests
         #[arg(value_hint = Other)]
         name: String,
-        /// The SQLite file
+        /// The SQLite file, or a URL such as postgresql://user@host/db
         #[arg(value_hint = clap::ValueHint::AnyPath)]
         path: String,
         /// The built-in map for a library's file
@@ -43,6 +44,12 @@ pub enum Action {
         /// How the file spells a subject, such as memories.{subject}
         #[arg(long, value_name = "TEMPLATE", value_hint = Other)]
         pattern: Option<String>,
+        /// In PostgreSQL, the schema of the tables [default: the role's own; ai for Agno]
+        #[arg(long, value_hint = Other)]
+        schema: Option<String>,
+        /// In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]
+        #[arg(long, value_name = "LEVEL", value_parser = one_of::<ScrubLevel>())]
+        scrub: Option<ScrubLevel>,
     },
     /// List the attached stores
     #[command(after_help = "Example:\n  forgetctl store list")]
@@ -56,7 +63,7 @@ pub enum Action {
         #[command(flatten)]
         confirm: Confirm,
     },
-    /// Detach a store; its file is left as it is
+    /// Detach a store; its data is left as it is
     #[command(after_help = "Example:\n  forgetctl store remove chat")]
     Remove {
         /// The store's name
@@ -78,12 +85,12 @@ struct Added<'a> {
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
-            Self::Add { name, path, preset, map, pattern } => context.with_writer(|writer| {
+            Self::Add { name, path, preset, map, pattern, schema, scrub } => context.with_writer(|writer| {
                 let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
                 let added = attach::add(
                     writer,
                     context.project(),
-                    NewStore { name: &name, path: &path, preset, pattern, map },
+                    NewStore { name: &name, path: &path, settings: Settings { preset, schema, scrub }, pattern, map },
                 )?;
                 show_added(context, &added)
             }),

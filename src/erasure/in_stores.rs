@@ -16,6 +16,8 @@ use crate::ledger::journal::{Doubt, Place};
 use crate::ledger::{attachments, store_scrubs, unfinished};
 use crate::stores::{Commit, Database, Deletion, Erased, Purpose};
 
+const ROUNDS: usize = 4;
+
 #[derive(Clone, Serialize)]
 pub struct StoreError {
     pub store: String,
@@ -56,7 +58,27 @@ impl<'a> Pass<'a> {
         errors
     }
 
+    /// Where other writers go on during an erasure, it is repeated for the rows that they add.
     fn erase(self, database: &Database<'_>, names: &[String], drafts: &mut [Draft]) -> Result<()> {
+        let mut earlier: Vec<Part> = Vec::new();
+        for round in 0..ROUNDS {
+            let (mut parts, commit) = self.erase_once(database, names, drafts)?;
+            for (part, earlier) in parts.iter_mut().zip(earlier) {
+                let unchecked = &mut part.report.holds_unchecked;
+                *unchecked = BTreeSet::from_iter(unchecked.drain(..).chain(earlier.report.holds_unchecked))
+                    .into_iter()
+                    .collect();
+            }
+            if matches!(commit, Commit::Done) || (round > 0 && parts.iter().all(|part| part.leaves.is_empty())) {
+                parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
+                return Ok(());
+            }
+            earlier = parts;
+        }
+        bail!("the application keeps writing rows that this erasure selects")
+    }
+
+    fn erase_once(self, database: &Database<'_>, names: &[String], drafts: &[Draft]) -> Result<(Vec<Part>, Commit)> {
         let (writer, db) = (self.writer(), &self.writer().ledger.db);
         let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::Rehearsal };
         let holds = StoreHolds::of(db, database)?;
@@ -68,8 +90,8 @@ impl<'a> Pass<'a> {
         }
         let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, drafts)?;
         let pins = names.iter().map(|name| eraser.pins(name)).collect::<Result<Vec<_>>>()?;
-        let erased =
-            eraser.erase(&Deletion { claims: &plan.claims, doomed: &plan.selection.doomed, held: &plan.held })?;
+        let deletion = Deletion { claims: &plan.claims, doomed: &plan.selection.doomed, held: &plan.held };
+        let erased = eraser.erase(&deletion)?;
 
         let doubt = self.in_ledger(|change| {
             ensure!(StoreHolds::of(change.db, database)? == holds, "a legal hold was added or released meanwhile");
@@ -77,9 +99,8 @@ impl<'a> Pass<'a> {
             verdicts.record(change.db)?;
             journal(change, &database.stores[0].path, &erased, &plan.parts, drafts)
         })?;
-        if purpose == Purpose::Real
-            && let Commit::Refused(why) = eraser.commit()?
-        {
+        let commit = if purpose == Purpose::Real { eraser.commit(&deletion)? } else { Commit::Done };
+        if let Commit::Refused(why) = commit {
             self.in_ledger(|change| doubt.discard(change.db))?;
             bail!(why);
         }
@@ -91,8 +112,7 @@ impl<'a> Pass<'a> {
             };
             parts.iter().try_for_each(owe)
         })?;
-        parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
-        Ok(())
+        Ok((parts, commit))
     }
 
     fn writer(self) -> &'a Writer {

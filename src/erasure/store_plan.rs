@@ -73,9 +73,11 @@ impl<'a> StorePlan<'a> {
             }
             let Gaps { uncovered, rows_without_subject, out_of_reach } = gaps[store].clone();
             part.report = StoreReport {
-                rows_shared: count_by_table(&shared),
-                rows_held: count_by_table(&spared),
-                holds_unchecked: count_by_table(&unchecked(reader, holds, selector, taken)?).into_keys().collect(),
+                rows_shared: count_by_table(reader, store, &shared),
+                rows_held: count_by_table(reader, store, &spared),
+                holds_unchecked: count_by_table(reader, store, &unchecked(reader, holds, selector, taken)?)
+                    .into_keys()
+                    .collect(),
                 uncovered,
                 rows_without_subject,
                 out_of_reach,

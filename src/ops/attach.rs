@@ -10,15 +10,14 @@ use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::projects;
 use crate::proof::entry::Event;
-use crate::stores::presets::Preset;
-use crate::stores::{self, Store, TableStanding};
+use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
 
 const LONGEST_NAME: usize = 64;
 
 pub struct NewStore<'a> {
     pub name: &'a str,
     pub path: &'a str,
-    pub preset: Option<Preset>,
+    pub settings: Settings,
     pub pattern: Option<String>,
     pub map: Option<String>,
 }
@@ -36,7 +35,7 @@ fn invalid(field: &str, problem: String) -> Failure {
 
 /// Adding a store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
-    let NewStore { name, path, preset, pattern, map } = new;
+    let NewStore { name, path, settings, pattern, map } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     ensure!(
@@ -47,7 +46,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         )
     );
     let (ledger, backend) = (&writer.ledger, stores::backend(path));
-    let address = backend.locate(path)?;
+    let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
     ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
     let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
     let ledger_path = ledger.path.to_str().ok_or_else(not_text)?.to_owned();
@@ -59,11 +58,11 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             project_id: projects::chosen(change.db, project.or(earlier.as_ref().map(|store| &*store.project_id)))?,
             path: address.path,
             given_path: address.given,
-            preset: preset.map(|preset| preset.to_string()),
+            preset: settings.preset.map(|preset| preset.to_string()),
             pattern,
             map,
             ledger_path,
-            options: None,
+            options: address.options,
             pins: None,
         };
         let mut left_behind = None;

@@ -49,6 +49,10 @@ stored_as_text!(Scope);
 #[strum(serialize_all = "snake_case")]
 pub enum ScrubState {
     Complete,
+    /// Of a PostgreSQL store: the rows are in no byte of its tables' files.
+    Rewritten,
+    /// Of a PostgreSQL store: no version of the rows is left to read.
+    Vacuumed,
     /// Finished, but something that `out_of_reach` names could not be removed.
     Limited,
     Pending,

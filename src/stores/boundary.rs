@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::Serialize;
-use strum::{Display, EnumString};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::map::Map;
+use super::presets::Preset;
 use super::rows::{Row, Rows};
 use crate::base::names::stored_as_text;
 use crate::ledger::Ledger;
@@ -19,7 +20,10 @@ use crate::sqlite::scrub::Method;
 
 pub trait Backend {
     /// Checks what `store add` was given.
-    fn locate(&self, given: &str) -> Result<Address>;
+    fn locate(&self, given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Address>;
+
+    /// The preset's map for this kind of store.
+    fn preset(&self, preset: Preset) -> Option<&'static str>;
 
     /// The same for any two stores that are one database under two names.
     fn identity(&self, store: &Attachment) -> String;
@@ -55,6 +59,11 @@ pub trait Reader {
     /// The tables that a request may name, as the database spells them.
     fn requestable(&self, store: &str) -> Vec<String>;
 
+    /// What a store's receipts and exports call the table of a `Row`.
+    fn table_name<'t>(&self, _store: &str, table: &'t str) -> &'t str {
+        table
+    }
+
     /// What may still hold a target's data once `doomed` is gone.
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps>;
 
@@ -85,13 +94,31 @@ pub trait Eraser: Reader {
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased>;
 
     /// After an error it is not known whether it committed.
-    fn commit(self: Box<Self>) -> Result<Commit>;
+    fn commit(self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit>;
+}
+
+/// What `store add` was given beside the address and the map.
+pub struct Settings {
+    pub preset: Option<Preset>,
+    pub schema: Option<String>,
+    pub scrub: Option<ScrubLevel>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ScrubLevel {
+    #[default]
+    Vacuum,
+    Rewrite,
 }
 
 pub struct Address {
     pub path: String,
     /// As it was named, where that may come to lead elsewhere.
     pub given: Option<String>,
+    /// For the store's `options`.
+    pub options: Option<String>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -192,6 +219,8 @@ pub struct Erased {
 
 pub enum Commit {
     Done,
+    /// It committed, and the claims may select rows that were written meanwhile.
+    Overtaken,
     /// It is certain that nothing was committed.
     Refused(anyhow::Error),
 }

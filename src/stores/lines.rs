@@ -25,14 +25,15 @@ pub fn each_line(
     mut visit: impl FnMut(Line<'_>) -> Result<()>,
 ) -> Result<()> {
     reader.each_row(rows, &mut |row, content| {
+        let table = reader.table_name(store, &row.table);
         let mut text = String::from("{\"type\":\"store_row\",\"store\":");
         json::push_string(&mut text, store);
         text.push_str(",\"table\":");
-        json::push_string(&mut text, &row.table);
+        json::push_string(&mut text, table);
         text.extend([",\"row\":", &content.json]);
         let reference = key.map(|key| key.store_ref("", &text));
         text.extend(reference.iter().map(|reference| format!(",\"ref\":\"{reference}\"")));
         text.push('}');
-        visit(Line { table: &row.table, key: content.key, text, reference })
+        visit(Line { table, key: content.key, text, reference })
     })
 }

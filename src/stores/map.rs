@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::presets::Preset;
+use super::sql_text::bracketed;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
 use crate::ledger::attachments::Attachment;
@@ -69,9 +70,18 @@ pub struct Parent {
 pub struct EachTable {
     pub named_by: String,
     pub subject_column: String,
+    /// An expression for the subject, where it is not the whole of that column.
+    subject: Option<String>,
     /// Also covers those without the column, if a foreign key leads from them to one that has it.
     #[serde(default)]
     pub with_children: bool,
+}
+
+impl EachTable {
+    pub fn by_subject(&self) -> String {
+        let column = || format!("\"{}\"", self.subject_column.replace('"', "\"\""));
+        format!("{} = :subject", self.subject.as_deref().map_or_else(column, bracketed))
+    }
 }
 
 pub fn filled(pattern: &str, subject: &str) -> String {
@@ -84,7 +94,11 @@ pub fn invalid(problem: impl Into<String>) -> Failure {
 
 impl Map {
     pub fn of(store: &Attachment) -> Result<Self, Failure> {
-        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(Preset::for_sqlite);
+        let variant = |preset: Preset| {
+            let problem = format!("the preset {preset} is not for this kind of store");
+            super::backend(&store.path).preset(preset).ok_or_else(|| invalid(problem).field("preset"))
+        };
+        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(variant).transpose()?;
         Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())
     }
 

@@ -4,6 +4,7 @@ mod boundary;
 mod database;
 mod lines;
 pub mod map;
+mod postgres;
 pub mod presets;
 mod rows;
 mod selection;
@@ -13,8 +14,8 @@ mod sqlite;
 
 use self::boundary::Backend;
 pub use self::boundary::{
-    Claim, Commit, Deletion, Erased, Eraser, Gaps, Purpose, Reader, Scrubbed, Selector, TableCoverage, TableStanding,
-    Timeouts,
+    Claim, Commit, Deletion, Erased, Eraser, Gaps, Purpose, Reader, ScrubLevel, Scrubbed, Selector, Settings,
+    TableCoverage, TableStanding, Timeouts,
 };
 pub use self::database::{Database, Store};
 pub use self::lines::each_line;
@@ -22,6 +23,6 @@ pub use self::rows::{Rows, count_by_table};
 pub use self::selection::{Selection, held_rows, select};
 
 /// The kind of store that lives at an address.
-pub fn backend(_address: &str) -> &'static dyn Backend {
-    &sqlite::Sqlite
+pub fn backend(address: &str) -> &'static dyn Backend {
+    if postgres::is_address(address) { &postgres::Postgres } else { &sqlite::Sqlite }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::boundary::Reader;
 use crate::proof::receipt::RowCounts;
 
 /// Ordered by table, and then by key.
@@ -33,6 +34,9 @@ pub fn by_table(rows: &Rows) -> BTreeMap<&str, Vec<&Row>> {
     tables
 }
 
-pub fn count_by_table(rows: &Rows) -> RowCounts {
-    by_table(rows).into_iter().map(|(table, rows)| (table.to_owned(), rows.len() as u64)).collect()
+pub fn count_by_table(reader: &dyn Reader, store: &str, rows: &Rows) -> RowCounts {
+    by_table(rows)
+        .into_iter()
+        .map(|(table, rows)| (reader.table_name(store, table).to_owned(), rows.len() as u64))
+        .collect()
 }

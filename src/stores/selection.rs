@@ -92,7 +92,7 @@ impl Selection {
 }
 
 /// Each store is asked once, however many claims there are.
-fn match_all(reader: &dyn Reader, claims: &[Claim<'_>]) -> Result<Vec<Matched>> {
+pub(super) fn match_all(reader: &dyn Reader, claims: &[Claim<'_>]) -> Result<Vec<Matched>> {
     let mut by_store: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for claim in claims {
         by_store.entry(claim.store).or_default().push(claim.selector);

@@ -2,21 +2,21 @@
 
 /// A word, a parameter, a quoted name or string, or one other character.
 #[derive(Clone, Copy)]
-struct Token<'a> {
-    at: usize,
-    text: &'a str,
+pub struct Token<'a> {
+    pub at: usize,
+    pub text: &'a str,
 }
 
 impl Token<'_> {
-    fn is(self, word: &str) -> bool {
+    pub fn is(self, word: &str) -> bool {
         self.text.eq_ignore_ascii_case(word)
     }
 
-    fn end(self) -> usize {
+    pub fn end(self) -> usize {
         self.at + self.text.len()
     }
 
-    fn is_name(self) -> bool {
+    pub fn is_name(self) -> bool {
         self.text.starts_with(|first: char| first.is_alphabetic() || "_\"`".contains(first))
     }
 }
@@ -26,7 +26,7 @@ fn is_word_part(character: char) -> bool {
 }
 
 /// Leaves out spaces and comments.
-fn tokens(sql: &str) -> Vec<Token<'_>> {
+pub fn tokens(sql: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut at) = (Vec::new(), 0);
     while let Some(first) = sql[at..].chars().next() {
         let rest = &sql[at..];
@@ -39,7 +39,14 @@ fn tokens(sql: &str) -> Vec<Token<'_>> {
         let length = match first {
             '-' if is_comment => through("\n", 2),
             '/' if is_comment => through("*/", 2),
-            '\'' | '"' | '`' => through(&rest[..1], 1),
+            '\'' | '"' | '`' => {
+                // A doubled quote does not end it.
+                let (quote, mut end) = (&rest[..1], 0);
+                while rest[end..].starts_with(quote) {
+                    end = through(quote, end + 1);
+                }
+                end
+            }
             ':' if rest.starts_with("::") => 2,
             ':' => word_from(1),
             _ if is_word_part(first) => word_from(0),

@@ -15,6 +15,7 @@ mod ledger_files;
 mod log;
 mod model;
 mod policies;
+mod postgres;
 mod proofs;
 mod replay;
 mod requests;

@@ -90,6 +90,10 @@ impl Scan {
         self.search_if_present(path, Place::File, |_| Paging::NONE);
     }
 
+    pub fn is_in(&self, bytes: &[u8]) -> bool {
+        self.needles.are_in(bytes)
+    }
+
     pub fn note_failure(&mut self, path: &Path, outcome: Result<()>) {
         if let Err(error) = outcome {
             self.unread.push(Unread { path: path.display().to_string(), reason: Failure::of(&error).message });

@@ -10,16 +10,30 @@ pub enum Preset {
     OpenaiAgents,
     Agno,
     Mem0History,
+    Mem0,
+    Haki,
 }
 
 impl Preset {
-    pub fn for_sqlite(self) -> &'static str {
-        match self {
+    pub fn for_sqlite(self) -> Option<&'static str> {
+        Some(match self {
             Self::LanggraphCheckpoints => include_str!("sqlite/langgraph-checkpoints.json"),
             Self::LanggraphStore => include_str!("sqlite/langgraph-store.json"),
             Self::OpenaiAgents => include_str!("sqlite/openai-agents.json"),
             Self::Agno => include_str!("sqlite/agno.json"),
             Self::Mem0History => include_str!("sqlite/mem0-history.json"),
-        }
+            Self::Mem0 | Self::Haki => return None,
+        })
+    }
+
+    pub fn for_postgres(self) -> Option<&'static str> {
+        Some(match self {
+            Self::LanggraphCheckpoints => include_str!("postgres/langgraph-checkpoints.json"),
+            Self::LanggraphStore => include_str!("postgres/langgraph-store.json"),
+            Self::Agno => include_str!("postgres/agno.json"),
+            Self::Mem0 => include_str!("postgres/mem0.json"),
+            Self::Haki => include_str!("postgres/haki.json"),
+            Self::OpenaiAgents | Self::Mem0History => return None,
+        })
     }
 }

@@ -86,7 +86,7 @@ impl Fitted {
             names.iter().filter(|name| !rules.contains_key(*name)).filter_map(|name| session.tables.get(name));
         let (owned, others): (Vec<_>, Vec<_>) =
             unmapped.partition(|table| table.column(&each.subject_column).is_some());
-        let by_subject = format!("{} = :subject", identifier(&each.subject_column));
+        let by_subject = each.by_subject();
         let id_column =
             |table: &Table| if table.primary_key.len() == 1 { table.primary_key.clone() } else { Vec::new() };
         for table in &owned {
@@ -104,7 +104,7 @@ impl Fitted {
             let Some(key) = session.foreign_keys.iter().find(leads_to_owner) else { continue };
             let parent = identifier(&key.parent);
             let condition = format!(
-                "({}) IN (SELECT {} FROM {parent} WHERE {parent}.{by_subject})",
+                "({}) IN (SELECT {} FROM {parent} WHERE {by_subject})",
                 column_list(&table.sql_name(), &key.child_columns),
                 column_list(&parent, &key.parent_columns)
             );

@@ -24,8 +24,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use self::session::Session;
-use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Timeouts};
+use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
 use super::map::Map;
+use super::presets::Preset;
 use crate::base::error::Kind;
 use crate::base::files::{length_of, locate};
 use crate::ledger::attachments::Attachment;
@@ -38,13 +39,21 @@ use crate::sqlite::scrub::{self, Method};
 pub struct Sqlite;
 
 impl Backend for Sqlite {
-    fn locate(&self, given: &str) -> Result<Address> {
+    fn locate(&self, given: &str, settings: &Settings, _: Timeouts) -> Result<Address> {
+        ensure!(
+            settings.schema.is_none() && settings.scrub.is_none(),
+            Kind::Usage.because("--schema and --scrub are for PostgreSQL")
+        );
         let (path, invalid) = (Path::new(given), |problem| Kind::InvalidInput.because(problem).field("path"));
         ensure!(path.is_file() && length_of(path) > 0, invalid(format!("there is no SQLite database at {given}")));
         let text = |path: &Path| {
             path.to_str().map(str::to_owned).ok_or_else(|| invalid(format!("the path {} is not UTF-8", path.display())))
         };
-        Ok(Address { path: text(&locate(path)?)?, given: Some(text(&std::path::absolute(path)?)?) })
+        Ok(Address { path: text(&locate(path)?)?, given: Some(text(&std::path::absolute(path)?)?), options: None })
+    }
+
+    fn preset(&self, preset: Preset) -> Option<&'static str> {
+        preset.for_sqlite()
     }
 
     fn identity(&self, store: &Attachment) -> String {

@@ -179,7 +179,7 @@ impl Eraser for Session {
         Ok(Erased { ticket, debt })
     }
 
-    fn commit(self: Box<Self>) -> Result<Commit> {
+    fn commit(self: Box<Self>, _: &Deletion<'_>) -> Result<Commit> {
         match self.db.execute_batch("COMMIT").context("cannot commit") {
             Ok(()) => Ok(Commit::Done),
             // A lock or a foreign key leaves the transaction open, and it now rolls back.

@@ -31,7 +31,7 @@ fn fuzzed_maps_are_refused_or_only_select() {
         let store = Store { name: attachment.name, reader };
         each_line(&*store.reader, "fuzzed", &store.share_of("ann")?.taken, None, |_| Ok(()))
     };
-    fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().map(|preset| preset.for_sqlite())), |input| {
+    fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().filter_map(|preset| preset.for_sqlite())), |input| {
         let is_accepted = select(&String::from_utf8_lossy(input)).is_ok();
         assert!(std::fs::read(&file).unwrap() == before);
         is_accepted

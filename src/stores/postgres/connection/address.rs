@@ -1,0 +1,164 @@
+//! A connection URL, read as libpq reads it. No message quotes one, since it may hold a password.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::base::error::{Failure, Kind};
+
+/// The settings that the client library takes as they are, each with the variable that gives its default.
+const PLAIN: [(&str, &str); 6] = [
+    ("hostaddr", "PGHOSTADDR"),
+    ("options", "PGOPTIONS"),
+    ("application_name", "PGAPPNAME"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
+    ("channel_binding", "PGCHANNELBINDING"),
+    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
+];
+const PLACE: [(&str, &str); 5] =
+    [("host", "PGHOST"), ("port", "PGPORT"), ("dbname", "PGDATABASE"), ("user", "PGUSER"), ("sslmode", "PGSSLMODE")];
+const FILES: [(&str, &str); 4] =
+    [("sslrootcert", "PGSSLROOTCERT"), ("sslcert", "PGSSLCERT"), ("sslkey", "PGSSLKEY"), ("passfile", "PGPASSFILE")];
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const DEFAULT_PORT: u16 = 5432;
+
+#[derive(Clone)]
+pub struct Address {
+    url: String,
+    /// What the URL itself says.
+    stated: BTreeMap<String, String>,
+}
+
+fn invalid(problem: impl Into<String>) -> Failure {
+    Kind::InvalidInput.because(problem).field("path")
+}
+
+fn holds_password() -> Failure {
+    invalid("the address holds a password, which would be stored in the ledger")
+        .hint("give a postgresql:// URL without it, and put it in ~/.pgpass or PGPASSWORD")
+}
+
+fn settings() -> impl Iterator<Item = (&'static str, &'static str)> {
+    PLACE.into_iter().chain(FILES).chain(PLAIN)
+}
+
+/// Also true of what only looks like one, so that it is refused here and not quoted as a file's name.
+pub fn is_address(text: &str) -> bool {
+    !text.starts_with('/') && (text.contains("://") || text.contains("password="))
+}
+
+impl Address {
+    pub fn parse(url: &str) -> Result<Self> {
+        let (scheme, rest) = url.split_once("://").ok_or_else(holds_password)?;
+        // SQLAlchemy names its driver in the scheme.
+        let is_ours = matches!(scheme.split('+').next(), Some("postgresql" | "postgres"));
+        ensure!(is_ours, invalid("a store is an SQLite file or a postgresql:// URL"));
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (user, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        ensure!(!user.contains(':'), holds_password());
+        let (servers, database) = rest.split_once('/').unwrap_or((rest, ""));
+        let (hosts, ports): (Vec<_>, Vec<_>) = servers.split(',').map(host_and_port).unzip();
+        let (hosts, ports) = (hosts.join(","), ports.join(","));
+
+        let mut pairs = vec![("user", user), ("host", &*hosts), ("port", &*ports), ("dbname", database)];
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            pairs.push(pair.split_once('=').ok_or_else(|| invalid("a parameter of the URL has no value"))?);
+        }
+        let mut stated = BTreeMap::new();
+        for (name, value) in pairs {
+            ensure!(!name.ends_with("password"), holds_password());
+            if !settings().any(|(known, _)| known == name) {
+                let known = Vec::from_iter(settings().map(|(known, _)| known)).join(", ");
+                bail!(invalid(format!("the URL has a parameter other than {known}")));
+            }
+            let value = percent_decode_str(value).decode_utf8().map_err(|_| invalid("the URL is not UTF-8"))?;
+            if !value.is_empty() {
+                stated.insert(name.to_owned(), value.into_owned());
+            }
+        }
+        let address = Self { url: url.to_owned(), stated };
+        address.servers().map(|_| address)
+    }
+
+    /// The URL with what the environment adds to it now, so that it means the same under cron.
+    pub fn pinned(&self) -> Result<String> {
+        ensure!(
+            env::var_os("PGSERVICE").is_none() || self.get("host").and(self.get("dbname")).is_some(),
+            invalid("PGSERVICE is set, and service files are not read").hint("name the host and database in the URL")
+        );
+        let mut url = self.url.clone();
+        for (name, _) in PLACE.into_iter().chain(FILES) {
+            let Some(mut value) = self.get(name) else { continue };
+            if FILES.iter().any(|(file, _)| *file == name) && value != "system" {
+                value = std::path::absolute(value)?.display().to_string();
+            }
+            if self.stated.get(name) != Some(&value) {
+                let separator = if url.contains('?') { '&' } else { '?' };
+                url += &format!("{separator}{name}={}", utf8_percent_encode(&value, ESCAPED));
+            }
+        }
+        Ok(url)
+    }
+
+    pub fn get(&self, name: &str) -> Option<String> {
+        let from_environment = || env::var(settings().find(|(known, _)| *known == name)?.1).ok();
+        self.stated.get(name).cloned().or_else(from_environment).filter(|value| !value.is_empty())
+    }
+
+    /// The file that a setting names, or else the one in the home folder if it is there.
+    pub fn file(&self, name: &str, in_home: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(in_home)).filter(|path| path.exists()))
+    }
+
+    pub fn user(&self) -> String {
+        let account = || nix::unistd::User::from_uid(nix::unistd::geteuid()).ok().flatten().map(|user| user.name);
+        self.get("user").or_else(account).unwrap_or_default()
+    }
+
+    pub fn database(&self) -> String {
+        self.get("dbname").unwrap_or_else(|| self.user())
+    }
+
+    /// Hosts, or folders of sockets, with their ports, in the order to try them.
+    pub fn servers(&self) -> Result<Vec<(String, u16)>> {
+        let debian = "/var/run/postgresql";
+        let default = || if Path::new(debian).is_dir() { debian } else { "/tmp" }.to_owned();
+        let hosts = self.get("host").or_else(|| self.get("hostaddr")).unwrap_or_else(default);
+        let ports = self.get("port").unwrap_or_default();
+        let server = |(host, port): (&str, &str)| {
+            let port = if port.is_empty() { Ok(DEFAULT_PORT) } else { port.parse() };
+            Ok((host.to_owned(), port.map_err(|_| invalid("the port is not a number from 0 to 65535"))?))
+        };
+        hosts.split(',').zip(ports.split(',').cycle()).map(server).collect()
+    }
+
+    pub fn plain_settings(&self) -> Result<postgres::Config> {
+        let setting = |(name, _): &(&str, &str)| {
+            Some(format!("{name}='{}' ", self.get(name)?.replace('\\', "\\\\").replace('\'', "\\'")))
+        };
+        let config = String::from_iter(PLAIN.iter().filter_map(setting)).parse();
+        Ok(config.map_err(|error| invalid(super::describe(&error)))?)
+    }
+}
+
+fn host_and_port(server: &str) -> (&str, &str) {
+    match server.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((address, port)) => (address, port.trim_start_matches(':')),
+        None => server.split_once(':').unwrap_or((server, "")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_gives_its_servers_user_and_database() {
+        let address = Address::parse("postgresql+psycopg://a%40b@[::1]:6,%2Frun:7/my%20db?sslmode=require").unwrap();
+        assert_eq!(address.servers().unwrap(), [("::1".to_owned(), 6), ("/run".to_owned(), 7)]);
+        assert_eq!([address.user(), address.database(), address.get("sslmode").unwrap()], ["a@b", "my db", "require"]);
+    }
+}

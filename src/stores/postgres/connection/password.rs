@@ -1,0 +1,38 @@
+//! Finds a password where libpq does. It is read for each connection, and kept nowhere.
+
+use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
+
+use super::address::Address;
+
+pub fn find(address: &Address, host: &str, port: u16) -> Option<String> {
+    if let Some(password) = env::var("PGPASSWORD").ok().filter(|password| !password.is_empty()) {
+        return Some(password);
+    }
+    let path = address.file("passfile", ".pgpass")?;
+    if path.metadata().ok()?.permissions().mode() & 0o077 != 0 {
+        return None;
+    }
+    let is_host = |field: &str| field == host || (field == "localhost" && host.starts_with('/'));
+    let wanted = [port.to_string(), address.database(), address.user()];
+    String::from_utf8_lossy(&fs::read(path).ok()?).lines().map(fields).find_map(|fields| {
+        let [first, port, database, user, password, ..] = &fields[..] else { return None };
+        let fits =
+            [port, database, user].into_iter().zip(&wanted).all(|(field, wanted)| field == "*" || field == wanted);
+        (fits && (first == "*" || is_host(first))).then(|| password.clone())
+    })
+}
+
+/// Colons part them, unless a backslash comes first.
+fn fields(line: &str) -> Vec<String> {
+    let (mut fields, mut field, mut characters) = (Vec::new(), String::new(), line.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            ':' => fields.push(std::mem::take(&mut field)),
+            '\\' => field.extend(characters.next()),
+            other => field.push(other),
+        }
+    }
+    fields.push(field);
+    fields
+}

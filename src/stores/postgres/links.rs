@@ -1,0 +1,93 @@
+//! The rows that foreign keys and `belongs_to` tie to others.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Context, Result};
+
+use super::catalog::{ForeignKey, column_list};
+use super::fitting::Fitted;
+use super::places::{self, Places, among};
+use super::session::Session;
+use crate::base::text::quoted;
+use crate::stores::boundary::Link;
+use crate::stores::rows::Rows;
+
+/// The rows on both sides of a tie that have one value in its columns.
+#[derive(Default)]
+struct Group {
+    parents: Rows,
+    children: Rows,
+}
+
+impl Session {
+    pub(super) fn links_from(&self, rows: &Rows) -> Result<Vec<Link>> {
+        let mut links = Vec::new();
+        for key in &self.catalog.foreign_keys {
+            let (parent, child) = (self.catalog.get(key.parent)?, self.catalog.get(key.child)?);
+            let parents = Places::within(parent, rows);
+            if parents.is_empty() {
+                continue;
+            }
+            let sql = format!(
+                "SELECT {}, {} FROM {} AS parent JOIN {} AS child ON {} WHERE {}",
+                places::columns("parent"),
+                places::columns("child"),
+                parent.only(),
+                child.only(),
+                key.join("parent", "child"),
+                among("parent")
+            );
+            let found = self.db.each(&sql, &parents.parameters(), |result| {
+                let row = |first_column| places::read(&self.catalog, &result, first_column);
+                links.push(Link { parent: row(0)?, child: row(2)?, tie: key.tie });
+                Ok(())
+            });
+            found.with_context(|| format!("cannot follow a foreign key of {}", quoted(&child.full_name)))?;
+        }
+        Ok(links)
+    }
+
+    /// Adds to each set the rows that belong to its rows, and to no other.
+    pub(super) fn add_belongings(&self, map: &Fitted, sets: &mut [Rows]) -> Result<()> {
+        let size = |sets: &[Rows]| sets.iter().map(Rows::len).sum::<usize>();
+        loop {
+            let before = size(sets);
+            for key in map.tables.values().filter_map(|mapped| mapped.belongs_to.as_ref()) {
+                let groups = self.groups(key, &Places::within(self.catalog.get(key.parent)?, sets.iter().flatten()))?;
+                let group_of: HashMap<_, _> =
+                    groups.iter().flat_map(|(at, group)| group.parents.iter().map(move |row| (row, at))).collect();
+                for rows in &mut *sets {
+                    for at in BTreeSet::from_iter(rows.iter().filter_map(|row| group_of.get(row))) {
+                        if groups[at].parents.is_subset(rows) {
+                            rows.extend(groups[at].children.iter().cloned());
+                        }
+                    }
+                }
+            }
+            if size(sets) == before {
+                return Ok(());
+            }
+        }
+    }
+
+    fn groups(&self, key: &ForeignKey, parents: &Places) -> Result<BTreeMap<i64, Group>> {
+        let (parent, child) = (self.catalog.get(key.parent)?.sql_name(), self.catalog.get(key.child)?.sql_name());
+        let (own, tied) = (column_list("own", &key.parent_columns), column_list("tied", &key.parent_columns));
+        let sql = format!(
+            r#"WITH tied AS (SELECT {own}, row_number() OVER () AS "its group" FROM {parent} AS own WHERE {} GROUP BY {own})
+               SELECT {place}, "its group", true FROM tied JOIN {parent} AS own ON ({tied}) = ({own}) UNION ALL
+               SELECT {place}, "its group", false FROM tied JOIN {child} AS own ON {}"#,
+            among("own"),
+            key.join("tied", "own"),
+            place = places::columns("own")
+        );
+        let mut groups = BTreeMap::<_, Group>::new();
+        self.db.each(&sql, &parents.parameters(), |result| {
+            let group = groups.entry(result.try_get(2)?).or_default();
+            let side = if result.try_get(3)? { &mut group.parents } else { &mut group.children };
+            side.insert(places::read(&self.catalog, &result, 0)?);
+            Ok(())
+        })?;
+        Ok(groups)
+    }
+}

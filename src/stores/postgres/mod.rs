@@ -1,0 +1,92 @@
+//! Stores that are a schema of a PostgreSQL database.
+
+mod catalog;
+mod conditions;
+mod connection;
+mod content;
+mod coverage;
+mod erase;
+mod fitting;
+mod id_types;
+mod latecomers;
+mod links;
+mod matching;
+mod options;
+mod ownership;
+mod pins;
+mod places;
+mod query;
+mod reads;
+mod scan;
+mod scrub;
+mod session;
+mod side_effects;
+mod syntax;
+mod ticket;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use self::connection::Connection;
+pub use self::connection::is_address;
+use self::options::Options;
+use self::session::Session;
+use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
+use super::map::Map;
+use super::presets::Preset;
+use crate::ledger::attachments::Attachment;
+use crate::ledger::store_scrubs::OwedScrub;
+use crate::sqlite::scan::Scan;
+use crate::sqlite::scrub::Method;
+
+pub struct Postgres;
+
+impl Backend for Postgres {
+    fn locate(&self, given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Address> {
+        let address = connection::Address::parse(given)?;
+        let (path, db) = (address.pinned()?, Connection::open(&address, timeouts.lock)?);
+        let schema = match (&settings.schema, settings.preset) {
+            (Some(schema), _) => schema.clone(),
+            (None, Some(Preset::Agno)) => "ai".to_owned(),
+            (None, _) => db.value("SELECT coalesce(current_schema(), 'public')::text", &[])?,
+        };
+        let options = Options { identity: db.identity()?, schema, scrub: settings.scrub.unwrap_or_default() };
+        Ok(Address { path, given: None, options: Some(serde_json::to_string(&options)?) })
+    }
+
+    fn identity(&self, store: &Attachment) -> String {
+        Options::of(store).map_or_else(|_| store.path.clone(), |options| options.identity)
+    }
+
+    fn preset(&self, preset: Preset) -> Option<&'static str> {
+        preset.for_postgres()
+    }
+
+    fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(Session::read(store, timeouts)?))
+    }
+
+    fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>> {
+        Ok(Box::new(Session::begin(store, timeouts, purpose)?))
+    }
+
+    fn scrub(
+        &self,
+        owed: &OwedScrub,
+        attached: Option<&Attachment>,
+        method: Method,
+        timeouts: Timeouts,
+    ) -> Result<Scrubbed> {
+        Ok(Scrubbed { method: None, limit: Some(scrub::pay(owed, attached, method, timeouts)?) })
+    }
+
+    fn scan(&self, store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {
+        scan.paths.push(store.path.clone());
+        let outcome = Session::read(store, timeouts).and_then(|mut session| {
+            session.fit(store, Map::of(store)?)?;
+            session.scan(store, scan)
+        });
+        scan.note_failure(Path::new(&store.path), outcome);
+    }
+}

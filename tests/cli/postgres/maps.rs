@@ -1,0 +1,105 @@
+//! What a map may say, and what it goes on meaning.
+
+use serde_json::json;
+
+use super::server::*;
+use crate::world::*;
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn names_with_quotes_dots_and_capitals_work_and_an_id_is_only_a_value() {
+    let (server, world) = (Server::new(), World::with_sample());
+    server.sql(
+        r#"CREATE SCHEMA "My.""App"; CREATE TABLE "My.""App"."Odd.""Notes" ("The ""Id" int PRIMARY KEY, "Who.Wrote" text);
+           INSERT INTO "My.""App"."Odd.""Notes" VALUES (1, 'usr_42'), (2, 'usr%'), (3, 'x'' OR true --'), (4, 'usr_7')"#,
+    );
+    let map = json!({"tables": {"Odd.\"Notes": {"where": "\"Who.Wrote\" = :subject", "id_column": "The \"Id"}}});
+    world.ok(&format!("{} --schema My.\"App --scrub rewrite", server.adding(&world, &map)));
+    for id in ["usr%", "x' OR true --", "usr_42"] {
+        let output = world.command("--json forget subject --mode delete --yes").arg(id).output().unwrap();
+        assert_eq!(deleted(&parse(&output.stdout)), &json!({"Odd.\"Notes": 1}), "{id}: {}", stderr(&output));
+    }
+    let request = world.request("app.Odd.\"Notes", "4");
+    world.ok(&format!("request approve {request} --yes"));
+    assert_eq!(server.count(r#""My.""App"."Odd.""Notes""#), 0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn an_id_is_compared_as_its_columns_type() {
+    let server = Server::new();
+    server.sql(&format!(
+        "CREATE EXTENSION citext; CREATE TABLE numbers AS SELECT 7 AS who UNION SELECT 8;
+         CREATE TABLE uuids AS SELECT '{}'::uuid AS who; CREATE TABLE mails AS SELECT 'Ann@x'::citext AS who",
+        uuid(1)
+    ));
+    let rule = json!({"where": "who = :subject"});
+    let world = server.attached(&json!({"tables": {"numbers": rule, "uuids": rule, "mails": rule}}));
+    assert_eq!(deleted(&world.delete_subject("7")), &json!({"numbers": 1}));
+    world.write("ids", format!("ann@x\n{}\nusr_42\n", uuid(1)));
+    world.ok("forget subject --from ids --mode delete --yes");
+    assert_eq!(["numbers", "uuids", "mails"].map(|table| server.count(table)), [1, 0, 0]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_map_that_could_write_or_take_others_rows_is_refused() {
+    let (server, world) = with_notes(
+        "CREATE TABLE tags (note int);
+         CREATE FUNCTION wipe() RETURNS bool LANGUAGE sql AS 'DELETE FROM notes; SELECT true';
+         CREATE FUNCTION harmless(text) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN wipe(); END';
+         CREATE FUNCTION later(text) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN true; END'",
+    );
+    let adding = |condition: &str| server.adding(&world, &json!({"tables": {"notes": {"where": condition}}}));
+    for (condition, cause) in [
+        ("author = :subject AND wipe()", "VOLATILE"),
+        ("harmless(author || :subject)", "read-only transaction"),
+        ("author = :subject); DELETE FROM notes; SELECT (1", "multiple commands"),
+        ("author = :subject OR true", "selects rows for any id"),
+        ("author LIKE :subject", "for a pattern"),
+        ("author ~ :subject", "for a pattern"),
+        ("author = 'usr_42'", "does not use the subject"),
+        ("writer = :subject", "\"writer\" does not exist"),
+        ("id IN (SELECT id FROM tags WHERE note::text = :subject)", "has no column \"id\""),
+    ] {
+        world.fails_saying(&adding(condition), "invalid_input", cause);
+    }
+    let endless = "author = :subject OR (SELECT min(n) FROM (SELECT generate_series(1, 1e12::int8) n) AS numbers) = 0";
+    world.fails_saying(&format!("--map-timeout 0.2 --wait 0 {}", adding(endless)), "invalid_input", "time limit");
+
+    // Also in the transaction that deletes, where a function has come to write since.
+    world.ok(&adding("author = :subject AND later(author)"));
+    server.sql(
+        "CREATE OR REPLACE FUNCTION later(text) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN wipe(); END'",
+    );
+    world.fails_saying(FORGET, "store_failed", "read-only transaction");
+    assert_eq!(server.count("notes"), 3);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_table_that_changed_since_it_was_attached_fails_the_store() {
+    let server = Server::new();
+    server.sql(&format!("{NOTES} CREATE TABLE tags (note int, author text); INSERT INTO tags VALUES (3, 'usr_42')"));
+    let world = server.attached(&json!({"tables": {
+        "notes": {"where": "body = :subject"},
+        "tags": {"where": "note IN (SELECT id FROM notes WHERE author = :subject)"},
+    }}));
+    for (change, undo, cause) in [
+        ("ALTER TABLE notes RENAME author TO writer", "ALTER TABLE notes RENAME writer TO author", "no longer means"),
+        (
+            "ALTER TABLE notes RENAME author TO old; ALTER TABLE notes ADD author text",
+            "ALTER TABLE notes DROP author; ALTER TABLE notes RENAME old TO author",
+            "no longer means",
+        ),
+        ("ALTER TABLE tags RENAME TO labels", "ALTER TABLE labels RENAME TO tags", "has no table \"tags\""),
+    ] {
+        server.sql(change);
+        world.fails_saying(FORGET, "store_failed", cause);
+        assert!(stdout(&world.run("check")).contains(cause));
+        server.sql(undo);
+    }
+    server.sql("ALTER TABLE notes ADD stars int; CREATE TABLE drafts AS SELECT 1");
+    assert_eq!(world.ok(FORGET)["stores"][0]["uncovered"], json!(["drafts"]));
+    assert_eq!(server.count("tags"), 1);
+}

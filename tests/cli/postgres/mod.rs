@@ -1,0 +1,12 @@
+//! Tests on a real PostgreSQL server, which each starts for itself. They need PostgreSQL's programs, so
+//! `cargo test` leaves them out: run `cargo test postgres -- --ignored`.
+
+mod connecting;
+mod contention;
+mod erasing;
+mod kills;
+mod maps;
+mod presets;
+mod scrubbing;
+mod server;
+mod side_effects;
