@@ -66,6 +66,7 @@ pub struct Column {
     /// For a domain, that of its base.
     #[serde(rename = "type")]
     pub type_name: String,
+    pub is_generated: bool,
 }
 
 #[derive(Deserialize)]

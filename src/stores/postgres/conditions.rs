@@ -3,8 +3,9 @@
 
 use super::catalog::{Catalog, ForeignKey, Table};
 use super::connection::identifier;
+use super::query::select_any;
 use super::reads::Reads;
-use super::syntax;
+use super::{places, syntax};
 use crate::stores::boundary::Tie;
 use crate::stores::map::Rule;
 use crate::stores::sql_text::{self, bracketed};
@@ -15,6 +16,10 @@ pub struct Conditions {
     pub without_subject: Vec<String>,
     /// They err towards leaving a row, since a prune deletes these.
     pub orphans: Vec<String>,
+    /// Exact, where it can be written.
+    pub nobody_reaches: Option<String>,
+    /// Whether `without_subject` may miss rows whose parent is gone.
+    pub hides_orphans: bool,
     /// Whether the `where` finds the owner in another table.
     pub is_indirect: bool,
     /// Whether a tie takes its rows along when those that the `where` reads go.
@@ -27,6 +32,8 @@ pub struct Setting<'a> {
     pub table: &'a Table,
     /// What its `where` reads.
     pub reads: &'a Reads,
+    /// Its `where` for any subject at all, if that can be written.
+    pub for_anyone: Option<String>,
     pub parents: Vec<&'a ForeignKey>,
     /// A preset's `unowned` is never null.
     pub is_preset: bool,
@@ -34,6 +41,10 @@ pub struct Setting<'a> {
 
 fn all(conditions: impl IntoIterator<Item = String>) -> String {
     String::from_iter(conditions.into_iter().map(|condition| format!("{condition} AND "))) + "true"
+}
+
+fn with_id(condition: &str, id: &str) -> String {
+    bracketed(&sql_text::with_parameters(condition, |name| (name == ":subject").then(|| id.to_owned())))
 }
 
 impl Setting<'_> {
@@ -45,30 +56,44 @@ impl Setting<'_> {
             return Conditions { orphans: stated_orphans.unwrap_or(by_default), ..Conditions::default() };
         };
         let owners = Vec::from_iter(self.parents.iter().filter(|key| self.reads.sources.contains(&key.parent)));
-        let unreached = all(owners.iter().map(|key| self.lacks_parent(key)).chain(self.names_no_one(condition)));
-        let by_default = format!("{} AND {unreached}", self.is_null(condition));
+        let nobody_reaches = self.nobody_reaches();
+        let unreached = nobody_reaches.clone().unwrap_or_else(|| {
+            all(owners.iter().map(|key| self.lacks_parent(key)).chain(self.names_no_one(condition)))
+        });
+        // No subject has the empty id.
+        let (is_null, is_empty) = (self.is_null(condition), with_id(condition, "(''::text)"));
         let unowned = match rule.unowned.as_deref().map(bracketed) {
-            None => vec![by_default],
+            None => vec![format!("({is_null} OR {is_empty}) AND {unreached}")],
             Some(stated) if self.is_preset => vec![stated],
-            Some(stated) => vec![format!("{by_default} AND {stated} IS NULL"), stated],
+            Some(stated) => vec![format!("({is_null} AND {stated} IS NULL OR {is_empty}) AND {unreached}"), stated],
         };
 
+        let is_indirect = self.reads.sources.iter().any(|source| *source != self.table.oid);
+        let has_one_path = !sql_text::has_alternatives(condition);
         let lost_owner = Vec::from_iter(owners.iter().map(|key| format!("{} AND {unreached}", self.dangles(key))));
+        let is_read = |column: &String| self.reads.own.contains(column);
+        let is_tied = has_one_path && owners.iter().any(|key| key.child_columns.iter().all(is_read));
+        let out_of_sight = if stated_orphans.is_some() {
+            stated_orphans.clone()
+        } else if let Some(stranded) = self.stranded(condition).filter(|_| is_indirect && !is_tied) {
+            Some(vec![stranded])
+        } else if is_tied || self.reads.sources.is_empty() || rule.unowned.is_some() {
+            Some(lost_owner.clone())
+        } else {
+            nobody_reaches.clone().map(|condition| vec![condition])
+        };
+
+        // A dangling key makes no orphan of a row that may have an owner by another way.
+        let is_certain = nobody_reaches.is_some() || (has_one_path && self.reads.sources.is_empty());
         let nobodys =
             dangling().flat_map(|dangles| unowned.iter().map(move |unowned| format!("{dangles} AND {unowned}")));
-        let is_indirect = self.reads.sources.iter().any(|source| *source != self.table.oid);
-        let default_orphans = if !owners.is_empty() && !sql_text::has_alternatives(condition) {
-            nobodys.chain(lost_owner.clone()).collect()
-        } else if is_indirect {
-            Vec::new()
-        } else {
-            nobodys.collect()
-        };
-        let out_of_sight = stated_orphans.clone().unwrap_or([lost_owner, self.stranded(condition)].concat());
+        let default_orphans = if is_certain { nobodys.chain(lost_owner).collect() } else { Vec::new() };
         Conditions {
-            without_subject: [unowned, out_of_sight].concat(),
+            hides_orphans: out_of_sight.is_none(),
+            without_subject: [unowned, out_of_sight.unwrap_or_default()].concat(),
             orphans: stated_orphans.unwrap_or(default_orphans),
             follows_parent: owners.iter().any(|key| key.tie != Tie::Clear),
+            nobody_reaches,
             is_indirect,
         }
     }
@@ -86,11 +111,23 @@ impl Setting<'_> {
         format!("({} IS NULL OR ({all_null} AND {}))", bracketed(condition), !self.reads.own.is_empty())
     }
 
+    fn nobody_reaches(&self) -> Option<String> {
+        let for_anyone = self.for_anyone.as_deref()?;
+        if syntax::count(for_anyone, "SELECT") == 0 {
+            return Some(format!("{} IS NOT TRUE", bracketed(for_anyone)));
+        }
+        Some(format!(
+            "NOT EXISTS (SELECT FROM ({}) AS \"the owned\" WHERE ({}) = ({}))",
+            select_any(self.table, syntax::alternatives(for_anyone).into_iter().map(bracketed)),
+            "\"the owned\".tableoid, \"the owned\".ctid",
+            places::columns(&self.table.alias())
+        ))
+    }
+
     /// With `sender = :subject OR recipient = :subject`, one null column does not make a row nobody's.
     fn names_no_one(&self, condition: &str) -> Vec<String> {
         let fails_with = |column: &String| {
-            let as_id = |name: &str| (name == ":subject").then(|| format!("({}::text)", self.qualified(column)));
-            format!("{} IS NOT TRUE", bracketed(&sql_text::with_parameters(condition, as_id)))
+            format!("{} IS NOT TRUE", with_id(condition, &format!("nullif({}::text, '')", self.qualified(column))))
         };
         if self.reads.own.len() > 1 { self.reads.own.iter().map(fails_with).collect() } else { Vec::new() }
     }
@@ -106,14 +143,9 @@ impl Setting<'_> {
     }
 
     /// Under `a IN (SELECT b FROM t WHERE ...)`, no subject reaches a row whose `a` is not in `t` at all.
-    fn stranded(&self, condition: &str) -> Vec<String> {
-        let lacks_row = |subquery: &sql_text::InSelect| {
-            let ((own, parent), table) = (subquery.whole?, self.table.alias());
-            let key = subquery.column;
-            Some(format!(
-                "NOT EXISTS (SELECT FROM {parent} AS \"its parent\" WHERE \"its parent\".{key} = {table}.{own})"
-            ))
-        };
-        sql_text::in_selects(condition).first().and_then(lacks_row).into_iter().collect()
+    fn stranded(&self, condition: &str) -> Option<String> {
+        let subquery = sql_text::in_selects(condition).into_iter().next()?;
+        let ((own, parent), key, table) = (subquery.whole?, subquery.column, self.table.alias());
+        Some(format!("NOT EXISTS (SELECT FROM {parent} AS \"its parent\" WHERE \"its parent\".{key} = {table}.{own})"))
     }
 }

@@ -12,17 +12,22 @@ use super::query::{Query, select_any};
 use super::session::Session;
 use crate::base::error::Failure;
 use crate::base::text::quoted;
-use crate::stores::boundary::{Gaps, TableCoverage, TableStanding};
+use crate::stores::boundary::{Gaps, Link, TableCoverage, TableStanding, Tie};
 use crate::stores::map::invalid;
 use crate::stores::rows::Rows;
 use crate::stores::sql_text::bracketed;
 
 impl Session {
-    /// The tables of the store's schema, those that its map names, and materialized views of those.
+    /// The tables of the store's schema, those that its map names, and those that copy or point at their rows.
     pub(super) fn in_scope<'a>(&'a self, map: &'a Fitted) -> Vec<&'a Table> {
         let named = BTreeSet::from_iter(self.mapped(map).flat_map(|(table, _)| table.members.iter().copied()));
+        let is_personal = |table: Oid| named.contains(&table) && !self.is_impersonal(table);
+        let keys = self.catalog.foreign_keys.iter().filter(|key| is_personal(key.parent));
+        let children = BTreeSet::from_iter(keys.map(|key| key.child));
         let mut tables = Vec::from_iter(self.catalog.tables.values().filter(|table| {
-            let is_ours = table.schema == map.options.schema || !self.catalog.sources(table.oid).is_disjoint(&named);
+            let is_ours = table.schema == map.options.schema
+                || children.contains(&table.oid)
+                || !self.catalog.sources(table.oid).is_disjoint(&named);
             is_ours && table.kind != Kind::View && !table.is_partition
         }));
         tables.sort_by_key(|table| map.shown(&table.full_name));
@@ -57,8 +62,9 @@ impl Session {
         let mut gaps = Gaps { out_of_reach: self.out_of_reach(map, doomed), ..Gaps::default() };
         for table in self.in_scope(map) {
             let name = map.shown(&table.full_name).to_owned();
+            let hides_orphans = map.tables.get(&table.oid).is_some_and(|mapped| mapped.conditions.hides_orphans);
             match self.coverage(map, table) {
-                TableCoverage::Covered => match self.count_without_subject(map, table, doomed) {
+                TableCoverage::Covered if !hides_orphans => match self.count_without_subject(map, table, doomed) {
                     Ok(0) => {}
                     Ok(count) => _ = gaps.rows_without_subject.insert(name, count),
                     Err(_) => gaps.uncovered.push(name),
@@ -73,7 +79,7 @@ impl Session {
 
     /// A materialized view keeps its copies of the rows that go. And a table whose owner is found through
     /// such a row, with no tie to it, keeps rows that no subject reaches any more.
-    pub(super) fn gaps_for_key(&self, map: &Fitted, doomed: &Rows) -> Gaps {
+    pub(super) fn gaps_for_key(&self, map: &Fitted, doomed: &Rows) -> Result<Gaps> {
         let losing = BTreeSet::from_iter(doomed.iter().map(stored_in));
         let loses = |source: &Oid| self.catalog.get(*source).is_ok_and(|source| !source.members.is_disjoint(&losing));
         let is_left = |table: &Table| match map.tables.get(&table.oid) {
@@ -86,8 +92,29 @@ impl Session {
             None => table.kind == Kind::MaterializedView && self.catalog.sources(table.oid).iter().any(loses),
         };
         let left = self.in_scope(map).into_iter().filter(|table| is_left(table) && self.keeps_rows(map, table, doomed));
-        let uncovered = left.map(|table| map.shown(&table.full_name).to_owned()).collect();
-        Gaps { uncovered, out_of_reach: self.out_of_reach(map, doomed), ..Gaps::default() }
+        let mut uncovered = BTreeSet::from_iter(left.map(|table| map.shown(&table.full_name).to_owned()));
+        uncovered.extend(self.cut_loose(doomed)?.iter().map(|row| map.shown(&row.table).to_owned()));
+        Ok(Gaps {
+            uncovered: uncovered.into_iter().collect(),
+            out_of_reach: self.out_of_reach(map, doomed),
+            ..Gaps::default()
+        })
+    }
+
+    /// The rows that stay and lose their reference to a doomed one, unless their owner is known without it.
+    fn cut_loose(&self, doomed: &Rows) -> Result<Rows> {
+        let needs_parent = |link: &Link| {
+            let reads_parent = |mapped: &Mapped| {
+                let mut sources = mapped.reads.sources.iter().filter_map(|source| self.catalog.tables.get(source));
+                sources.any(|source| source.members.contains(&stored_in(&link.parent)))
+            };
+            let entries = self.entries(self.maps.values(), stored_in(&link.child));
+            let knows_owner = |mapped: &&Mapped| mapped.rule.condition.is_some() && !reads_parent(mapped);
+            !self.is_impersonal(stored_in(&link.child)) && !entries.iter().any(knows_owner)
+        };
+        let mut links = self.links_from(doomed)?;
+        links.retain(|link| link.tie == Tie::Clear && !doomed.contains(&link.child) && needs_parent(link));
+        Ok(links.into_iter().map(|link| link.child).collect())
     }
 
     /// A large object outlives the row that points at it.
@@ -113,7 +140,7 @@ impl Session {
         let nobodys = select_any(table, conditions);
         if self.entries(self.maps.values(), table.oid).len() > 1 {
             let rows = &self.rows(map, Query::new(&nobodys))? - doomed;
-            return Ok((rows.len() - self.owned_among(&rows)?.len()) as u64);
+            return Ok((rows.len() - self.reached_among(&rows)?.len()) as u64);
         }
         let sql = format!("SELECT count(*) FROM (({nobodys}) EXCEPT SELECT * FROM unnest($1, $2)) AS staying");
         let counts: Vec<i64> = self.column(map, Query::new(&sql).at(&Places::within(table, doomed)))?;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use postgres::types::Type;
 
 use super::catalog::{Kind, Oid, Table};
+use super::cleared::Cleared;
 use super::places::{self, Places, among_parameters, stored_in};
 use super::session::Session;
 use super::side_effects::Watch;
@@ -52,8 +53,9 @@ impl Session {
     fn delete_watched(&self, deletion: &Deletion<'_>) -> Result<BTreeSet<Oid>> {
         let (mut watch, mut rows) = (Watch::begin(self, deletion)?, deletion.doomed.clone());
         for _ in 0..=TRIGGER_ROUNDS {
-            watch.expect(&rows)?;
+            let cleared = Cleared::note(self, &watch.expect(&rows)?)?;
             self.delete_rows(&rows, Purpose::Real)?;
+            cleared.require_intact()?;
             rows = watch.copies()?;
             if rows.is_empty() {
                 return Ok(watch.touched);

@@ -11,10 +11,9 @@ use super::connection::identifier;
 use super::options::Options;
 use super::pins::Pins;
 use super::query::{Query, TYPES, select_any};
-use super::reads::{Lookup, Reads, Scope};
+use super::reads::{Lookup, Read, Reads, Scope};
 use super::session::Session;
 use super::{id_types, syntax};
-use crate::base::error::Failure;
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::stores::boundary::Tie;
@@ -88,6 +87,11 @@ impl Fitted {
 
     pub fn table<'s>(&self, session: &'s Session, name: &str) -> Option<&'s Table> {
         session.catalog.find(&self.options.schema, name)
+    }
+
+    /// The columns that its conditions find a subject by.
+    pub fn reads(&self) -> BTreeSet<&Read> {
+        self.tables.values().flat_map(|mapped| &mapped.reads.columns).collect()
     }
 
     /// Only a table of another schema is shown with it.
@@ -165,6 +169,7 @@ impl Fitted {
         for condition in [&rule.shared, &rule.unowned, &rule.orphans].into_iter().flatten() {
             self.inspect(session, condition, Some(table))?;
         }
+        let for_anyone = rule.condition.as_deref().and_then(syntax::for_anyone);
         for condition in
             [&mut rule.condition, &mut rule.shared, &mut rule.unowned, &mut rule.orphans].into_iter().flatten()
         {
@@ -173,7 +178,8 @@ impl Fitted {
         let belongs_to = rule.belongs_to.as_ref().map(|parent| self.tie_to(session, table, parent)).transpose()?;
         let parents =
             session.catalog.foreign_keys.iter().filter(|key| key.child == table.oid).chain(&belongs_to).collect();
-        let setting = Setting { catalog: &session.catalog, table, reads: &reads, parents, is_preset: self.is_preset };
+        let setting =
+            Setting { catalog: &session.catalog, table, reads: &reads, for_anyone, parents, is_preset: self.is_preset };
         let conditions = setting.conditions(&rule);
         Ok(Mapped { rule, reads, belongs_to, conditions })
     }
@@ -212,12 +218,7 @@ impl Fitted {
     }
 
     fn compile(&self, session: &Session, sql: &str) -> Result<postgres::Statement> {
-        session.guarded(self, || {
-            Ok(session
-                .db
-                .prepare(&self.statement(sql), &TYPES)
-                .map_err(|error| invalid(Failure::of(&error).message))?)
-        })
+        session.guarded(self, || session.db.prepare(&self.statement(sql), &TYPES))
     }
 
     fn tie_to(&self, session: &Session, child: &Table, Parent { table, on }: &Parent) -> Result<ForeignKey> {

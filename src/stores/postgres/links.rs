@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Context, Result};
 
 use super::catalog::{ForeignKey, column_list};
-use super::fitting::Fitted;
 use super::places::{self, Places, among};
 use super::session::Session;
 use crate::base::text::quoted;
-use crate::stores::boundary::Link;
+use crate::stores::boundary::{Link, Tie};
 use crate::stores::rows::Rows;
 
 /// The rows on both sides of a tie that have one value in its columns.
@@ -47,12 +46,18 @@ impl Session {
         Ok(links)
     }
 
-    /// Adds to each set the rows that belong to its rows, and to no other.
-    pub(super) fn add_belongings(&self, map: &Fitted, sets: &mut [Rows]) -> Result<()> {
+    /// Adds to each set the rows that belong to its rows, and to no other. They may hang below a cascade.
+    pub(super) fn add_belongings(&self, sets: &mut [Rows]) -> Result<()> {
         let size = |sets: &[Rows]| sets.iter().map(Rows::len).sum::<usize>();
+        let tables = self.maps.values().flat_map(|map| map.tables.values());
+        let keys = Vec::from_iter(tables.filter_map(|mapped| mapped.belongs_to.as_ref()));
+        if keys.is_empty() {
+            return Ok(());
+        }
         loop {
             let before = size(sets);
-            for key in map.tables.values().filter_map(|mapped| mapped.belongs_to.as_ref()) {
+            self.add_cascades(sets)?;
+            for key in &keys {
                 let groups = self.groups(key, &Places::within(self.catalog.get(key.parent)?, sets.iter().flatten()))?;
                 let group_of: HashMap<_, _> =
                     groups.iter().flat_map(|(at, group)| group.parents.iter().map(move |row| (row, at))).collect();
@@ -68,6 +73,19 @@ impl Session {
                 return Ok(());
             }
         }
+    }
+
+    fn add_cascades(&self, sets: &mut [Rows]) -> Result<()> {
+        let mut children = HashMap::<_, Vec<_>>::new();
+        for link in self.links_from(&sets.iter().flatten().cloned().collect())? {
+            if link.tie == Tie::Cascade {
+                children.entry(link.parent).or_default().push(link.child);
+            }
+        }
+        for rows in sets {
+            rows.extend(Vec::from_iter(rows.iter().filter_map(|row| children.get(row)).flatten().cloned()));
+        }
+        Ok(())
     }
 
     fn groups(&self, key: &ForeignKey, parents: &Places) -> Result<BTreeMap<i64, Group>> {

@@ -49,7 +49,8 @@ impl Session {
         for (table, mapped) in self.mapped(map).filter(|(_, mapped)| !mapped.conditions.orphans.is_empty()) {
             rows.extend(self.rows(map, Query::new(&select_any(table, &mapped.conditions.orphans)))?);
         }
-        Ok(rows)
+        // Another map of the database may know an owner.
+        Ok(&rows - &self.reached_among(&rows)?)
     }
 
     fn match_subjects(
@@ -103,7 +104,7 @@ impl Session {
         for (at, row) in self.rows_by_id(map, table, &condition, &Vec::from_iter(arrays.iter().map(String::as_str)))? {
             rows[at].insert(row);
         }
-        self.add_belongings(map, &mut rows)?;
+        self.add_belongings(&mut rows)?;
         Ok(rows)
     }
 

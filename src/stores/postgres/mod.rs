@@ -1,12 +1,14 @@
 //! Stores that are a schema of a PostgreSQL database.
 
 mod catalog;
+mod cleared;
 mod conditions;
 mod connection;
 mod content;
 mod coverage;
 mod erase;
 mod fitting;
+mod id_holders;
 mod id_types;
 mod latecomers;
 mod links;

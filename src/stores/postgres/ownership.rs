@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::catalog::Oid;
+use super::conditions::Conditions;
 use super::connection::identifier;
 use super::fitting::Fitted;
 use super::places::{Places, among};
 use super::query::{Query, select_any};
 use super::reads::Read;
 use super::session::Session;
-use crate::base::text::fold;
 use crate::stores::boundary::Selector;
 use crate::stores::rows::Rows;
 use crate::stores::spellings::possible_ids;
@@ -19,11 +19,21 @@ use crate::stores::spellings::possible_ids;
 /// How many tables may lie between a row and its owner's id.
 const MOST_HOPS: usize = 4;
 const MOST_VALUES_FOLLOWED: usize = 1_000;
-/// For a longer list, sending every value costs less than searching each for every id.
-const MOST_IDS_SOUGHT: usize = 8;
 
 impl Session {
+    /// It errs towards giving a row an owner.
     pub(super) fn owned_among(&self, rows: &Rows) -> Result<Rows> {
+        self.owned_unless(rows, |conditions| conditions.without_subject.iter().collect())
+    }
+
+    /// Less the rows that are merely outside a map, such as another tenant's.
+    pub(super) fn reached_among(&self, rows: &Rows) -> Result<Rows> {
+        self.owned_unless(rows, |conditions| {
+            conditions.without_subject.iter().chain(&conditions.nobody_reaches).collect()
+        })
+    }
+
+    fn owned_unless(&self, rows: &Rows, ownerless: impl Fn(&Conditions) -> Vec<&String>) -> Result<Rows> {
         let mut owned = Rows::new();
         for map in self.maps.values() {
             for (table, mapped) in self.mapped(map).filter(|(_, mapped)| mapped.rule.condition.is_some()) {
@@ -32,7 +42,7 @@ impl Session {
                     continue;
                 }
                 let nobodys =
-                    mapped.conditions.without_subject.iter().map(|condition| format!("{here} AND {condition}"));
+                    ownerless(&mapped.conditions).into_iter().map(|condition| format!("{here} AND {condition}"));
                 let sql = format!("{} EXCEPT ({})", select_any(table, [&here]), select_any(table, nobodys));
                 owned.extend(self.rows(map, Query::new(&sql).at(&places))?);
             }
@@ -47,7 +57,7 @@ impl Session {
         if telling.len() < 2 {
             return Ok(true);
         }
-        let reads = reads_of(map);
+        let reads = map.reads();
         let mut values = BTreeSet::from_iter(telling.into_iter().take(1).flat_map(|(_, values)| values).flatten());
         for _ in 0..=MOST_HOPS {
             let ids = BTreeSet::from_iter(values.iter().flat_map(|value| possible_ids(value, map.pattern.as_deref())));
@@ -107,27 +117,4 @@ impl Session {
         }
         Ok(found)
     }
-
-    pub(super) fn each_value_read(&self, map: &Fitted, subjects: &[&str], visit: &mut dyn FnMut(&str)) -> Result<()> {
-        let folded = Vec::from_iter(subjects.iter().map(|subject| fold(subject)));
-        let ids = Vec::from_iter(folded.iter().map(String::as_str));
-        // The server folds only ASCII as we do, so any other text is sent in any case.
-        let holds_id = (1..=ids.len()).map(|at| format!(" OR strpos(lower(value), $3[{at}]) > 0"));
-        let may_hold_id = match ids.len() {
-            ..=MOST_IDS_SOUGHT => format!("octet_length(value) <> length(value){}", String::from_iter(holds_id)),
-            _ => "value IS NOT NULL".to_owned(),
-        };
-        for Read { table, column, .. } in reads_of(map) {
-            let values = format!("SELECT {}::text COLLATE \"C\" AS value FROM {table}", identifier(column));
-            let sql = format!("SELECT DISTINCT value FROM ({values}) AS held WHERE {may_hold_id}");
-            self.each(map, Query { ids: &ids, ..Query::new(&sql) }, |result| {
-                Ok(result.try_get(0).map(&mut *visit)?)
-            })?;
-        }
-        Ok(())
-    }
-}
-
-fn reads_of(map: &Fitted) -> BTreeSet<&Read> {
-    map.tables.values().flat_map(|mapped| &mapped.reads.columns).collect()
 }

@@ -13,6 +13,9 @@ use crate::base::text::{quoted, quoted_list};
 use crate::stores::boundary::{Deletion, Tie};
 use crate::stores::rows::Rows;
 
+/// Of the rows that a snapshot shows, only our own are as young as our transaction.
+pub const WRITTEN_BY_US: &str = "age(own.xmin) <= age(pg_current_xact_id()::xid)";
+
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Writes {
     inserted: i64,
@@ -36,17 +39,19 @@ impl<'a> Watch<'a> {
         Ok(Self { session, deletion, expected: writes(session)?, touched: BTreeSet::new() })
     }
 
-    /// Notes what deleting these rows does by itself.
-    pub fn expect(&mut self, rows: &Rows) -> Result<()> {
+    /// Notes what deleting these rows does by itself, and returns the rows that lose a reference.
+    pub fn expect(&mut self, rows: &Rows) -> Result<Rows> {
+        let mut cleared = Rows::new();
         for row in rows {
             self.expected.entry(stored_in(row)).or_default().deleted += 1;
         }
         for link in self.session.links_from(rows)? {
             if link.tie == Tie::Clear && !rows.contains(&link.child) {
                 self.expected.entry(stored_in(&link.child)).or_default().updated += 1;
+                cleared.insert(link.child);
             }
         }
-        Ok(())
+        Ok(cleared)
     }
 
     /// The rows that triggers have added, all of which the erasure selects. Fails on any other change.
@@ -81,17 +86,13 @@ impl<'a> Watch<'a> {
         Ok(copies)
     }
 
-    /// Of the rows that a snapshot shows, only our own are as young as our transaction.
     fn claimed_and_new(&self) -> Result<Rows> {
         let Self { session, deletion, .. } = self;
         let claimed = Rows::from_iter(session.claimed(deletion.claims)?.into_iter().flat_map(|matched| matched.rows));
         let mut new = Rows::new();
         for (table, places) in places::by_table(&session.catalog, &claimed)? {
             let (place, table) = (places::columns("own"), table.only());
-            let sql = format!(
-                "SELECT {place} FROM {table} AS own WHERE {} AND age(own.xmin) <= age(pg_current_xact_id()::xid)",
-                among("own")
-            );
+            let sql = format!("SELECT {place} FROM {table} AS own WHERE {} AND {WRITTEN_BY_US}", among("own"));
             session.db.each(&sql, &places.parameters(), |result| {
                 places::read(&session.catalog, &result, 0).map(|row| _ = new.insert(row))
             })?;

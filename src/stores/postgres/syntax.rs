@@ -107,6 +107,33 @@ pub fn compared_column(sql: &str) -> Option<&str> {
     (column.is_name() && equals.is("=") && subject.is(":subject")).then_some(column.text)
 }
 
+/// A condition that is true of a row if the given one is for some subject, in some project. It can be
+/// written where ids are only tested for equality, and more matches cannot make the condition false.
+pub fn for_anyone(sql: &str) -> Option<String> {
+    let (tokens, mut out, mut copied) = (tokens(sql), String::new(), 0);
+    let is_any =
+        |at: usize, words: &[&str]| tokens.get(at).is_some_and(|token| words.iter().any(|word| token.is(word)));
+    for (at, token) in tokens.iter().enumerate() {
+        let before = |steps: usize| at.wrapping_sub(steps);
+        let is_membership = is_any(before(2), &["IN", "EXISTS"]) || is_any(before(1), &["UNION", "ALL"]);
+        let negates = token.is("NOT") && !is_any(at + 1, &["NULL"]);
+        let narrows = is_any(at, &["CASE", "EXCEPT", "LIMIT", "FETCH", "GROUP", "HAVING", "WITH", ":pattern"]);
+        if negates || narrows || (token.is("SELECT") && !is_membership) {
+            return None;
+        }
+        if is_any(at, &[":subject", ":project"]) {
+            let is_equality = is_any(before(1), &["="]) && !is_any(before(2), &["<", ">", "!"]);
+            if !is_equality || !(at + 1 == tokens.len() || is_any(at + 1, &[")", "AND", "OR", "UNION"])) {
+                return None;
+            }
+            // Unlike a cast, this applies to the whole of the expression before it.
+            out.extend([&sql[copied..tokens[at - 1].at], " || ''::text <> ''"]);
+            copied = token.end();
+        }
+    }
+    Some(out + &sql[copied..])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -116,6 +143,17 @@ mod tests {
         let sql = "(a OR (b AND (c OR d)) OR CASE WHEN e OR f THEN 'x OR y' END OR (SELECT g OR h))";
         let parts = Vec::from_iter(alternatives(sql).into_iter().map(str::trim));
         assert_eq!(parts, ["a", "b AND (c OR d)", "CASE WHEN e OR f THEN 'x OR y' END", "(SELECT g OR h)"]);
+    }
+
+    #[test]
+    fn a_condition_is_widened_to_anyone_only_where_that_is_exact() {
+        let widened = for_anyone("a= :subject OR b IN (SELECT c FROM t WHERE d= :subject)");
+        assert_eq!(widened.unwrap(), "a || ''::text <> '' OR b IN (SELECT c FROM t WHERE d || ''::text <> '')");
+        for sql in
+            [":subject = a", "a >= :subject", "a = :subject || b", "NOT a = :subject", "a = (SELECT b = :subject)"]
+        {
+            assert_eq!(for_anyone(sql), None, "{sql}");
+        }
     }
 
     #[test]

@@ -15,12 +15,12 @@ const PASSWORD: &str = "s3cret:word";
 fn an_address_with_a_password_is_refused_and_not_repeated() {
     let world = World::with_sample();
     for address in [
-        "postgresql://app:s3cret@db.invalid/app",
-        "postgresql+psycopg://app:s3cret/x@db.invalid/app",
-        "postgres://app@db.invalid/app?password=s3cret",
-        "postgresql://app:x?s3cret@db.invalid/app",
-        "mysql://app:s3cret@db.invalid/app",
-        "host=db.invalid password=s3cret",
+        "postgresql://app:s3cret@db..invalid/app",
+        "postgresql+psycopg://app:s3cret/x@db..invalid/app",
+        "postgres://app@db..invalid/app?password=s3cret",
+        "postgresql://app:x?s3cret@db..invalid/app",
+        "mysql://app:s3cret@db..invalid/app",
+        "host=db..invalid password=s3cret",
     ] {
         let error = world.fails(&format!("store add app '{address}' --preset agno"), "invalid_input");
         assert!(!error.to_string().contains("s3cret"), "{error}");
@@ -32,12 +32,13 @@ fn an_address_with_a_password_is_refused_and_not_repeated() {
 fn a_server_that_is_not_there_is_named() {
     let world = World::with_sample();
     let socket = world.path("no-socket").display().to_string();
-    for host in ["db.invalid", &socket] {
+    // With an empty label, the name is unknown without any resolver being asked.
+    for host in ["db..invalid", &socket] {
         let line = format!("store add app postgresql:///app?host={host} --preset agno");
         world.fails_saying(&line, "store_failed", &format!("cannot connect to {host}"));
     }
     world.fails_saying(
-        "store add app postgresql://db.invalid/app?sslmode=yes --preset agno",
+        "store add app postgresql://db..invalid/app?sslmode=yes --preset agno",
         "invalid_input",
         "sslmode",
     );

@@ -22,7 +22,7 @@ fn a_plan_an_export_a_scan_and_a_proof_agree_with_the_erasure() {
     let in_store = found["findings"].as_array().unwrap().iter().filter(|finding| finding["path"] == server.url());
     assert_eq!(Vec::from_iter(in_store.map(|finding| text(&finding["column"]))), ["content", "body", "body"]);
 
-    let plan = world.ok("forget subject usr_42 --mode delete --dry-run");
+    let plan = world.ok(DRY_RUN);
     assert_eq!(server.count("notes"), 3);
     let receipt = world.ok(FORGET);
     assert_eq!(deleted(&receipt), &json!({"files": 1, "notes": 2}));
@@ -32,7 +32,7 @@ fn a_plan_an_export_a_scan_and_a_proof_agree_with_the_erasure() {
     assert_eq!(store["out_of_reach"], json!(["replicas", "server_logs", "wal"]));
     assert_eq!(store["uncovered"], json!(["files"]));
 
-    let proof = world.prints(&format!("--json proof get {}", text(&receipt["forget_id"])));
+    let proof = world.prints(&format!("--json proof show {}", text(&receipt["forget_id"])));
     assert!(export.lines().all(|line| proof.contains(&leaf(line))));
     world.ok("scan hazelnuts");
     world.ok("check");
@@ -54,7 +54,7 @@ fn a_list_reads_each_table_a_few_times_however_long_it_is() {
         "tags": {"where": "note IN (SELECT id FROM notes WHERE author = :subject)"},
     }}));
     world.write("ids", String::from_iter((0..300).map(|number| format!("u{number}\n"))));
-    let erased = world.ok("forget subject --from ids --mode delete --yes");
+    let erased = world.ok("forget subject --from-file ids --mode delete --yes");
     let receipts = erased["receipts"].as_array().unwrap();
     assert_eq!(receipts.len(), 300);
     assert!(receipts.iter().all(|receipt| deleted(receipt) == &json!({"notes": 10, "tags": 10})));
@@ -118,6 +118,21 @@ fn a_request_may_not_take_two_peoples_rows_and_another_spelling_is_noticed() {
 
 #[test]
 #[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn other_spellings_are_found_by_stepping_through_an_index() {
+    let server = Server::new();
+    server.sql(
+        "CREATE TABLE notes AS SELECT n AS id, (ARRAY['Ann', 'Bob', 'Zoe', NULL])[n % 4 + 1] AS author
+         FROM generate_series(1, 4000) n; CREATE INDEX ON notes (author)",
+    );
+    server.sql("VACUUM ANALYZE notes");
+    let world = server.attached(&notes_map());
+    for subject in ["ann", "bob", "zoe"] {
+        world.fails(&format!("forget subject {subject} --mode delete --yes"), "ambiguous_subject");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn partitions_and_heirs_are_erased_and_a_materialized_view_is_named() {
     let server = Server::new();
     server.sql(
@@ -153,7 +168,7 @@ fn partitions_and_heirs_are_erased_and_a_materialized_view_is_named() {
 fn row_level_security_and_missing_rights_fail_the_plan_and_the_erasure() {
     let (server, world) = with_notes("");
     let fails = |cause| {
-        world.fails_saying("forget subject usr_42 --mode delete --dry-run", "store_failed", cause);
+        world.fails_saying(DRY_RUN, "store_failed", cause);
         world.fails_saying(FORGET, "store_failed", cause);
         assert_eq!(server.count("notes"), 3);
     };

@@ -37,7 +37,7 @@ fn an_id_is_compared_as_its_columns_type() {
     let world = server.attached(&json!({"tables": {"numbers": rule, "uuids": rule, "mails": rule}}));
     assert_eq!(deleted(&world.delete_subject("7")), &json!({"numbers": 1}));
     world.write("ids", format!("ann@x\n{}\nusr_42\n", uuid(1)));
-    world.ok("forget subject --from ids --mode delete --yes");
+    world.ok("forget subject --from-file ids --mode delete --yes");
     assert_eq!(["numbers", "uuids", "mails"].map(|table| server.count(table)), [1, 0, 0]);
 }
 

@@ -5,6 +5,7 @@ mod connecting;
 mod contention;
 mod erasing;
 mod kills;
+mod leftovers;
 mod maps;
 mod presets;
 mod scrubbing;

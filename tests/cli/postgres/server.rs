@@ -14,6 +14,7 @@ use crate::world::*;
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/postgres-server");
 
 pub const FORGET: &str = "forget subject usr_42 --mode delete --yes";
+pub const DRY_RUN: &str = "forget subject usr_42 --mode delete --dry-run";
 pub const NOTES: &str = "
     CREATE TABLE notes (id int PRIMARY KEY, author text, body text);
     INSERT INTO notes VALUES (1, 'usr_42', 'hazelnuts'), (2, 'usr_42', 'more hazelnuts'), (3, 'usr_7', 'walnuts');";

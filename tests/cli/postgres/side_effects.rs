@@ -44,14 +44,52 @@ fn a_trigger_or_rule_that_keeps_copies_or_changes_rows_fails_the_plan_and_the_er
         (trigger(deferred, "INSERT INTO audit.log VALUES (old.body); RETURN old"), "may be a copy"),
         (trigger(AFTER, "UPDATE audit.log SET body = old.body; RETURN old"), "changes a row of \"log\""),
         (trigger(AFTER, "DELETE FROM notes WHERE id = 3; RETURN old"), "changes a row of \"notes\""),
+        (trigger(AFTER, "UPDATE notes SET body = NULL; RETURN old"), "changes a row of \"notes\""),
         (trigger(AFTER, "TRUNCATE audit.log; RETURN old"), "has rewritten"),
         (trigger(AFTER, "INSERT INTO notes SELECT old.*; RETURN old"), "keeps putting"),
         (rule.to_owned(), "the rule \"keep\""),
     ] {
         server.sql(&change);
-        world.fails_saying("forget subject usr_42 --mode delete --dry-run", "store_failed", cause);
+        world.fails_saying(DRY_RUN, "store_failed", cause);
         world.fails_saying(FORGET, "store_failed", cause);
         assert_eq!((server.count("notes"), server.count("audit.log WHERE body = 'first'")), (3, 1));
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_row_that_loses_a_reference_may_lose_nothing_else() {
+    let (server, world) = with_notes(
+        "CREATE TABLE replies (note int REFERENCES notes ON DELETE SET NULL, body text, edited timestamptz);
+         INSERT INTO replies VALUES (1, 'pecans')",
+    );
+    let setting = |change: &str| {
+        let body = format!("UPDATE replies SET note = NULL, {change} WHERE note = old.id; RETURN old");
+        server.sql(&trigger("TRIGGER reaction BEFORE DELETE ON notes", &body));
+    };
+    setting("body = NULL");
+    world.fails_saying(DRY_RUN, "store_failed", "changes more than the reference");
+    world.fails_saying(FORGET, "store_failed", "changes more than the reference");
+    setting("edited = now()");
+    assert_eq!(deleted(&world.ok(FORGET)), &json!({"notes": 2}));
+    assert_eq!(server.count("replies WHERE note IS NULL AND body = 'pecans'"), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_dry_run_meets_the_constraints_that_wait_for_the_commit() {
+    let (server, world) = with_notes("");
+    let child = |column: &str| format!("CREATE TABLE pins (note int {column}); INSERT INTO pins VALUES (1)");
+    for (change, cause) in [
+        (child("REFERENCES notes INITIALLY DEFERRED"), "a foreign key"),
+        (child("DEFAULT 9 REFERENCES notes ON DELETE SET DEFAULT INITIALLY DEFERRED"), "violates foreign key"),
+        (child("NOT NULL REFERENCES notes ON DELETE SET NULL"), "violates not-null"),
+        (trigger("CONSTRAINT TRIGGER reaction AFTER DELETE ON notes INITIALLY DEFERRED", "RAISE 'never'"), "never"),
+    ] {
+        server.sql(&format!("DROP TABLE IF EXISTS pins; {change}"));
+        world.fails_saying(DRY_RUN, "store_failed", cause);
+        world.fails_saying(FORGET, "store_failed", cause);
+        assert_eq!(server.count("notes"), 3);
     }
 }
 

@@ -20,6 +20,7 @@ pub use self::address::{Address, is_address};
 pub use self::patience::poll;
 use crate::base::error::Kind;
 use crate::base::text::escape;
+use crate::stores::map::invalid;
 
 /// With its type given, a statement takes one round trip, and need not use every parameter.
 pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
@@ -85,9 +86,15 @@ impl Connection {
         self.column(sql, parameters)?.pop().context("the server gave no answer")
     }
 
-    /// Has the server check a statement, and say what it takes and gives.
+    /// Has the server check a statement, and say what it takes and gives. A fault in its text is the map's.
     pub fn prepare(&self, sql: &str, types: &[Type]) -> Result<postgres::Statement> {
-        self.client.borrow_mut().prepare_typed(sql, types).map_err(failure)
+        // The classes of bad data, of bad syntax or names, and of missing features.
+        let is_in_text = |state: &SqlState| {
+            *state != SqlState::INSUFFICIENT_PRIVILEGE && matches!(state.code().get(..2), Some("22" | "42" | "0A"))
+        };
+        self.client.borrow_mut().prepare_typed(sql, types).map_err(|error| {
+            if error.code().is_some_and(is_in_text) { invalid(describe(&error)).into() } else { failure(error) }
+        })
     }
 
     /// `Ok(Some(_))` is the server's refusal. After an error, the outcome is unknown.
@@ -130,7 +137,9 @@ fn failure(error: postgres::Error) -> anyhow::Error {
         Some(SqlState::INSUFFICIENT_PRIVILEGE) if cause.contains("row-level security") => {
             format!("{cause}; the role needs BYPASSRLS")
         }
-        None if error.is_closed() => "the connection to the server was lost".to_owned(),
+        None if error.is_closed() || error.source().is_some_and(|source| source.is::<std::io::Error>()) => {
+            format!("the connection to the server was lost ({cause})")
+        }
         _ => cause,
     };
     Kind::StoreFailed.because(message).into()
