@@ -1,0 +1,88 @@
+"""Writes to a real PostgreSQL server with a library, erases with forgetctl, and reads with the library."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import postgres_libraries
+from test_libraries import forgetctl, said
+
+ROOT = Path(__file__).parents[2]
+WRITES = 12
+
+
+class Server:
+    """The role `app` owns the database `app`, and is no superuser."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.url = f"postgresql://app@/app?host={folder}"
+
+    def control(self, action, *arguments):
+        return subprocess.check_output([ROOT / "tests/postgres-server", action, self.folder, *arguments], text=True)
+
+    def as_admin(self, sql, database="app"):
+        self.control("run", "psql", "-X", "-d", database, "-c", sql)
+
+    def files_with(self, text):
+        self.as_admin("CHECKPOINT")
+        command = ["grep", "-rlaF", text, f"{self.folder}/data/base"]
+        found = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert found.returncode in (0, 1), found.stderr
+        return found.stdout.split()
+
+
+@pytest.fixture
+def server():
+    # The server's account may be another, which cannot enter pytest's folders.
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(folder)
+        server.control("start", "fsync=off")
+        try:
+            server.as_admin("CREATE ROLE app LOGIN", "postgres")
+            server.as_admin("CREATE DATABASE app OWNER app", "postgres")
+            server.as_admin("CREATE EXTENSION vector")
+            yield server
+        finally:
+            server.control("crash")
+
+
+@pytest.mark.parametrize("kind", postgres_libraries.ALL)
+def test_a_library_goes_on_after_an_erasure_from_its_database(server, kind):
+    library = kind(server.url)
+    for number in range(WRITES):
+        for user in ["usr_42", "usr_7"]:
+            library.write(user, number, said(user, number))
+    assert len(library.read("usr_42")) == WRITES
+    server.as_admin("ANALYZE")
+    assert server.files_with("usr_42 said")
+
+    forgetctl("init")
+    forgetctl(f"store add app {server.url} {kind.preset} --scrub rewrite")
+    receipt = forgetctl("forget subject usr_42 --mode delete --yes")
+
+    [store] = receipt["stores"]
+    assert (receipt["scrub"], store["scrub"]) == ("limited", "rewritten")
+    assert (store["uncovered"], store["rows_without_subject"]) == ([], {})
+    assert server.files_with("usr_42") == []
+    assert library.read("usr_42") == []
+    assert sorted(library.read("usr_7")) == sorted(said("usr_7", number) for number in range(WRITES))
+    library.write("usr_42", WRITES, "back again")
+    assert library.read("usr_42") == ["back again"]
+
+
+def test_the_manuals_commands_run(server, monkeypatch):
+    """Its blocks are marked `bash`, since those marked `sh` are run without a server."""
+    for kind in postgres_libraries.ALL:
+        kind(server.url).write("usr_42", 0, "hazelnuts")
+    monkeypatch.setenv("PGHOST", server.folder)
+    shutil.copy(ROOT / "examples/sample.jsonl", ".")
+    forgetctl("init")
+    forgetctl("import sample.jsonl")
+    blocks = re.findall(r"^```bash\n(.*?)^```$", (ROOT / "docs/postgresql.md").read_text(), re.DOTALL | re.MULTILINE)
+    subprocess.run(["bash", "-euo", "pipefail", "-c", "".join(blocks)], check=True)
+    assert server.files_with("hazelnuts") == []
