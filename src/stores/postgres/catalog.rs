@@ -136,6 +136,23 @@ impl Catalog {
         self.reach(table, |table| &table.drawn_from)
     }
 
+    /// The tables, with those that their foreign keys cascade to or clear a reference in.
+    pub fn changed_by_deletes_from<'a>(&'a self, tables: impl Iterator<Item = &'a Table>) -> BTreeSet<Oid> {
+        let (mut losing, mut cleared, mut waiting) = (BTreeSet::new(), BTreeSet::new(), Vec::from_iter(tables));
+        while let Some(table) = waiting.pop() {
+            for &member in table.members.iter().filter(|member| losing.insert(**member)) {
+                for key in self.foreign_keys.iter().filter(|key| key.parent == member) {
+                    match key.tie {
+                        Tie::Cascade => waiting.push(&self.tables[&key.child]),
+                        Tie::Clear => cleared.extend(&self.tables[&key.child].members),
+                        Tie::Restrict => {}
+                    }
+                }
+            }
+        }
+        &losing | &cleared
+    }
+
     pub fn get(&self, oid: Oid) -> Result<&Table> {
         self.tables.get(&oid).context("a table was made while the database was being read")
     }

@@ -110,6 +110,20 @@ fn a_vacuum_clears_the_statistics_and_a_rewrite_every_file() {
 
 #[test]
 #[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_later_rewrite_reaches_the_tables_that_only_a_cascade_does() {
+    let (server, world) = with_notes(
+        "CREATE TABLE files (id int PRIMARY KEY, note int REFERENCES notes ON DELETE CASCADE);
+         CREATE TABLE pages (file int REFERENCES files ON DELETE CASCADE, body text);
+         INSERT INTO files VALUES (1, 1), (3, 3); INSERT INTO pages VALUES (3, 'walnuts'), (1, 'pistachios')",
+    );
+    world.ok(FORGET);
+    assert_ne!(server.files_with("pistachios"), [""; 0]);
+    world.ok("scrub --rewrite");
+    assert_eq!(server.files_with("pistachios"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn statistics_that_cannot_be_cleared_are_admitted() {
     let server = Server::new();
     server.sql(&format!(
@@ -120,6 +134,23 @@ fn statistics_that_cannot_be_cleared_are_admitted() {
 
     world.ok("store remove app");
     world.ok(&format!("store add app {} --map map.json", server.url_as("admin")));
+    assert_eq!(world.ok("scrub --rewrite")["stores"][0]["out_of_reach"], json!(["replicas", "server_logs", "wal"]));
+    assert_eq!(server.files_with("hazelnuts"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn statistics_that_the_role_is_not_shown_are_admitted() {
+    let server = Server::new();
+    server.as_admin(&format!(
+        "{NOTES} CREATE INDEX ON notes (lower(body)) WHERE id < 3; ANALYZE; GRANT SELECT, DELETE ON notes TO app"
+    ));
+    let receipt = server.attached(&notes_map()).ok(FORGET);
+    assert_eq!(server.count("pg_stats WHERE attname = 'lower' AND histogram_bounds::text LIKE '%hazelnuts%'"), 1);
+    assert_eq!(receipt["stores"][0]["out_of_reach"], json!(["replicas", "server_logs", "statistics", "wal"]));
+
+    let world = World::with_sample();
+    world.ok(&server.adding(&world, &notes_map()).replace("app@", "admin@"));
     assert_eq!(world.ok("scrub --rewrite")["stores"][0]["out_of_reach"], json!(["replicas", "server_logs", "wal"]));
     assert_eq!(server.files_with("hazelnuts"), [""; 0]);
 }

@@ -51,10 +51,13 @@ pub fn pay(owed: &OwedScrub, attached: Option<&Attachment>, method: Method, time
     scrub(&options.connect(url, timeouts)?, &Vec::from_iter(tables), level)
 }
 
+/// All tables that earlier erasures may have changed, short of what triggers did.
 fn whole(store: &Attachment, timeouts: Timeouts) -> Result<Option<Share>> {
     let mut session = Session::read(store, timeouts)?;
     session.fit(store, Map::of(store)?)?;
-    let debt = Debt::of(&session, [&*store.name].into_iter(), BTreeSet::new())?;
+    let personal = session.mapped(session.map(&store.name)?).filter(|(_, mapped)| !mapped.rule.is_impersonal());
+    let changed = session.catalog.changed_by_deletes_from(personal.map(|(table, _)| table));
+    let debt = Debt::of(&session, [&*store.name].into_iter(), changed)?;
     // Its snapshot would hold up the scrub.
     session.db.run("ROLLBACK")?;
     Ok(debt.0.into_values().next())

@@ -1,9 +1,11 @@
 -- The statistics that ANALYZE has left as they were, for the tables $1: those of a table in which it found
 -- no row, and those that are switched off. Each comes with a statement that drops them, if the role has one.
 WITH analyzed AS (
-    SELECT oid AS table_oid, oid, reltuples <= 0 AS is_empty FROM pg_class WHERE oid = ANY ($1)
+    SELECT oid, reltuples <= 0 AS is_empty FROM pg_class WHERE oid = ANY ($1)
     UNION ALL
-    SELECT indrelid, indexrelid, reltuples <= 0 FROM pg_index JOIN pg_class ON oid = indrelid WHERE oid = ANY ($1)
+    -- An index of expressions has its own, and a partial one may be empty though its table is not.
+    SELECT oid, reltuples <= 0 FROM pg_index JOIN pg_class ON oid = indexrelid
+    WHERE indrelid = ANY ($1) AND indexprs IS NOT NULL AND relkind = 'i'
 )
 SELECT CASE
     WHEN has_table_privilege('pg_statistic', 'DELETE') THEN
@@ -33,3 +35,6 @@ WHERE (is_empty OR stxstattarget = 0 OR EXISTS (
     -- Only a table's owner is shown them.
     AND (NOT pg_has_role(stxowner, 'USAGE')
         OR EXISTS (SELECT FROM pg_stats_ext WHERE statistics_schemaname = nspname AND statistics_name = stxname))
+UNION ALL
+-- Those that the role is not shown, as of an index on another's table, must be taken to be there.
+SELECT NULL FROM analyzed WHERE is_empty AND NOT has_table_privilege(oid, 'SELECT')
