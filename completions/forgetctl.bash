@@ -4370,14 +4370,14 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__add)
-            opts="-h --preset --map --pattern --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --preset --map --pattern --schema --scrub --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --preset)
-                    COMPREPLY=($(compgen -W "langgraph-checkpoints langgraph-store openai-agents agno mem0-history" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "langgraph-checkpoints langgraph-store openai-agents agno mem0-history mem0 haki" -- "${cur}"))
                     return 0
                     ;;
                 --map)
@@ -4389,6 +4389,17 @@ _forgetctl() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
                     fi
+                    return 0
+                    ;;
+                --schema)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --scrub)
+                    COMPREPLY=($(compgen -W "vacuum rewrite" -- "${cur}"))
                     return 0
                     ;;
                 --ledger)

@@ -47,7 +47,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "proof" -d 'Issu
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "policy" -d 'Set the ledger\'s policies, and run its retention rules'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "hold" -d 'Keep a subject\'s data from being deleted, for legal reasons'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "log" -d 'Read, verify and replay the signed log'
-complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' SQLite files, so that erasures reach them'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' SQLite files and PostgreSQL databases, so that erasures reach them'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scrub" -d 'Zero what deleted rows left in the ledger and its stores, or in any SQLite file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scan" -d 'Say where a text still stands: in a row, an index, free space or a side file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "stats" -d 'Count requests, records, receipts and pending scrubs'
@@ -537,17 +537,22 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fis
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "add" -d 'Attach a file to a project, and show which of its tables are covered'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "add" -d 'Attach a file or a database to a project, and show which of its tables are covered'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "list" -d 'List the attached stores'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "prune" -d 'Erase the orphans: rows whose parent is gone, so that no subject reaches them'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "remove" -d 'Detach a store; its file is left as it is'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "remove" -d 'Detach a store; its data is left as it is'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s file' -r -f -a "langgraph-checkpoints\t''
 langgraph-store\t''
 openai-agents\t''
 agno\t''
-mem0-history\t''"
+mem0-history\t''
+mem0\t''
+haki\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l schema -d 'In PostgreSQL, the schema of the tables [default: the role\'s own; ai for Agno]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l scrub -d 'In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]' -r -f -a "vacuum\t''
+rewrite\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
@@ -596,7 +601,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l key-file -
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l rewrite -d 'Use VACUUM in place of the sweep: slower, but it shrinks the file'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l rewrite -d 'Use VACUUM in place of the sweep: slower, but it shrinks the file. In PostgreSQL, VACUUM FULL'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l ledger -d 'The ledger file' -r -F

@@ -44,6 +44,9 @@ pub enum Action {
         /// How the file spells a subject, such as memories.{subject}
         #[arg(long, value_name = "TEMPLATE", value_hint = Other)]
         pattern: Option<String>,
+        /// For mem0, its history.db, so that a memory's history and the messages go with it
+        #[arg(long, value_name = "FILE")]
+        history: Option<PathBuf>,
         /// In PostgreSQL, the schema of the tables [default: the role's own; ai for Agno]
         #[arg(long, value_hint = Other)]
         schema: Option<String>,
@@ -85,12 +88,19 @@ struct Added<'a> {
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
-            Self::Add { name, path, preset, map, pattern, schema, scrub } => context.with_writer(|writer| {
+            Self::Add { name, path, preset, map, pattern, history, schema, scrub } => context.with_writer(|writer| {
                 let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
                 let added = attach::add(
                     writer,
                     context.project(),
-                    NewStore { name: &name, path: &path, settings: Settings { preset, schema, scrub }, pattern, map },
+                    NewStore {
+                        name: &name,
+                        path: &path,
+                        settings: Settings { preset, schema, scrub },
+                        pattern,
+                        map,
+                        history: history.as_deref(),
+                    },
                 )?;
                 show_added(context, &added)
             }),

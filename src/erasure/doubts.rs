@@ -1,6 +1,6 @@
 //! Decides the commits that a crash left unmarked, before anything more is erased from their database.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -28,7 +28,8 @@ impl Verdicts {
         drafts: &[Draft],
     ) -> Result<Self> {
         let (db, mut verdicts, mut without_ticket) = (&writer.ledger.db, Self::default(), Vec::new());
-        for path in BTreeSet::from_iter(database.stores.iter().map(|store| &store.path)) {
+        let paths = database.stores.iter().map(|store| (&*store.path, eraser));
+        for (path, eraser) in BTreeMap::from_iter(paths.chain(eraser.companions())) {
             for doubt in Doubt::all_at(db, path)? {
                 match doubt.ticket.as_deref().map(|ticket| eraser.has_committed(ticket)).transpose()? {
                     Some(true) => verdicts.committed.push(doubt),

@@ -12,11 +12,11 @@ use super::store_holds::StoreHolds;
 use super::store_plan::{Part, StorePlan};
 use crate::audit::{Change, Writer};
 use crate::base::error::Failure;
-use crate::ledger::journal::{Doubt, Place};
+use crate::ledger::journal::{self, Doubt, Place};
 use crate::ledger::{attachments, store_scrubs, unfinished};
 use crate::stores::{Commit, Database, Deletion, Erased, Purpose};
 
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 8;
 
 #[derive(Clone, Serialize)]
 pub struct StoreError {
@@ -59,21 +59,14 @@ impl<'a> Pass<'a> {
     }
 
     /// Where other writers go on during an erasure, it is repeated for the rows that they add.
+    /// So it is where a store has several files to commit.
     fn erase(self, database: &Database<'_>, names: &[String], drafts: &mut [Draft]) -> Result<()> {
-        let mut earlier: Vec<Part> = Vec::new();
         for round in 0..ROUNDS {
-            let (mut parts, commit) = self.erase_once(database, names, drafts)?;
-            for (part, earlier) in parts.iter_mut().zip(earlier) {
-                let unchecked = &mut part.report.holds_unchecked;
-                *unchecked = BTreeSet::from_iter(unchecked.drain(..).chain(earlier.report.holds_unchecked))
-                    .into_iter()
-                    .collect();
-            }
+            let (parts, commit) = self.erase_once(database, names, drafts)?;
             if matches!(commit, Commit::Done) || (round > 0 && parts.iter().all(|part| part.leaves.is_empty())) {
                 parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
                 return Ok(());
             }
-            earlier = parts;
         }
         bail!("the application keeps writing rows that this erasure selects")
     }
@@ -84,7 +77,7 @@ impl<'a> Pass<'a> {
         let holds = StoreHolds::of(db, database)?;
         let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
 
-        let plan = StorePlan::make(&*eraser, &writer.key, names, &holds, drafts)?;
+        let plan = StorePlan::make(&*eraser, purpose, &writer.key, names, &holds, drafts)?;
         if let Self::Real { require_full: true, .. } = self {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
@@ -97,7 +90,13 @@ impl<'a> Pass<'a> {
             ensure!(StoreHolds::of(change.db, database)? == holds, "a legal hold was added or released meanwhile");
             names.iter().zip(&pins).try_for_each(|(name, pins)| attachments::pin(change.db, name, pins))?;
             verdicts.record(change.db)?;
-            journal(change, &database.stores[0].path, &erased, &plan.parts, drafts)
+            write_ahead(
+                change,
+                plan.companion.as_ref().unwrap_or(&database.stores[0].path),
+                &erased,
+                &plan.parts,
+                drafts,
+            )
         })?;
         let commit = if purpose == Purpose::Real { eraser.commit(&deletion)? } else { Commit::Done };
         if let Commit::Refused(why) = commit {
@@ -136,13 +135,16 @@ impl<'a> Pass<'a> {
 }
 
 /// Files cannot commit together, so the ledger first notes what is about to go.
-fn journal(change: &Change<'_>, path: &str, erased: &Erased, parts: &[Part], drafts: &[Draft]) -> Result<Doubt> {
+fn write_ahead(change: &Change<'_>, path: &str, erased: &Erased, parts: &[Part], drafts: &[Draft]) -> Result<Doubt> {
     let doubt = Doubt::open(change.db, path, &erased.ticket, &erased.debt)?;
     for part in parts {
         let forget_id = drafts[part.draft].forget_id();
         // Its receipt is sealed, and could not count these rows.
         let is_open = unfinished::is_open(change.db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
+        if !part.leaves.is_empty() && !(part.report.rows_shared.is_empty() && part.report.holds_unchecked.is_empty()) {
+            journal::add_report(change.db, forget_id, &part.report)?;
+        }
         for (table, leaves) in &part.leaves {
             doubt.add_leaves(change.db, forget_id, Place { store: &part.report.name, table }, leaves)?;
         }

@@ -1,6 +1,7 @@
 //! What a receipt admits to leaving, in words, and what the operator can do about each part.
 
 use crate::base::text::{counted, quoted_list};
+use crate::ledger::keyspace::Keyspace;
 use crate::proof::receipt::{Detail, Remaining, RowCounts, StoreReport};
 
 pub struct Leftover {
@@ -35,11 +36,12 @@ pub fn of(detail: &Detail) -> Vec<Leftover> {
         format!("these tables hold rows and are not covered: {}", quoted_list(&detail.uncovered)),
         None,
     );
-    left.extend(detail.stores.iter().flat_map(of_store));
+    let is_prune = Keyspace::named(&detail.target_keyspace) == Some(Keyspace::Orphans);
+    left.extend(detail.stores.iter().flat_map(|report| of_store(report, is_prune)));
     left
 }
 
-fn of_store(report: &StoreReport) -> impl Iterator<Item = Leftover> {
+fn of_store(report: &StoreReport, is_prune: bool) -> impl Iterator<Item = Leftover> {
     let StoreReport { name, uncovered, rows_shared, rows_held, rows_kept, rows_without_subject, out_of_reach, .. } =
         report;
     let scan = || Some("forgetctl scan TEXT  # finds where a text still stands".to_owned());
@@ -55,7 +57,11 @@ fn of_store(report: &StoreReport) -> impl Iterator<Item = Leftover> {
         (
             rows_without_subject.len(),
             format!("has {} without a subject, which may be anyone's", rows(rows_without_subject)),
-            Some(format!("forgetctl store prune {name} --dry-run  # lists those that are orphans")),
+            if is_prune {
+                scan()
+            } else {
+                Some(format!("forgetctl store prune {name} --dry-run  # lists those that are orphans"))
+            },
         ),
         (out_of_reach.len(), format!("does not reach {}", quoted_list(out_of_reach)), None),
     ]

@@ -112,7 +112,7 @@ fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub 
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = owed.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &owed.store)?;
-        stores::backend(path).scrub(owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))
+        stores::scrub(path, owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))
     };
     let (stores::Scrubbed { method, limit }, error) = match attempt().map_err(|error| Failure::of(&error)) {
         Ok(scrubbed) => (scrubbed, None),

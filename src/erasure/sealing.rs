@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use crate::audit::Change;
 use crate::ledger::journal::{self, Leaf};
-use crate::ledger::{receipts, requests};
+use crate::ledger::{receipts, requests, unfinished};
 use crate::proof::document::not_found_leaf;
 use crate::proof::entry::{Event, RequestStatus};
 use crate::proof::merkle;
@@ -15,6 +15,7 @@ use crate::proof::receipt::{Mode, Receipt, Status};
 
 /// The journal's leaves of the ledger and of the stores that are done, whose rows it counts.
 pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
+    recall(db, receipt)?;
     let (reports, mut leaves) = (&mut receipt.detail.stores, Vec::new());
     reports.iter_mut().for_each(|report| report.rows_deleted.clear());
     journal::each_leaf(db, &receipt.forget_id, |place, leaf| {
@@ -27,6 +28,27 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
         leaves.push(leaf);
     })?;
     Ok(leaves)
+}
+
+/// Adds what earlier passes left and the last could not see: rows that were found through others that have
+/// gone since, and files that a store's name no longer leads to.
+fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> Result<()> {
+    let (earlier, detached) = (journal::reports(db, forget_id)?, unfinished::detached_stores(db, forget_id)?);
+    for report in &mut detail.stores {
+        for earlier in earlier.iter().filter(|earlier| earlier.name == report.name) {
+            for (table, &count) in &earlier.rows_shared {
+                let known = report.rows_shared.entry(table.clone()).or_default();
+                *known = count.max(*known);
+            }
+            unite(&mut report.holds_unchecked, earlier.holds_unchecked.iter().cloned());
+        }
+        unite(&mut detail.uncovered, detached.contains(&report.name).then(|| format!("{}.*", report.name)));
+    }
+    Ok(())
+}
+
+fn unite(names: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    *names = Vec::from_iter(BTreeSet::from_iter(names.drain(..).chain(more)));
 }
 
 pub fn seal(change: &mut Change<'_>, receipt: &mut Receipt, mut leaves: Vec<Leaf>) -> Result<()> {

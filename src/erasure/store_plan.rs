@@ -12,13 +12,15 @@ use crate::keys::Key;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle;
 use crate::proof::receipt::StoreReport;
-use crate::stores::{self, Claim, Gaps, Reader, Rows, Selection, Selector, count_by_table};
+use crate::stores::{self, Claim, Eraser, Gaps, Purpose, Reader, Rows, Selection, Selector, count_by_table};
 
 pub struct StorePlan<'a> {
     pub claims: Vec<Claim<'a>>,
     pub selection: Selection,
     pub held: Rows,
     pub parts: Vec<Part>,
+    /// The file that this pass commits, if not the database.
+    pub companion: Option<String>,
 }
 
 /// What one store gives to one erasure.
@@ -35,7 +37,8 @@ pub struct Part {
 impl<'a> StorePlan<'a> {
     /// All rows are chosen before any goes, since one table's condition may read another.
     pub fn make(
-        reader: &dyn Reader,
+        reader: &dyn Eraser,
+        purpose: Purpose,
         key: &Key,
         names: &'a [String],
         holds: &StoreHolds,
@@ -55,27 +58,37 @@ impl<'a> StorePlan<'a> {
         let held = holds.rows(reader)?;
         let selection = stores::select(reader, &claims, &held)?;
         selection.require_deletable()?;
+        let (companion, portion) = reader.first_portion(&selection.doomed).filter(|_| purpose == Purpose::Real).unzip();
 
         let (mut shares, mut gaps, mut parts) = (selection.shares.iter(), BTreeMap::<_, Gaps>::new(), Vec::new());
         for &(draft, store) in &reached {
             let mut part = Part::empty(draft, store);
-            let (mut shared, mut spared, mut taken) = (Rows::new(), Rows::new(), Rows::new());
+            let (mut shared, mut spared, mut doubtful) = (Rows::new(), Rows::new(), Rows::new());
             for ((target, _), share) in claims_of(&(draft, store)).zip(&mut shares) {
-                part.add_rows(reader, key, target, &share.taken, drafts[draft].records.is_some())?;
+                let now = portion.as_ref().map(|portion| portion & &share.taken);
+                part.add_rows(
+                    reader,
+                    key,
+                    target,
+                    now.as_ref().unwrap_or(&share.taken),
+                    drafts[draft].records.is_some(),
+                )?;
                 shared.extend(share.shared.iter().cloned());
                 spared.extend(share.held.iter().cloned());
-                taken.extend(share.taken.iter().cloned());
+                // A subject's own rows have an owner.
+                let is_doubtful = holds.lack_an_id() || !drafts[draft].order.deletes_subjects();
+                doubtful.extend(if is_doubtful { &share.taken } else { &share.ownerless }.iter().cloned());
             }
             // The erasures of one batch are all of a kind, so any of their selectors finds the same gaps.
             let selector = drafts[draft].order.selector("");
             if !gaps.contains_key(store) {
-                gaps.insert(store, reader.gaps(store, selector, &selection.doomed)?);
+                gaps.insert(store, gaps_of(reader, store, selector, &selection.doomed)?);
             }
             let Gaps { uncovered, rows_without_subject, out_of_reach } = gaps[store].clone();
             part.report = StoreReport {
                 rows_shared: count_by_table(reader, store, &shared),
                 rows_held: count_by_table(reader, store, &spared),
-                holds_unchecked: count_by_table(reader, store, &unchecked(reader, holds, selector, taken)?)
+                holds_unchecked: count_by_table(reader, store, &unchecked(reader, holds, doubtful)?)
                     .into_keys()
                     .collect(),
                 uncovered,
@@ -85,19 +98,28 @@ impl<'a> StorePlan<'a> {
             };
             parts.push(part);
         }
-        Ok(Self { claims, selection, held, parts })
+        Ok(Self { claims, selection, held, parts, companion: companion.map(str::to_owned) })
     }
 }
 
 /// Those of the rows that may be a held subject's, for all that the map can say.
-fn unchecked(reader: &dyn Reader, holds: &StoreHolds, selector: Selector<'_>, taken: Rows) -> Result<Rows> {
+fn unchecked(reader: &dyn Reader, holds: &StoreHolds, rows: Rows) -> Result<Rows> {
     Ok(if holds.lack_an_id() {
-        taken
-    } else if holds.is_empty() || matches!(selector, Selector::Subject(_)) {
+        rows
+    } else if holds.is_empty() {
         Rows::new()
     } else {
-        &taken - &reader.with_owner(&taken)?
+        &rows - &reader.with_owner(&rows)?
     })
+}
+
+/// A prune leaves the rows without a subject that are not known to be orphans.
+fn gaps_of(reader: &dyn Reader, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
+    if selector != Selector::Orphans {
+        return reader.gaps(store, selector, doomed);
+    }
+    let Gaps { rows_without_subject, .. } = reader.gaps(store, Selector::Subject(""), doomed)?;
+    Ok(Gaps { rows_without_subject, ..Gaps::default() })
 }
 
 impl Part {

@@ -19,6 +19,9 @@ pub struct Attachment {
     pub path: String,
     pub preset: Option<String>,
     pub pattern: Option<String>,
+    /// The file in which mem0 keeps the history of this store's memories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<String>,
     #[serde(skip)]
     pub map: Option<String>,
     /// Where the ledger was when the store was added.
@@ -58,11 +61,12 @@ impl Attachment {
 }
 
 pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
-    let Attachment { name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins } = store;
+    let Attachment { name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins, history } =
+        store;
     let has_moved = find(db, name)?.is_some_and(|earlier| earlier.ledger_path != *ledger_path);
     db.run(
-        "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-        params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins],
+        "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+        params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins, history],
     )?;
     // Scrubs that were owed before a move, or that a replay found, now have a file to reach.
     db.run(
@@ -99,6 +103,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Attachment> {
         given_path: added_column(row, "given_path")?,
         options: added_column(row, "options")?,
         pins: added_column(row, "pins")?,
+        history: added_column(row, "history")?,
     })
 }
 

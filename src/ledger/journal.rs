@@ -5,6 +5,7 @@ use anyhow::Result;
 use rusqlite::{Connection, params};
 
 use crate::proof::merkle::Hash;
+use crate::proof::receipt::StoreReport;
 use crate::sqlite::Query;
 
 const LEAVES_PER_ROW: usize = 4_096;
@@ -66,7 +67,17 @@ pub fn each_leaf(db: &Connection, forget_id: &str, mut visit: impl FnMut(Option<
     Ok(())
 }
 
-/// A ticket may hold the keys of rows, so it must not outlast the erasures that it is for.
+/// Notes what a pass through a store leaves, since a later pass may no longer find those rows.
+pub fn add_report(db: &Connection, forget_id: &str, report: &StoreReport) -> Result<()> {
+    db.run("INSERT INTO unfinished_reports VALUES (?1, ?2)", [forget_id, &serde_json::to_string(report)?]).map(drop)
+}
+
+pub fn reports(db: &Connection, forget_id: &str) -> Result<Vec<StoreReport>> {
+    let reports: Vec<String> = db.column("SELECT report FROM unfinished_reports WHERE forget_id = ?1", [forget_id])?;
+    reports.iter().map(|report| Ok(serde_json::from_str(report)?)).collect()
+}
+
+/// A ticket may hold hashes of rows, so it must not outlast the erasures that it is for.
 pub(super) fn drop_unused_doubts(db: &Connection) -> Result<()> {
     let sql = "DELETE FROM commits_in_doubt
                WHERE NOT EXISTS (SELECT 1 FROM unfinished_leaves WHERE in_doubt = commits_in_doubt.id)";

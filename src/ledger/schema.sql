@@ -208,7 +208,8 @@ CREATE TABLE attached_stores (
     map         TEXT, -- NULL for a preset, which follows the release
     given_path  TEXT, -- as it was named, before links were followed
     options     TEXT,
-    pins        TEXT  -- what the map's names meant when it was attached
+    pins        TEXT,
+    history     TEXT  -- what the map's names meant when it was attached
 ) WITHOUT ROWID;
 
 -- A scrub that a store still owes. It outlives the store's removal.
@@ -252,3 +253,17 @@ CREATE TABLE unfinished_leaves (
 );
 CREATE INDEX unfinished_leaves_by_erasure ON unfinished_leaves (forget_id);
 CREATE INDEX unfinished_leaves_in_doubt ON unfinished_leaves (in_doubt);
+
+-- What each pass through a store has left.
+CREATE TABLE unfinished_reports (
+    forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    report    TEXT NOT NULL
+);
+CREATE INDEX unfinished_reports_by_erasure ON unfinished_reports (forget_id);
+
+-- Where a store led before it was removed.
+CREATE TABLE unfinished_detachments (
+    forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    store     TEXT NOT NULL,
+    path      TEXT NOT NULL
+);

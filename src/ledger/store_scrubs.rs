@@ -12,6 +12,7 @@ use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite::Query;
 
 /// A store that holds leftovers of some erasures.
+#[derive(Clone)]
 pub struct OwedScrub {
     pub store: String,
     /// `None` if the file is unknown, or belongs to a ledger at another path.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rusqlite::{Connection, Row, params};
 
+use super::attachments::Attachment;
 use super::journal;
 use super::migrations::added_column;
 use crate::sqlite::Query;
@@ -45,6 +46,20 @@ pub fn begin(db: &Connection, intent: &Intent) -> Result<()> {
 pub fn end(db: &Connection, forget_id: &str) -> Result<()> {
     db.run("DELETE FROM unfinished_erasures WHERE forget_id = ?1", [forget_id])?;
     journal::drop_unused_doubts(db)
+}
+
+/// Notes that a store's name no longer leads to this path, which the open erasures may have yet to reach.
+pub fn detach(db: &Connection, store: &Attachment) -> Result<()> {
+    let sql =
+        "INSERT INTO unfinished_detachments SELECT forget_id, ?1, ?2 FROM unfinished_erasures WHERE project_id = ?3";
+    db.run(sql, [&store.name, &store.path, &store.project_id]).map(drop)
+}
+
+/// The stores whose names led elsewhere when the erasure began.
+pub fn detached_stores(db: &Connection, forget_id: &str) -> Result<Vec<String>> {
+    let sql = "SELECT DISTINCT store FROM unfinished_detachments WHERE forget_id = ?1
+               AND (store, path) NOT IN (SELECT name, path FROM attached_stores)";
+    db.column(sql, [forget_id])
 }
 
 pub fn is_open(db: &Connection, forget_id: &str) -> Result<bool> {

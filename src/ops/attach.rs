@@ -8,7 +8,7 @@ use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
-use crate::ledger::projects;
+use crate::ledger::{projects, unfinished};
 use crate::proof::entry::Event;
 use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
 
@@ -20,6 +20,7 @@ pub struct NewStore<'a> {
     pub settings: Settings,
     pub pattern: Option<String>,
     pub map: Option<String>,
+    pub history: Option<&'a Path>,
 }
 
 pub struct Added {
@@ -35,7 +36,7 @@ fn invalid(field: &str, problem: String) -> Failure {
 
 /// Adding a store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
-    let NewStore { name, path, settings, pattern, map } = new;
+    let NewStore { name, path, settings, pattern, map, history } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     ensure!(
@@ -48,6 +49,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let (ledger, backend) = (&writer.ledger, stores::backend(path));
     let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
     ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
+    let history = history.map(|file| stores::history::locate(file, settings.preset)).transpose()?;
     let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
     let ledger_path = ledger.path.to_str().ok_or_else(not_text)?.to_owned();
 
@@ -61,6 +63,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             preset: settings.preset.map(|preset| preset.to_string()),
             pattern,
             map,
+            history,
             ledger_path,
             options: address.options,
             pins: None,
@@ -75,8 +78,11 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
                 invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
             );
             // So that adding the same map again cannot make a name's changed meaning its own.
-            store.pins = earlier.pins;
-            left_behind = (earlier.path != store.path).then_some(earlier.path);
+            store.pins = earlier.pins.clone();
+            if earlier.path != store.path {
+                unfinished::detach(change.db, &earlier)?;
+                left_behind = Some(earlier.path);
+            }
         }
         let reader = Store::open(ledger, &store)?.reader;
         let tables = reader.try_map(name)?;
@@ -96,6 +102,7 @@ pub fn remove(writer: &Writer, name: &str) -> Result<Attachment> {
     writer.commit(|change| {
         let store = attachments::get(change.db, name)?;
         attachments::remove(change.db, name)?;
+        unfinished::detach(change.db, &store)?;
         change.record(Event::Store {
             name: store.name.clone(),
             project_id: store.project_id.clone(),

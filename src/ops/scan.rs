@@ -17,7 +17,7 @@ pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -
     scan.plain_file(&location.audit_log);
     for (store, bound) in attached {
         match bound {
-            Ok(()) => stores::backend(&store.path).scan(store, timeouts, scan),
+            Ok(()) => stores::scan(store, timeouts, scan),
             unbound => scan.note_failure(Path::new(&store.path), unbound),
         }
     }

@@ -22,16 +22,21 @@ pub struct StoreLimit {
     pub out_of_reach: BTreeSet<String>,
 }
 
+impl StoreLimit {
+    /// Of two scrubs of one store, this keeps only what both can claim.
+    pub fn and(self, other: Self) -> Self {
+        Self { scrub: self.scrub.max(other.scrub), out_of_reach: &self.out_of_reach | &other.out_of_reach }
+    }
+}
+
 impl Limits {
     pub fn is_empty(&self) -> bool {
         self.ledger.is_empty() && self.stores.is_empty()
     }
 
-    /// Of two scrubs of one store, this keeps only what both can claim.
     pub fn add(&mut self, store: String, limit: StoreLimit) {
-        let known = self.stores.entry(store).or_insert_with(|| limit.clone());
-        known.scrub = known.scrub.max(limit.scrub);
-        known.out_of_reach.extend(limit.out_of_reach);
+        let known = self.stores.remove(&store).into_iter().fold(limit, StoreLimit::and);
+        self.stores.insert(store, known);
     }
 
     /// Those that concern an erasure in these stores.

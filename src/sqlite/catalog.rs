@@ -45,7 +45,7 @@ pub fn tables(db: &Connection) -> Result<Vec<TableInfo>> {
     let sql = "SELECT list.name, list.type, list.wr, schema.sql
                FROM pragma_table_list AS list JOIN sqlite_schema AS schema USING (name)
                WHERE list.schema = 'main' AND schema.type = 'table' ORDER BY list.name";
-    db.rows(sql, [], |row| {
+    let mut tables = db.rows(sql, [], |row| {
         let definition: String = row.get(3)?;
         let kind = match row.get_ref(1)?.as_str()? {
             "virtual" => full_text(&definition).map_or(TableKind::OtherVirtual, TableKind::FullText),
@@ -53,7 +53,17 @@ pub fn tables(db: &Connection) -> Result<Vec<TableInfo>> {
             _ => TableKind::Ordinary,
         };
         Ok(TableInfo { name: row.get(0)?, kind, definition, has_rowid: !row.get(2)? })
-    })
+    })?;
+    // SQLite goes by the name alone, though an index that keeps no text has no such table of its own.
+    let lacks_text =
+        |table: &&TableInfo| matches!(table.kind, TableKind::FullText(index) if index.content != Content::Own);
+    let unclaimed: Vec<_> = tables.iter().filter(lacks_text).map(|index| format!("{}_content", index.name)).collect();
+    for table in tables.iter_mut().filter(|table| table.kind == TableKind::Shadow) {
+        if unclaimed.iter().any(|name| name.eq_ignore_ascii_case(&table.name)) {
+            table.kind = TableKind::Ordinary;
+        }
+    }
+    Ok(tables)
 }
 
 /// SQLite keeps a virtual table's module and options only in the text that created it.
@@ -85,21 +95,6 @@ fn full_text(definition: &str) -> Option<FullText> {
         has_positions: !option("detail").is_some_and(|detail| detail.begins("none")),
         is_descending: option("order").is_some_and(|order| order.spells("desc")),
     })
-}
-
-/// Whether a trigger takes deleted rows out of an index with external content. It must do so while
-/// the row is still there, or else give the old text to the index's `delete` command.
-pub fn has_deleting_trigger(db: &Connection, index: &str) -> Result<bool> {
-    let triggers: Vec<String> = db.column("SELECT sql FROM sqlite_schema WHERE type = 'trigger'", [])?;
-    Ok(triggers.iter().map(|sql| tokens(sql)).any(|tokens| {
-        let event =
-            tokens.iter().position(|token| ["delete", "insert", "update"].iter().any(|verb| token.is_word(verb)));
-        let Some([.., timing, event]) = event.map(|at| &tokens[..=at]) else { return false };
-        let gives_text = tokens.iter().any(|token| matches!(token, Token::Quoted(_)) && token.spells("delete"));
-        let writes_index =
-            |pair: &[Token]| (pair[0].is_word("into") || pair[0].is_word("from")) && pair[1].spells(index);
-        event.is_word("delete") && (gives_text || !timing.is_word("after")) && tokens.windows(2).any(writes_index)
-    }))
 }
 
 impl TableInfo {

@@ -73,6 +73,11 @@ pub trait Reader {
     /// The rows that point at these by a foreign key.
     fn dependents(&self, rows: &Rows) -> Result<Vec<Link>>;
 
+    /// Those of `among` without which the map would no longer find `rows`, or that these belong to.
+    fn found_through(&self, _store: &str, _rows: &Rows, _among: &Rows) -> Result<Rows> {
+        Ok(Rows::new())
+    }
+
     /// Those of the rows that some map gives to some subject.
     fn with_owner(&self, rows: &Rows) -> Result<Rows>;
 
@@ -89,6 +94,16 @@ pub trait Reader {
 pub trait Eraser: Reader {
     /// Whether the earlier transaction that gave this ticket committed.
     fn has_committed(&self, ticket: &str) -> Result<bool>;
+
+    /// The files beside the database that this transaction spans, by path. Each commits by itself.
+    fn companions(&self) -> Vec<(&str, &dyn Eraser)> {
+        Vec::new()
+    }
+
+    /// The companion that `commit` would commit in the database's place, and its share of the doomed rows.
+    fn first_portion(&self, _doomed: &Rows) -> Option<(&str, Rows)> {
+        None
+    }
 
     /// Deletes exactly the doomed rows and checks that they are gone, or names what stands in the way.
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased>;
@@ -219,7 +234,7 @@ pub struct Erased {
 
 pub enum Commit {
     Done,
-    /// It committed, and the claims may select rows that were written meanwhile.
+    /// It committed, and the claims may select more: rows that were written meanwhile, or had to wait.
     Overtaken,
     /// It is certain that nothing was committed.
     Refused(anyhow::Error),

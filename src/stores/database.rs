@@ -4,6 +4,7 @@
 use anyhow::{Context, Result};
 
 use super::boundary::{Claim, Eraser, Purpose, Reader, Selector, Timeouts};
+use super::history::WithHistory;
 use super::map::Map;
 use super::rows::Rows;
 use super::selection::{self, Share};
@@ -28,18 +29,25 @@ impl<'l> Database<'l> {
 
     /// The first store must fit, and so must each other one that `matters`.
     pub fn read(&self, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Reader>> {
-        let first = &self.stores[0];
-        let mut reader = backend(&first.path).read(first, Timeouts::of(self.ledger))?;
-        self.fit(&mut *reader, matters)?;
-        Ok(reader)
+        let open = |store: &Attachment| backend(&store.path).read(store, Timeouts::of(self.ledger));
+        let mut reader = open(&self.stores[0])?;
+        self.fit(&mut *reader, &matters)?;
+        let stores = self.with_history(matters);
+        Ok(if stores.is_empty() { reader } else { Box::new(WithHistory::open(reader, &stores, open)?) })
     }
 
     /// The schema is read inside the transaction, so that no migration can come between.
     pub fn begin(&self, purpose: Purpose, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Eraser>> {
-        let first = &self.stores[0];
-        let mut eraser = backend(&first.path).begin(first, Timeouts::of(self.ledger), purpose)?;
-        self.fit(&mut *eraser, matters)?;
-        Ok(eraser)
+        let open = |store: &Attachment| backend(&store.path).begin(store, Timeouts::of(self.ledger), purpose);
+        let mut eraser = open(&self.stores[0])?;
+        self.fit(&mut *eraser, &matters)?;
+        let stores = self.with_history(matters);
+        Ok(if stores.is_empty() { eraser } else { Box::new(WithHistory::open(eraser, &stores, open)?) })
+    }
+
+    fn with_history(&self, matters: impl Fn(&Attachment) -> bool) -> Vec<&Attachment> {
+        let is_wanted = |store: &&Attachment| store.name == self.stores[0].name || matters(store);
+        self.stores.iter().filter(|store| store.history.is_some()).filter(is_wanted).collect()
     }
 
     fn fit(&self, reader: &mut dyn Reader, matters: impl Fn(&Attachment) -> bool) -> Result<()> {

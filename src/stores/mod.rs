@@ -2,6 +2,7 @@
 
 mod boundary;
 mod database;
+pub mod history;
 mod lines;
 pub mod map;
 mod postgres;
@@ -18,6 +19,7 @@ pub use self::boundary::{
     TableCoverage, TableStanding, Timeouts,
 };
 pub use self::database::{Database, Store};
+pub use self::history::{scan, scrub};
 pub use self::lines::each_line;
 pub use self::rows::{Rows, count_by_table};
 pub use self::selection::{Selection, held_rows, select};

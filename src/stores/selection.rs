@@ -22,6 +22,8 @@ pub struct Share {
     pub taken: Rows,
     pub shared: Rows,
     pub held: Rows,
+    /// Those taken that only a cascade reaches, and that no map gives to anyone.
+    pub ownerless: Rows,
 }
 
 /// Why a row stays. A hold is the stronger reason.
@@ -32,7 +34,11 @@ enum Stays {
 }
 
 pub fn select(reader: &dyn Reader, claims: &[Claim<'_>], held: &Rows) -> Result<Selection> {
-    let matched = match_all(reader, claims)?;
+    let mut matched = match_all(reader, claims)?;
+    for (_, orphans) in claims.iter().zip(&mut matched).filter(|(claim, _)| claim.selector == Selector::Orphans) {
+        // Another map of the database may know whose they are.
+        orphans.rows = &orphans.rows - &reader.with_owner(&orphans.rows)?;
+    }
     let family = Family::of(reader, matched.iter().flat_map(|matched| &matched.rows).cloned().collect())?;
     // What one map of a database gives to a subject is no stranger's row to another map.
     let mut of_selector: HashMap<Selector<'_>, Matched> = HashMap::new();
@@ -44,12 +50,18 @@ pub fn select(reader: &dyn Reader, claims: &[Claim<'_>], held: &Rows) -> Result<
 
     let (mut shares, mut doomed) = (Vec::new(), Rows::new());
     for (claim, matched) in claims.iter().zip(matched) {
-        let mut spared = Spared { family: &family, own: &of_selector[&claim.selector], held, strangers_count: true };
+        let mut spared = Spared {
+            family: &family,
+            own: &of_selector[&claim.selector],
+            held,
+            awaited: Rows::new(),
+            strangers_count: true,
+        };
         if let Selector::Key { table, id } = claim.selector {
             require_one_owner(reader, claim.store, (table, id), &family.descend(matched.rows.clone(), |_| true))?;
             spared.strangers_count = false;
         }
-        let (staying, mut share, mut going) = (spared.staying(), Share::default(), Rows::new());
+        let (staying, mut share, mut going) = (spared.settle(reader, claim.store)?, Share::default(), Rows::new());
         for row in matched.rows {
             match staying.get(&row) {
                 Some(Stays::Held) => share.held.insert(row),
@@ -58,6 +70,8 @@ pub fn select(reader: &dyn Reader, claims: &[Claim<'_>], held: &Rows) -> Result<
             };
         }
         share.taken = family.descend(going, |_| true).into_iter().filter(|row| doomed.insert(row.clone())).collect();
+        let is_ownerless = |row: &&Row| !spared.own.rows.contains(row) && !family.with_owner.contains(row);
+        share.ownerless = share.taken.iter().filter(is_ownerless).cloned().collect();
         shares.push(share);
     }
     shares.iter_mut().for_each(|share| share.shared.retain(|row| !doomed.contains(row)));
@@ -164,14 +178,33 @@ struct Spared<'a> {
     family: &'a Family,
     own: &'a Matched,
     held: &'a Rows,
+    /// The rows through which held ones are found. They wait too, or no erasure after the hold could find those.
+    awaited: Rows,
     /// Whether an owned row that the claim does not itself match is someone else's.
     strangers_count: bool,
 }
 
 impl Spared<'_> {
+    fn settle(&mut self, reader: &dyn Reader, store: &str) -> Result<HashMap<Row, Stays>> {
+        loop {
+            let staying = self.staying();
+            let held: Rows =
+                staying.iter().filter(|(_, why)| **why == Stays::Held).map(|(row, _)| row.clone()).collect();
+            if held.is_empty() {
+                return Ok(staying);
+            }
+            let parents =
+                reader.found_through(store, &held, &(&self.family.descend(self.own.rows.clone(), |_| true) - &held))?;
+            if parents.is_empty() {
+                return Ok(staying);
+            }
+            self.awaited.extend(parents);
+        }
+    }
+
     fn reason(&self, row: &Row) -> Option<Stays> {
         let is_strangers = self.strangers_count && self.family.with_owner.contains(row) && !self.own.rows.contains(row);
-        if self.held.contains(row) {
+        if self.held.contains(row) || self.awaited.contains(row) {
             Some(Stays::Held)
         } else if is_strangers || self.own.shared.contains(row) {
             Some(Stays::Shared)

@@ -1,5 +1,7 @@
 //! The little that is read from the text of a map's SQL. The database does all real parsing.
 
+use std::collections::BTreeMap;
+
 /// A word, a parameter, a quoted name or string, or one other character.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -91,6 +93,48 @@ pub fn has_alternatives(sql: &str) -> bool {
     })
 }
 
+/// The condition as it holds for the rows of any subject at all: each `= :subject` becomes `<> ''`, and each
+/// `= :pattern` becomes `any_pattern`. `None` if it uses the subject in another way.
+pub fn for_anyone(sql: &str, any_pattern: &str) -> Option<String> {
+    let tokens = tokens(sql);
+    // Under these, one subject's row need not be among those of anyone.
+    let is_negated = tokens.windows(2).any(|pair| pair[0].is("NOT") && !pair[1].is("NULL"));
+    if is_negated || tokens.iter().any(|token| token.is("LIMIT") || token.is("EXCEPT") || token.is("CASE")) {
+        return None;
+    }
+    let (mut edits, mut open_brackets) = (BTreeMap::new(), Vec::new());
+    for (position, token) in tokens.iter().enumerate() {
+        if token.is("(") {
+            open_brackets.push(position);
+        } else if token.is(")") {
+            open_brackets.pop();
+        } else if token.is(":subject") || token.is(":pattern") {
+            let ends = |next: &Token| [")", "AND", "OR", "UNION"].iter().any(|word| next.is(word));
+            let equals = equality_before(&tokens, position).filter(|_| tokens.get(position + 1).is_none_or(ends))?;
+            edits.insert(equals.at, (token.end(), if token.is(":subject") { " <> ''" } else { any_pattern }));
+            // A subquery for one value would now have many.
+            for &bracket in open_brackets.iter().filter(|&&bracket| tokens[bracket + 1].is("SELECT")) {
+                if !tokens[..bracket].last().is_some_and(|before| before.is("IN") || before.is("EXISTS")) {
+                    let equals = equality_before(&tokens, bracket)?;
+                    edits.insert(equals.at, (equals.end(), " IN "));
+                }
+            }
+        }
+    }
+    let (mut out, mut copied) = (String::new(), 0);
+    for (start, (end, replacement)) in edits {
+        out.extend([&sql[copied..start], replacement]);
+        copied = end;
+    }
+    Some(out + &sql[copied..])
+}
+
+/// The `=` before a token, unless it is a part of another operator.
+fn equality_before<'a>(tokens: &[Token<'a>], position: usize) -> Option<Token<'a>> {
+    let &[.., operand, equals] = &tokens[..position] else { return None };
+    (equals.is("=") && (operand.is_name() || operand.is(")") || operand.text.starts_with('\''))).then_some(equals)
+}
+
 /// `... IN (SELECT column FROM table ...)`.
 pub struct InSelect<'a> {
     pub column: &'a str,
@@ -134,6 +178,26 @@ mod tests {
         let sql = "a = :subject /* :subject */ AND b::subject = ':subject''s' AND \":subject\" = :subjects -- :subject";
         let replaced = with_parameters(sql, |name| (name == ":subject").then(|| "x".to_owned()));
         assert_eq!(replaced, sql.replacen(":subject", "x", 1));
+    }
+
+    #[test]
+    fn a_condition_is_widened_to_anyone_only_where_that_takes_in_every_subject() {
+        let widened = for_anyone("a = :subject OR EXISTS (SELECT 1 FROM t WHERE lower(b) = :pattern)", "LIKE 'x%'");
+        assert_eq!(widened.unwrap(), "a  <> '' OR EXISTS (SELECT 1 FROM t WHERE lower(b) LIKE 'x%')");
+        assert_eq!(
+            for_anyone("a=(SELECT id FROM t WHERE b=:subject)", "").unwrap(),
+            "a IN (SELECT id FROM t WHERE b <> '')"
+        );
+        for sql in [
+            ":subject = a",
+            "a >= :subject",
+            "a = :subject || 'x'",
+            "a < (SELECT id FROM t WHERE b = :subject)",
+            "a NOT IN (SELECT id FROM t WHERE b = :subject)",
+            "a IN (SELECT id FROM t WHERE b = :subject AND c LIMIT 1)",
+        ] {
+            assert_eq!(for_anyone(sql, ""), None, "{sql}");
+        }
     }
 
     #[test]

@@ -142,7 +142,8 @@ fn a_prune_takes_the_orphans_and_no_row_that_has_an_owner() {
     assert_eq!([count(&app, "chats"), count(&app, "lines"), count(&app, "mail")], [2, 3, 2]);
     world.assert_gone("private");
     assert_eq!(world.ok(&format!("proof show {}", text(&receipt["forget_id"])))["target_ids"], json!(["app"]));
-    assert_eq!(world.ok("store prune app --yes").get("warnings"), None);
+    let left = r#"the store app has 1 row of "lines" without a subject, which may be anyone's"#;
+    assert_eq!(world.ok("store prune app --yes")["warnings"], json!([left]));
     world.assert_sound();
 }
 
@@ -196,5 +197,61 @@ fn a_coverage_cannot_be_edited_in_a_proof() {
             &format!("proof verify proof.json --verifier-key {}", world.prints("log key")),
             "verification_failed",
         );
+    }
+}
+
+const ROOMS: &str = "
+    CREATE TABLE rooms (id PRIMARY KEY, user); INSERT INTO rooms VALUES (1, 'ida'), (2, 'jon');
+    CREATE TABLE lines (room, body); INSERT INTO lines VALUES (1, 'a'), (2, 'b'), (3, 'lost')";
+
+#[test]
+fn rows_that_have_lost_their_owner_are_counted_however_the_join_is_spelt_or_else_uncovered() {
+    for (found, is_counted) in [
+        ("EXISTS (SELECT 1 FROM rooms WHERE id = room AND user = :subject)", true),
+        ("lines.room IN (SELECT r.id FROM rooms r WHERE r.user = :subject)", true),
+        ("room = (SELECT id FROM rooms WHERE user = :subject)", true),
+        ("(SELECT user FROM rooms WHERE id = room) = :subject", true),
+        ("EXISTS (SELECT 1 FROM rooms WHERE id = room AND :subject IN (user))", false),
+    ] {
+        let (world, _app) = with_file(ROOMS);
+        attach(&world, json!({"rooms": by_user(), "lines": {"where": found}}));
+        let report = erase(&world, "ida");
+        let expected = if is_counted { [json!({"lines": 1}), json!([])] } else { [json!({}), json!(["lines"])] };
+        assert_eq!([report["rows_without_subject"].clone(), report["uncovered"].clone()], expected, "{found}");
+    }
+}
+
+#[test]
+fn an_empty_owner_is_no_subject_and_a_prune_says_that_it_left_the_row() {
+    let (world, _app) = with_file("CREATE TABLE notes (user); INSERT INTO notes VALUES ('ida'), (''), (0)");
+    attach(&world, json!({"notes": by_user()}));
+    assert_eq!(erase(&world, "ida")["rows_without_subject"], json!({"notes": 1}));
+    let pruned = world.prints("store prune app --yes");
+    assert!(pruned.contains("some data was left") && !pruned.contains("store prune"), "{pruned}");
+}
+
+#[test]
+fn a_prune_leaves_a_row_with_a_dangling_key_that_still_has_an_owner_or_a_parent() {
+    let by_room = json!({"where": "room IN (SELECT id FROM rooms WHERE user = :subject)"});
+    let by_either = "rowid IN (SELECT l.rowid FROM lines l LEFT JOIN rooms r ON r.id = room WHERE r.user = :subject OR author = :subject)";
+    for (rule, other_map) in [
+        (json!({"where": "room IN (SELECT id FROM all_rooms WHERE user = :subject)"}), None),
+        (json!({"where": by_either}), None),
+        (by_room, Some(json!({"where": "author = :subject"}))),
+        (json!({"id_column": "rowid"}), None),
+    ] {
+        let (world, app) = with_file(
+            "PRAGMA foreign_keys = OFF; CREATE TABLE rooms (id PRIMARY KEY, user); CREATE TABLE old_rooms (id PRIMARY KEY, user);
+             CREATE VIEW all_rooms AS SELECT * FROM rooms UNION ALL SELECT * FROM old_rooms; INSERT INTO old_rooms VALUES (1, 'ida');
+             CREATE TABLE lines (room REFERENCES rooms, moved_from REFERENCES old_rooms, author);
+             INSERT INTO lines VALUES (1, 1, 'ida'), (2, NULL, NULL)",
+        );
+        attach(&world, json!({"rooms": by_user(), "lines": rule}));
+        if let Some(rule) = other_map {
+            world.write("other.json", json!({"tables": {"lines": rule}}).to_string());
+            world.ok("store add other app.db --map other.json");
+        }
+        world.ok("store prune app --yes");
+        assert_eq!(count(&app, "lines WHERE room = 1"), 1, "{rule}");
     }
 }

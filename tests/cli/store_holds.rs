@@ -143,3 +143,34 @@ fn a_hold_that_comes_while_the_erasure_waits_stops_it() {
         assert_eq!(count(&app, "calls"), 1);
     }
 }
+
+#[test]
+fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
+    let found = "room IN (SELECT id FROM rooms WHERE user = :subject) OR user = :subject";
+    let tied = json!({"where": found, "belongs_to": {"table": "rooms", "on": {"room": "id"}}});
+    for (rule, rooms_held) in [(tied, 1), (json!({"where": found}), 2)] {
+        let (world, app) = with_file(
+            "CREATE TABLE rooms (id, user); INSERT INTO rooms VALUES (1, 'ida'), (2, 'ida');
+             CREATE TABLE lines (room, user); INSERT INTO lines VALUES (1, 'jon'), (2, NULL)",
+        );
+        attach(&world, json!({"rooms": by_user(), "lines": rule}));
+        world.ok("hold add jon --reason dispute");
+        assert_eq!(erase(&world, "ida")["rows_held"], json!({"lines": 1, "rooms": rooms_held}));
+        world.ok("hold release jon");
+        assert_eq!(erase(&world, "ida")["rows_deleted"], json!({"lines": 1, "rooms": rooms_held}));
+        assert_eq!(count(&app, "lines") + count(&app, "rooms"), 0);
+    }
+}
+
+#[test]
+fn a_cascade_into_rows_without_an_owner_admits_that_holds_were_not_checked() {
+    let (world, _app) = with_file(
+        "CREATE TABLE notes (id PRIMARY KEY, user); INSERT INTO notes VALUES (1, 'ida');
+         CREATE TABLE remarks (note REFERENCES notes ON DELETE CASCADE, author); INSERT INTO remarks VALUES (1, 'jon')",
+    );
+    attach(&world, json!({"notes": by_user()}));
+    let unchecked = || world.ok(&(delete("ida") + " --dry-run"))["stores"][0]["holds_unchecked"].clone();
+    assert_eq!(unchecked(), json!(null));
+    world.ok("hold add jon --reason dispute");
+    assert_eq!(unchecked(), json!(["remarks"]));
+}

@@ -325,3 +325,35 @@ fn an_id_that_stays_in_a_sequence_makes_the_scrub_limited() {
     world.ok("log replay --yes");
     assert_eq!(world.ok(&format!("receipt show {}", text(&receipt["forget_id"])))["scrub"], "limited");
 }
+
+#[test]
+fn an_id_in_a_sequence_is_admitted_by_a_second_erasure_too() {
+    let (world, _app) =
+        with_file("CREATE TABLE chats (id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO chats VALUES (5550001)");
+    attach(&world, json!({"chats": {"where": "id = :subject"}}));
+    world.delete_subject("5550001");
+    assert_eq!(erase(&world, "5550001")["out_of_reach"], json!(["sqlite_sequence"]));
+}
+
+#[test]
+fn keys_that_only_the_primary_key_tells_apart_are_two_rows() {
+    let (world, app) = with_file(
+        "CREATE TABLE tags (tag COLLATE NOCASE, user, PRIMARY KEY (tag COLLATE BINARY)) WITHOUT ROWID;
+         INSERT INTO tags VALUES ('Tea', 'ida'), ('tea', 'jon')",
+    );
+    attach(&world, json!({"tags": by_user()}));
+    erase(&world, "ida");
+    assert_eq!((count(&app, "tags"), count(&app, "tags WHERE user = 'jon'")), (1, 1));
+}
+
+#[test]
+fn a_table_that_is_only_named_like_a_part_of_an_index_is_seen() {
+    let (world, _app) = with_file(
+        "CREATE TABLE notes (user); CREATE TABLE pages_content (user, body); INSERT INTO pages_content VALUES ('ida', 'private');
+         CREATE VIRTUAL TABLE pages USING fts5(body, content=pages_content); INSERT INTO pages (pages) VALUES ('rebuild')",
+    );
+    assert_eq!(attach(&world, json!({"notes": by_user()}))["uncovered"], json!(["pages_content"]));
+    attach(&world, json!({"pages_content": by_user()}));
+    assert_eq!(world.delete_subject("ida")["scrub"], "complete");
+    world.assert_gone("private");
+}

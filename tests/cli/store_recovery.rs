@@ -93,8 +93,10 @@ fn a_kill_on_either_side_of_a_stores_commit_leaves_true_counts() {
     for (commits, meanwhile, deleted) in [
         (false, "UPDATE notes SET body = body || '!'", 3),
         (false, "DELETE FROM notes WHERE id = 'key-1'", 2),
+        (false, "REPLACE INTO notes SELECT * FROM notes", 3),
         (true, "", 3),
         (true, reuse_keys, 4),
+        (true, "INSERT INTO notes (rowid, id, user) VALUES (1, 'a', 'usr_42'), (3, 'b', 'usr_42')", 5),
     ] {
         let (world, second) = with_two_stores();
         kill_in_doubt(&world, &second, commits);
@@ -221,5 +223,58 @@ fn a_stopped_request_or_prune_can_be_finished_after_its_store_is_removed() {
             [&json!("ok"), &json!(["second.*"])]
         );
         world.ok("check");
+    }
+}
+
+#[test]
+fn rows_without_a_key_are_known_by_their_values_after_a_kill() {
+    for (commits, meanwhile, deleted) in [
+        (false, "UPDATE notes SET rowid = rowid + 100", 3),
+        (false, "UPDATE notes SET body = 'new' WHERE id <> 'key-5'", 3),
+        (
+            true,
+            "INSERT INTO notes (rowid, id, user) VALUES (1, 'a', 'usr_42'), (3, 'b', 'usr_42'), (5, 'c', 'usr_42')",
+            6,
+        ),
+    ] {
+        let (world, second) = with_two_stores();
+        second
+            .execute_batch(
+                "CREATE TABLE loose AS SELECT * FROM notes; DROP TABLE notes; ALTER TABLE loose RENAME TO notes",
+            )
+            .unwrap();
+        kill_in_doubt(&world, &second, commits);
+        second.execute_batch(meanwhile).unwrap();
+        assert_eq!(rows(&world.delete_subject("usr_42")), [3, deleted], "{meanwhile}");
+    }
+}
+
+#[test]
+fn a_name_that_now_leads_to_another_file_does_not_vouch_for_the_first() {
+    for (file, uncovered) in [("second.db", json!(null)), ("third.db", json!(["second.*"]))] {
+        let (world, _second) = with_two_stores();
+        world.write("third.db", world.read("second.db"));
+        world.write("plain.json", json!({"tables": {"notes": {"where": "user = :subject"}}}).to_string());
+        stop(&world, &delete("usr_42"));
+        world.ok("store remove second");
+        world.ok(&format!("store add second {file} --map plain.json"));
+        assert_eq!(world.delete_subject("usr_42")["uncovered"], uncovered);
+    }
+}
+
+#[test]
+fn a_rerun_admits_the_shared_rows_that_only_the_first_pass_could_find() {
+    for is_overtaken in [false, true] {
+        let (world, _second) = with_two_stores();
+        let script = "CREATE TABLE replies (note, user); INSERT INTO replies VALUES ('key-1', 'usr_9')";
+        world.connect("first.db").execute_batch(script).unwrap();
+        let found = "user = :subject OR note IN (SELECT id FROM notes WHERE user = :subject)";
+        let tables =
+            json!({"notes": {"where": "user = :subject"}, "replies": {"where": found, "shared": "user <> :subject"}});
+        world.write("replies.json", json!({"tables": tables}).to_string());
+        world.ok("store add first first.db --map replies.json");
+        stop(&world, &delete("usr_42"));
+        world.ok(&if is_overtaken { approval(&world, "subjects", "usr_42 usr_7") } else { delete("usr_42") });
+        assert_eq!(receipts(&world)[0]["stores"][0]["rows_shared"], json!({"replies": 1}));
     }
 }

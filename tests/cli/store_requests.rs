@@ -100,3 +100,34 @@ fn what_belongs_to_a_row_goes_with_it_and_what_would_be_stranded_is_admitted() {
     assert_eq!(count(&app, "pages"), 0);
     assert_eq!(erase(&world, "ida")["rows_without_subject"], json!({"tags": 1}));
 }
+
+#[test]
+fn a_request_takes_what_belongs_to_the_rows_that_cascade_from_it() {
+    let (world, app) = with_file(
+        "CREATE TABLE trips (id PRIMARY KEY, user); INSERT INTO trips VALUES (1, 'ida'), (2, 'ida');
+         CREATE TABLE days (id, user, trip REFERENCES trips ON DELETE CASCADE); INSERT INTO days VALUES (5, 'ida', 1), (6, 'ida', 2);
+         CREATE TABLE photos (user, day); INSERT INTO photos VALUES ('ida', 5), ('ida', 6)",
+    );
+    let photos = json!({"where": "user = :subject", "belongs_to": {"table": "days", "on": {"day": "id"}}});
+    attach(
+        &world,
+        json!({"trips": {"where": "user = :subject", "id_column": "id"}, "days": by_user(), "photos": photos}),
+    );
+    world.ok(&approval(&world, "app.trips", "1"));
+    assert_eq!(remaining(&app, "day", "photos"), "6");
+}
+
+#[test]
+fn a_request_that_cuts_rows_off_from_their_owner_admits_it() {
+    let (world, _app) = with_file(
+        "CREATE TABLE people (id PRIMARY KEY, user); INSERT INTO people VALUES (1, 'ida');
+         CREATE TABLE trips (id PRIMARY KEY, user); INSERT INTO trips VALUES (1, 'ida');
+         CREATE TABLE photos (person REFERENCES people ON DELETE CASCADE, trip REFERENCES trips ON DELETE SET NULL);
+         INSERT INTO photos VALUES (NULL, 1)",
+    );
+    let found = "person IN (SELECT id FROM people WHERE user = :subject) OR trip IN (SELECT id FROM trips WHERE user = :subject)";
+    let trips = json!({"where": "user = :subject", "id_column": "id"});
+    attach(&world, json!({"people": by_user(), "trips": trips, "photos": {"where": found}}));
+    let receipt = world.ok(&approval(&world, "app.trips", "1"))["receipt"].clone();
+    assert_eq!((&receipt["stores"][0]["uncovered"], &receipt["coverage"]), (&json!(["photos"]), &json!("partial")));
+}

@@ -146,3 +146,97 @@ fn triggers_are_seen_while_the_application_has_the_file_open() {
     assert_warns(&attach(&world, json!({"notes": by_user()})), "the trigger");
     assert_store_fails(&world, &delete("ida"), "the trigger \"keep\"");
 }
+
+#[test]
+fn a_trigger_may_clear_a_copy_of_a_deleted_text_but_no_other_text() {
+    for (latest, is_allowed) in [("private", true), ("the words of jon", false)] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ida', 'private');
+             CREATE TABLE boards (user, latest); INSERT INTO boards VALUES ('jon', '{latest}');
+             CREATE TRIGGER blank AFTER DELETE ON notes BEGIN UPDATE boards SET latest = NULL; END"
+        ));
+        attach(&world, json!({"notes": by_user(), "boards": by_user()}));
+        if is_allowed {
+            erase(&world, "ida");
+        } else {
+            assert_store_fails(&world, &delete("ida"), "overwrites text");
+        }
+        assert_eq!(count(&app, "boards WHERE latest IS NULL"), u64::from(is_allowed));
+    }
+}
+
+#[test]
+fn a_trigger_may_not_take_another_subjects_row_of_a_mapped_index() {
+    for more in ["", "INSERT INTO words SELECT user, topic FROM words WHERE 0;"] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE notes (user, topic); INSERT INTO notes VALUES ('ida', 'tea');
+             CREATE VIRTUAL TABLE words USING fts5(user, topic); INSERT INTO words VALUES ('ida', 'tea'), ('jon', 'tea');
+             CREATE TRIGGER unlist AFTER DELETE ON notes BEGIN DELETE FROM words WHERE topic = old.topic; {more} END"
+        ));
+        attach(&world, json!({"notes": by_user(), "words": by_user()}));
+        assert_store_fails(&world, &delete("ida"), "a trigger deletes a row of \"words\"");
+        app.execute_batch("DELETE FROM words WHERE user = 'jon'").unwrap();
+        erase(&world, "ida");
+    }
+}
+
+#[test]
+fn a_dry_run_foresees_a_default_that_breaks_a_foreign_key() {
+    let (world, _app) = with_file(
+        "CREATE TABLE notes (id PRIMARY KEY, user); INSERT INTO notes VALUES (1, 'ida');
+         CREATE TABLE pins (note DEFAULT 0 REFERENCES notes ON DELETE SET DEFAULT); INSERT INTO pins VALUES (1)",
+    );
+    attach(&world, json!({"notes": by_user()}));
+    assert_store_fails(&world, &delete("ida"), "FOREIGN KEY constraint failed");
+}
+
+fn with_index(options: &str, unlist: &str, history: &str) -> (World, rusqlite::Connection) {
+    let (world, app) = with_file(&format!(
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, slug UNIQUE, user, body); CREATE VIRTUAL TABLE words USING fts5(body{options});
+         CREATE TRIGGER list AFTER INSERT ON notes BEGIN INSERT INTO words (rowid, body) VALUES (new.id, new.body); END;
+         CREATE TRIGGER unlist AFTER DELETE ON notes BEGIN {unlist}; END;
+         INSERT INTO notes VALUES (1, 'a', 'ida', 'hazelnut'), (2, 'b', 'ida', 'almond'), (3, 'c', 'jon', 'walnut'); {history}"
+    ));
+    attach(&world, json!({"notes": by_user()}));
+    (world, app)
+}
+
+const DELETE_COMMAND: &str = "INSERT INTO words (words, rowid, body) VALUES ('delete', old.id, old.body)";
+const EXTERNAL: &str = ", content=notes, content_rowid=id";
+
+#[test]
+fn rows_of_an_index_that_no_trigger_will_delete_are_admitted() {
+    let (by_rowid, replace) =
+        ("DELETE FROM words WHERE rowid = old.id", "REPLACE INTO notes VALUES (9, 'a', 'ida', 'pecan')");
+    for (options, unlist, history, without_subject, uncovered) in [
+        ("", by_rowid, "", json!({}), json!([])),
+        ("", by_rowid, replace, json!({"words": 1}), json!([])),
+        ("", by_rowid, "INSERT INTO words VALUES ('from elsewhere')", json!({"words": 1}), json!([])),
+        (", content=''", DELETE_COMMAND, "", json!({}), json!([])),
+        (", content=''", DELETE_COMMAND, replace, json!({"words": 1}), json!([])),
+        ("", "DELETE FROM words WHERE rowid IN (old.id)", "", json!({}), json!(["words"])),
+    ] {
+        let report = erase(&with_index(options, unlist, history).0, "ida");
+        assert_eq!(
+            [&report["rows_without_subject"], &report["uncovered"]],
+            [&without_subject, &uncovered],
+            "{unlist} {history}"
+        );
+    }
+}
+
+#[test]
+fn terms_that_a_replace_left_under_a_live_rowid_are_admitted() {
+    let (world, _app) = with_index(EXTERNAL, DELETE_COMMAND, "REPLACE INTO notes VALUES (1, 'a', 'jon', 'pecan')");
+    assert_eq!(erase(&world, "ida")["out_of_reach"], json!(["full_text_index:words"]));
+}
+
+#[test]
+fn a_row_that_was_never_indexed_is_not_taken_out_of_the_index() {
+    let (world, app) =
+        with_index(EXTERNAL, DELETE_COMMAND, "DROP TRIGGER list; INSERT INTO notes VALUES (4, 'd', 'ida', 'x')");
+    assert_store_fails(&world, &delete("ida"), "rebuild the index");
+    app.execute_batch("INSERT INTO words (words) VALUES ('rebuild')").unwrap();
+    assert_eq!(erase(&world, "ida")["scrub"], "complete");
+    app.execute_batch("INSERT INTO words (words, rank) VALUES ('integrity-check', 1)").unwrap();
+}

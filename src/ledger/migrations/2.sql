@@ -3,6 +3,7 @@ ALTER TABLE forget_receipts ADD COLUMN scrub_limits TEXT;
 ALTER TABLE attached_stores ADD COLUMN given_path TEXT;
 ALTER TABLE attached_stores ADD COLUMN options TEXT;
 ALTER TABLE attached_stores ADD COLUMN pins TEXT;
+ALTER TABLE attached_stores ADD COLUMN history TEXT;
 
 ALTER TABLE store_scrubs ADD COLUMN debt TEXT;
 ALTER TABLE store_scrubs ADD COLUMN outcome TEXT;
@@ -32,6 +33,18 @@ CREATE TABLE unfinished_leaves (
 );
 CREATE INDEX unfinished_leaves_by_erasure ON unfinished_leaves (forget_id);
 CREATE INDEX unfinished_leaves_in_doubt ON unfinished_leaves (in_doubt);
+
+CREATE TABLE unfinished_reports (
+    forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    report    TEXT NOT NULL
+);
+CREATE INDEX unfinished_reports_by_erasure ON unfinished_reports (forget_id);
+
+CREATE TABLE unfinished_detachments (
+    forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    store     TEXT NOT NULL,
+    path      TEXT NOT NULL
+);
 
 -- Format 1 did not mark commits, so all that it noted of a store is in doubt.
 INSERT INTO commits_in_doubt (id, path)

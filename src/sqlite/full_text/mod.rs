@@ -6,6 +6,7 @@
 
 mod fts3;
 mod fts5;
+pub mod upkeep;
 
 use anyhow::{Result, anyhow};
 use rusqlite::Connection;
@@ -55,6 +56,16 @@ pub fn format<'a>(db: &'a Connection, name: &'a str, index: FullText) -> Box<dyn
     } else {
         Box::new(fts3::Index { tables, is_descending: index.is_descending })
     }
+}
+
+/// By how many rows an FTS5 index's total differs from its list of rows. Taking out a row that it never had
+/// changes this, and damages the index. `None` where that cannot be told.
+pub fn miscount(db: &Connection, name: &str, index: FullText) -> Option<i64> {
+    // A savepoint makes it write what it holds in memory.
+    db.execute_batch("SAVEPOINT flush; RELEASE flush").ok()?;
+    let lengths = ShadowTables { db, index: name }.named("docsize");
+    let listed: i64 = db.value(&format!("SELECT count(*) FROM {lengths}"), []).ok()?;
+    Some((format(db, name, index).row_count().ok()?? as i64).wrapping_sub(listed))
 }
 
 /// The ordinary tables in which an index keeps its pages.

@@ -10,8 +10,8 @@ use rusqlite::{Connection, ErrorCode};
 
 use super::row_set::RowSet;
 use super::savepoint::{attempt, rehearse};
-use crate::sqlite::catalog::{self, Content, FullText};
-use crate::sqlite::full_text::{self, Claim, Format, Posting};
+use crate::sqlite::catalog::{Content, FullText};
+use crate::sqlite::full_text::{self, Claim, Format, Posting, upkeep};
 use crate::sqlite::{Query, identifier};
 
 /// Returns whether the index is now known to hold nothing of a deleted row.
@@ -146,10 +146,10 @@ impl Index<'_> {
         if !knows_live_rows {
             return Ok(self.format.row_count()?.is_none_or(|count| survey.rows.count() <= count));
         }
-        if self.kind.content != Content::External || catalog::has_deleting_trigger(self.db, self.name)? {
+        if self.kind.content != Content::External || upkeep::is_kept_with_other_text(self.db, self.name)? {
             return Ok(true);
         }
-        // Nothing keeps this index in step, so a new row may have a deleted one's rowid and terms.
+        // A new row may have a deleted one's rowid and terms: even a trigger misses what a REPLACE deletes.
         if self.mirrors_its_table()? {
             return Ok(true);
         }

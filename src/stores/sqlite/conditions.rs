@@ -22,6 +22,8 @@ pub struct Conditions {
     pub owner_columns: Vec<String>,
     /// Whether `subject` finds the owner in another table.
     pub is_indirect: bool,
+    /// Whether `without_subject` misses the rows that have lost their owner in that table.
+    pub misses_orphans: bool,
     /// Whether a tie takes its rows along when those that `subject` reads go.
     pub follows_parent: bool,
 }
@@ -40,7 +42,8 @@ impl Conditions {
         parents: Vec<&ForeignKey>,
     ) -> Self {
         let stated_orphans = rule.orphans.as_deref().map(|orphans| format!("coalesce({}, 0)", bracketed(orphans)));
-        let dangles = any(parents.iter().map(|key| key.dangles()));
+        let has_parent = any(parents.iter().map(|key| key.has_parent()));
+        let dangles = format!("({} AND NOT {has_parent})", any(parents.iter().map(|key| key.dangles())));
         let Some(condition) = &rule.condition else {
             let by_default = (!parents.is_empty() && !rule.is_impersonal()).then_some(dangles);
             return Self { orphans: stated_orphans.or(by_default), ..Self::default() };
@@ -54,15 +57,18 @@ impl Conditions {
         // With `sender = :subject OR recipient = :subject`, one null column does not make a row nobody's.
         let subject = bracketed(condition);
         let names_one = |column: &String| {
-            let with_id = |name: &str| (name == ":subject").then(|| format!("CAST({column} AS TEXT)"));
+            let with_id = |name: &str| (name == ":subject").then(|| format!("nullif(CAST({column} AS TEXT), '')"));
             format!("coalesce({}, 0)", sql_text::with_parameters(&subject, with_id))
         };
         let by_columns = if qualified.len() > 1 { qualified.iter().map(names_one).collect() } else { Vec::new() };
-        let is_reached = any(owners.iter().map(|key| key.has_parent()).chain(by_columns));
-        let all_null = match &qualified[..] {
-            [] => "0".to_owned(),
-            columns => format!("coalesce({}, NULL) IS NULL", columns.join(", ")),
-        };
+        let is_indirect = sources.iter().any(|source| *source != table.info.name);
+        // A view or an OR may lead to an owner by another way than a foreign key.
+        let is_anyones = sql_text::for_anyone(condition, " GLOB :glob").filter(|_| is_indirect);
+        let is_anyones = is_anyones.map(|condition| format!("coalesce({}, 0)", bracketed(&condition)));
+        let is_reached = any(owners.iter().map(|key| key.has_parent()).chain(by_columns).chain(is_anyones.clone()));
+        let values = Vec::from_iter(qualified.iter().map(|column| format!("nullif({column} COLLATE BINARY, '')")));
+        let all_null =
+            if values.is_empty() { "0".to_owned() } else { format!("coalesce({}, NULL) IS NULL", values.join(", ")) };
         let by_default = format!("(({subject} IS NULL OR {all_null}) AND NOT {is_reached})");
         let unowned = match &rule.unowned {
             Some(stated) => format!("(coalesce({}, {by_default}) <> 0)", bracketed(stated)),
@@ -70,15 +76,17 @@ impl Conditions {
         };
 
         let lost_owner = format!("({} AND NOT {is_reached})", any(owners.iter().map(|key| key.dangles())));
-        let is_indirect = sources.iter().any(|source| *source != table.info.name);
-        let has_one_path = !sql_text::has_alternatives(condition);
-        let default_orphans = match (owners.is_empty(), has_one_path) {
-            (false, true) => Some(format!("({lost_owner} OR ({dangles} AND {unowned}))")),
-            _ if is_indirect || parents.is_empty() => None,
-            _ => Some(format!("({dangles} AND {unowned})")),
+        let default_orphans = if !is_indirect {
+            (!parents.is_empty()).then(|| format!("({dangles} AND {unowned})"))
+        } else {
+            (!owners.is_empty() && is_anyones.is_some()).then(|| format!("({lost_owner} OR ({dangles} AND {unowned}))"))
         };
-        let unreached =
-            stated_orphans.clone().unwrap_or_else(|| any([lost_owner].into_iter().chain(stranded(table, condition))));
+        let has_no_tie = is_indirect && owners.is_empty();
+        let is_nobodys = is_anyones.filter(|_| has_no_tie).map(|is_anyones| format!("NOT {is_anyones}"));
+        let stranded = stranded(table, condition).or(is_nobodys);
+        let is_stated = rule.orphans.is_some() || rule.unowned.is_some();
+        let misses_orphans = has_no_tie && stranded.is_none() && !is_stated;
+        let unreached = stated_orphans.clone().unwrap_or_else(|| any([lost_owner].into_iter().chain(stranded)));
         Self {
             shared: rule.shared.as_deref().map(bracketed),
             without_subject: Some(format!("({unowned} OR {unreached})")),
@@ -87,6 +95,7 @@ impl Conditions {
             subject: Some(subject),
             owner_columns,
             is_indirect,
+            misses_orphans,
         }
     }
 }

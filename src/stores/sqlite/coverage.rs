@@ -9,7 +9,7 @@ use super::table::{Table, column_list};
 use crate::base::error::Failure;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::{Content, FullText, TableKind};
-use crate::stores::boundary::{Gaps, TableCoverage, TableStanding};
+use crate::stores::boundary::{Gaps, TableCoverage, TableStanding, Tie};
 use crate::stores::map::invalid;
 use crate::stores::rows::{Rows, by_table};
 
@@ -36,7 +36,7 @@ impl Session {
             TableCoverage::Covered
         } else if entries.iter().any(|mapped| mapped.rule.is_impersonal()) {
             TableCoverage::NotPersonal
-        } else if is_external || self.follows_triggers(table) {
+        } else if is_external || self.mirrored_rows(table).is_some() {
             TableCoverage::Derived
         } else if own.is_some() {
             TableCoverage::RequestOnly
@@ -49,17 +49,18 @@ impl Session {
         let mut gaps = Gaps { out_of_reach: map.out_of_reach.clone(), ..Gaps::default() };
         for (name, table) in &self.tables {
             let is_uncovered = match self.coverage(map, table) {
-                TableCoverage::Derived | TableCoverage::NotPersonal => false,
+                TableCoverage::NotPersonal => false,
                 TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, doomed),
                 // An R-tree keeps deleted coordinates inside its live nodes, where no sweep reaches.
                 TableCoverage::Covered if table.info.kind == TableKind::OtherVirtual => true,
                 // Queries may have missed its rows, through an index that only its own program can read.
                 TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, doomed),
-                TableCoverage::Covered => match self.count_without_subject(map, table, doomed) {
-                    Ok(0) => false,
+                TableCoverage::Covered | TableCoverage::Derived => match self.count_without_subject(map, table, doomed)
+                {
                     Ok(count) => {
-                        gaps.rows_without_subject.insert(name.clone(), count);
-                        false
+                        gaps.rows_without_subject.extend((count > 0).then(|| (name.clone(), count)));
+                        map.tables.get(name).is_some_and(|mapped| mapped.conditions.misses_orphans)
+                            && self.keeps_rows(table, doomed)
                     }
                     Err(_) => true,
                 },
@@ -78,10 +79,15 @@ impl Session {
         let is_stranded = |(table, mapped): &(&Table, &Mapped)| {
             let is_its_child =
                 |source: &str| self.foreign_keys.iter().any(|key| key.child == source && *key.parent == *table.name);
-            let mut sources = map.lookups.sources(&mapped.reads).into_iter();
-            !mapped.conditions.follows_parent
-                && !self.follows_triggers(table)
-                && sources.any(|source| source != &*table.name && losing.contains(&source) && !is_its_child(source))
+            let mut lost = map.lookups.sources(&mapped.reads);
+            lost.retain(|source| *source != &*table.name && losing.contains(source) && !is_its_child(source));
+            let is_cut_loose = self
+                .foreign_keys
+                .iter()
+                .any(|key| key.tie == Tie::Clear && *key.child == *table.name && lost.contains(&&*key.parent));
+            !lost.is_empty()
+                && (is_cut_loose || !mapped.conditions.follows_parent)
+                && self.mirrored_rows(table).is_none()
                 && self.keeps_rows(table, doomed)
         };
         let keeps_bytes = |(table, _): &(&Table, &Mapped)| {
@@ -113,7 +119,11 @@ impl Session {
         let Some(condition) =
             map.tables.get(&*table.name).and_then(|mapped| mapped.conditions.without_subject.as_ref())
         else {
-            return Ok(0);
+            return if self.coverage(map, table) == TableCoverage::Derived {
+                self.count_unmirrored(table)
+            } else {
+                Ok(0)
+            };
         };
         if self.entries(&table.name).count() > 1 {
             let rows = &self.rows_where(map, table, condition, NOBODY)? - doomed;

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::session::Session;
 use super::side_effects::Watch;
+use super::soundness::Soundness;
 use super::table;
 use crate::base::text::quoted;
 use crate::sqlite::Query;
@@ -19,13 +20,14 @@ impl Session {
         if !self.deletes {
             return Ok(());
         }
-        let watch = Watch::begin(self, deletion)?;
+        let (watch, before) = (Watch::begin(self, deletion)?, Soundness::measure(self, deletion.doomed));
         self.delete_rows(deletion.doomed)?;
         for _ in 0..TRIGGER_ROUNDS {
             let added = watch.added_rows()?;
             let copies = if added.is_empty() { Rows::new() } else { self.claimed_among(deletion, &added)? };
             if copies.is_empty() {
-                return watch.end();
+                watch.end()?;
+                return Soundness::measure(self, deletion.doomed).require_no_worse(&before);
             }
             self.require_no_obstacle(&copies)?;
             self.delete_rows(&copies)?;
@@ -79,7 +81,7 @@ impl Session {
             let Some(table) = self.tables.get(name) else { return false };
             let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into() };
             let mut entries = self.maps.values().filter_map(|map| map.tables.get(name));
-            deletion.doomed.contains(&row)
+            (deletion.doomed.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
                 && entries
                     .any(|mapped| table.primary_key.iter().any(|key| mapped.conditions.owner_columns.contains(key)))
                 && deletion

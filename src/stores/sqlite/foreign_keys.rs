@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::Connection;
 
 use super::session::Session;
-use super::table::{self, Table, column_list, columns_are};
+use super::table::{self, Table, column_list};
 use crate::sqlite::{Query, identifier};
 use crate::stores::boundary::{Link, Tie};
 use crate::stores::rows::{Rows, by_table};
@@ -77,7 +77,7 @@ impl Session {
                 parent.sql_name(),
                 child.sql_name(),
                 key.join("parent", "child"),
-                columns_are("parent", &parent.key)
+                parent.has_key("parent")
             );
             for &row in parents.get(&*key.parent).into_iter().flatten() {
                 let children = self.rows_at(child, &sql, &row.key)?;

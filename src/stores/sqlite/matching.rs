@@ -1,15 +1,12 @@
 //! Which rows a map gives to a selector.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Context, Result, ensure};
 use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
 
 use super::fitting::{Fitted, Mapped};
-use super::foreign_keys::ForeignKey;
 use super::session::Session;
-use super::table::{self, Table, columns_are};
+use super::table::{self, Table};
 use crate::base::text::quoted;
 use crate::sqlite::identifier;
 use crate::stores::boundary::{Matched, Selector};
@@ -102,35 +99,6 @@ impl Session {
             values.extend(forms);
         }
         self.rows_at(table, &table.select_keys(&equalities.join(" AND ")), &values)
-    }
-
-    /// Adds the rows that belong to these, and to no row that stays.
-    fn with_belongings(&self, map: &Fitted, mut rows: Rows) -> Result<Rows> {
-        loop {
-            let before = rows.len();
-            for key in map.tables.values().filter_map(|mapped| mapped.belongs_to.as_ref()) {
-                rows.extend(self.belongings(key, &rows)?);
-            }
-            if rows.len() == before {
-                return Ok(rows);
-            }
-        }
-    }
-
-    fn belongings(&self, key: &ForeignKey, rows: &Rows) -> Result<Rows> {
-        let (parent, child) = (&self.tables[&key.parent], &self.tables[&key.child]);
-        let parents = rows.iter().filter(|row| row.table == parent.name);
-        let tuples = parents.map(|row| self.values(row, &key.parent_columns)).collect::<Result<BTreeSet<_>>>()?;
-        let with = |table: &Table, columns, tuple: &[KeyPart]| {
-            self.rows_at(table, &table.select_keys(&columns_are(&table.sql_name(), columns)), tuple)
-        };
-        let mut found = Rows::new();
-        for tuple in tuples.into_iter().flatten() {
-            if with(parent, &key.parent_columns, &tuple)?.is_subset(rows) {
-                found.extend(with(child, &key.child_columns, &tuple)?);
-            }
-        }
-        Ok(found)
     }
 
     pub(super) fn rows_where(&self, map: &Fitted, table: &Table, condition: &str, subject: &str) -> Result<Rows> {

@@ -29,6 +29,7 @@ pub struct Session {
     pub(super) maps: BTreeMap<String, Fitted>,
     /// False in a rehearsal whose outcome the schema alone foretells.
     pub(super) deletes: bool,
+    pub(super) purpose: Purpose,
     compiler: Compiler,
     time_limit: Duration,
     deadline: Deadline,
@@ -55,7 +56,7 @@ impl Session {
         sqlite::require_safe_to_write(&db, path)?;
         // Rows go in no particular order, so foreign keys are checked at the commit.
         let session = Self::load(db, "BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON", timeouts, deadline)?;
-        Ok(Self { deletes: true, ..session })
+        Ok(Self { deletes: true, purpose, ..session })
     }
 
     fn load(mut db: Connection, begin: &str, timeouts: Timeouts, deadline: Deadline) -> Result<Self> {
@@ -73,6 +74,7 @@ impl Session {
             time_limit: timeouts.map(db.logical_size()?),
             maps: BTreeMap::new(),
             deletes: false,
+            purpose: Purpose::Rehearsal,
             db,
             tables,
             compiler,
@@ -149,6 +151,10 @@ impl Reader for Session {
 
     fn dependents(&self, rows: &Rows) -> Result<Vec<Link>> {
         self.links_from(rows)
+    }
+
+    fn found_through(&self, store: &str, rows: &Rows, among: &Rows) -> Result<Rows> {
+        self.parents_among(self.map(store)?, rows, among)
     }
 
     fn with_owner(&self, rows: &Rows) -> Result<Rows> {

@@ -1,17 +1,17 @@
 //! Watches what an application's triggers do while rows are deleted. They run, but may neither keep a
 //! copy nor take a row that was not named.
 
-use super::compile::{Action, Write};
+use super::compile::Action;
 use super::session::Session;
 use super::table::{Table, column_list};
-use super::triggers::writes;
+use super::triggers::reachable_writes;
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
 use crate::sqlite::catalog::TableKind;
 use crate::sqlite::{Query, identifier, readable};
 use crate::stores::boundary::Deletion;
-use crate::stores::rows::{KeyPart, Row, Rows, by_table};
-use anyhow::{Result, bail, ensure};
+use crate::stores::rows::{KeyPart, Row, Rows};
+use anyhow::{Result, anyhow, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// A number below this is taken for a count, even if a deleted row held the same.
@@ -22,7 +22,7 @@ pub struct Watch<'a> {
     session: &'a Session,
     deletion: &'a Deletion<'a>,
     watched: Vec<Watched<'a>>,
-    /// The values of the doomed rows, if a trigger may write one into a row that stays.
+    /// The values of the doomed rows, if a row that stays may be updated.
     doomed_values: HashSet<KeyPart>,
 }
 
@@ -35,16 +35,21 @@ struct Watched<'a> {
 
 enum Before {
     /// An ordinary table, whose changes temporary triggers log. It had this many rows, if any may be added.
-    Logged { log: String, count: Option<u64> },
-    /// A virtual table takes no trigger, so its rows are compared.
+    Logged {
+        log: String,
+        count: Option<u64>,
+    },
+    /// A virtual table takes no trigger, so its rows are compared. If it can only lose some, their keys are enough.
     Digests(BTreeMap<Row, Option<String>>),
+    Keys(Rows),
 }
 
 struct Change {
     row: Row,
     action: Action,
-    /// For an update, one new value.
-    value: KeyPart,
+    /// For an update, one column's values.
+    old: KeyPart,
+    new: KeyPart,
 }
 
 const LOGGED: [(Action, &str, &str); 3] =
@@ -65,16 +70,18 @@ impl<'a> Watch<'a> {
                 Before::Logged { log: log_changes(session, table)?, count }
             } else if table.keeps_inserted_rows() && (does(Action::Insert) || does(Action::Update)) {
                 Before::Digests(digests(session, table)?)
+            } else if session.is_covered(&table.name) && writes.iter().any(|write| write.trigger.is_some()) {
+                Before::Keys(keys(session, table)?)
             } else {
                 continue;
             };
             let triggers = BTreeSet::from_iter(writes.iter().filter_map(|write| write.trigger.as_deref()).map(quoted));
             watch.watched.push(Watched { table, triggers: Vec::from_iter(triggers).join(" or "), before });
         }
-        if all.iter().any(|write| write.action == Action::Update && write.trigger.is_some()) {
+        if all.iter().any(|write| write.action == Action::Update) {
             for row in deletion.doomed {
                 let values = session.values(row, &session.tables[&*row.table].columns)?;
-                watch.doomed_values.extend(values.into_iter().flatten().filter(is_number_or_time));
+                watch.doomed_values.extend(values.into_iter().flatten());
             }
         }
         Ok(watch)
@@ -92,30 +99,40 @@ impl<'a> Watch<'a> {
     /// Fails on a change to any row that was neither doomed nor added.
     fn added_to(&self, Watched { table, triggers, before }: &Watched<'_>) -> Result<Rows> {
         let (doomed, name) = (self.deletion.doomed, quoted(&table.name));
+        let takes_another =
+            || anyhow!("a trigger deletes a row of {name} that this erasure does not select: {triggers}");
         let (log, count_before) = match before {
             Before::Logged { log, count } => (log, count),
+            Before::Keys(before) => {
+                ensure!((before - &keys(self.session, table)?).is_subset(doomed), takes_another());
+                return Ok(Rows::new());
+            }
             Before::Digests(before) => {
+                let after = digests(self.session, table)?;
+                let is_spared = |row| after.contains_key(row) || doomed.contains(row);
+                ensure!(!self.session.is_covered(&table.name) || before.keys().all(is_spared), takes_another());
                 let is_new = |(row, digest): &(Row, _)| doomed.contains(row) || before.get(row) != Some(digest);
-                return Ok(digests(self.session, table)?.into_iter().filter(is_new).map(|(row, _)| row).collect());
+                return Ok(after.into_iter().filter(is_new).map(|(row, _)| row).collect());
             }
         };
         let (mut added, mut gone) = (Rows::new(), Rows::new());
-        for Change { row, action, value } in self.changes(table, log)? {
+        for Change { row, action, old, new } in self.changes(table, log)? {
             let is_ours = added.contains(&row) || doomed.contains(&row);
             match action {
                 Action::Insert => _ = added.insert(row),
                 Action::Delete if added.remove(&row) => {}
                 Action::Delete if is_ours => _ = gone.insert(row),
-                Action::Delete => {
-                    bail!("a trigger deletes a row of {name} that this erasure does not select: {triggers}")
-                }
+                Action::Delete => bail!(takes_another()),
                 Action::Update if is_ours => {}
                 Action::Update if self.deletion.held.contains(&row) => {
                     bail!("the trigger {triggers} changes a row of {name} that is under a legal hold")
                 }
+                Action::Update if !self.is_no_copy(&new)? => {
+                    bail!("the trigger {triggers} writes what may be a copy into a row of {name} that stays")
+                }
                 Action::Update => ensure!(
-                    self.is_no_copy(&value)?,
-                    "the trigger {triggers} writes what may be a copy into a row of {name} that stays"
+                    self.is_no_loss(&old)?,
+                    "the trigger {triggers} overwrites text in a row of {name} that this erasure does not select"
                 ),
             }
         }
@@ -149,7 +166,12 @@ impl<'a> Watch<'a> {
         let width = table.key.len();
         self.session.db.rows(&format!("SELECT * FROM {log} ORDER BY rowid"), [], |result| {
             let action = LOGGED[result.get::<_, usize>(width)?].0;
-            Ok(Change { row: table.row(result)?, action, value: result.get_ref(width + 1)?.into() })
+            Ok(Change {
+                row: table.row(result)?,
+                action,
+                old: result.get_ref(width + 1)?.into(),
+                new: result.get_ref(width + 2)?.into(),
+            })
         })
     }
 
@@ -168,8 +190,18 @@ impl<'a> Watch<'a> {
             KeyPart::Null => true,
             KeyPart::Integer(number) if number.unsigned_abs() < SMALL_NUMBER => true,
             _ if is_number_or_time(value) && (is_now || !self.doomed_values.contains(value)) => true,
-            _ => self.session.db.any("SELECT 1 FROM sqlite_schema WHERE instr(sql, quote(?1))", [value])?,
+            _ => self.is_constant(value)?,
         })
+    }
+
+    /// Any text but a constant, or a copy from a deleted row, may be someone else's words.
+    fn is_no_loss(&self, value: &KeyPart) -> Result<bool> {
+        let is_empty = matches!(value, KeyPart::Null) || readable(value.into()).is_empty();
+        Ok(is_empty || is_number_or_time(value) || self.doomed_values.contains(value) || self.is_constant(value)?)
+    }
+
+    fn is_constant(&self, value: &KeyPart) -> Result<bool> {
+        self.session.db.any("SELECT 1 FROM sqlite_schema WHERE instr(sql, quote(?1))", [value])
     }
 }
 
@@ -181,33 +213,21 @@ fn is_number_or_time(value: &KeyPart) -> bool {
     }
 }
 
-/// What deleting these rows may write to, and deleting from those tables in turn.
-fn reachable_writes<'s>(session: &'s Session, rows: &Rows) -> BTreeSet<&'s Write> {
-    let mut waiting: Vec<_> = by_table(rows).into_keys().map(|name| &session.tables[name]).collect();
-    let mut all = BTreeSet::new();
-    while let Some(table) = waiting.pop() {
-        waiting.extend(
-            writes(table).filter(|&write| all.insert(write)).filter_map(|write| session.tables.get(&write.table)),
-        );
-    }
-    all
-}
-
-/// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, and a value.
+/// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, and two values.
 fn log_changes(session: &Session, table: &Table) -> Result<String> {
     let log = identifier(&format!("changes to {}", table.name));
     let key_columns = String::from_iter((0..table.key.len()).map(|position| format!("key{position}, ")));
-    session.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, value)"))?;
+    session.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, old, new)"))?;
     for (position, (action, event, row)) in LOGGED.into_iter().enumerate() {
         let entry = format!("INSERT INTO {log} SELECT {}, {position}", column_list(row, &table.key));
         let if_changed = |column: &String| {
             let column = identifier(column);
-            format!("{entry}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;")
+            format!("{entry}, old.{column}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;")
         };
         let body = if action == Action::Update {
             table.columns.iter().map(if_changed).collect()
         } else {
-            format!("{entry}, NULL;")
+            format!("{entry}, NULL, NULL;")
         };
         let name = identifier(&format!("{event} on {}", table.name));
         session.write_temporary(&format!(
@@ -222,7 +242,11 @@ fn count(session: &Session, table: &Table) -> Result<u64> {
     session.db.value(&format!("SELECT count(*) FROM {}", table.sql_name()), [])
 }
 
+fn keys(session: &Session, table: &Table) -> Result<Rows> {
+    session.rows_at(table, &table.select_keys("1"), &[])
+}
+
 fn digests(session: &Session, table: &Table) -> Result<BTreeMap<Row, Option<String>>> {
     let with_digest = |row: Row| session.digest(&row, &table.columns).map(|digest| (row, digest));
-    session.rows_at(table, &table.select_keys("1"), &[])?.into_iter().map(with_digest).collect()
+    keys(session, table)?.into_iter().map(with_digest).collect()
 }

@@ -70,7 +70,13 @@ impl Table {
 
     /// Matches the one row whose key `bind` gives. No other parameter may come before it.
     pub fn is_row(&self) -> String {
-        columns_are(&self.sql_name(), &self.key)
+        self.has_key(&self.sql_name())
+    }
+
+    /// A primary key may tell apart values that its columns' collations take for equal.
+    pub fn has_key(&self, alias: &str) -> String {
+        let exactly = |(column, number)| format!(" AND {alias}.{} = ?{number} COLLATE BINARY", identifier(column));
+        columns_are(alias, &self.key) + &String::from_iter(self.key.iter().map(String::as_str).zip(1..).map(exactly))
     }
 
     pub fn select(&self, columns: &[String], condition: &str) -> String {

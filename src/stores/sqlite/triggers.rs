@@ -1,22 +1,18 @@
 //! What the schema says that a delete's triggers write to.
 
+use std::collections::BTreeSet;
+
 use super::compile::Write;
 use super::session::Session;
 use super::table::Table;
 use crate::base::text::quoted;
+use crate::stores::rows::{Rows, by_table};
 
 pub fn writes(table: &Table) -> impl Iterator<Item = &Write> {
     table.on_delete.iter().flatten()
 }
 
 impl Session {
-    /// Whether a trigger on a covered table keeps this full-text index in step.
-    pub(super) fn follows_triggers(&self, index: &Table) -> bool {
-        let keeps_it =
-            |table: &Table| writes(table).any(|write| write.trigger.is_some() && *write.table == *index.name);
-        index.is_full_text() && self.tables.values().any(|table| keeps_it(table) && self.is_covered(&table.name))
-    }
-
     /// Why a table's rows cannot be deleted with a true result.
     pub(super) fn obstacle(&self, table: &Table) -> Option<String> {
         let name = quoted(&table.name);
@@ -35,4 +31,16 @@ impl Session {
             })
         })
     }
+}
+
+/// What deleting these rows may write to, and deleting from those tables in turn.
+pub fn reachable_writes<'s>(session: &'s Session, rows: &Rows) -> BTreeSet<&'s Write> {
+    let mut waiting: Vec<_> = by_table(rows).into_keys().map(|name| &session.tables[name]).collect();
+    let mut all = BTreeSet::new();
+    while let Some(table) = waiting.pop() {
+        waiting.extend(
+            writes(table).filter(|&write| all.insert(write)).filter_map(|write| session.tables.get(&write.table)),
+        );
+    }
+    all
 }

@@ -1,0 +1,82 @@
+//! mem0's history file, as a part of the store that has the memories. A row of history names no subject,
+//! only its memory, so it is found through that and must go first.
+
+mod eraser;
+mod file;
+mod reader;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::reader::WithHistory;
+use super::boundary::{Backend, Scrubbed, Timeouts};
+use super::presets::Preset;
+use super::sqlite::Sqlite;
+use crate::base::error::Kind;
+use crate::ledger::attachments::Attachment;
+use crate::ledger::store_scrubs::OwedScrub;
+use crate::proof::limits::StoreLimit;
+use crate::sqlite::scan::Scan;
+use crate::sqlite::scrub::Method;
+
+/// Names the file, so that it is scrubbed even after its store is removed.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Debt {
+    History(String),
+}
+
+/// Checks what `--history` was given. Links are followed at each use, as mem0 follows them.
+pub fn locate(given: &Path, preset: Option<Preset>) -> Result<String> {
+    ensure!(matches!(preset, Some(Preset::Mem0)), Kind::Usage.because("--history is for the preset mem0"));
+    let invalid = |problem| Kind::InvalidInput.because(format!("{} {problem}", given.display())).field("history");
+    ensure!(given.is_file(), invalid("is not a file"));
+    Ok(std::path::absolute(given)?.into_os_string().into_string().map_err(|_| invalid("is not UTF-8"))?)
+}
+
+/// The history file of a store, as an SQLite store of the same name.
+fn companion(store: &Attachment) -> Option<Attachment> {
+    let given = store.history.as_ref()?;
+    let path = Path::new(given).canonicalize().ok().and_then(|path| path.into_os_string().into_string().ok());
+    Some(Attachment {
+        name: store.name.clone(),
+        project_id: store.project_id.clone(),
+        path: path.unwrap_or_else(|| given.clone()),
+        preset: Some(Preset::Mem0History.to_string()),
+        ..Attachment::default()
+    })
+}
+
+/// Scrubs a store and its history files, the one though the other fails.
+pub fn scrub(
+    path: &str,
+    owed: &OwedScrub,
+    attached: Option<&Attachment>,
+    method: Method,
+    timeouts: Timeouts,
+) -> Result<Scrubbed> {
+    let (mut owed, companion) = (owed.clone(), attached.and_then(companion));
+    let mut files = BTreeSet::from_iter(companion.iter().map(|file| file.path.clone()));
+    owed.debts.retain(|debt| serde_json::from_str(debt).map(|Debt::History(file)| files.insert(file)).is_err());
+    let of_memories = super::backend(path).scrub(&owed, attached, method, timeouts);
+
+    let mut limits = Vec::new();
+    for file in files {
+        let attached = companion.as_ref().filter(|companion| companion.path == file);
+        (owed.path, owed.debts) = (Some(file), Vec::new());
+        limits.extend(Sqlite.scrub(&owed, attached, method, timeouts)?.limit);
+    }
+    let Scrubbed { method, limit } = of_memories?;
+    Ok(Scrubbed { method, limit: limits.into_iter().chain(limit).reduce(StoreLimit::and) })
+}
+
+/// Scans a store and its history file.
+pub fn scan(store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {
+    super::backend(&store.path).scan(store, timeouts, scan);
+    if let Some(file) = companion(store) {
+        Sqlite.scan(&file, timeouts, scan);
+    }
+}

@@ -1,0 +1,213 @@
+//! A database and the history files of its stores, read as one.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result};
+
+use super::file::{HISTORY_TABLES, HistoryFile, unmarked};
+use crate::ledger::attachments::Attachment;
+use crate::stores::boundary::{Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
+use crate::stores::map::Map;
+use crate::stores::rows::{Row, Rows, by_table};
+
+pub struct WithHistory<R: ?Sized> {
+    pub(super) memories: Box<R>,
+    pub(super) files: Vec<HistoryFile<R>>,
+}
+
+/// Those of the rows that are in the database itself.
+pub(super) fn of_memories(rows: &Rows) -> Rows {
+    rows.iter().filter(|row| unmarked(&row.table).is_none()).cloned().collect()
+}
+
+impl<R: Reader + ?Sized> WithHistory<R> {
+    pub fn open(
+        memories: Box<R>,
+        stores: &[&Attachment],
+        open: impl Fn(&Attachment) -> Result<Box<R>>,
+    ) -> Result<Self> {
+        let mut files = BTreeMap::new();
+        for companion in stores.iter().filter_map(|store| super::companion(store)) {
+            let (path, cannot_use) = (&companion.path, || format!("cannot use the history file {}", companion.path));
+            let mut file = match files.remove(path) {
+                Some(file) => file,
+                None => HistoryFile::new(path.clone(), open(&companion).with_context(cannot_use)?),
+            };
+            file.fit(&companion).with_context(cannot_use)?;
+            files.insert(path.clone(), file);
+        }
+        Ok(Self { memories, files: files.into_values().collect() })
+    }
+
+    pub(super) fn file_of(&self, store: &str) -> Option<&HistoryFile<R>> {
+        self.files.iter().find(|file| file.stores.iter().any(|name| name == store))
+    }
+
+    pub(super) fn is_in_file(&self, store: &str, selector: Selector<'_>) -> bool {
+        let Selector::Key { table, .. } = selector else { return false };
+        !self.memories.requestable(store).iter().any(|known| known.eq_ignore_ascii_case(table))
+    }
+
+    fn history_of(&self, file: &HistoryFile<R>, memories: &Rows) -> Result<Rows> {
+        let (by_memory, mut history) = (file.by_memory()?, Rows::new());
+        self.memories.each_row(memories, &mut |_, memory| {
+            history.extend(by_memory.get(&memory.key).into_iter().flatten().cloned());
+            Ok(())
+        })?;
+        Ok(history)
+    }
+
+    /// Those of the ids that name a memory in the store, each with it.
+    fn find<'i>(&self, store: &str, ids: &[&'i str]) -> Result<HashMap<&'i str, Rows>> {
+        let mut found = HashMap::new();
+        for table in &self.memories.requestable(store) {
+            let selectors = Vec::from_iter(ids.iter().map(|id| Selector::Key { table, id }));
+            let matched = ids.iter().zip(self.memories.matching(store, &selectors)?);
+            found.extend(
+                matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&id, matched)| (id, matched.rows)),
+            );
+        }
+        Ok(found)
+    }
+
+    /// The history of memories that mem0 has deleted, or that are in another store.
+    fn strays(&self, file: &HistoryFile<R>) -> Result<Rows> {
+        let by_memory = file.by_memory()?;
+        let mut ids = Vec::from_iter(by_memory.keys().map(String::as_str));
+        for store in &file.stores {
+            let found = self.find(store, &ids)?;
+            ids.retain(|id| !found.contains_key(id));
+        }
+        Ok(ids.into_iter().flat_map(|id| &by_memory[id]).cloned().collect())
+    }
+
+    fn count_strays(&self, file: &HistoryFile<R>, doomed: &Rows) -> Result<BTreeMap<String, u64>> {
+        let strays = file.own(&(&self.strays(file)? - doomed));
+        Ok(by_table(&strays).into_iter().map(|(table, rows)| (table.to_owned(), rows.len() as u64)).collect())
+    }
+
+    fn match_in_file(&self, file: &HistoryFile<R>, store: &str, selector: Selector<'_>) -> Result<Rows> {
+        Ok(match selector {
+            Selector::Orphans => self.strays(file)?,
+            // The memory itself may be gone.
+            Selector::Key { id, .. } if !self.is_in_file(store, selector) => {
+                file.by_memory()?.get(id).cloned().unwrap_or_default()
+            }
+            _ => file.all_marked(&file.reader.matching(store, &[selector])?.pop().unwrap_or_default().rows),
+        })
+    }
+}
+
+impl<R: Reader + ?Sized> Reader for WithHistory<R> {
+    fn fit(&mut self, store: &Attachment, map: Map) -> Result<()> {
+        self.memories.fit(store, map)
+    }
+
+    fn pins(&self, store: &str) -> Result<String> {
+        self.memories.pins(store)
+    }
+
+    fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
+        let mut tables = self.memories.try_map(store)?;
+        let Some(file) = self.file_of(store) else { return Ok(tables) };
+        let strays = self.count_strays(file, &Rows::new())?;
+        for mut table in file.reader.try_map(store)? {
+            if HISTORY_TABLES.contains(&&*table.table) {
+                table.coverage = TableCoverage::Covered;
+                table.rows_without_subject = strays.get(&table.table).copied().unwrap_or(0);
+            }
+            tables.push(table);
+        }
+        Ok(tables)
+    }
+
+    fn requestable(&self, store: &str) -> Vec<String> {
+        let in_file = self.file_of(store).map(|file| file.reader.requestable(store));
+        [self.memories.requestable(store), in_file.unwrap_or_default()].concat()
+    }
+
+    fn table_name<'t>(&self, store: &str, table: &'t str) -> &'t str {
+        unmarked(table).map_or_else(|| self.memories.table_name(store, table), |(_, table)| table)
+    }
+
+    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
+        let Some(file) = self.file_of(store) else { return self.memories.gaps(store, selector, &of_memories(doomed)) };
+        if self.is_in_file(store, selector) {
+            return file.reader.gaps(store, selector, &file.own(doomed));
+        }
+        let mut gaps = self.memories.gaps(store, selector, &of_memories(doomed))?;
+        gaps.out_of_reach.retain(|name| name != "history");
+        if let Selector::Key { .. } = selector {
+            // Nothing says which of them a memory was drawn from.
+            gaps.out_of_reach.extend(file.reader.requestable(store).into_iter().filter(|table| table == "messages"));
+            return Ok(gaps);
+        }
+        let in_file = file.reader.gaps(store, selector, &file.own(doomed))?;
+        gaps.uncovered.extend(in_file.uncovered.into_iter().filter(|table| !HISTORY_TABLES.contains(&&**table)));
+        gaps.rows_without_subject
+            .extend(in_file.rows_without_subject.into_iter().chain(self.count_strays(file, doomed)?));
+        Ok(gaps)
+    }
+
+    fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
+        let Some(file) = self.file_of(store) else { return self.memories.matching(store, selectors) };
+        let of_database =
+            Vec::from_iter(selectors.iter().copied().filter(|&selector| !self.is_in_file(store, selector)));
+        let mut memories = self.memories.matching(store, &of_database)?.into_iter();
+        let with_history = |&selector| {
+            let found = if self.is_in_file(store, selector) { None } else { memories.next() };
+            let Matched { mut rows, mut shared } = found.unwrap_or_default();
+            shared.extend(self.history_of(file, &shared)?);
+            rows.extend(self.history_of(file, &rows)?);
+            rows.extend(self.match_in_file(file, store, selector)?);
+            Ok(Matched { rows, shared })
+        };
+        selectors.iter().map(with_history).collect()
+    }
+
+    fn dependents(&self, rows: &Rows) -> Result<Vec<Link>> {
+        let mut links = self.memories.dependents(&of_memories(rows))?;
+        for file in &self.files {
+            let marked =
+                |Link { parent, child, tie }| Link { parent: file.marked(&parent), child: file.marked(&child), tie };
+            links.extend(file.reader.dependents(&file.own(rows))?.into_iter().map(marked));
+        }
+        Ok(links)
+    }
+
+    fn found_through(&self, store: &str, rows: &Rows, among: &Rows) -> Result<Rows> {
+        self.memories.found_through(store, &of_memories(rows), &of_memories(among))
+    }
+
+    fn with_owner(&self, rows: &Rows) -> Result<Rows> {
+        let mut owned = self.memories.with_owner(&of_memories(rows))?;
+        for file in self.files.iter().filter(|file| !file.own(rows).is_empty()) {
+            owned.extend(file.all_marked(&file.reader.with_owner(&file.own(rows))?));
+            let asked = file.by_memory()?.iter().filter(|(_, history)| !history.is_disjoint(rows));
+            let ids = Vec::from_iter(asked.map(|(id, _)| id.as_str()));
+            for store in &file.stores {
+                let memories = self.memories.with_owner(&self.find(store, &ids)?.into_values().flatten().collect())?;
+                owned.extend(&self.history_of(file, &memories)? & rows);
+            }
+        }
+        Ok(owned)
+    }
+
+    /// What one id names in a history file is one message, or one memory's history.
+    fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool> {
+        let memories = of_memories(rows);
+        Ok(memories.len() < 2 || self.memories.have_common_owner(store, &memories)?)
+    }
+
+    fn each_id_holder(&self, store: &str, subjects: &[&str], visit: &mut dyn FnMut(&str)) -> Result<()> {
+        self.memories.each_id_holder(store, subjects, visit)?;
+        self.file_of(store).map_or(Ok(()), |file| file.reader.each_id_holder(store, subjects, visit))
+    }
+
+    fn each_row(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        self.memories.each_row(&of_memories(rows), visit)?;
+        self.files.iter().try_for_each(|file| {
+            file.reader.each_row(&file.own(rows), &mut |row, content| visit(&file.marked(row), content))
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! Damage that a deletion's side effects may do without an error.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+
+use super::compile::Action;
+use super::session::Session;
+use super::triggers::reachable_writes;
+use crate::base::text::quoted;
+use crate::sqlite::catalog::TableKind;
+use crate::sqlite::{self, Query};
+use crate::stores::boundary::Purpose;
+use crate::stores::rows::Rows;
+
+/// Measures of the tables that side effects write to.
+pub struct Soundness<'a> {
+    miscounts: BTreeMap<&'a str, Option<i64>>,
+    /// Rows with a dangling foreign key. Only a rehearsal counts them, since a commit checks for itself.
+    dangling: BTreeMap<&'a str, Option<u64>>,
+}
+
+impl<'a> Soundness<'a> {
+    pub fn measure(session: &'a Session, doomed: &Rows) -> Self {
+        let mut written = reachable_writes(session, doomed);
+        written.retain(|write| write.trigger.is_some() || write.action == Action::Update);
+        let is_written = |name: &str| written.iter().any(|write| write.table == name);
+        let mut soundness = Self { miscounts: BTreeMap::new(), dangling: BTreeMap::new() };
+        for (name, table) in session.tables.iter().filter(|(name, _)| is_written(name)) {
+            // Only the `delete` command takes an index's word for it that the row was there.
+            if let TableKind::FullText(index) = table.info.kind
+                && !table.keeps_inserted_rows()
+                && !table.info.definition.contains("contentless_delete")
+            {
+                soundness.miscounts.insert(name, sqlite::miscount(&session.db, name, index));
+            }
+        }
+        for key in session.foreign_keys.iter().filter(|_| session.purpose == Purpose::Rehearsal) {
+            if is_written(&key.child) || is_written(&key.parent) {
+                let count = || session.db.value("SELECT count(*) FROM pragma_foreign_key_check(?1)", [&key.child]).ok();
+                soundness.dangling.entry(&key.child).or_insert_with(count);
+            }
+        }
+        soundness
+    }
+
+    pub fn require_no_worse(&self, before: &Self) -> Result<()> {
+        if let Some((index, _)) = self.miscounts.iter().find(|&(name, now)| before.miscounts.get(name) != Some(now)) {
+            bail!(
+                "a trigger would damage the full-text index {} by taking out a row that it never had; \
+                 have the application rebuild the index",
+                quoted(index)
+            );
+        }
+        if let Some((table, _)) = self.dangling.iter().find(|&(name, now)| before.dangling.get(name) < Some(now)) {
+            bail!("cannot commit: FOREIGN KEY constraint failed in {}", quoted(table));
+        }
+        Ok(())
+    }
+}
