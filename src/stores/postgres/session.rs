@@ -65,6 +65,13 @@ impl Session {
     }
 }
 
+impl Drop for Session {
+    /// Its snapshot would hold up the scrub. If this fails, the connection is closed.
+    fn drop(&mut self) {
+        _ = self.db.run("ROLLBACK");
+    }
+}
+
 impl Reader for Session {
     fn fit(&mut self, store: &Attachment, map: Map) -> Result<()> {
         let fitted = Fitted::new(self, store, map)?;

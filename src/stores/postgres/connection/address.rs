@@ -25,7 +25,7 @@ const FILES: [(&str, &str); 4] =
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const DEFAULT_PORT: u16 = 5432;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Address {
     url: String,
     /// What the URL itself says.

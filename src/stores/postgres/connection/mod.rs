@@ -4,9 +4,10 @@ mod address;
 mod dial;
 mod password;
 mod patience;
+mod spares;
 mod tls;
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::error::Error;
 use std::time::Duration;
 
@@ -34,7 +35,8 @@ const SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub struct Connection {
-    client: RefCell<Client>,
+    /// Taken only when this is dropped.
+    client: RefCell<Option<Client>>,
     address: Address,
     /// How long to wait for other sessions.
     pub wait: Duration,
@@ -43,12 +45,17 @@ pub struct Connection {
 
 impl Connection {
     pub fn open(address: &Address, wait: Duration) -> Result<Self> {
-        let mut db = Self { client: dial::primary(address)?.into(), address: address.clone(), wait, process: 0 };
+        let client = spares::take(address).map_or_else(|| dial::primary(address), Ok)?;
+        let mut db = Self { client: Some(client).into(), address: address.clone(), wait, process: 0 };
         db.run(&format!("{SETTINGS}; SET lock_timeout = {}", milliseconds(wait)))?;
         // So that a query ends soon after this process is killed. Not every system can tell.
         _ = db.run("SET client_connection_check_interval = 500");
         db.process = db.value("SELECT pg_backend_pid()", &[])?;
         Ok(db)
+    }
+
+    fn client(&self) -> Result<RefMut<'_, Client>> {
+        RefMut::filter_map(self.client.borrow_mut(), Option::as_mut).ok().context("the connection is closed")
     }
 
     pub fn another(&self) -> Result<Self> {
@@ -64,12 +71,12 @@ impl Connection {
 
     /// Statements without parameters.
     pub fn run(&self, sql: &str) -> Result<()> {
-        self.client.borrow_mut().batch_execute(sql).map_err(failure)
+        self.client()?.batch_execute(sql).map_err(failure)
     }
 
     /// One row at a time, so that memory does not grow with the result. `visit` may not use the connection.
     pub fn each(&self, sql: &str, parameters: &[Parameter], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        let mut client = self.client.borrow_mut();
+        let mut client = self.client()?;
         let mut rows = client.query_typed_raw(sql, parameters.iter().cloned()).map_err(failure)?;
         while let Some(row) = rows.next().map_err(failure)? {
             visit(row)?;
@@ -78,7 +85,7 @@ impl Connection {
     }
 
     pub fn column<T: FromSqlOwned>(&self, sql: &str, parameters: &[Parameter]) -> Result<Vec<T>> {
-        let rows = self.client.borrow_mut().query_typed(sql, parameters).map_err(failure)?;
+        let rows = self.client()?.query_typed(sql, parameters).map_err(failure)?;
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
@@ -92,18 +99,26 @@ impl Connection {
         let is_in_text = |state: &SqlState| {
             *state != SqlState::INSUFFICIENT_PRIVILEGE && matches!(state.code().get(..2), Some("22" | "42" | "0A"))
         };
-        self.client.borrow_mut().prepare_typed(sql, types).map_err(|error| {
+        self.client()?.prepare_typed(sql, types).map_err(|error| {
             if error.code().is_some_and(is_in_text) { invalid(describe(&error)).into() } else { failure(error) }
         })
     }
 
     /// `Ok(Some(_))` is the server's refusal. After an error, the outcome is unknown.
     pub fn commit(&self) -> Result<Option<anyhow::Error>> {
-        let outcome = self.client.borrow_mut().batch_execute("COMMIT");
+        let outcome = self.client()?.batch_execute("COMMIT");
         match outcome {
             Ok(()) => Ok(None),
             Err(error) if self.run("SELECT").is_ok() => Ok(Some(failure(error))),
             Err(error) => Err(failure(error)),
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if let Some(client) = self.client.take() {
+            spares::keep(&self.address, client);
         }
     }
 }

@@ -58,8 +58,6 @@ fn whole(store: &Attachment, timeouts: Timeouts) -> Result<Option<Share>> {
     let personal = session.mapped(session.map(&store.name)?).filter(|(_, mapped)| !mapped.rule.is_impersonal());
     let changed = session.catalog.changed_by_deletes_from(personal.map(|(table, _)| table));
     let debt = Debt::of(&session, [&*store.name].into_iter(), changed)?;
-    // Its snapshot would hold up the scrub.
-    session.db.run("ROLLBACK")?;
     Ok(debt.0.into_values().next())
 }
 

@@ -14,6 +14,9 @@ pub fn renew(db: &Connection, tables: &[Oid]) -> Result<bool> {
     let wholes: Vec<Oid> =
         db.column("SELECT oid FROM pg_class WHERE oid = ANY ($1) AND NOT relispartition", &parameters)?;
     vacuum::maintain(db, "ANALYZE", &wholes)?;
+    if !db.value::<bool>(include_str!("may_be_stale.sql"), &parameters)? {
+        return Ok(true);
+    }
     let stale = || db.column::<Option<String>>(include_str!("stale_statistics.sql"), &parameters);
     let found = stale()?;
     for statement in found.iter().flatten() {
