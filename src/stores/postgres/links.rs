@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Context, Result};
 
 use super::catalog::{ForeignKey, column_list};
+use super::fitting::Fitted;
 use super::places::{self, Places, among};
 use super::session::Session;
 use crate::base::text::quoted;
@@ -73,6 +74,29 @@ impl Session {
                 return Ok(());
             }
         }
+    }
+
+    /// Where no tie says which rows of a table the map reads to find these, any of them may be.
+    pub(super) fn parents_among(&self, map: &Fitted, rows: &Rows, among: &Rows) -> Result<Rows> {
+        let mut found = Rows::new();
+        for (table, mapped) in self.mapped(map).filter(|(table, _)| !Places::within(table, rows).is_empty()) {
+            let (sources, keys) = (&mapped.reads.sources, &self.catalog.foreign_keys);
+            let declared = keys.iter().filter(|key| key.child == table.oid && sources.contains(&key.parent));
+            let mut untied = sources - &table.members;
+            for key in declared.chain(&mapped.belongs_to) {
+                let groups = self.groups(key, &Places::within(self.catalog.get(key.parent)?, among))?;
+                for group in groups.values().filter(|group| !group.children.is_disjoint(rows)) {
+                    found.extend(&group.parents & among);
+                }
+                let further = map.tables.get(&key.parent).map(|parent| &parent.reads.sources);
+                untied.retain(|source| *source != key.parent && !further.is_some_and(|read| read.contains(source)));
+            }
+            for source in untied {
+                let members = &self.catalog.get(source)?.members;
+                found.extend(among.iter().filter(|row| members.contains(&places::stored_in(row))).cloned());
+            }
+        }
+        Ok(found)
     }
 
     fn add_cascades(&self, sets: &mut [Rows]) -> Result<()> {

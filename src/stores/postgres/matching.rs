@@ -49,8 +49,7 @@ impl Session {
         for (table, mapped) in self.mapped(map).filter(|(_, mapped)| !mapped.conditions.orphans.is_empty()) {
             rows.extend(self.rows(map, Query::new(&select_any(table, &mapped.conditions.orphans)))?);
         }
-        // Another map of the database may know an owner.
-        Ok(&rows - &self.reached_among(&rows)?)
+        Ok(rows)
     }
 
     fn match_subjects(

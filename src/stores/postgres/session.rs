@@ -115,6 +115,10 @@ impl Reader for Session {
         self.links_from(rows)
     }
 
+    fn found_through(&self, store: &str, rows: &Rows, among: &Rows) -> Result<Rows> {
+        self.parents_among(self.map(store)?, rows, among)
+    }
+
     fn with_owner(&self, rows: &Rows) -> Result<Rows> {
         self.owned_among(rows)
     }

@@ -123,3 +123,22 @@ fn a_prune_leaves_a_row_that_has_an_owner_by_another_way() {
         assert_eq!(left, (2, orphans_left), "{condition}");
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
+    let condition = format!("{BY_NOTE} OR tagger = :subject");
+    let tied = json!({"where": condition, "belongs_to": {"table": "notes", "on": {"note": "id"}}});
+    for (rule, notes_held) in [(tied, 1), (json!({"where": condition}), 2)] {
+        let server = Server::new();
+        server.sql(&format!(
+            "{NOTES} CREATE TABLE tags (note int, tagger text); INSERT INTO tags VALUES (1, 'usr_7'), (2, NULL)"
+        ));
+        let (world, waiting) =
+            (server.attached(&notes_and(json!({"tags": rule}))), json!({"notes": notes_held, "tags": 1}));
+        world.ok("hold add usr_7 --reason dispute");
+        assert_eq!(world.ok(FORGET)["stores"][0]["rows_held"], waiting);
+        world.ok("hold release usr_7");
+        assert_eq!(deleted(&world.ok(FORGET)), &waiting);
+    }
+}

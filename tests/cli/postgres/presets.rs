@@ -45,6 +45,7 @@ fn haki_loses_what_its_own_forget_would_take_and_only_in_the_stores_project() {
     assert_eq!((server.count("facts"), server.count("events WHERE subject_id = 'usr_42'")), (2, 1));
     // Haki leaves the feedback on a trace.
     assert_eq!(receipt["stores"][0]["rows_without_subject"], json!({"feedback": 1}));
+    world.ok("store remove other");
     assert_eq!(deleted(&world.ok("store prune haki --yes")), &json!({"feedback": 1}));
 }
 
@@ -103,6 +104,7 @@ fn one_erasure_takes_a_subject_from_every_dump() {
     server.as_admin(
         "ANALYZE; GRANT USAGE ON SCHEMA ai TO app; GRANT SELECT, DELETE ON ALL TABLES IN SCHEMA public, ai TO app",
     );
+    world.write("history.db", std::fs::read(samples.join("mem0-history.db")).unwrap());
     world.connect("notes.db").execute_batch(&NOTES.replace("hazelnuts", "canary0r")).unwrap();
     world.write("map.json", notes_map().to_string());
     world.ok("store add notes notes.db --map map.json");
@@ -110,7 +112,7 @@ fn one_erasure_takes_a_subject_from_every_dump() {
         ("agno", "agno"),
         ("threads", "langgraph-checkpoints"),
         ("memories", "langgraph-store --pattern memories.{subject}"),
-        ("mem0", "mem0"),
+        ("mem0", "mem0 --history history.db"),
     ] {
         world.ok(&format!("store add {name} {} --scrub rewrite --preset {map}", server.url()));
     }
