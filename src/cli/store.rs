@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueHint::Other;
 use serde::Serialize;
 
-use super::shared::args::one_of;
+use super::shared::args::{not_blank, one_of};
 use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
@@ -32,7 +32,7 @@ pub enum Action {
         /// A name of your choice, for receipts and requests
         #[arg(value_hint = Other)]
         name: String,
-        /// The SQLite file, or a URL such as postgresql://user@host/db
+        /// The SQLite file, the Qdrant or Chroma folder, or a URL such as postgresql://user@host/db
         #[arg(value_hint = clap::ValueHint::AnyPath)]
         path: String,
         /// The built-in map for a library's file
@@ -53,6 +53,9 @@ pub enum Action {
         /// In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]
         #[arg(long, value_name = "LEVEL", value_parser = one_of::<ScrubLevel>())]
         scrub: Option<ScrubLevel>,
+        /// With the preset chroma, the metadata key that holds the subject [default: user_id]
+        #[arg(long, value_name = "NAME", value_parser = not_blank, value_hint = Other)]
+        key: Option<String>,
     },
     /// List the attached stores
     #[command(after_help = "Example:\n  forgetctl store list")]
@@ -88,22 +91,24 @@ struct Added<'a> {
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
-            Self::Add { name, path, preset, map, pattern, history, schema, scrub } => context.with_writer(|writer| {
-                let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
-                let added = attach::add(
-                    writer,
-                    context.project(),
-                    NewStore {
-                        name: &name,
-                        path: &path,
-                        settings: Settings { preset, schema, scrub },
-                        pattern,
-                        map,
-                        history: history.as_deref(),
-                    },
-                )?;
-                show_added(context, &added)
-            }),
+            Self::Add { name, path, preset, map, pattern, history, schema, scrub, key } => {
+                context.with_writer(|writer| {
+                    let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
+                    let added = attach::add(
+                        writer,
+                        context.project(),
+                        NewStore {
+                            name: &name,
+                            path: &path,
+                            settings: Settings { preset, schema, scrub, key },
+                            pattern,
+                            map,
+                            history: history.as_deref(),
+                        },
+                    )?;
+                    show_added(context, &added)
+                })
+            }
             Self::List(limit) => {
                 let stores = attachments::list(&context.ledger()?.db, context.project())?;
                 Listing::new(context, "stores", &["STORE", "PROJECT", "MAP", "PATH"], limit).of(stores, |store| {

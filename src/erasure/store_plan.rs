@@ -59,6 +59,7 @@ impl<'a> StorePlan<'a> {
         let selection = stores::select(reader, &claims, &held)?;
         selection.require_deletable()?;
         let (companion, portion) = reader.first_portion(&selection.doomed).filter(|_| purpose == Purpose::Real).unzip();
+        let mut mentions = reader.mentions(&claims)?.into_iter();
 
         let (mut shares, mut gaps, mut parts) = (selection.shares.iter(), BTreeMap::<_, Gaps>::new(), Vec::new());
         for &(draft, store) in &reached {
@@ -74,6 +75,8 @@ impl<'a> StorePlan<'a> {
                     drafts[draft].records.is_some(),
                 )?;
                 shared.extend(share.shared.iter().cloned());
+                let stays = |row: &_| !selection.doomed.contains(row) && !share.held.contains(row);
+                shared.extend(mentions.next().into_iter().flatten().filter(stays));
                 spared.extend(share.held.iter().cloned());
                 // A subject's own rows have an owner.
                 let is_doubtful = holds.lack_an_id() || !drafts[draft].order.deletes_subjects();
@@ -84,7 +87,7 @@ impl<'a> StorePlan<'a> {
             if !gaps.contains_key(store) {
                 gaps.insert(store, gaps_of(reader, store, selector, &selection.doomed)?);
             }
-            let Gaps { uncovered, rows_without_subject, out_of_reach } = gaps[store].clone();
+            let Gaps { uncovered, rows_without_subject, out_of_reach, notes } = gaps[store].clone();
             part.report = StoreReport {
                 rows_shared: count_by_table(reader, store, &shared),
                 rows_held: count_by_table(reader, store, &spared),
@@ -94,6 +97,7 @@ impl<'a> StorePlan<'a> {
                 uncovered,
                 rows_without_subject,
                 out_of_reach,
+                notes,
                 ..part.report
             };
             parts.push(part);
@@ -118,8 +122,8 @@ fn gaps_of(reader: &dyn Reader, store: &str, selector: Selector<'_>, doomed: &Ro
     if selector != Selector::Orphans {
         return reader.gaps(store, selector, doomed);
     }
-    let Gaps { rows_without_subject, .. } = reader.gaps(store, Selector::Subject(""), doomed)?;
-    Ok(Gaps { rows_without_subject, ..Gaps::default() })
+    let Gaps { rows_without_subject, notes, .. } = reader.gaps(store, Selector::Subject(""), doomed)?;
+    Ok(Gaps { rows_without_subject, notes, ..Gaps::default() })
 }
 
 impl Part {

@@ -14,7 +14,7 @@ use crate::base::time::Timestamp;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts::{self, Stored};
 use crate::ledger::store_scrubs::Standing;
-use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status};
+use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status, StoreNote};
 
 #[derive(Serialize)]
 pub struct ReceiptView {
@@ -108,6 +108,12 @@ impl ReceiptView {
             warnings.push(format!(
                 "legal holds could not be checked for the rows of {} in the store {}",
                 quoted_list(&store.holds_unchecked),
+                store.name
+            ));
+        }
+        for store in detail.stores.iter().filter(|store| store.notes.contains(&StoreNote::RunningNotChecked)) {
+            warnings.push(format!(
+                "it could not be checked that the library of the store {} is stopped; a running one may write data back",
                 store.name
             ));
         }

@@ -10,6 +10,7 @@ use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{projects, unfinished};
 use crate::proof::entry::Event;
+use crate::stores::presets::Preset;
 use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
 
 const LONGEST_NAME: usize = 64;
@@ -45,6 +46,10 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             "name",
             format!("a store's name is 1 to {LONGEST_NAME} letters, digits, - and _, not {}", quoted(name))
         )
+    );
+    ensure!(
+        settings.key.is_none() || settings.preset == Some(Preset::Chroma),
+        Kind::Usage.because("--key is for the preset chroma")
     );
     let (ledger, backend) = (&writer.ledger, stores::backend(path));
     let address = backend.locate(path, &settings, Timeouts::of(ledger))?;

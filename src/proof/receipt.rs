@@ -196,10 +196,22 @@ pub struct StoreReport {
     /// Tables that lost rows of which it cannot be said whether a hold covered them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holds_unchecked: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<StoreNote>,
     /// Filled in for display. It changes later, so it is not logged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scrub: Option<ScrubState>,
 }
+
+/// What else an erasure does to a store, or could not check there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum StoreNote {
+    IndexesRebuilt,
+    RunningNotChecked,
+}
+
+stored_as_text!(StoreNote);
 
 impl StoreReport {
     pub fn undone(name: String) -> Self {

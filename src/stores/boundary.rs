@@ -14,7 +14,7 @@ use crate::ledger::Ledger;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::OwedScrub;
 use crate::proof::limits::StoreLimit;
-use crate::proof::receipt::RowCounts;
+use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::sqlite::scan::Scan;
 use crate::sqlite::scrub::Method;
 
@@ -67,6 +67,11 @@ pub trait Reader {
     /// What may still hold a target's data once `doomed` is gone.
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps>;
 
+    /// For each claim, the rows that name its target though the map does not give them to it.
+    fn mentions(&self, claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
+        Ok(vec![Rows::new(); claims.len()])
+    }
+
     /// For each selector, the rows that the map itself gives.
     fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>>;
 
@@ -117,6 +122,7 @@ pub struct Settings {
     pub preset: Option<Preset>,
     pub schema: Option<String>,
     pub scrub: Option<ScrubLevel>,
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantArray)]
@@ -215,6 +221,7 @@ pub struct Gaps {
     pub uncovered: Vec<String>,
     pub rows_without_subject: RowCounts,
     pub out_of_reach: Vec<String>,
+    pub notes: Vec<StoreNote>,
 }
 
 pub struct Deletion<'a> {

@@ -1,17 +1,20 @@
 //! Other programs' data, reached through maps. Nothing above this module sees a connection or SQL.
 
 mod boundary;
+mod chroma;
 mod database;
 pub mod history;
 mod lines;
 pub mod map;
 mod postgres;
 pub mod presets;
+mod qdrant;
 mod rows;
 mod selection;
 mod spellings;
 mod sql_text;
 mod sqlite;
+mod vectors;
 
 use self::boundary::Backend;
 pub use self::boundary::{
@@ -23,8 +26,12 @@ pub use self::history::{scan, scrub};
 pub use self::lines::each_line;
 pub use self::rows::{Rows, count_by_table};
 pub use self::selection::{Selection, held_rows, select};
+use self::vectors::Vectors;
 
 /// The kind of store that lives at an address.
 pub fn backend(address: &str) -> &'static dyn Backend {
-    if postgres::is_address(address) { &postgres::Postgres } else { &sqlite::Sqlite }
+    if postgres::is_address(address) {
+        return &postgres::Postgres;
+    }
+    Vectors::<chroma::Chroma>::at(address).or_else(|| Vectors::<qdrant::Qdrant>::at(address)).unwrap_or(&sqlite::Sqlite)
 }

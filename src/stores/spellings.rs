@@ -59,7 +59,7 @@ fn fold_in_place(value: &str) -> (String, Vec<usize>) {
     (text, origins)
 }
 
-fn is_edge(text: &str, at: usize) -> bool {
+pub fn is_edge(text: &str, at: usize) -> bool {
     text.is_char_boundary(at)
         && !(text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric))
 }

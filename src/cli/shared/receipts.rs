@@ -10,7 +10,7 @@ use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::Outcome;
 use crate::erasure::view::ReceiptView;
 use crate::ledger::keyspace::Keyspace;
-use crate::proof::receipt::{Counters, Mode, Receipt, Remaining, Scope, ScrubState, Status, StoreReport};
+use crate::proof::receipt::{Counters, Mode, Receipt, Remaining, Scope, ScrubState, Status, StoreNote, StoreReport};
 
 pub const HEADINGS: &[&str] = &["RECEIPT", "DATE", "PROJECT", "ACTION", "RECORDS", "COVERAGE", "SCRUB"];
 /// How many subjects a plan names for one receipt.
@@ -92,6 +92,10 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
     for (names, label) in named.into_iter().filter(|(names, _)| !names.is_empty()) {
         parts.push(format!("{label}: {}", names.join(", ")));
     }
+    parts.extend(report.notes.iter().map(|note| match note {
+        StoreNote::IndexesRebuilt => "every collection's index is rebuilt when next opened".to_owned(),
+        StoreNote::RunningNotChecked => "not checked whether its library is running".to_owned(),
+    }));
     ("Store", format!("{}: {}", report.name, parts.join("; ")))
 }
 

@@ -58,8 +58,11 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
         Some(keyspace @ (Keyspace::Subjects | Keyspace::Records(_) | Keyspace::Orphans)) => return Ok(keyspace),
         Some(Keyspace::Store { store, table }) => {
             if let Some(attachment) = attachments::find(&ledger.db, &store)?
-                && let Some(table) =
-                    requestable(ledger, &attachment)?.into_iter().find(|known| known.eq_ignore_ascii_case(&table))
+                // Two collections may differ only in letter case, so the exact name comes first.
+                && let Some(table) = requestable(ledger, &attachment)?
+                    .into_iter()
+                    .filter(|known| known.eq_ignore_ascii_case(&table))
+                    .min_by_key(|known| *known != table)
             {
                 return Ok(Keyspace::Store { store, table });
             }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::file::{HISTORY_TABLES, HistoryFile, unmarked};
 use crate::ledger::attachments::Attachment;
-use crate::stores::boundary::{Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
+use crate::stores::boundary::{Claim, Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows, by_table};
 
@@ -133,7 +133,8 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
         let Some(file) = self.file_of(store) else { return self.memories.gaps(store, selector, &of_memories(doomed)) };
         if self.is_in_file(store, selector) {
-            return file.reader.gaps(store, selector, &file.own(doomed));
+            let notes = self.memories.gaps(store, Selector::Orphans, &Rows::new())?.notes;
+            return Ok(Gaps { notes, ..file.reader.gaps(store, selector, &file.own(doomed))? });
         }
         let mut gaps = self.memories.gaps(store, selector, &of_memories(doomed))?;
         gaps.out_of_reach.retain(|name| name != "history");
@@ -147,6 +148,10 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         gaps.rows_without_subject
             .extend(in_file.rows_without_subject.into_iter().chain(self.count_strays(file, doomed)?));
         Ok(gaps)
+    }
+
+    fn mentions(&self, claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
+        self.memories.mentions(claims)
     }
 
     fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {

@@ -12,6 +12,7 @@ pub enum Preset {
     Mem0History,
     Mem0,
     Haki,
+    Chroma,
 }
 
 impl Preset {
@@ -22,7 +23,7 @@ impl Preset {
             Self::OpenaiAgents => include_str!("sqlite/openai-agents.json"),
             Self::Agno => include_str!("sqlite/agno.json"),
             Self::Mem0History => include_str!("sqlite/mem0-history.json"),
-            Self::Mem0 | Self::Haki => return None,
+            Self::Mem0 | Self::Haki | Self::Chroma => return None,
         })
     }
 
@@ -33,7 +34,7 @@ impl Preset {
             Self::Agno => include_str!("postgres/agno.json"),
             Self::Mem0 => include_str!("postgres/mem0.json"),
             Self::Haki => include_str!("postgres/haki.json"),
-            Self::OpenaiAgents | Self::Mem0History => return None,
+            Self::OpenaiAgents | Self::Mem0History | Self::Chroma => return None,
         })
     }
 }

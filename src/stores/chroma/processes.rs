@@ -1,0 +1,92 @@
+//! Finds a running Chroma. It takes no lock, but keeps its database and the indexes that it has loaded open.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// What Linux calls the process namespace that sees every other.
+const OUTERMOST_NAMESPACE: &str = "pid:[4026531836]";
+
+#[derive(Debug, PartialEq)]
+pub enum Use {
+    By(u32),
+    None,
+    /// No process that could be looked at uses the files, and there may be others.
+    NoneSeen,
+}
+
+/// `processes` is where the system lists them: `/proc`.
+pub fn use_of(files: &[PathBuf], processes: &Path) -> Use {
+    let names: HashSet<_> = files.iter().filter_map(|file| file.file_name()).collect();
+    let inodes: HashSet<_> = files.iter().filter_map(|file| inode(file).ok()).collect();
+    let has_open = |process: &Path| -> io::Result<bool> {
+        for descriptor in fs::read_dir(process.join("fd"))? {
+            let link = descriptor?.path();
+            // The name comes first, since a look at any other file could hang on its file system. The
+            // inode decides, since a container sees the folder at another path.
+            let is_ours = fs::read_link(&link).and_then(|target| {
+                Ok(target.file_name().is_some_and(|name| names.contains(name)) && inodes.contains(&inode(&link)?))
+            });
+            if or_gone(is_ours)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    let Ok(entries) = fs::read_dir(processes) else { return Use::NoneSeen };
+    let own = fs::read_link(processes.join("self")).unwrap_or_default();
+    // Where the first process is hidden, so are all of other accounts.
+    let mut sees_all = processes.join("1").exists()
+        && fs::read_link(processes.join("self/ns/pid")).is_ok_and(|name| name == Path::new(OUTERMOST_NAMESPACE));
+    for entry in entries.flatten().filter(|entry| entry.file_name() != own) {
+        let Some(id) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
+        match or_gone(has_open(&entry.path())) {
+            Ok(true) => return Use::By(id),
+            Ok(false) => {}
+            Err(_) => sees_all = false,
+        }
+    }
+    if sees_all { Use::None } else { Use::NoneSeen }
+}
+
+fn inode(path: &Path) -> io::Result<(u64, u64)> {
+    path.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// A process may end, or close a file, while it is looked at.
+fn or_gone(answer: io::Result<bool>) -> io::Result<bool> {
+    answer.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(false) } else { Err(error) })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn only_a_full_view_shows_that_nothing_runs() {
+        let root = tempfile::tempdir().unwrap();
+        let at = |path: &str| root.path().join(path);
+        for folder in ["ours", "theirs", "proc/1/fd", "proc/7/fd", "proc/7/ns", "proc/8"] {
+            fs::create_dir_all(at(folder)).unwrap();
+        }
+        for (file, descriptor) in [("ours/chroma.sqlite3", "proc/7/fd/3"), ("theirs/chroma.sqlite3", "proc/1/fd/3")] {
+            fs::write(at(file), "").unwrap();
+            symlink(at(file), at(descriptor)).unwrap();
+        }
+        symlink("7", at("proc/self")).unwrap();
+        let files = [at("ours/chroma.sqlite3")];
+        assert_eq!(use_of(&files, &at("absent")), Use::NoneSeen);
+        assert_eq!(use_of(&files, &at("proc")), Use::NoneSeen);
+        symlink(OUTERMOST_NAMESPACE, at("proc/7/ns/pid")).unwrap();
+        assert_eq!(use_of(&files, &at("proc")), Use::None);
+        // A process whose descriptors cannot be listed.
+        fs::write(at("proc/8/fd"), "").unwrap();
+        assert_eq!(use_of(&files, &at("proc")), Use::NoneSeen);
+        symlink(&files[0], at("proc/1/fd/4")).unwrap();
+        assert_eq!(use_of(&files, &at("proc")), Use::By(1));
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads a Python pickle, of protocol 2 to 5, as plain data. Nothing in it is imported or called: an
+//! object is only the state that it would have been given.
+
+mod machine;
+
+use anyhow::{Context, Result, ensure};
+
+use self::machine::{Machine, Node};
+use super::value::Value;
+
+pub const MOST_BYTES: usize = 256 << 20;
+const MOST_DEPTH: usize = 100;
+/// A pickle may refer to one part many times, or to itself. This is how far that may swell it.
+const BYTES_FOR_EACH_READ: usize = 16;
+const BYTES_FOR_ANY: usize = 4 << 20;
+
+pub fn read(bytes: &[u8]) -> Result<Value> {
+    ensure!(bytes.len() <= MOST_BYTES, "the pickle is larger than {} MiB", MOST_BYTES >> 20);
+    let allowance = BYTES_FOR_ANY + bytes.len() * BYTES_FOR_EACH_READ;
+    let (nodes, root) = Machine::run(bytes, allowance / size_of::<Node>())?;
+    Unfolding { nodes: &nodes, allowance }.value(root, 0)
+}
+
+/// Turns the graph that a pickle builds into a tree.
+struct Unfolding<'a> {
+    nodes: &'a [Node],
+    allowance: usize,
+}
+
+impl Unfolding<'_> {
+    fn value(&mut self, node: usize, depth: usize) -> Result<Value> {
+        ensure!(depth < MOST_DEPTH, "the pickle nests too deeply");
+        let node = &self.nodes[node];
+        let length = match node {
+            Node::Plain(Value::Text(text)) => text.len(),
+            Node::Plain(Value::Bytes(bytes)) => bytes.len(),
+            _ => 0,
+        };
+        self.allowance =
+            self.allowance.checked_sub(size_of::<Value>() + length).context("the pickle unfolds to too much")?;
+        let mut inner = |node| self.value(node, depth + 1);
+        Ok(match node {
+            Node::Plain(value) => value.clone(),
+            Node::List(items) => Value::List(items.iter().map(|&item| inner(item)).collect::<Result<_>>()?),
+            Node::Map(entries) => {
+                Value::Map(entries.iter().map(|&[key, value]| Ok((inner(key)?, inner(value)?))).collect::<Result<_>>()?)
+            }
+            Node::Object(state) => {
+                // Pydantic wraps a model's fields in its own bookkeeping.
+                let mut state = inner(*state)?;
+                state.take("__dict__").unwrap_or(state)
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;
