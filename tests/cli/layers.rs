@@ -50,7 +50,9 @@ fn only_the_sqlite_backend_and_the_ledger_can_open_a_database() {
     assert!(!opening.is_empty());
     for (path, _) in opening {
         assert!(
-            ["sqlite", "stores/sqlite", "ledger"].iter().any(|folder| path.starts_with(folder)),
+            ["sqlite", "stores/sqlite", "stores/qdrant", "stores/chroma", "ledger"]
+                .iter()
+                .any(|folder| path.starts_with(folder)),
             "{}",
             path.display()
         );

@@ -33,4 +33,5 @@ mod stores;
 mod survival;
 mod sweep;
 mod terminal;
+mod vector_samples;
 mod world;
