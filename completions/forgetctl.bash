@@ -4370,14 +4370,14 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__add)
-            opts="-h --preset --map --pattern --schema --scrub --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --preset --map --pattern --history --schema --scrub --key --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --preset)
-                    COMPREPLY=($(compgen -W "langgraph-checkpoints langgraph-store openai-agents agno mem0-history mem0 haki" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "langgraph-checkpoints langgraph-store openai-agents agno mem0-history mem0 haki chroma" -- "${cur}"))
                     return 0
                     ;;
                 --map)
@@ -4391,6 +4391,10 @@ _forgetctl() {
                     fi
                     return 0
                     ;;
+                --history)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --schema)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -4400,6 +4404,13 @@ _forgetctl() {
                     ;;
                 --scrub)
                     COMPREPLY=($(compgen -W "vacuum rewrite" -- "${cur}"))
+                    return 0
+                    ;;
+                --key)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
                     return 0
                     ;;
                 --ledger)

@@ -547,12 +547,15 @@ openai-agents\t''
 agno\t''
 mem0-history\t''
 mem0\t''
-haki\t''"
+haki\t''
+chroma\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l history -d 'For mem0, its history.db, so that a memory\'s history and the messages go with it' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l schema -d 'In PostgreSQL, the schema of the tables [default: the role\'s own; ai for Agno]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l scrub -d 'In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]' -r -f -a "vacuum\t''
 rewrite\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l key -d 'With the preset chroma, the metadata key that holds the subject [default: user_id]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
