@@ -142,7 +142,8 @@ fn write_ahead(change: &Change<'_>, path: &str, erased: &Erased, parts: &[Part],
         // Its receipt is sealed, and could not count these rows.
         let is_open = unfinished::is_open(change.db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
-        if !part.leaves.is_empty() && !(part.report.rows_shared.is_empty() && part.report.holds_unchecked.is_empty()) {
+        let admits_more = !part.report.rows_shared.is_empty() || !part.report.holds_unchecked.is_empty();
+        if admits_more && !part.leaves.is_empty() {
             journal::add_report(change.db, forget_id, &part.report)?;
         }
         for (table, leaves) in &part.leaves {
