@@ -12,6 +12,7 @@ pub mod scan;
 pub mod scrub;
 mod tokens;
 mod varint;
+pub mod vec0;
 mod walk;
 
 pub use deadline::Deadline;

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::draft::TableOutline;
 use super::map::Map;
 use super::presets::Preset;
 use super::rows::{Row, Rows};
+use crate::base::error::Kind;
 use crate::base::names::stored_as_text;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::Attachment;
@@ -55,6 +57,11 @@ pub trait Reader {
 
     /// Runs the map on the rows, and refuses one that is not safe to erase by.
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>>;
+
+    /// The tables that a map could name.
+    fn outline(&self) -> Result<Vec<TableOutline>> {
+        bail!(Kind::InvalidInput.because("this kind of store takes a preset, and no map").field("path"))
+    }
 
     /// The tables that a request may name, as the database spells them.
     fn requestable(&self, store: &str) -> Vec<String>;
@@ -154,6 +161,10 @@ impl Timeouts {
 
     pub fn of(ledger: &Ledger) -> Self {
         Self { lock: ledger.wait, map: ledger.map_timeout }
+    }
+
+    pub fn waiting(lock: Duration) -> Self {
+        Self { lock, map: None }
     }
 
     /// For one query of a map, in a database of this size.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::presets::Preset;
@@ -27,6 +27,9 @@ pub struct Map {
     /// Names live data that the map is known to miss.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
+    /// The tables whose entries have a `review`.
+    #[serde(skip)]
+    pub unreviewed: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -46,6 +49,8 @@ pub struct Rule {
     pub personal: Option<bool>,
     #[serde(default)]
     pub optional: bool,
+    /// What a person has yet to check. An entry with nothing else leaves its table unmapped.
+    review: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -56,7 +61,7 @@ enum Columns {
 }
 
 /// The table whose rows these belong to, whether or not a foreign key says so.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Parent {
     pub table: String,
@@ -106,6 +111,8 @@ impl Map {
         let mut map: Self =
             serde_json::from_str(json).map_err(|cause| invalid(format!("the map is malformed: {cause}")))?;
         map.pattern = pattern.map(str::to_owned).or(map.pattern);
+        map.unreviewed = map.tables.iter().filter(|(_, rule)| rule.review.is_some()).map(|(table, _)| table.clone()).collect();
+        map.tables.retain(|_, rule| rule.review.is_none() || rule.selects() || rule.personal.is_some());
         for (table, rule) in &map.tables {
             if let Some(problem) = rule.problem() {
                 return Err(invalid(format!("the table {} {problem}", quoted(table))));
@@ -166,8 +173,12 @@ impl Rule {
         }
     }
 
+    fn selects(&self) -> bool {
+        self.condition.is_some() || !self.id_columns().is_empty()
+    }
+
     fn problem(&self) -> Option<&'static str> {
-        let selects = self.condition.is_some() || !self.id_columns().is_empty();
+        let selects = self.selects();
         let qualifies_where = self.shared.is_some() || self.unowned.is_some();
         let names_a_parent = self.orphans.is_some() || self.belongs_to.is_some();
         if selects == self.is_impersonal()

@@ -3,6 +3,7 @@
 mod boundary;
 mod chroma;
 mod database;
+pub mod draft;
 pub mod history;
 mod lines;
 pub mod map;

@@ -6,10 +6,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::{Result, ensure};
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::Connection;
 
 use super::row_set::RowSet;
-use super::savepoint::{attempt, rehearse};
+use super::savepoint::{attempt, rehearse, tolerate};
 use crate::sqlite::catalog::{Content, FullText};
 use crate::sqlite::full_text::{self, Claim, Format, Posting, upkeep};
 use crate::sqlite::{Query, identifier};
@@ -25,17 +25,6 @@ pub fn purge(db: &Connection, name: &str, kind: FullText) -> Result<bool> {
     let checked =
         attempt(db, || index.remove_deleted(live.as_ref())).and_then(|survey| index.vouch(&survey, live.is_some()));
     Ok(tolerate(db, checked)? == Some(true))
-}
-
-/// A fault of one index is a limit of the scrub. A fault of the disk or of a lock ends it.
-fn tolerate<T>(db: &Connection, outcome: Result<T>) -> Result<Option<T>> {
-    use ErrorCode::{ConstraintViolation, DatabaseCorrupt, Unknown};
-    let Err(error) = outcome else { return outcome.map(Some) };
-    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
-    match code {
-        None | Some(Unknown | DatabaseCorrupt | ConstraintViolation) if !db.is_autocommit() => Ok(None),
-        _ => Err(error),
-    }
 }
 
 struct Index<'a> {

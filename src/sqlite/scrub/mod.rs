@@ -20,12 +20,13 @@ use strum::{Display, EnumString};
 
 pub use settle::settle;
 
+use self::savepoint::{attempt, tolerate};
 use crate::base::error::{Failure, Kind};
 use crate::base::files::locate;
 use crate::base::names::stored_as_text;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::{self, TableKind};
-use crate::sqlite::walk;
+use crate::sqlite::{vec0, walk};
 use crate::sqlite::{self, Query};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -81,15 +82,21 @@ fn rewrite_with(db: &Connection, impersonal: &BTreeSet<String>) -> Result<Report
     Ok(Report { method: Method::Rewrite, pages, pages_written: pages, out_of_reach })
 }
 
-/// Returns a limit for each full-text index that may still hold something of a deleted row.
+/// Returns a limit for each full-text index or vector table that may still hold something of a deleted row.
 fn purge_indexes(db: &Connection, impersonal: &BTreeSet<String>) -> Result<Vec<String>> {
     let mut limits = Vec::new();
     for table in catalog::tables(db)? {
-        let TableKind::FullText(kind) = table.kind else { continue };
-        let is_clean = full_text::purge(db, &table.name, kind)
-            .with_context(|| format!("cannot scrub the full-text index {}", quoted(&table.name)))?;
+        let (label, is_clean) = if let TableKind::FullText(kind) = table.kind {
+            ("full_text_index", full_text::purge(db, &table.name, kind))
+        } else if let Some(layout) = vec0::Layout::of(db, &table) {
+            let purged = layout.and_then(|layout| attempt(db, || layout.purge(db)));
+            ("vector_table", tolerate(db, purged).map(|purged| purged.is_some()))
+        } else {
+            continue;
+        };
+        let is_clean = is_clean.with_context(|| format!("cannot scrub the index {}", quoted(&table.name)))?;
         if !is_clean && !impersonal.contains(&table.name) {
-            limits.push(format!("full_text_index:{}", table.name));
+            limits.push(format!("{label}:{}", table.name));
         }
     }
     Ok(limits)

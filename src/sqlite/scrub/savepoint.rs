@@ -24,3 +24,15 @@ fn within_savepoint<T>(db: &Connection, work: impl FnOnce() -> Result<T>, keep: 
     }
     outcome
 }
+
+/// A fault of one index is a limit of the scrub. A fault of the disk or of a lock ends it.
+pub fn tolerate<T>(db: &Connection, outcome: Result<T>) -> Result<Option<T>> {
+    use rusqlite::ErrorCode::{ConstraintViolation, DatabaseCorrupt, Unknown};
+    let Err(error) = outcome else { return outcome.map(Some) };
+    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    match code {
+        None | Some(Unknown | DatabaseCorrupt | ConstraintViolation) if !db.is_autocommit() => Ok(None),
+        _ => Err(error),
+    }
+}
+

@@ -1,6 +1,7 @@
 //! What a row holds.
 
 use anyhow::{Context, Result};
+use rusqlite::types::ValueRef;
 
 use super::session::Session;
 use super::table;
@@ -27,12 +28,15 @@ impl Session {
     pub(super) fn content(&self, row: &Row) -> Result<Content> {
         let table = &self.tables[&*row.table];
         let values = self.values(row, &table.columns)?.context("a row went while it was being read")?;
+        let vectors = self.behind(row).map(|(layout, rowid)| layout.vectors(&self.db, rowid)).transpose()?;
+        let vectors = vectors.iter().flatten().map(|(column, vector)| (*column, ValueRef::Blob(vector)));
+        let scalars = table.columns.iter().zip(&values).map(|(column, value)| (&**column, value.into()));
         let mut json = String::new();
-        for (position, (column, value)) in table.columns.iter().zip(&values).enumerate() {
+        for (position, (column, value)) in scalars.chain(vectors).enumerate() {
             json.push(if position == 0 { '{' } else { ',' });
             json::push_string(&mut json, column);
             json.push(':');
-            json::push_value(&mut json, value.into());
+            json::push_value(&mut json, value);
         }
         json.push('}');
         let named = |column: &String| table.columns.iter().position(|name| name == column).map(|at| &values[at]);

@@ -36,7 +36,7 @@ impl Session {
             TableCoverage::Covered
         } else if entries.iter().any(|mapped| mapped.rule.is_impersonal()) {
             TableCoverage::NotPersonal
-        } else if is_external || self.mirrored_rows(table).is_some() {
+        } else if is_external || self.is_part_of_vectors(table) || self.mirrored_rows(table).is_some() {
             TableCoverage::Derived
         } else if own.is_some() {
             TableCoverage::RequestOnly
@@ -51,8 +51,7 @@ impl Session {
             let is_uncovered = match self.coverage(map, table) {
                 TableCoverage::NotPersonal => false,
                 TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, doomed),
-                // An R-tree keeps deleted coordinates inside its live nodes, where no sweep reaches.
-                TableCoverage::Covered if table.info.kind == TableKind::OtherVirtual => true,
+                TableCoverage::Covered if table.may_keep_deleted_bytes() => true,
                 // Queries may have missed its rows, through an index that only its own program can read.
                 TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, doomed),
                 TableCoverage::Covered | TableCoverage::Derived => match self.count_without_subject(map, table, doomed)
@@ -91,7 +90,7 @@ impl Session {
                 && self.keeps_rows(table, doomed)
         };
         let keeps_bytes = |(table, _): &(&Table, &Mapped)| {
-            table.info.kind == TableKind::OtherVirtual && losing.contains(&&*table.name)
+            table.may_keep_deleted_bytes() && losing.contains(&&*table.name)
         };
         let uncovered = self.mapped(map).filter(|entry| is_stranded(entry) || keeps_bytes(entry));
         let uncovered = uncovered.map(|(table, _)| table.info.name.clone()).collect();

@@ -54,6 +54,9 @@ impl Session {
                 let changes = self.timed(|| statement.raw_execute()).with_context(cannot_delete)?;
                 // No change is fine where a cascade came first, but not where a trigger kept the row.
                 ensure!(changes > 0 || !self.exists(row)?, "{}: a trigger kept the row", cannot_delete());
+                if let Some((vectors, rowid)) = self.behind(row) {
+                    vectors.delete(&self.db, rowid).with_context(cannot_delete)?;
+                }
             }
         }
         Ok(())
@@ -78,9 +81,10 @@ impl Session {
             "SELECT CAST(name AS TEXT), CAST(seq AS INTEGER) FROM sqlite_sequence WHERE name NOT NULL AND seq NOT NULL";
         let sequences: Vec<(String, i64)> = self.db.rows(sql, [], |row| row.try_into())?;
         let is_erased_id = |(name, last): &(String, i64)| {
-            let Some(table) = self.tables.get(name) else { return false };
+            let of_vectors = name.strip_suffix("_rowids").and_then(|name| self.tables.get(name));
+            let Some(table) = of_vectors.filter(|table| table.vectors.is_some()).or(self.tables.get(name)) else { return false };
             let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into() };
-            let mut entries = self.maps.values().filter_map(|map| map.tables.get(name));
+            let mut entries = self.maps.values().filter_map(|map| map.tables.get(&*table.name));
             (deletion.doomed.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
                 && entries
                     .any(|mapped| table.primary_key.iter().any(|key| mapped.conditions.owner_columns.contains(key)))

@@ -77,12 +77,16 @@ impl Lookups {
 }
 
 impl Session {
-    /// A file that is open for reading refuses even temporary tables.
     pub(super) fn write_temporary(&self, sql: &str) -> Result<()> {
+        self.with_temporary_writes(|| self.timed(|| self.db.execute(sql, [])).map(drop))
+    }
+
+    /// A file that is open for reading refuses even temporary tables.
+    pub(super) fn with_temporary_writes(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
         let was_query_only: bool = self.db.value("PRAGMA query_only", [])?;
         self.db.pragma_update(None, "query_only", false)?;
-        let outcome = self.timed(|| self.db.execute(sql, []));
+        let outcome = write();
         self.db.pragma_update(None, "query_only", was_query_only)?;
-        outcome.map(drop)
+        outcome
     }
 }

@@ -17,6 +17,7 @@ use crate::stores::boundary::{
     Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Purpose, Reader, Selector, TableStanding, Tie,
     Timeouts,
 };
+use crate::stores::draft::TableOutline;
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
 
@@ -116,6 +117,7 @@ impl Session {
 
 impl Reader for Session {
     fn fit(&mut self, store: &Attachment, map: Map) -> Result<()> {
+        self.add_stand_ins(&map)?;
         let fitted = Fitted::new(self, store, map)?;
         self.maps.insert(store.name.clone(), fitted);
         Ok(())
@@ -128,6 +130,10 @@ impl Reader for Session {
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
         let map = self.map(store)?;
         self.tables.values().map(|table| self.standing(map, table)).collect()
+    }
+
+    fn outline(&self) -> Result<Vec<TableOutline>> {
+        self.tables_outlined()
     }
 
     fn requestable(&self, store: &str) -> Vec<String> {

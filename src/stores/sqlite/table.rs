@@ -9,6 +9,7 @@ use rusqlite::{Connection, Statement, ToSql};
 use super::compile::Write;
 use crate::sqlite::catalog::{Content, TableInfo, TableKind};
 use crate::sqlite::identifier;
+use crate::sqlite::vec0::Layout;
 use crate::stores::rows::{KeyPart, Row};
 
 pub struct Table {
@@ -21,6 +22,8 @@ pub struct Table {
     pub key: Vec<String>,
     /// What deleting a row writes to, or why SQLite would refuse.
     pub on_delete: Result<Vec<Write>, String>,
+    /// If it stands in for a `vec0` table.
+    pub vectors: Option<Layout>,
 }
 
 pub fn find<'t>(tables: &'t BTreeMap<String, Table>, name: &str) -> Option<&'t Table> {
@@ -46,6 +49,7 @@ impl Table {
             primary_key: info.primary_key(db).unwrap_or_default(),
             key: info.row_key(db).unwrap_or_default(),
             on_delete: Ok(Vec::new()),
+            vectors: None,
             info,
         }
     }
@@ -57,6 +61,11 @@ impl Table {
     /// As the table spells it.
     pub fn column(&self, name: &str) -> Option<&String> {
         self.columns.iter().find(|column| column.eq_ignore_ascii_case(name))
+    }
+
+    /// An R-tree, for one, keeps deleted coordinates inside its live nodes, where no sweep reaches.
+    pub fn may_keep_deleted_bytes(&self) -> bool {
+        self.info.kind == TableKind::OtherVirtual && self.vectors.is_none()
     }
 
     pub fn is_full_text(&self) -> bool {
