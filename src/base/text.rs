@@ -61,3 +61,8 @@ pub fn skeleton(text: &str) -> impl Iterator<Item = char> {
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// As it is typed in a shell.
+pub fn shell_word(text: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
+}

@@ -24,7 +24,7 @@ pub struct Args {
     /// The text to look for, taken literally
     #[arg(value_parser = not_blank, value_hint = clap::ValueHint::Other)]
     text: String,
-    /// SQLite files to look in [default: the ledger, its audit log and its stores]
+    /// SQLite files or folders to look in [default: the ledger, its audit log and its stores]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
@@ -43,7 +43,7 @@ impl Args {
         if self.paths.is_empty() {
             ops::scan::everything(&context.location, context.project(), &mut scan)?;
         }
-        self.paths.iter().for_each(|path| scan.database(path));
+        self.paths.iter().for_each(|path| ops::scan::named(path, &context.location, &mut scan));
 
         let Scan { findings, unread, paths, .. } = &scan;
         let warnings: Vec<_> =

@@ -122,8 +122,8 @@ fn gaps_of(reader: &dyn Reader, store: &str, selector: Selector<'_>, doomed: &Ro
     if selector != Selector::Orphans {
         return reader.gaps(store, selector, doomed);
     }
-    let Gaps { rows_without_subject, notes, .. } = reader.gaps(store, Selector::Subject(""), doomed)?;
-    Ok(Gaps { rows_without_subject, notes, ..Gaps::default() })
+    let Gaps { rows_without_subject, .. } = reader.gaps(store, Selector::Subject(""), doomed)?;
+    Ok(Gaps { rows_without_subject, notes: reader.gaps(store, selector, doomed)?.notes, ..Gaps::default() })
 }
 
 impl Part {

@@ -1,19 +1,22 @@
 //! Attaching and removing stores.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::quoted;
+use crate::base::text::{quoted, shell_word};
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{projects, unfinished};
 use crate::proof::entry::Event;
+use crate::stores::map::Map;
 use crate::stores::presets::Preset;
+use crate::stores::recognition::{self, Fit};
 use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
 
-const LONGEST_NAME: usize = 64;
+pub const LONGEST_NAME: usize = 64;
+const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
 
 pub struct NewStore<'a> {
     pub name: &'a str,
@@ -21,12 +24,14 @@ pub struct NewStore<'a> {
     pub settings: Settings,
     pub pattern: Option<String>,
     pub map: Option<String>,
-    pub history: Option<&'a Path>,
+    pub history: Option<PathBuf>,
 }
 
 pub struct Added {
     pub store: Attachment,
     pub tables: Vec<TableStanding>,
+    /// The tables whose entries in the map still have a `review`.
+    pub unreviewed: Vec<String>,
     /// The file that the same name led to before.
     pub left_behind: Option<String>,
 }
@@ -37,7 +42,7 @@ fn invalid(field: &str, problem: String) -> Failure {
 
 /// Adding a store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
-    let NewStore { name, path, settings, pattern, map, history } = new;
+    let NewStore { name, path, mut settings, pattern, map, mut history } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     ensure!(
@@ -47,6 +52,16 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             format!("a store's name is 1 to {LONGEST_NAME} letters, digits, - and _, not {}", quoted(name))
         )
     );
+    if settings.preset.is_none() && map.is_none() {
+        let timeouts = Timeouts::of(&writer.ledger);
+        settings.preset = Some(recognise(path, &settings, pattern.is_some(), timeouts)?);
+        let inside = Path::new(path).join("history.db");
+        let is_its_history =
+            |file: &PathBuf| recognition::is_history_of(path, &file.to_string_lossy(), timeouts).unwrap_or(false);
+        if settings.preset == Some(Preset::Mem0) {
+            history = history.or(Some(inside).filter(is_its_history));
+        }
+    }
     ensure!(
         settings.key.is_none() || settings.preset == Some(Preset::Chroma),
         Kind::Usage.because("--key is for the preset chroma")
@@ -54,7 +69,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let (ledger, backend) = (&writer.ledger, stores::backend(path));
     let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
     ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
-    let history = history.map(|file| stores::history::locate(file, settings.preset)).transpose()?;
+    let history = history.map(|file| stores::history::locate(&file, settings.preset)).transpose()?;
     let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
     let ledger_path = ledger.path.to_str().ok_or_else(not_text)?.to_owned();
 
@@ -99,8 +114,37 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             project_id: store.project_id.clone(),
             attached: true,
         })?;
-        Ok(Added { store, tables, left_behind })
+        Ok(Added { unreviewed: Map::of(&store)?.unreviewed, store, tables, left_behind })
     })
+}
+
+/// The one preset that fits. A pattern is only suggested, since a wrong one erases the wrong rows.
+fn recognise(path: &str, settings: &Settings, has_pattern: bool, timeouts: Timeouts) -> Result<Preset> {
+    let unsure = |problem: String| Kind::Usage.because(problem).field("preset");
+    match &recognition::fits(path, settings, timeouts)?[..] {
+        [] if Path::new(path).is_dir() => bail!(unsure("no preset fits its collections".to_owned()).hint(ANY_PRESET)),
+        [] => bail!(
+            unsure("no library is recognised by its tables".to_owned())
+                .hint(format!("{ANY_PRESET}; for a schema of your own, `forgetctl store draft` drafts a --map"))
+        ),
+        [Fit { preset, patterns }] if patterns.is_empty() || has_pattern => Ok(*preset),
+        [Fit { preset, patterns }] => {
+            let options = Vec::from_iter(patterns.iter().map(|pattern| format!("--pattern {}", shell_word(pattern))));
+            let problem = format!("this is a {preset}, and nothing says where its names have the subject");
+            bail!(
+                unsure(problem)
+                    .field("pattern")
+                    .hint(format!("its names suggest {}", options.join(", and under another name ")))
+            )
+        }
+        several => {
+            let presets = Vec::from_iter(several.iter().map(|fit| fit.preset.to_string())).join(", ");
+            bail!(
+                unsure(format!("several presets fit: {presets}"))
+                    .hint("attach it once for each, with --preset and another name")
+            )
+        }
+    }
 }
 
 pub fn remove(writer: &Writer, name: &str) -> Result<Attachment> {

@@ -2,6 +2,7 @@
 
 pub mod attach;
 pub mod check;
+pub mod discover;
 pub mod enable;
 pub mod export;
 pub mod forget;

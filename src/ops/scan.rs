@@ -1,11 +1,14 @@
-//! Searching a ledger, its audit log and its stores for a text.
+//! Searching a ledger, its audit log and its stores, or other files and folders, for a text.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use crate::ledger::{Ledger, Location, attachments};
+use crate::ledger::attachments::{self, Attachment};
+use crate::ledger::{Ledger, Location};
 use crate::sqlite::scan::Scan;
+use crate::stores::walk::{Found, walk};
 use crate::stores::{self, Timeouts};
 
 pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -> Result<()> {
@@ -22,4 +25,34 @@ pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -
         }
     }
     Ok(())
+}
+
+/// A database, or all that lies under a folder.
+pub fn named(path: &Path, location: &Location, scan: &mut Scan) {
+    if !path.is_dir() {
+        return scan.database(path);
+    }
+    let mut read_with_store = HashSet::<String>::new();
+    for found in walk(path, |_| true) {
+        match found {
+            Found::Vectors(folder) => {
+                let store = Attachment { path: folder.display().to_string(), ..Attachment::default() };
+                let before = scan.paths.len();
+                stores::scan(&store, Timeouts::waiting(location.wait), scan);
+                read_with_store.extend(scan.paths[before..].iter().cloned());
+            }
+            Found::Database(file) | Found::File(file) if read_with_store.contains(&*file.to_string_lossy()) => {}
+            Found::Database(file) => scan.database(&file),
+            Found::File(file) => scan.plain_file(&file),
+            Found::Link(link) if link.canonicalize().is_ok_and(|target| !is_under(&target, path)) => {
+                scan.note_failure(&link, Err(anyhow!("it is a link that leads out of the folder; name it to scan it")));
+            }
+            Found::Link(_) => {}
+            Found::Unreadable(path, error) => scan.note_failure(&path, Err(error.into())),
+        }
+    }
+}
+
+fn is_under(path: &Path, folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|folder| path.starts_with(folder))
 }

@@ -209,6 +209,7 @@ pub struct StoreReport {
 pub enum StoreNote {
     IndexesRebuilt,
     RunningNotChecked,
+    HistoryMayBeShared,
 }
 
 stored_as_text!(StoreNote);

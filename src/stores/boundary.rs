@@ -27,6 +27,11 @@ pub trait Backend {
     /// The preset's map for this kind of store.
     fn preset(&self, preset: Preset) -> Option<&'static str>;
 
+    /// The presets that are worth trying on what `store add` was given.
+    fn likely_presets(&self, _given: &str) -> Vec<Preset> {
+        Preset::VARIANTS.iter().copied().filter(|&preset| self.preset(preset).is_some()).collect()
+    }
+
     /// The same for any two stores that are one database under two names.
     fn identity(&self, store: &Attachment) -> String;
 
@@ -59,7 +64,7 @@ pub trait Reader {
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>>;
 
     /// The tables that a map could name.
-    fn outline(&self) -> Result<Vec<TableOutline>> {
+    fn outline(&self, _store: &Attachment) -> Result<Vec<TableOutline>> {
         bail!(Kind::InvalidInput.because("this kind of store takes a preset, and no map").field("path"))
     }
 
@@ -125,6 +130,7 @@ pub trait Eraser: Reader {
 }
 
 /// What `store add` was given beside the address and the map.
+#[derive(Clone, Default)]
 pub struct Settings {
     pub preset: Option<Preset>,
     pub schema: Option<String>,

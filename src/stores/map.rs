@@ -19,7 +19,7 @@ pub const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];
 pub struct Map {
     pub pattern: Option<String>,
     #[serde(default)]
-    pattern_required: bool,
+    pub pattern_required: bool,
     #[serde(default)]
     pub lookups: BTreeMap<String, String>,
     pub tables: BTreeMap<String, Rule>,
@@ -111,7 +111,8 @@ impl Map {
         let mut map: Self =
             serde_json::from_str(json).map_err(|cause| invalid(format!("the map is malformed: {cause}")))?;
         map.pattern = pattern.map(str::to_owned).or(map.pattern);
-        map.unreviewed = map.tables.iter().filter(|(_, rule)| rule.review.is_some()).map(|(table, _)| table.clone()).collect();
+        map.unreviewed =
+            map.tables.iter().filter(|(_, rule)| rule.review.is_some()).map(|(table, _)| table.clone()).collect();
         map.tables.retain(|_, rule| rule.review.is_none() || rule.selects() || rule.personal.is_some());
         for (table, rule) in &map.tables {
             if let Some(problem) = rule.problem() {

@@ -10,12 +10,14 @@ pub mod map;
 mod postgres;
 pub mod presets;
 mod qdrant;
+pub mod recognition;
 mod rows;
 mod selection;
 mod spellings;
 mod sql_text;
 mod sqlite;
 mod vectors;
+pub mod walk;
 
 use self::boundary::Backend;
 pub use self::boundary::{

@@ -15,6 +15,8 @@ use crate::base::text::{MAX_ID_LENGTH, unpadded};
 use crate::ledger::{Ledger, Location};
 use crate::subjects::placement::Within;
 
+pub const DEFAULT_LEDGER: &str = "ledger.db";
+
 /// SQLite counts a wait in milliseconds, in 32 bits.
 const LONGEST_WAIT: f64 = 1_000_000.0;
 
@@ -22,7 +24,7 @@ const LONGEST_WAIT: f64 = 1_000_000.0;
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
     /// The ledger file
-    #[arg(long, global = true, value_name = "PATH", value_hint = FilePath, default_value = "ledger.db")]
+    #[arg(long, global = true, value_name = "PATH", value_hint = FilePath, default_value = DEFAULT_LEDGER)]
     #[arg(env = "FORGETCTL_LEDGER", hide_env_values = true)]
     ledger: PathBuf,
     /// The project to act on, if the ledger has several

@@ -26,8 +26,8 @@ use crate::base::files::locate;
 use crate::base::names::stored_as_text;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::{self, TableKind};
-use crate::sqlite::{vec0, walk};
 use crate::sqlite::{self, Query};
+use crate::sqlite::{vec0, walk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]

@@ -35,4 +35,3 @@ pub fn tolerate<T>(db: &Connection, outcome: Result<T>) -> Result<Option<T>> {
         _ => Err(error),
     }
 }
-

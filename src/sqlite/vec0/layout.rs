@@ -60,7 +60,9 @@ impl Layout {
             }
         }
         if layout.key().is_none() {
-            layout.columns.insert(0, Column { name: "rowid".to_owned(), kind: Kind::Key, number: 0, affinity: "INTEGER" });
+            layout
+                .columns
+                .insert(0, Column { name: "rowid".to_owned(), kind: Kind::Key, number: 0, affinity: "INTEGER" });
         }
         layout.require_known_version(db).map(|()| layout)
     }
@@ -94,7 +96,8 @@ impl Layout {
     /// The names of all the tables that hold its data.
     pub fn parts(&self) -> Vec<String> {
         let of_chunks = self.columns.iter().filter_map(Column::chunks).map(|chunks| chunks.suffix);
-        let suffixes = ["info", "chunks", "rowids"].map(str::to_owned).into_iter().chain(of_chunks).chain(self.row_suffixes());
+        let suffixes =
+            ["info", "chunks", "rowids"].map(str::to_owned).into_iter().chain(of_chunks).chain(self.row_suffixes());
         suffixes.map(|suffix| format!("{}_{suffix}", self.name)).collect()
     }
 }
@@ -145,7 +148,8 @@ fn column(definition: &[Token]) -> Result<(&str, Kind, &'static str)> {
         [name, element, Token::Quoted(length), options @ ..] if matches!(options, [] | [_, Token::Sign('='), _]) => {
             let widths = [("float", 32), ("f32", 32), ("int8", 8), ("i8", 8), ("bit", 1)];
             let width = widths.iter().find(|(name, _)| element.text().to_ascii_lowercase().starts_with(name));
-            let bits = width.zip(length.trim().parse::<u16>().ok()).map(|((_, width), length)| width * usize::from(length));
+            let bits =
+                width.zip(length.trim().parse::<u16>().ok()).map(|((_, width), length)| width * usize::from(length));
             bits.filter(|&bits| bits > 0 && bits % 8 == 0).map(|bits| (name, Kind::Vector { bits }, "BLOB"))
         }
         [name, kind, rest @ ..] if !matches!(rest.first(), Some(Token::Quoted(_))) => {

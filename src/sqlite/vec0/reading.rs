@@ -35,7 +35,9 @@ impl Layout {
 
     /// What SQL can give of a column, for the row `slot` of `_rowids`.
     fn source(&self, Column { kind, number, .. }: &Column) -> String {
-        let of_row = |column: &str, table: &str| format!("(SELECT {column} FROM {} WHERE rowid = slot.rowid)", self.shadow(table));
+        let of_row = |column: &str, table: &str| {
+            format!("(SELECT {column} FROM {} WHERE rowid = slot.rowid)", self.shadow(table))
+        };
         match kind {
             Kind::Key => "coalesce(slot.id, slot.rowid)".to_owned(),
             Kind::Partition => {

@@ -10,8 +10,12 @@ impl Layout {
     /// As the module does, but for the zeroing, which `purge` does once for all rows.
     pub fn delete(&self, db: &Connection, rowid: i64) -> Result<()> {
         let sql = format!("DELETE FROM {} WHERE rowid = ?1 RETURNING chunk_id, chunk_offset", self.shadow("rowids"));
-        let (chunk, slot): (i64, usize) = db.rows(&sql, [rowid], |row| row.try_into())?.pop().context("it has no slot")?;
-        let sql = format!("SELECT validity, substr(rowids, ?2 * 8 + 1, 8) FROM {} WHERE chunk_id = ?1", self.shadow("chunks"));
+        let (chunk, slot): (i64, usize) =
+            db.rows(&sql, [rowid], |row| row.try_into())?.pop().context("it has no slot")?;
+        let sql = format!(
+            "SELECT validity, substr(rowids, ?2 * 8 + 1, 8) FROM {} WHERE chunk_id = ?1",
+            self.shadow("chunks")
+        );
         let (mut validity, holder): (Vec<u8>, Vec<u8>) =
             db.row(&sql, (chunk, slot), |row| row.try_into())?.context("a chunk is missing")?;
         ensure!(holder == rowid.to_le_bytes(), "its slot is another row's");
@@ -28,7 +32,8 @@ impl Layout {
         let chunks = self.shadow("chunks");
         let rowids = Chunks { suffix: "chunks".to_owned(), column: "rowids", bits: 64 };
         let blobs = Vec::from_iter(self.columns.iter().filter_map(|column| column.chunks()).chain([rowids]));
-        let all: Vec<(i64, Vec<u8>)> = db.rows(&format!("SELECT chunk_id, validity FROM {chunks}"), [], |row| row.try_into())?;
+        let all: Vec<(i64, Vec<u8>)> =
+            db.rows(&format!("SELECT chunk_id, validity FROM {chunks}"), [], |row| row.try_into())?;
         for (chunk, validity) in all.iter().filter(|(_, validity)| validity.iter().any(|&byte| byte != u8::MAX)) {
             blobs.iter().try_for_each(|blobs| self.zero_free_slots(db, blobs, *chunk, validity))?;
         }
@@ -39,7 +44,10 @@ impl Layout {
             db.run(&format!("UPDATE {chunks} SET {key} = NULL WHERE {key} NOT NULL AND {is_empty}"), [])?;
         }
         for table in self.row_suffixes().iter().map(|suffix| self.shadow(suffix)) {
-            db.run(&format!("DELETE FROM {table} WHERE rowid NOT IN (SELECT rowid FROM {})", self.shadow("rowids")), [])?;
+            db.run(
+                &format!("DELETE FROM {table} WHERE rowid NOT IN (SELECT rowid FROM {})", self.shadow("rowids")),
+                [],
+            )?;
         }
         Ok(())
     }

@@ -41,9 +41,12 @@ pub fn draft(tables: &[TableOutline], subject: &str) -> Result<Draft> {
     let mut generation = vec![(people.name.clone(), root)];
     while !generation.is_empty() {
         drafter.decided.extend(generation);
-        generation = drafter.undecided().filter_map(|table| Some((table.name.clone(), drafter.owned(table)?))).collect();
+        generation =
+            drafter.undecided().filter_map(|table| Some((table.name.clone(), drafter.owned(table)?))).collect();
     }
-    let rest = drafter.undecided().map(|table| (table.name.clone(), Entry { review: Some(drafter.doubt(table)), ..Entry::default() }));
+    let rest = drafter
+        .undecided()
+        .map(|table| (table.name.clone(), Entry { review: Some(drafter.doubt(table)), ..Entry::default() }));
     let rest = Vec::from_iter(rest);
     Ok(Draft { tables: drafter.decided.into_iter().chain(rest).collect() })
 }
@@ -85,10 +88,12 @@ impl Drafter<'_> {
 
     /// The entry of a table that belongs to one that is decided.
     fn owned(&self, table: &TableOutline) -> Option<Entry> {
-        let mut owners = [table.references.clone(), table.guessed_references(self.tables, (self.people, self.subject))].concat();
+        let mut owners =
+            [table.references.clone(), table.guessed_references(self.tables, (self.people, self.subject))].concat();
         owners.retain(|reference| {
             let parent = self.tables.iter().find(|parent| parent.name == reference.parent);
-            self.decided.contains_key(&reference.parent) && parent.is_some_and(|parent| table.belongs_by(reference, parent))
+            self.decided.contains_key(&reference.parent)
+                && parent.is_some_and(|parent| table.belongs_by(reference, parent))
         });
         // A declared key outweighs a name.
         if owners.iter().any(|reference| reference.tie.is_some()) {
@@ -96,14 +101,20 @@ impl Drafter<'_> {
         }
         let conditions = owners.iter().map(|reference| self.through(table, reference)).collect::<Option<Vec<_>>>()?;
         let columns = quoted_list(owners.iter().flat_map(|reference| &reference.columns));
-        let mut entry = Entry { condition: Some(conditions.join(" OR ")), id_column: table.primary_key.clone(), ..Entry::default() };
+        let mut entry = Entry {
+            condition: Some(conditions.join(" OR ")),
+            id_column: table.primary_key.clone(),
+            ..Entry::default()
+        };
         match &owners[..] {
             [] => return None,
             [Reference { tie: Some(_), .. }] => {}
             [Reference { columns: own, parent, parent_columns, .. }] => {
-                entry.review = Some(format!("only the name of {columns} says that its rows belong to {}", quoted(parent)));
+                entry.review =
+                    Some(format!("only the name of {columns} says that its rows belong to {}", quoted(parent)));
                 let on = own.iter().cloned().zip(parent_columns.iter().cloned()).collect();
-                let is_by_key = self.tables.iter().any(|table| table.name == *parent && table.primary_key == *parent_columns);
+                let is_by_key =
+                    self.tables.iter().any(|table| table.name == *parent && table.primary_key == *parent_columns);
                 entry.belongs_to = is_by_key.then(|| Parent { table: parent.clone(), on });
             }
             several => {
@@ -138,9 +149,15 @@ impl Drafter<'_> {
         let named_by = decided().find(|other| other.references.iter().any(|reference| reference.parent == table.name));
         let finding = match (naming, named_by) {
             (Some(reference), _) => {
-                format!("{} names a row of {}, but its rows may be someone else's", quoted_list(&reference.columns), quoted(&reference.parent))
+                format!(
+                    "{} names a row of {}, but its rows may be someone else's",
+                    quoted_list(&reference.columns),
+                    quoted(&reference.parent)
+                )
             }
-            (None, Some(other)) => format!("{} points at its rows, which may be shared or a person's own", quoted(&other.name)),
+            (None, Some(other)) => {
+                format!("{} points at its rows, which may be shared or a person's own", quoted(&other.name))
+            }
             (None, None) => "nothing ties it to the subject".to_owned(),
         };
         format!("undecided: {finding}; give it a \"where\", or \"personal\": false")

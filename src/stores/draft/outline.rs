@@ -39,23 +39,35 @@ impl TableOutline {
     /// Whether a column elsewhere is named after this table's `key`, as `order_id` is after `orders.id`.
     fn gives_name(&self, key: &str, column: &str) -> bool {
         let (table, key, column) = (letters(&self.name), letters(key), letters(column));
-        let plurals = |stem: &str| [stem.to_owned(), format!("{stem}s"), format!("{stem}es"), format!("{}ies", stem.trim_end_matches('y'))];
+        let plurals = |stem: &str| {
+            [stem.to_owned(), format!("{stem}s"), format!("{stem}es"), format!("{}ies", stem.trim_end_matches('y'))]
+        };
         let is_table = |stem: &str| plurals(stem).contains(&table);
-        is_table(&column) || column.strip_suffix(&key).is_some_and(is_table) || (column == key && key.strip_suffix("id").is_some_and(is_table))
+        is_table(&column)
+            || column.strip_suffix(&key).is_some_and(is_table)
+            || (column == key && key.strip_suffix("id").is_some_and(is_table))
     }
 
     /// Adds a reference for each column without one that is named after a table's key, or after the subject's column.
     pub(super) fn guessed_references(&self, tables: &[Self], (people, subject): (&Self, &str)) -> Vec<Reference> {
-        let is_free = |column: &&ColumnOutline| !self.references.iter().any(|known| known.columns.contains(&column.name));
+        let is_free =
+            |column: &&ColumnOutline| !self.references.iter().any(|known| known.columns.contains(&column.name));
         let is_telling = !["id", "key", "name", "uuid", "rowid"].contains(&&*letters(subject));
         let guess = |ColumnOutline { name, .. }: &ColumnOutline| {
-            let by_key = tables.iter().filter(|parent| parent.name != self.name).find_map(|parent| match &parent.primary_key[..] {
-                [key] if parent.gives_name(key, name) => Some((parent, &**key)),
-                _ => None,
+            let by_key = tables.iter().filter(|parent| parent.name != self.name).find_map(|parent| {
+                match &parent.primary_key[..] {
+                    [key] if parent.gives_name(key, name) => Some((parent, &**key)),
+                    _ => None,
+                }
             });
             let is_subject = people.gives_name(subject, name) || (is_telling && letters(name) == letters(subject));
             let (parent, key) = by_key.or(is_subject.then_some((people, subject)))?;
-            Some(Reference { columns: vec![name.clone()], parent: parent.name.clone(), parent_columns: vec![key.to_owned()], tie: None })
+            Some(Reference {
+                columns: vec![name.clone()],
+                parent: parent.name.clone(),
+                parent_columns: vec![key.to_owned()],
+                tie: None,
+            })
         };
         self.columns.iter().filter(is_free).filter_map(guess).collect()
     }
@@ -67,7 +79,9 @@ impl TableOutline {
             Some(Tie::Clear) => false,
             Some(Tie::Cascade) | None => true,
             Some(Tie::Restrict) => pairs.all(|(column, key)| {
-                self.column(column).is_some_and(|column| column.is_required) || parent.gives_name(key, column) || column == key
+                self.column(column).is_some_and(|column| column.is_required)
+                    || parent.gives_name(key, column)
+                    || column == key
             }),
         }
     }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::file::{HISTORY_TABLES, HistoryFile, unmarked};
 use crate::ledger::attachments::Attachment;
+use crate::proof::receipt::StoreNote;
 use crate::stores::boundary::{Claim, Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows, by_table};
@@ -81,6 +82,12 @@ impl<R: Reader + ?Sized> WithHistory<R> {
         Ok(ids.into_iter().flat_map(|id| &by_memory[id]).cloned().collect())
     }
 
+    /// Whether the store has any memory that its history file knows.
+    pub fn has_any_history(&self, store: &str) -> Result<bool> {
+        let Some(file) = self.file_of(store) else { return Ok(false) };
+        Ok(!self.find(store, &Vec::from_iter(file.by_memory()?.keys().map(String::as_str)))?.is_empty())
+    }
+
     fn count_strays(&self, file: &HistoryFile<R>, doomed: &Rows) -> Result<BTreeMap<String, u64>> {
         let strays = file.own(&(&self.strays(file)? - doomed));
         Ok(by_table(&strays).into_iter().map(|(table, rows)| (table.to_owned(), rows.len() as u64)).collect())
@@ -138,6 +145,10 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         }
         let mut gaps = self.memories.gaps(store, selector, &of_memories(doomed))?;
         gaps.out_of_reach.retain(|name| name != "history");
+        if selector == Selector::Orphans {
+            gaps.notes.extend((!file.own(doomed).is_empty()).then_some(StoreNote::HistoryMayBeShared));
+            return Ok(gaps);
+        }
         if let Selector::Key { .. } = selector {
             // Nothing says which of them a memory was drawn from.
             gaps.out_of_reach.extend(file.reader.requestable(store).into_iter().filter(|table| table == "messages"));

@@ -13,6 +13,8 @@ pub enum Preset {
     Mem0,
     Haki,
     Chroma,
+    GoogleAdk,
+    SqliteVec,
 }
 
 impl Preset {
@@ -23,6 +25,8 @@ impl Preset {
             Self::OpenaiAgents => include_str!("sqlite/openai-agents.json"),
             Self::Agno => include_str!("sqlite/agno.json"),
             Self::Mem0History => include_str!("sqlite/mem0-history.json"),
+            Self::GoogleAdk => include_str!("google-adk.json"),
+            Self::SqliteVec => include_str!("sqlite/sqlite-vec.json"),
             Self::Mem0 | Self::Haki | Self::Chroma => return None,
         })
     }
@@ -34,7 +38,8 @@ impl Preset {
             Self::Agno => include_str!("postgres/agno.json"),
             Self::Mem0 => include_str!("postgres/mem0.json"),
             Self::Haki => include_str!("postgres/haki.json"),
-            Self::OpenaiAgents | Self::Mem0History | Self::Chroma => return None,
+            Self::GoogleAdk => include_str!("google-adk.json"),
+            Self::OpenaiAgents | Self::Mem0History | Self::Chroma | Self::SqliteVec => return None,
         })
     }
 }

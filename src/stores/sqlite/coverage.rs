@@ -89,9 +89,8 @@ impl Session {
                 && self.mirrored_rows(table).is_none()
                 && self.keeps_rows(table, doomed)
         };
-        let keeps_bytes = |(table, _): &(&Table, &Mapped)| {
-            table.may_keep_deleted_bytes() && losing.contains(&&*table.name)
-        };
+        let keeps_bytes =
+            |(table, _): &(&Table, &Mapped)| table.may_keep_deleted_bytes() && losing.contains(&&*table.name);
         let uncovered = self.mapped(map).filter(|entry| is_stranded(entry) || keeps_bytes(entry));
         let uncovered = uncovered.map(|(table, _)| table.info.name.clone()).collect();
         Gaps { uncovered, out_of_reach: map.out_of_reach.clone(), ..Gaps::default() }

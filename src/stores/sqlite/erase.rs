@@ -82,7 +82,9 @@ impl Session {
         let sequences: Vec<(String, i64)> = self.db.rows(sql, [], |row| row.try_into())?;
         let is_erased_id = |(name, last): &(String, i64)| {
             let of_vectors = name.strip_suffix("_rowids").and_then(|name| self.tables.get(name));
-            let Some(table) = of_vectors.filter(|table| table.vectors.is_some()).or(self.tables.get(name)) else { return false };
+            let Some(table) = of_vectors.filter(|table| table.vectors.is_some()).or(self.tables.get(name)) else {
+                return false;
+            };
             let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into() };
             let mut entries = self.maps.values().filter_map(|map| map.tables.get(&*table.name));
             (deletion.doomed.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))

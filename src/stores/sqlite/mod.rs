@@ -32,6 +32,7 @@ use self::session::Session;
 use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
 use super::map::Map;
 use super::presets::Preset;
+use super::walk;
 use crate::base::error::Kind;
 use crate::base::files::{length_of, locate};
 use crate::ledger::attachments::Attachment;
@@ -50,6 +51,15 @@ impl Backend for Sqlite {
             Kind::Usage.because("--schema and --scrub are for PostgreSQL")
         );
         let (path, invalid) = (Path::new(given), |problem| Kind::InvalidInput.because(problem).field("path"));
+        ensure!(
+            !path.is_dir(),
+            invalid(format!("{given} is no folder of Qdrant or Chroma"))
+                .hint("`forgetctl store discover` looks inside it")
+        );
+        ensure!(
+            !walk::is_part_of_vectors(path) || settings.preset.is_none(),
+            invalid(format!("{given} is a part of a store")).hint("name its folder")
+        );
         ensure!(path.is_file() && length_of(path) > 0, invalid(format!("there is no SQLite database at {given}")));
         let text = |path: &Path| {
             path.to_str().map(str::to_owned).ok_or_else(|| invalid(format!("the path {} is not UTF-8", path.display())))

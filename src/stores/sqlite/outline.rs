@@ -26,7 +26,9 @@ impl Session {
 
     fn outlined(&self, table: &Table) -> Result<TableOutline> {
         let sql = "SELECT name, \"notnull\" OR pk, upper(type) IN ('', 'BLOB', 'ANY') FROM pragma_table_info(?1)";
-        let column = |row: &rusqlite::Row<'_>| Ok(ColumnOutline { name: row.get(0)?, is_required: row.get(1)?, is_untyped: row.get(2)? });
+        let column = |row: &rusqlite::Row<'_>| {
+            Ok(ColumnOutline { name: row.get(0)?, is_required: row.get(1)?, is_untyped: row.get(2)? })
+        };
         let keys = self.foreign_keys.iter().filter(|key| *key.child == *table.name);
         let references = keys.map(|key| Reference {
             columns: key.child_columns.clone(),
@@ -47,7 +49,9 @@ fn of_vectors(layout: &Layout) -> TableOutline {
     let columns = layout.columns.iter().filter(|column| !column.is_vector());
     TableOutline {
         name: layout.name.clone(),
-        columns: columns.map(|column| ColumnOutline { name: column.name.clone(), is_required: false, is_untyped: false }).collect(),
+        columns: columns
+            .map(|column| ColumnOutline { name: column.name.clone(), is_required: false, is_untyped: false })
+            .collect(),
         primary_key: Vec::from_iter(layout.key().map(|key| key.name.clone())),
         references: Vec::new(),
     }

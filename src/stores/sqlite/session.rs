@@ -132,7 +132,7 @@ impl Reader for Session {
         self.tables.values().map(|table| self.standing(map, table)).collect()
     }
 
-    fn outline(&self) -> Result<Vec<TableOutline>> {
+    fn outline(&self, _: &Attachment) -> Result<Vec<TableOutline>> {
         self.tables_outlined()
     }
 

@@ -18,9 +18,12 @@ impl Session {
         let mut wanted = Vec::new();
         for (name, table) in self.tables.iter().filter(|(_, table)| table.vectors.is_none()) {
             let Some(layout) = Layout::of(&self.db, &table.info) else { continue };
-            let is_named = map.tables.iter().any(|(mapped, rule)| mapped.eq_ignore_ascii_case(name) && !rule.is_impersonal());
+            let is_named =
+                map.tables.iter().any(|(mapped, rule)| mapped.eq_ignore_ascii_case(name) && !rule.is_impersonal());
             let subject_column = map.each_table.as_ref().map(|each| &each.subject_column);
-            let has_subject = layout.as_ref().is_ok_and(|layout| layout.columns.iter().any(|column| Some(&column.name) == subject_column));
+            let has_subject = layout
+                .as_ref()
+                .is_ok_and(|layout| layout.columns.iter().any(|column| Some(&column.name) == subject_column));
             if is_named || has_subject {
                 let filled = layout.and_then(|layout| self.fill_stand_in(&layout).map(|()| layout));
                 wanted.push(filled.with_context(|| format!("cannot read the vector table {}", quoted(name)))?);
@@ -35,8 +38,10 @@ impl Session {
     }
 
     fn fill_stand_in(&self, layout: &Layout) -> Result<()> {
-        let (name, columns) = (identifier(&layout.name), Vec::from_iter(layout.columns.iter().filter(|column| !column.is_vector())));
-        let typed = Vec::from_iter(columns.iter().map(|column| format!("{} {}", identifier(&column.name), column.affinity)));
+        let (name, columns) =
+            (identifier(&layout.name), Vec::from_iter(layout.columns.iter().filter(|column| !column.is_vector())));
+        let typed =
+            Vec::from_iter(columns.iter().map(|column| format!("{} {}", identifier(&column.name), column.affinity)));
         let names = String::from_iter(columns.iter().map(|column| format!(", {}", identifier(&column.name))));
         let insert = format!("INSERT INTO temp.{name} (_rowid_{names}) VALUES (?{})", ", ?".repeat(columns.len()));
         self.with_temporary_writes(|| {
@@ -54,7 +59,10 @@ impl Session {
 
     /// Whether the table holds a part of one that has a stand-in.
     pub(super) fn is_part_of_vectors(&self, table: &Table) -> bool {
-        self.tables.values().filter_map(|table| table.vectors.as_ref()).any(|layout| layout.parts().contains(&table.info.name))
+        self.tables
+            .values()
+            .filter_map(|table| table.vectors.as_ref())
+            .any(|layout| layout.parts().contains(&table.info.name))
     }
 
     /// The table behind a row of a stand-in, and its rowid there.

@@ -97,6 +97,10 @@ impl<F: Folder> Backend for Vectors<F> {
         }
     }
 
+    fn likely_presets(&self, given: &str) -> Vec<Preset> {
+        Vec::from_iter(F::fitting_preset(Self::folder(given)))
+    }
+
     fn identity(&self, store: &Attachment) -> String {
         let folder = Self::folder(&store.path).metadata();
         folder.map_or_else(|_| store.path.clone(), |folder| format!("{}{}:{}", F::SCHEME, folder.dev(), folder.ino()))

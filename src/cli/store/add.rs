@@ -1,0 +1,126 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueHint::Other;
+use serde::Serialize;
+
+use crate::base::input::{self, MIB};
+use crate::base::text::{counted, quoted, quoted_list};
+use crate::cli::shared::args::{not_blank, one_of};
+use crate::cli::shared::globals::Context;
+use crate::cli::shared::output;
+use crate::ledger::attachments::Attachment;
+use crate::ops::attach::{self, NewStore};
+use crate::stores::presets::Preset;
+use crate::stores::{ScrubLevel, Settings, TableCoverage, TableStanding};
+
+/// Attach a file, a folder or a database to a project, and show which of its tables are covered
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  forgetctl store add chat checkpoints.db
+  forgetctl store add memory ./qdrant --preset mem0 --history ~/.mem0/history.db
+  forgetctl store add notes notes.db --map notes.map.json
+  forgetctl store add agents postgresql://eraser@db.example.com/app --preset agno")]
+pub struct Args {
+    /// A name of your choice, for receipts and requests
+    #[arg(value_hint = Other)]
+    name: String,
+    /// The SQLite file, the Qdrant or Chroma folder, or a URL such as postgresql://user@host/db
+    #[arg(value_hint = clap::ValueHint::AnyPath)]
+    path: String,
+    /// The built-in map for a library's store [default: the one that fits]
+    #[arg(long, group = "mapping", value_parser = one_of::<Preset>())]
+    preset: Option<Preset>,
+    /// A JSON file that says which rows are a subject's
+    #[arg(long, group = "mapping", value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// How the file spells a subject, such as memories.{subject}
+    #[arg(long, value_name = "TEMPLATE", value_hint = Other)]
+    pattern: Option<String>,
+    /// For mem0, its history.db, so that a memory's history and the messages go with it
+    #[arg(long, value_name = "FILE")]
+    history: Option<PathBuf>,
+    /// In PostgreSQL, the schema of the tables [default: the role's own; ai for Agno]
+    #[arg(long, value_hint = Other)]
+    schema: Option<String>,
+    /// In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of::<ScrubLevel>())]
+    scrub: Option<ScrubLevel>,
+    /// With the preset chroma, the metadata key that holds the subject [default: user_id]
+    #[arg(long, value_name = "NAME", value_parser = not_blank, value_hint = Other)]
+    key: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Added<'a> {
+    #[serde(flatten)]
+    store: &'a Attachment,
+    tables: &'a [TableStanding],
+    covered: Vec<&'a str>,
+    uncovered: Vec<&'a str>,
+    rows_without_subject: u64,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { name, path, preset, map, pattern, history, schema, scrub, key } = self;
+        context.with_writer(|writer| {
+            let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
+            let settings = Settings { preset, schema, scrub, key };
+            let new = NewStore { name: &name, path: &path, settings, pattern, map, history };
+            show_added(context, &attach::add(writer, context.project(), new)?)
+        })
+    }
+}
+
+fn show_added(
+    context: &Context,
+    attach::Added { store, tables, unreviewed, left_behind }: &attach::Added,
+) -> Result<()> {
+    let with = |kinds: &[TableCoverage]| {
+        tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
+    };
+    let (covered, uncovered) = (
+        with(&[TableCoverage::Covered, TableCoverage::Derived]),
+        with(&[TableCoverage::RequestOnly, TableCoverage::Uncovered]),
+    );
+    let added = Added {
+        store,
+        tables,
+        covered,
+        uncovered,
+        rows_without_subject: tables.iter().map(|table| table.rows_without_subject).sum(),
+    };
+
+    let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
+    warnings
+        .extend(left_behind.iter().map(|path| format!("erasures no longer reach {path}, which this store was before")));
+    warnings.extend(tables.iter().filter(|table| table.lacks_orphans).map(|table| {
+        let name = quoted(&table.table);
+        format!("the \"where\" of {name} reads another table, and nothing says which of its rows are orphans: give it \"belongs_to\" or \"orphans\"")
+    }));
+    if !unreviewed.is_empty() {
+        warnings.push(format!("the map still has a \"review\" for {}", quoted_list(unreviewed)));
+    }
+    if store.preset.as_deref() == Some(Preset::Mem0.into()) && store.history.is_none() {
+        warnings.push("mem0's history keeps every memory's text: add the store again with --history FILE".to_owned());
+    }
+    if !added.uncovered.is_empty() {
+        warnings.push(format!("a subject's erasure does not cover {}", quoted_list(&added.uncovered)));
+    }
+    if added.rows_without_subject > 0 {
+        warnings.push(format!(
+            "no subject's erasure reaches {} without a subject",
+            counted(added.rows_without_subject, "row")
+        ));
+    }
+    context.show(&added, &warnings, || {
+        let row = |table: &TableStanding| {
+            let id_column = table.id_column.clone().unwrap_or("-".to_owned());
+            vec![table.table.clone(), table.coverage.to_string(), id_column, table.rows_without_subject.to_string()]
+        };
+        let table = output::table(&["TABLE", "COVERAGE", "REQUEST IDS", "WITHOUT SUBJECT"], tables.iter().map(row));
+        let preset = store.preset.as_ref().map(|preset| format!(" ({preset})")).unwrap_or_default();
+        format!("Attached {}{preset} to {}\n\n{table}", store.name, quoted(&store.project_id))
+    })
+}

@@ -1,0 +1,90 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::base::text::{escape, shell_word};
+use crate::cli::shared::globals::{Context, DEFAULT_LEDGER};
+use crate::ledger::attachments::Attachment;
+use crate::ops::discover::{self, Discovered};
+
+/// Find the stores under folders and in mem0's default places, each with the command that attaches it
+///
+/// Changes nothing, and needs no ledger. The output is a shell script.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  forgetctl store discover ~/agent")]
+pub struct Args {
+    /// The folders to look in
+    #[arg(value_name = "DIR", default_value = ".", value_hint = clap::ValueHint::DirPath)]
+    folders: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    stores: &'a [Store<'a>],
+    count: usize,
+    unrecognised: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Store<'a> {
+    name: &'a str,
+    path: &'a str,
+    preset: Option<&'a str>,
+    pattern: Option<&'a str>,
+    history: Option<&'a str>,
+    attached: bool,
+    command: String,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let discovery = discover::discover(&context.location, &self.folders)?;
+        let stores = Vec::from_iter(discovery.stores.iter().map(|Discovered { store, is_attached }| Store {
+            name: &store.name,
+            path: &store.path,
+            preset: store.preset.as_deref(),
+            pattern: store.pattern.as_deref(),
+            history: store.history.as_deref(),
+            attached: *is_attached,
+            command: command(context, store),
+        }));
+        let document = Document { stores: &stores, count: stores.len(), unrecognised: &discovery.unrecognised };
+        context.show(&document, &discovery.warnings, || script(&document))
+    }
+}
+
+fn command(context: &Context, store: &Attachment) -> String {
+    let ledger = Some(&context.location.ledger).filter(|ledger| *ledger != Path::new(DEFAULT_LEDGER));
+    let options = [
+        ("--preset", store.preset.as_deref()),
+        ("--pattern", store.pattern.as_deref()),
+        ("--history", store.history.as_deref()),
+        ("--project", context.project()),
+        ("--ledger", ledger.and_then(|ledger| ledger.to_str())),
+    ];
+    let option = |(flag, value): (&str, Option<&str>)| {
+        Some(format!(" {flag}{}{}", if value?.starts_with('-') { '=' } else { ' ' }, shell_word(value?)))
+    };
+    let path = if store.path.starts_with('-') { format!("./{}", store.path) } else { store.path.clone() };
+    format!(
+        "forgetctl store add {} {}{}",
+        store.name,
+        shell_word(&path),
+        String::from_iter(options.into_iter().filter_map(option))
+    )
+}
+
+fn script(Document { stores, unrecognised, .. }: &Document<'_>) -> String {
+    let line = |store: &Store<'_>| match store {
+        Store { attached: true, name, path, .. } => format!("# {path} is attached as {name}"),
+        // Escaped for the terminal, it would name another file.
+        Store { command, .. } if escape(command) != *command => format!("# use --json for: {command}"),
+        Store { pattern: Some(_), command, .. } => format!("{command}  # check this guess at the pattern"),
+        Store { command, .. } => command.clone(),
+    };
+    let others =
+        unrecognised.iter().map(|path| format!("# no preset fits {path}; `forgetctl store draft` drafts a map"));
+    let none = stores.is_empty().then(|| "# No store was found.".to_owned());
+    Vec::from_iter(stores.iter().map(line).chain(none).chain(others).map(|line| escape(&line).to_string())).join("\n")
+}

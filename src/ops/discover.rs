@@ -1,0 +1,132 @@
+//! Finding the stores under some folders, and how each is attached.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::attach::LONGEST_NAME;
+use crate::base::error::{Failure, Kind};
+use crate::ledger::attachments::{self, Attachment};
+use crate::ledger::{Ledger, Location};
+use crate::stores::presets::Preset;
+use crate::stores::recognition::{self, Fit};
+use crate::stores::walk::{self, Found};
+use crate::stores::{self, Settings, Timeouts};
+
+/// They hold other people's code, and its test data.
+const SKIPPED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
+
+pub struct Discovered {
+    /// Not saved. Its path is as it was found.
+    pub store: Attachment,
+    pub is_attached: bool,
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    pub stores: Vec<Discovered>,
+    /// SQLite files and folders of vectors that no preset fits.
+    pub unrecognised: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
+    for folder in folders {
+        ensure!(
+            folder.is_dir(),
+            Kind::InvalidInput.because(format!("{} is not a folder", folder.display())).field("dir")
+        );
+    }
+    let (timeouts, mut discovery, mut stores) = (Timeouts::waiting(location.wait), Discovery::default(), Vec::new());
+    for path in candidates(folders, &location.ledger, &mut discovery.warnings) {
+        match recognition::fits(&path, &Settings::default(), timeouts) {
+            Ok(fits) if fits.is_empty() => discovery.unrecognised.push(path),
+            Ok(fits) => stores.extend(fits.into_iter().flat_map(|fit| unnamed(&path, fit))),
+            Err(error) => discovery.warnings.push(format!("{path} cannot be read: {}", Failure::of(&error).message)),
+        }
+    }
+    pair_histories(&mut stores, timeouts);
+
+    let ledger = location.ledger.exists().then(|| Ledger::open_untouched(location)).transpose()?;
+    let attached = ledger.map(|ledger| attachments::list(&ledger.db, None)).transpose()?.unwrap_or_default();
+    let mut taken = BTreeSet::from_iter(attached.iter().map(|store| store.name.clone()));
+    for mut store in stores {
+        let identity = |store: &Attachment| {
+            (stores::backend(&store.path).identity(store), store.preset.clone(), store.pattern.clone())
+        };
+        let known = attached.iter().find(|known| identity(known) == identity(&store));
+        store.name = known.map_or_else(|| free_name(&store.path, &mut taken), |known| known.name.clone());
+        let is_attached = known.is_some_and(|known| known.history.is_some() || store.history.is_none());
+        discovery.stores.push(Discovered { store, is_attached });
+    }
+    Ok(discovery)
+}
+
+/// Where the libraries write unless they are told otherwise. The others write below the application's folder.
+fn default_places() -> Vec<PathBuf> {
+    let mem0 = std::env::var_os("MEM0_DIR").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".mem0")));
+    let vectors = ["qdrant", "chroma"].map(|provider| std::env::temp_dir().join(provider));
+    mem0.map(|folder| folder.join("history.db")).into_iter().chain(vectors).filter(|place| place.exists()).collect()
+}
+
+fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) -> Vec<String> {
+    let enters = |folder: &Path| !SKIPPED.iter().any(|name| folder.ends_with(name));
+    let (mut seen, mut paths) = (HashSet::from([ledger.canonicalize().ok()]), Vec::new());
+    for root in [folders, &default_places()].concat() {
+        for found in walk::walk(&root, enters) {
+            let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
+            match found {
+                Some(Found::Database(path)) if walk::is_part_of_vectors(&path) => {}
+                Some(Found::Vectors(path) | Found::Database(path)) if seen.insert(path.canonicalize().ok()) => {
+                    match path.to_str() {
+                        Some(path) => paths.push(path.to_owned()),
+                        None => warnings.push(format!("the path {} is not UTF-8", path.display())),
+                    }
+                }
+                Some(Found::Unreadable(_, error)) => warnings.push(error.to_string()),
+                _ => {}
+            }
+        }
+    }
+    paths
+}
+
+fn unnamed(path: &str, Fit { preset, patterns }: Fit) -> Vec<Attachment> {
+    let store = |pattern| Attachment {
+        path: path.to_owned(),
+        preset: Some(preset.to_string()),
+        pattern,
+        ..Attachment::default()
+    };
+    if patterns.is_empty() { vec![store(None)] } else { patterns.into_iter().map(Some).map(store).collect() }
+}
+
+/// A history file that knows a mem0 store's memories is attached with that store, and not by itself.
+fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
+    let has_preset = |store: &Attachment, preset: Preset| store.preset.as_deref() == Some(preset.into());
+    let files = Vec::from_iter(
+        stores.iter().filter(|store| has_preset(store, Preset::Mem0History)).map(|store| store.path.clone()),
+    );
+    for store in stores.iter_mut().filter(|store| has_preset(store, Preset::Mem0)) {
+        let fitting =
+            files.iter().filter(|file| recognition::is_history_of(&store.path, file, timeouts).unwrap_or(false));
+        // Of a file and its copies, the nearest.
+        let nearness =
+            |file: &&String| Path::new(file).iter().zip(Path::new(&store.path)).take_while(|(a, b)| a == b).count();
+        store.history = fitting.rev().max_by_key(nearness).cloned();
+    }
+    let paired = Vec::from_iter(stores.iter().filter_map(|store| store.history.clone()));
+    stores.retain(|store| !(has_preset(store, Preset::Mem0History) && paired.contains(&store.path)));
+}
+
+fn free_name(path: &str, taken: &mut BTreeSet<String>) -> String {
+    let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+    let words = Vec::from_iter(
+        stem.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty()),
+    );
+    let mut stem = if words.is_empty() { "store".to_owned() } else { words.join("-") };
+    stem.truncate(LONGEST_NAME / 2);
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    [stem.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+}
