@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use rusqlite::types::Value as Cell;
 use serde_json::json;
 
+use crate::discovery::{discover, run_script};
 use crate::world::*;
 
 fn samples(folder: &str) -> PathBuf {
@@ -117,4 +118,46 @@ fn one_delete_clears_the_libraries_files() {
     world.assert_gone("canary0r");
     world.ok("scan canary0r");
     assert!(rows(&world) == others);
+}
+
+#[test]
+#[ignore = "needs SAMPLES"]
+fn what_discover_prints_attaches_every_store_and_one_delete_clears_them() {
+    let world = World::new();
+    assert!(
+        world.shell(&format!("cp -r '{}' stores && chmod -R u+w stores", samples("stores").display())).status.success()
+    );
+    let vectors = ["vectors.json", "vectors-qdrant.json"].map(|name| parse(&world.read(&format!("stores/{name}"))));
+    world.shell("rm stores/*.json");
+    let found = parse(&discover(&world, "stores --json").stdout);
+    assert_eq!((&found["count"], &found["unrecognised"]), (&json!(11), &json!([])));
+    for store in found["stores"].as_array().unwrap() {
+        let alone = format!("store add alone {}", text(&store["path"]));
+        if let Some(pattern) = store["pattern"].as_str() {
+            assert!(world.fails(&alone, "usage").to_string().contains(pattern));
+        } else {
+            let added = world.ok(&alone);
+            assert_eq!((&added["preset"], added["history"].is_null()), (&store["preset"], store["history"].is_null()));
+            world.ok("store remove alone");
+        }
+    }
+    run_script(&world, &stdout(&discover(&world, "stores")));
+
+    let holding = |needle: &[u8]| {
+        let files = stdout(&world.shell("find . -type f | sort"));
+        Vec::from_iter(
+            files.lines().filter(|file| memchr::memmem::find(&world.read(file), needle).is_some()).map(str::to_owned),
+        )
+    };
+    let of = |user: &str| {
+        Vec::from_iter(
+            vectors.iter().flat_map(|all| all[user].as_array().unwrap()).map(|hex| hex::decode(text(hex)).unwrap()),
+        )
+    };
+    assert!(of("usr_42").iter().all(|vector| !holding(vector).is_empty()));
+    assert_eq!(world.delete_subject("usr_42")["scrub"], "complete");
+    // That file has no vector store beside it to say whose its history is.
+    assert_eq!([holding(b"canary0r"), holding(b"usr_42")], [vec!["./stores/mem0-history.db"], vec![]]);
+    assert!(of("usr_42").iter().all(|vector| holding(vector).is_empty()));
+    assert!(of("usr_7").iter().all(|vector| !holding(vector).is_empty()));
 }

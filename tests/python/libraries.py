@@ -4,11 +4,18 @@ import asyncio
 import sqlite3
 import time
 
+import sqlite_vec
 from agents import SQLiteSession
+from agents.extensions.memory import AdvancedSQLiteSession
 from agno.db.schemas import UserMemory
 from agno.db.sqlite import SqliteDb
 from agno.run.agent import RunOutput
 from agno.session import AgentSession
+from google.adk.events import Event, EventActions
+from google.adk.memory import SqliteMemoryService
+from google.adk.sessions import DatabaseSessionService, Session
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
+from google.genai.types import Content, Part
 from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import SqliteStore
@@ -69,6 +76,83 @@ class OpenAiAgents:
         return [item["content"] for item in self.loop.run_until_complete(self.session(user).get_items())]
 
 
+class OpenAiAgentsAdvanced(OpenAiAgents):
+    file = "advanced.db"
+
+    def session(self, user):
+        if user not in self.sessions:
+            self.sessions[user] = AdvancedSQLiteSession(session_id=user, db_path=self.file, create_tables=True)
+        return self.sessions[user]
+
+
+def adk_event(number, text):
+    content, state = Content(role="user", parts=[Part(text=text)]), {"user:last": text}
+    return Event(author="user", invocation_id=str(number), content=content, actions=EventActions(state_delta=state))
+
+
+class AdkSessions:
+    file = "adk.db"
+    preset = "--preset google-adk"
+
+    def __init__(self, service=None):
+        self.run, self.service = asyncio.new_event_loop().run_until_complete, service or SqliteSessionService(self.file)
+
+    def write(self, user, number, text):
+        key = {"app_name": "app", "user_id": user, "session_id": f"session-{number % 3}"}
+        session = self.run(self.service.get_session(**key)) or self.run(self.service.create_session(**key))
+        self.run(self.service.append_event(session, adk_event(number, text)))
+
+    def read(self, user):
+        listed = self.run(self.service.list_sessions(app_name="app", user_id=user)).sessions
+        sessions = [self.run(self.service.get_session(app_name="app", user_id=user, session_id=s.id)) for s in listed]
+        return [event.content.parts[0].text for session in sessions for event in session.events]
+
+
+class AdkDatabase(AdkSessions):
+    file = "adk-database.db"
+
+    def __init__(self, url=f"sqlite+aiosqlite:///{file}"):
+        super().__init__(DatabaseSessionService(url))
+
+
+class AdkMemory(AdkSessions):
+    file = "adk-memory.db"
+
+    def __init__(self):
+        super().__init__(SqliteMemoryService(self.file, fts="on", max_results=1000))
+
+    def write(self, user, number, text):
+        session = Session(app_name="app", user_id=user, id=str(number), events=[adk_event(number, text)])
+        self.run(self.service.add_session_to_memory(session))
+
+    def read(self, user):
+        found = self.run(self.service.search_memory(app_name="app", user_id=user, query="said again"))
+        return [memory.content.parts[0].text for memory in found.memories]
+
+
+def connect_with_vec0(file):
+    db = sqlite3.connect(file, isolation_level=None)
+    db.enable_load_extension(True)
+    sqlite_vec.load(db)
+    return db
+
+
+class SqliteVec:
+    file = "vec.db"
+    preset = "--preset sqlite-vec"
+
+    def __init__(self):
+        self.db = connect_with_vec0(self.file)
+        self.db.execute("CREATE VIRTUAL TABLE notes USING vec0(embedding float[2], user_id text, said text)")
+
+    def write(self, user, number, text):
+        self.db.execute("INSERT INTO notes (embedding, user_id, said) VALUES (?, ?, ?)", (f"[1, {number}]", user, text))
+
+    def read(self, user):
+        sql = "SELECT said FROM notes WHERE embedding MATCH '[1, 1]' AND k = 1000 AND user_id = ?"
+        return [said for (said,) in self.db.execute(sql, (user,))]
+
+
 class Agno:
     file = "agno.db"
     preset = "--preset agno"
@@ -90,4 +174,5 @@ class Agno:
         return memories
 
 
-ALL = [LangGraphCheckpoints, LangGraphStore, OpenAiAgents, Agno]
+ALL = [LangGraphCheckpoints, LangGraphStore, OpenAiAgents, OpenAiAgentsAdvanced, Agno]
+ALL += [AdkSessions, AdkDatabase, AdkMemory, SqliteVec]

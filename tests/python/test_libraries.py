@@ -35,10 +35,11 @@ def test_a_library_goes_on_after_an_erasure_from_its_open_file(kind):
     assert files_with("usr_42 said")
 
     forgetctl("init")
-    forgetctl(f"store add app {kind.file} {kind.preset}")
+    preset, *pattern = kind.preset.split()[1:]
+    assert forgetctl(f"store add app {kind.file} {' '.join(pattern)}")["preset"] == preset
     receipt = forgetctl("forget subject usr_42 --mode delete --yes")
 
-    assert (receipt["scrub"], receipt["stores"][0]["uncovered"]) == ("complete", [])
+    assert (receipt["scrub"], receipt["coverage"]) == ("complete", "full")
     assert files_with("usr_42") == []
     assert library.read("usr_42") == []
     assert sorted(library.read("usr_7")) == sorted(said("usr_7", number) for number in range(60))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import libraries
-from vector_stores import Chroma, Qdrant, record
+from vector_stores import Chroma, Qdrant, mem0_on, record
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures/format-1"
@@ -51,11 +51,18 @@ def test_a_pages_commands_run(page):
         assert run("forgetctl init; forgetctl import examples/sample.jsonl").returncode == 0
     if page.name in ("stores.md", "maps.md"):
         write_the_applications_files()
+    if page.name == "README.md":
+        libraries.LangGraphCheckpoints().write("usr_42", 0, "hazelnuts")
+        with mem0_on("qdrant") as memory:
+            memory.add("hazelnuts", user_id="usr_42", infer=False)
     if page.name == "vectors.md":
         Qdrant("mem0-vectors").write("mem0", [record(0, "usr_42", data="hazelnuts")])
         Chroma("chroma").write("notes", [record(0, "", author="usr_42", data="hazelnuts")])
     outcome = run("".join(blocks(page)))
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
+    if page.name == "README.md":
+        assert "Erased; nothing was left." in outcome.stdout
+        assert run("forgetctl scan hazelnuts .").returncode == 0
 
 
 def flip(text, at):

@@ -1,0 +1,88 @@
+"""mem0's history file, erased with the memories that it is the history of."""
+
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from test_libraries import files_with, forgetctl
+from vector_stores import mem0_on
+
+FORGET = "forget subject usr_42 --mode delete --yes"
+
+
+def failure(line):
+    outcome = subprocess.run(["forgetctl", "--json", *line.split()], capture_output=True, check=False)
+    return json.loads(outcome.stderr)["error"]["type"]
+
+
+def history():
+    with closing(sqlite3.connect("history.db")) as db:
+        return sorted(text for (text,) in db.execute("SELECT coalesce(new_memory, old_memory) FROM history"))
+
+
+@pytest.fixture(params=["qdrant", "chroma"])
+def provider(request):
+    return request.param
+
+
+@pytest.fixture
+def ids(provider):
+    with mem0_on(provider) as memory:
+        said = {"hazelnuts": "usr_42", "almonds": "usr_42", "walnuts": "usr_7"}
+        ids = {text: memory.add(text, user_id=user, infer=False)["results"][0]["id"] for text, user in said.items()}
+        memory.update(ids["almonds"], "pecans")
+        memory.db.save_messages([{"role": "user", "content": "chestnuts"}], "user_id=usr_42")
+    forgetctl("init")
+    forgetctl("store add mem0 vectors --history history.db")
+    return ids
+
+
+def approval(memory_id):
+    request = forgetctl(f"request create --keyspace mem0.mem0 --id {memory_id} --reason asked")
+    return f"request approve {request['id']} --yes"
+
+
+def test_a_subjects_history_and_messages_go_under_the_same_receipt(provider, ids):
+    plan, receipt = forgetctl(f"{FORGET} --dry-run"), forgetctl(FORGET)
+    assert receipt["stores"][0]["rows_deleted"] == {"mem0": 2, "history": 3, "messages": 1}
+    assert (receipt["scrub"], receipt["coverage"], receipt["proof_hash"]) == ("complete", "full", plan["proof_hash"])
+    assert [files_with(text) for text in ["usr_42", "hazelnuts", "almonds", "pecans", "chestnuts"]] == [[]] * 5
+    with mem0_on(provider) as memory:
+        assert [entry["new_memory"] for entry in memory.history(ids["walnuts"])] == ["walnuts"]
+
+
+def test_a_request_for_one_memory_takes_its_history_unless_its_owner_is_held(ids):
+    approve = approval(ids["almonds"])
+    forgetctl("hold add usr_42 --reason dispute")
+    assert failure(approve) == "legal_hold"
+    forgetctl("hold release usr_42")
+    [report] = forgetctl(approve)["receipt"]["stores"]
+    assert (report["rows_deleted"], report["out_of_reach"]) == ({"mem0": 1, "history": 2}, ["messages"])
+    assert (history(), files_with("pecans"), files_with("almonds")) == (["hazelnuts", "walnuts"], [], [])
+
+
+def test_the_history_of_a_memory_that_mem0_deleted_is_counted_and_can_be_pruned(provider, ids):
+    with mem0_on(provider) as memory:
+        memory.delete(ids["hazelnuts"])
+    receipt = forgetctl(FORGET)
+    assert (receipt["stores"][0]["rows_without_subject"], receipt["coverage"]) == ({"history": 2}, "partial")
+    assert "history_may_be_shared" in forgetctl("store prune mem0 --dry-run")["stores"][0]["notes"]
+    forgetctl("store prune mem0 --yes")
+    assert (history(), files_with("hazelnuts")) == (["walnuts"], [])
+
+
+@pytest.mark.usefixtures("ids")
+def test_the_memories_wait_for_their_history_and_a_rerun_finishes_both():
+    with closing(sqlite3.connect("history.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM history").fetchall()
+        assert failure(f"{FORGET} --wait 0") == "store_failed"
+    forgetctl(f"{FORGET} --defer-scrub")
+    forgetctl("store remove mem0")
+    forgetctl("scrub")
+    [receipt] = forgetctl("receipt list")["receipts"]
+    assert receipt["stores"][0]["rows_deleted"] == {"mem0": 2, "history": 3, "messages": 1}
+    assert (receipt["scrub"], files_with("hazelnuts")) == ("complete", [])
