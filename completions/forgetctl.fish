@@ -47,7 +47,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "proof" -d 'Issu
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "policy" -d 'Set the ledger\'s policies, and run its retention rules'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "hold" -d 'Keep a subject\'s data from being deleted, for legal reasons'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "log" -d 'Read, verify and replay the signed log'
-complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' SQLite files and PostgreSQL databases, so that erasures reach them'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' databases and vector stores, so that erasures reach them'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scrub" -d 'Zero what deleted rows left in the ledger and its stores, or in any SQLite file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scan" -d 'Say where a text still stands: in a row, an index, free space or a side file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "stats" -d 'Count requests, records, receipts and pending scrubs'
@@ -528,27 +528,31 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l ledger -d 'The ledger file' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l project -d 'The project to act on, if the ledger has several' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -l json -d 'Print one JSON document in place of tables'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "add" -d 'Attach a file or a database to a project, and show which of its tables are covered'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "list" -d 'List the attached stores'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "prune" -d 'Erase the orphans: rows whose parent is gone, so that no subject reaches them'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add list prune remove" -f -a "remove" -d 'Detach a store; its data is left as it is'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s file' -r -f -a "langgraph-checkpoints\t''
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "add" -d 'Attach a file, a folder or a database to a project, and show which of its tables are covered'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "discover" -d 'Find the stores under folders and in mem0\'s default places, each with the command that attaches it'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "draft" -d 'Print a map drawn from foreign keys and column names, for you to review'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "list" -d 'List the attached stores'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "prune" -d 'Erase the orphans: rows whose parent is gone, so that no subject reaches them'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "remove" -d 'Detach a store; its data is left as it is'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s store [default: the one that fits]' -r -f -a "langgraph-checkpoints\t''
 langgraph-store\t''
 openai-agents\t''
 agno\t''
 mem0-history\t''
 mem0\t''
 haki\t''
-chroma\t''"
+chroma\t''
+google-adk\t''
+sqlite-vec\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l history -d 'For mem0, its history.db, so that a memory\'s history and the messages go with it' -r -F
@@ -565,6 +569,26 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l subject -d 'The column that holds a subject\'s id' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l schema -d 'In PostgreSQL, the schema of the tables [default: the role\'s own]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f

@@ -42,7 +42,7 @@ fn no_module_uses_one_above_it() {
 }
 
 #[test]
-fn only_the_sqlite_backend_and_the_ledger_can_open_a_database() {
+fn only_the_backends_and_the_ledger_can_open_a_database() {
     let openers = ["Connection::open", "sqlite::open", "open_until(", "open_untouched_until("];
     let opens = |text: &str| openers.iter().any(|opener| text.split("#[cfg(test)]").next().unwrap().contains(opener));
     let opening: Vec<_> =
@@ -50,7 +50,7 @@ fn only_the_sqlite_backend_and_the_ledger_can_open_a_database() {
     assert!(!opening.is_empty());
     for (path, _) in opening {
         assert!(
-            ["sqlite", "stores/sqlite", "stores/qdrant", "stores/chroma", "ledger"]
+            ["sqlite", "stores/sqlite", "stores/postgres", "stores/qdrant", "stores/chroma", "ledger"]
                 .iter()
                 .any(|folder| path.starts_with(folder)),
             "{}",
