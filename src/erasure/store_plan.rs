@@ -1,8 +1,8 @@
 //! Works out what erasures take from one database, and what they leave there. Changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::draft::Draft;
 use super::guard;
@@ -12,7 +12,7 @@ use crate::keys::Key;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle;
 use crate::proof::receipt::StoreReport;
-use crate::stores::{self, Claim, Eraser, Gaps, Purpose, Reader, Rows, Selection, Selector, count_by_table};
+use crate::stores::{self, Claim, Eraser, Gaps, Purpose, Reader, Row, Rows, Selection, Selector, count_by_table};
 
 pub struct StorePlan<'a> {
     pub claims: Vec<Claim<'a>>,
@@ -62,18 +62,12 @@ impl<'a> StorePlan<'a> {
         let mut mentions = reader.mentions(&claims)?.into_iter();
 
         let (mut shares, mut gaps, mut parts) = (selection.shares.iter(), BTreeMap::<_, Gaps>::new(), Vec::new());
+        let mut takers = BTreeMap::<_, Takers<'_>>::new();
         for &(draft, store) in &reached {
-            let mut part = Part::empty(draft, store);
             let (mut shared, mut spared, mut doubtful) = (Rows::new(), Rows::new(), Rows::new());
             for ((target, _), share) in claims_of(&(draft, store)).zip(&mut shares) {
-                let now = portion.as_ref().map(|portion| portion & &share.taken);
-                part.add_rows(
-                    reader,
-                    key,
-                    target,
-                    now.as_ref().unwrap_or(&share.taken),
-                    drafts[draft].records.is_some(),
-                )?;
+                let now = share.taken.iter().filter(|row| portion.as_ref().is_none_or(|portion| portion.contains(row)));
+                takers.entry(store).or_default().extend(now.map(|row| (row, (parts.len(), target))));
                 shared.extend(share.shared.iter().cloned());
                 let stays = |row: &_| !selection.doomed.contains(row) && !share.held.contains(row);
                 shared.extend(mentions.next().into_iter().flatten().filter(stays));
@@ -88,7 +82,8 @@ impl<'a> StorePlan<'a> {
                 gaps.insert(store, gaps_of(reader, store, selector, &selection.doomed)?);
             }
             let Gaps { uncovered, rows_without_subject, out_of_reach, notes } = gaps[store].clone();
-            part.report = StoreReport {
+            let report = StoreReport {
+                name: store.to_owned(),
                 rows_shared: count_by_table(reader, store, &shared),
                 rows_held: count_by_table(reader, store, &spared),
                 holds_unchecked: count_by_table(reader, store, &unchecked(reader, holds, doubtful)?)
@@ -98,9 +93,12 @@ impl<'a> StorePlan<'a> {
                 rows_without_subject,
                 out_of_reach,
                 notes,
-                ..part.report
+                ..StoreReport::default()
             };
-            parts.push(part);
+            parts.push(Part { draft, report, leaves: BTreeMap::new(), records: Vec::new() });
+        }
+        for (store, takers) in takers {
+            hand_out(reader, key, store, &takers, &mut parts, drafts)?;
         }
         Ok(Self { claims, selection, held, parts, companion: companion.map(str::to_owned) })
     }
@@ -126,22 +124,27 @@ fn gaps_of(reader: &dyn Reader, store: &str, selector: Selector<'_>, doomed: &Ro
     Ok(Gaps { rows_without_subject, notes: reader.gaps(store, selector, doomed)?.notes, ..Gaps::default() })
 }
 
-impl Part {
-    fn empty(draft: usize, store: &str) -> Self {
-        let report = StoreReport { name: store.to_owned(), ..StoreReport::default() };
-        Self { draft, report, leaves: BTreeMap::new(), records: Vec::new() }
-    }
+/// For each row, the position of the part that takes it, and the target that it goes with.
+type Takers<'r> = HashMap<&'r Row, (usize, u32)>;
 
-    fn add_rows(&mut self, reader: &dyn Reader, key: &Key, target: u32, rows: &Rows, lists: bool) -> Result<()> {
-        let store = &self.report.name;
-        stores::each_line(reader, store, rows, Some(key), |line| {
-            self.leaves.entry(line.table.to_owned()).or_default().push(Leaf { target, hash: merkle::leaf(&line.text) });
-            if lists {
-                let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
-                let keyspace = format!("{store}.{}", line.table);
-                self.records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
-            }
-            Ok(())
-        })
-    }
+/// A store's rows are read at once, however many erasures take them.
+fn hand_out(
+    reader: &dyn Reader,
+    key: &Key,
+    store: &str,
+    takers: &Takers<'_>,
+    parts: &mut [Part],
+    drafts: &[Draft],
+) -> Result<()> {
+    stores::each_line(reader, store, &takers.keys().copied().cloned().collect(), Some(key), |line| {
+        let &(part, target) = takers.get(line.row).context("the store gave a row that was not asked for")?;
+        let Part { draft, leaves, records, .. } = &mut parts[part];
+        leaves.entry(line.table.to_owned()).or_default().push(Leaf { target, hash: merkle::leaf(&line.text) });
+        if drafts[*draft].records.is_some() {
+            let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
+            let keyspace = format!("{store}.{}", line.table);
+            records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
+        }
+        Ok(())
+    })
 }

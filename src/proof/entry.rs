@@ -146,3 +146,16 @@ pub struct HoldState {
     pub created_at: Timestamp,
     pub released_at: Option<Timestamp>,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scrub_finishes_the_erasures_before_it_but_for_those_that_it_excepts() {
+        let scrub: Scrub =
+            serde_json::from_str(r#"{"through": 5, "except": ["b"], "method": "sweep", "stores": []}"#).unwrap();
+        let finished = [(4, "a"), (5, "a"), (4, "b")].map(|(index, id)| scrub.finishes(index, id));
+        assert_eq!(finished, [true, false, false]);
+    }
+}

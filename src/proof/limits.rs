@@ -61,3 +61,19 @@ impl Limits {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_scrubs_of_a_store_claim_the_weaker_state_and_admit_both_limits() {
+        let limit =
+            |scrub, names: &[&str]| StoreLimit { scrub, out_of_reach: names.iter().map(ToString::to_string).collect() };
+        let mut limits = Limits::default();
+        limits.add("app".to_owned(), limit(ScrubState::Vacuumed, &["wal", "statistics"]));
+        limits.add("app".to_owned(), limit(ScrubState::Rewritten, &["wal", "replicas"]));
+        assert_eq!(limits.stores["app"], limit(ScrubState::Vacuumed, &["replicas", "statistics", "wal"]));
+        assert_eq!(limits.state(), ScrubState::Limited);
+    }
+}

@@ -18,6 +18,7 @@ pub fn rejected(why: impl Into<String>) -> Failure {
 #[cfg(test)]
 mod tests {
     use super::document::Proof;
+    use super::merkle::Hash;
     use super::note::VerifierKey;
     use super::tlog;
     use crate::base::fuzz;
@@ -28,6 +29,24 @@ mod tests {
 
     fn key() -> VerifierKey {
         KEY.trim().parse().unwrap()
+    }
+
+    #[test]
+    fn a_note_may_have_a_hundred_signatures_and_no_control_character() {
+        let with =
+            |others: usize, name: &str| CHECKPOINT.to_owned() + &format!("\u{2014} {name} AAAAAAAA\n").repeat(others);
+        let opened = [with(99, "witness"), with(100, "witness"), with(150, "witness"), with(1, "wit\tness")]
+            .map(|note| key().open(&note).is_ok());
+        assert_eq!(opened, [true, false, false, false]);
+    }
+
+    #[test]
+    fn a_key_needs_a_plain_name_and_its_own_id_and_a_hash_has_one_spelling() {
+        for origin in ["", "two words"] {
+            assert!(VerifierKey { origin: origin.to_owned(), ..key() }.to_string().parse::<VerifierKey>().is_err());
+        }
+        assert!(format!("x{}", KEY.trim()).parse::<VerifierKey>().is_err());
+        assert_eq!(["ab", "AB"].map(|digits| digits.repeat(32).parse::<Hash>().is_ok()), [true, false]);
     }
 
     #[test]

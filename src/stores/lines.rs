@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::boundary::Reader;
-use super::rows::Rows;
+use super::rows::{Row, Rows};
 use crate::base::json;
 use crate::keys::Key;
 use crate::proof::ids::Reference;
 
 pub struct Line<'a> {
+    pub row: &'a Row,
     pub table: &'a str,
     /// The row's key, for people.
     pub key: String,
@@ -34,6 +35,6 @@ pub fn each_line(
         let reference = key.map(|key| key.store_ref("", &text));
         text.extend(reference.iter().map(|reference| format!(",\"ref\":\"{reference}\"")));
         text.push('}');
-        visit(Line { table, key: content.key, text, reference })
+        visit(Line { row, table, key: content.key, text, reference })
     })
 }

@@ -35,8 +35,7 @@ pub fn shop() -> String {
     script
 }
 
-/// Returns the store's report.
-pub fn draft_and_erase(world: &World, store: &str, subject_column: &str, subject: &str) -> Value {
+pub fn draft_and_erase(world: &World, store: &str, subject_column: &str, subject: &str) {
     let map = world.ok(&format!("store draft {store} --subject {subject_column}"));
     let tables = map["tables"].as_object().unwrap();
     let with = |key: &str| {
@@ -54,7 +53,6 @@ pub fn draft_and_erase(world: &World, store: &str, subject_column: &str, subject
         Vec::from_iter(report["rows_deleted"].as_object().unwrap().values()),
         [1; 27].map(Value::from).each_ref()
     );
-    report
 }
 
 #[test]

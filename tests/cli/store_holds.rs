@@ -174,3 +174,31 @@ fn a_cascade_into_rows_without_an_owner_admits_that_holds_were_not_checked() {
     world.ok("hold add jon --reason dispute");
     assert_eq!(unchecked(), json!(["remarks"]));
 }
+
+#[test]
+fn a_hold_is_not_passed_over_because_its_stores_map_no_longer_fits() {
+    let (world, app) = with_file("CREATE TABLE calls (user, callee); INSERT INTO calls VALUES ('ida', 'jon')");
+    attach(&world, json!({"calls": by_user()}));
+    world.write("other.json", json!({"tables": {"calls": {"where": "callee = :subject"}}}).to_string());
+    world.ok("store add other app.db --map other.json --project other");
+    app.execute_batch("ALTER TABLE calls RENAME callee TO reached").unwrap();
+    let forget = delete("ida") + " --project default";
+    world.ok(&format!("{forget} --dry-run"));
+    world.ok("hold add jon --reason dispute --project other");
+    assert_store_fails(&world, &forget, "of the store other does not fit");
+}
+
+#[test]
+fn rows_that_point_at_each_other_stay_or_go_together() {
+    let (world, app) = with_file(
+        "CREATE TABLE posts (id PRIMARY KEY, user, next REFERENCES posts ON DELETE CASCADE);
+         INSERT INTO posts VALUES (1, 'ida', 2), (2, 'ida', 1), (3, 'jon', 1), (4, 'ida', 5), (5, 'ida', 4);
+         CREATE TABLE pins (id PRIMARY KEY, post REFERENCES posts ON DELETE SET NULL, twin REFERENCES pins);
+         INSERT INTO pins VALUES (1, 4, 1)",
+    );
+    attach(&world, json!({"posts": by_user()}));
+    world.ok("hold add jon --reason dispute");
+    let report = erase(&world, "ida");
+    assert_eq!((&report["rows_held"], report.get("holds_unchecked")), (&json!({"posts": 2}), None));
+    assert_eq!(remaining(&app, "id", "posts"), "1 2 3");
+}

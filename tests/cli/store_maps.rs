@@ -357,3 +357,24 @@ fn a_table_that_is_only_named_like_a_part_of_an_index_is_seen() {
     assert_eq!(world.delete_subject("ida")["scrub"], "complete");
     world.assert_gone("private");
 }
+
+#[test]
+fn every_map_of_a_file_must_fit_before_any_erases() {
+    let (world, app) = with_file("CREATE TABLE calls (user, callee); INSERT INTO calls VALUES ('ida', 'jon')");
+    attach(&world, json!({"calls": by_user()}));
+    world.write("other.json", json!({"tables": {"calls": {"where": "callee = :subject"}}}).to_string());
+    world.ok("store add other app.db --map other.json");
+    app.execute_batch("ALTER TABLE calls RENAME callee TO reached").unwrap();
+    assert_store_fails(&world, &delete("ida"), "of the store other does not fit");
+}
+
+#[test]
+fn a_key_that_does_not_cascade_is_not_followed() {
+    let (world, app) = with_file(
+        "CREATE TABLE notes (id PRIMARY KEY, user); INSERT INTO notes VALUES (1, 'ida');
+         CREATE TABLE pins (user, note REFERENCES notes); INSERT INTO pins VALUES ('jon', 1)",
+    );
+    attach(&world, json!({"notes": by_user(), "pins": by_user()}));
+    assert_store_fails(&world, &delete("ida"), "a foreign key of \"pins\"");
+    assert_eq!(count(&app, "notes"), 1);
+}

@@ -278,3 +278,41 @@ fn a_rerun_admits_the_shared_rows_that_only_the_first_pass_could_find() {
         assert_eq!(receipts(&world)[0]["stores"][0]["rows_shared"], json!({"replies": 1}));
     }
 }
+
+#[test]
+fn a_rerun_admits_the_holds_that_the_first_pass_could_not_check() {
+    let (world, _second) = with_two_stores();
+    let script = "CREATE TABLE stars (note REFERENCES notes ON DELETE CASCADE); INSERT INTO stars VALUES ('key-1')";
+    world.connect("first.db").execute_batch(script).unwrap();
+    world.ok("hold add usr_9 --reason dispute");
+    stop(&world, &delete("usr_42"));
+    let stores = world.delete_subject("usr_42")["stores"].clone();
+    assert_eq!([&stores[0]["holds_unchecked"], &stores[1]["holds_unchecked"]], [&json!(["stars"]), &json!(null)]);
+}
+
+#[test]
+fn a_hold_that_is_added_between_two_stores_stops_the_second() {
+    let (world, second) = with_two_stores();
+    let (ledger, first) = (world.app(), world.connect("first.db"));
+    first.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let erasing = world.spawn(&(delete("usr_42") + " --wait 60 --json"));
+    wait_until(|| count(&ledger, "unfinished_erasures") == 1);
+    world.ok("hold add usr_42 --reason dispute");
+    first.execute_batch("COMMIT").unwrap();
+    let stopped = erasing.wait_with_output().unwrap();
+    assert!(
+        stderr(&stopped).contains("second failed: the subject \\\"usr_42\\\" is under a legal hold"),
+        "{}",
+        stderr(&stopped)
+    );
+    assert_eq!((count(&first, "notes"), count(&second, "notes")), (5, 5));
+}
+
+#[test]
+fn a_commit_in_doubt_is_forgotten_with_its_erasure() {
+    let (world, second) = with_two_stores();
+    kill_in_doubt(&world, &second, false);
+    world.ok("store remove second");
+    world.delete_subject("usr_42");
+    assert_eq!(count(&world.app(), "commits_in_doubt"), 0);
+}

@@ -203,3 +203,25 @@ fn a_subject_that_only_a_store_holds_is_found_and_its_spelling_checked() {
     );
     assert_eq!(world.ok("policy run --yes")["stores_not_reached"], json!(["first"]));
 }
+
+#[test]
+fn a_store_that_an_erasure_does_not_reach_cannot_refuse_it() {
+    let original = World::with_sample();
+    attach_notes(&original, "notes");
+    let copy = World::copy_of(original.folder());
+    copy.ok("forget subject usr_42 --mode disable");
+    copy.fails("forget subject usr_42 --mode delete --yes", "ledger_moved");
+}
+
+#[test]
+fn a_request_for_rows_of_a_missing_store_is_unfinished_unless_a_hold_might_cover_them() {
+    let world = World::with_sample();
+    attach_notes(&world, "notes");
+    let approve = format!("request approve {} --yes", world.request("notes.notes", "key-1"));
+    world.remove("notes.db");
+    world.ok("hold add usr_7 --reason dispute");
+    assert!(!world.run(&approve).status.success());
+    assert_eq!(world.ok("receipt list")["count"], 0);
+    world.ok("hold release usr_7");
+    assert_eq!(world.falls_short(&approve, "store_failed")["receipt"]["status"], "unfinished");
+}

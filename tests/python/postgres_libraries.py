@@ -53,8 +53,13 @@ class Agno(libraries.Agno):
         self.db = PostgresDb(db_url=url.replace("postgresql:", "postgresql+psycopg:"))
 
 
+class Adk(libraries.AdkDatabase):
+    def __init__(self, url):
+        super().__init__(url.replace("postgresql:", "postgresql+psycopg:"))
+
+
 class Mem0:
-    preset = "--preset mem0"
+    preset = "--preset mem0 --history history.db"
 
     def __init__(self, url):
         # mem0 reads these as it is imported.
@@ -75,4 +80,4 @@ class Mem0:
         return [found["memory"] for found in self.memory.get_all(filters={"user_id": user}, top_k=1000)["results"]]
 
 
-ALL = [LangGraphCheckpoints, LangGraphStore, Agno, Mem0]
+ALL = [LangGraphCheckpoints, LangGraphStore, Agno, Adk, Mem0]

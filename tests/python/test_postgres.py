@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import postgres_libraries
-from test_libraries import forgetctl, said
+from test_libraries import files_with, forgetctl, said
 
 ROOT = Path(__file__).parents[2]
 WRITES = 12
@@ -62,13 +62,14 @@ def test_a_library_goes_on_after_an_erasure_from_its_database(server, kind):
     assert server.files_with("usr_42 said")
 
     forgetctl("init")
-    forgetctl(f"store add app {server.url} {kind.preset} --scrub rewrite")
+    preset, *options = kind.preset.split()[1:]
+    assert forgetctl(f"store add app {server.url} {' '.join(options)} --scrub rewrite")["preset"] == preset
     receipt = forgetctl("forget subject usr_42 --mode delete --yes")
 
     [store] = receipt["stores"]
     assert (receipt["scrub"], store["scrub"]) == ("limited", "rewritten")
     assert (store["uncovered"], store["rows_without_subject"]) == ([], {})
-    assert server.files_with("usr_42") == []
+    assert server.files_with("usr_42") + files_with("usr_42") == []
     assert library.read("usr_42") == []
     assert sorted(library.read("usr_7")) == sorted(said("usr_7", number) for number in range(WRITES))
     library.write("usr_42", WRITES, "back again")

@@ -25,6 +25,8 @@ proptest! {
         prop_assert_eq!(Frontier::load(0, size, &mut full).unwrap().root(), ours.root());
         prop_assert!(includes(ours.root(), size, index as u64, leaf(&items[index]), &path));
         prop_assert!(!includes(ours.root(), size, index as u64 + 1, leaf([7; 200]), &path));
+        let last = inclusion_path(size - 1, size, &mut full).unwrap();
+        prop_assert!(!includes(ours.root(), size, size, leaf(&items[items.len() - 1]), &last));
     }
 }
 

@@ -67,6 +67,7 @@ pub struct Column {
     #[serde(rename = "type")]
     pub type_name: String,
     pub is_generated: bool,
+    pub is_required: bool,
 }
 
 #[derive(Deserialize)]

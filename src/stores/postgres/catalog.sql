@@ -10,7 +10,7 @@ SELECT json_build_object(
     'parents', ARRAY(SELECT inhparent::bigint FROM pg_inherits WHERE inhrelid = c.oid),
     'columns', ARRAY(
         SELECT json_build_object('name', attname, 'number', attnum, 'type', coalesce(base.typname, own.typname),
-                                 'is_generated', attgenerated <> '')
+                                 'is_generated', attgenerated <> '', 'is_required', attnotnull)
         FROM pg_attribute JOIN pg_type own ON own.oid = atttypid LEFT JOIN pg_type base ON base.oid = own.typbasetype
         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
     'primary_key', ARRAY(

@@ -14,6 +14,7 @@ mod latecomers;
 mod links;
 mod matching;
 mod options;
+mod outline;
 mod ownership;
 mod pins;
 mod places;

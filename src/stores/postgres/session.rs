@@ -16,6 +16,7 @@ use crate::stores::boundary::{
     Claim, Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Purpose, Reader, Selector, TableStanding,
     Timeouts,
 };
+use crate::stores::draft::TableOutline;
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
 use crate::stores::selection::match_all;
@@ -86,6 +87,10 @@ impl Reader for Session {
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
         let map = self.map(store)?;
         self.in_scope(map).into_iter().map(|table| self.standing(map, table)).collect()
+    }
+
+    fn outline(&self, store: &Attachment) -> Result<Vec<TableOutline>> {
+        Ok(super::outline::of(&self.catalog, &Options::of(store)?.schema))
     }
 
     fn requestable(&self, store: &str) -> Vec<String> {

@@ -103,3 +103,13 @@ fn a_table_that_changed_since_it_was_attached_fails_the_store() {
     assert_eq!(world.ok(FORGET)["stores"][0]["uncovered"], json!(["drafts"]));
     assert_eq!(server.count("tags"), 1);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_draft_erases_one_customer_whole() {
+    let server = Server::new();
+    server.sql(&crate::drafts::shop());
+    crate::drafts::draft_and_erase(&World::new(), &server.url(), "customers.email", "a@example.test");
+    let dump = server.run(&["pg_dump", "app"]);
+    assert_eq!((dump.matches("secret1").count(), dump.matches("secret2").count()), (0, 27));
+}
