@@ -77,7 +77,8 @@ impl<'a> Pass<'a> {
         let holds = StoreHolds::of(db, database)?;
         let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
 
-        let plan = StorePlan::make(&*eraser, purpose, &writer.key, names, &holds, drafts)?;
+        let mut plan = StorePlan::make(&*eraser, database, purpose, &writer.key, names, &holds, drafts)?;
+        plan.recall(db, drafts)?;
         if let Self::Real { require_full: true, .. } = self {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
@@ -90,13 +91,7 @@ impl<'a> Pass<'a> {
             ensure!(StoreHolds::of(change.db, database)? == holds, "a legal hold was added or released meanwhile");
             names.iter().zip(&pins).try_for_each(|(name, pins)| attachments::pin(change.db, name, pins))?;
             verdicts.record(change.db)?;
-            write_ahead(
-                change,
-                plan.companion.as_ref().unwrap_or(&database.stores[0].path),
-                &erased,
-                &plan.parts,
-                drafts,
-            )
+            write_ahead(change, database, &erased, &plan, drafts)
         })?;
         let commit = if purpose == Purpose::Real { eraser.commit(&deletion)? } else { Commit::Done };
         if let Commit::Refused(why) = commit {
@@ -135,15 +130,22 @@ impl<'a> Pass<'a> {
 }
 
 /// Files cannot commit together, so the ledger first notes what is about to go.
-fn write_ahead(change: &Change<'_>, path: &str, erased: &Erased, parts: &[Part], drafts: &[Draft]) -> Result<Doubt> {
+fn write_ahead(
+    change: &Change<'_>,
+    database: &Database<'_>,
+    erased: &Erased,
+    plan: &StorePlan<'_>,
+    drafts: &[Draft],
+) -> Result<Doubt> {
+    let path = plan.companion.as_ref().unwrap_or(&database.stores[0].path);
     let doubt = Doubt::open(change.db, path, &erased.ticket, &erased.debt)?;
-    for part in parts {
+    for part in &plan.parts {
         let forget_id = drafts[part.draft].forget_id();
         // Its receipt is sealed, and could not count these rows.
         let is_open = unfinished::is_open(change.db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
         let admits_more = !part.report.rows_shared.is_empty() || !part.report.holds_unchecked.is_empty();
-        if admits_more && !part.leaves.is_empty() {
+        if is_open && (plan.companion.is_some() || (admits_more && !part.leaves.is_empty())) {
             journal::add_report(change.db, forget_id, &part.report)?;
         }
         for (table, leaves) in &part.leaves {

@@ -3,16 +3,19 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail};
+use rusqlite::Connection;
 
 use super::draft::Draft;
 use super::guard;
 use super::plan::RecordId;
 use super::store_holds::StoreHolds;
 use crate::keys::Key;
-use crate::ledger::journal::Leaf;
+use crate::ledger::journal::{self, Leaf};
 use crate::proof::merkle;
 use crate::proof::receipt::StoreReport;
-use crate::stores::{self, Claim, Eraser, Gaps, Purpose, Reader, Row, Rows, Selection, Selector, count_by_table};
+use crate::stores::{
+    self, Claim, Database, Eraser, Gaps, Purpose, Reader, Row, Rows, Selection, Selector, count_by_table,
+};
 
 pub struct StorePlan<'a> {
     pub claims: Vec<Claim<'a>>,
@@ -38,6 +41,7 @@ impl<'a> StorePlan<'a> {
     /// All rows are chosen before any goes, since one table's condition may read another.
     pub fn make(
         reader: &dyn Eraser,
+        database: &Database<'_>,
         purpose: Purpose,
         key: &Key,
         names: &'a [String],
@@ -59,7 +63,7 @@ impl<'a> StorePlan<'a> {
         let selection = stores::select(reader, &claims, &held)?;
         selection.require_deletable()?;
         let (companion, portion) = reader.first_portion(&selection.doomed).filter(|_| purpose == Purpose::Real).unzip();
-        let mut mentions = reader.mentions(&claims)?.into_iter();
+        let mut mentions = stores::mentions(reader, &database.stores, &claims)?.into_iter();
 
         let (mut shares, mut gaps, mut parts) = (selection.shares.iter(), BTreeMap::<_, Gaps>::new(), Vec::new());
         let mut takers = BTreeMap::<_, Takers<'_>>::new();
@@ -101,6 +105,20 @@ impl<'a> StorePlan<'a> {
             hand_out(reader, key, store, &takers, &mut parts, drafts)?;
         }
         Ok(Self { claims, selection, held, parts, companion: companion.map(str::to_owned) })
+    }
+
+    /// What a store misses is judged before any of its rows have gone.
+    pub fn recall(&mut self, db: &Connection, drafts: &[Draft]) -> Result<()> {
+        for Part { draft, report, .. } in &mut self.parts {
+            let earlier = journal::reports(db, drafts[*draft].forget_id())?;
+            if let Some(first) = earlier.into_iter().find(|earlier| earlier.name == report.name) {
+                report.out_of_reach = first.out_of_reach;
+                report
+                    .notes
+                    .extend(Vec::from_iter(first.notes.into_iter().filter(|note| !report.notes.contains(note))));
+            }
+        }
+        Ok(())
     }
 }
 

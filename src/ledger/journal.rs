@@ -73,7 +73,8 @@ pub fn add_report(db: &Connection, forget_id: &str, report: &StoreReport) -> Res
 }
 
 pub fn reports(db: &Connection, forget_id: &str) -> Result<Vec<StoreReport>> {
-    let reports: Vec<String> = db.column("SELECT report FROM unfinished_reports WHERE forget_id = ?1", [forget_id])?;
+    let reports: Vec<String> =
+        db.column("SELECT report FROM unfinished_reports WHERE forget_id = ?1 ORDER BY rowid", [forget_id])?;
     reports.iter().map(|report| Ok(serde_json::from_str(report)?)).collect()
 }
 

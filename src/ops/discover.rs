@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::attach::LONGEST_NAME;
 use crate::base::error::{Failure, Kind};
+use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, Location};
 use crate::stores::presets::Preset;
@@ -43,7 +44,7 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
         match recognition::fits(&path, &Settings::default(), timeouts) {
             Ok(fits) if fits.is_empty() => discovery.unrecognised.push(path),
             Ok(fits) => stores.extend(fits.into_iter().flat_map(|fit| unnamed(&path, fit))),
-            Err(error) => discovery.warnings.push(format!("{path} cannot be read: {}", Failure::of(&error).message)),
+            Err(error) => discovery.warnings.push(format!("{path} is left out: {}", Failure::of(&error).message)),
         }
     }
     pair_histories(&mut stores, timeouts);
@@ -58,22 +59,25 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
         let known = attached.iter().find(|known| identity(known) == identity(&store));
         store.name = known.map_or_else(|| free_name(&store.path, &mut taken), |known| known.name.clone());
         let is_attached = known.is_some_and(|known| known.history.is_some() || store.history.is_none());
+        if let Some(pattern) = store.pattern.as_ref().filter(|_| !is_attached) {
+            discovery.warnings.push(format!("the pattern {} for {} is a guess: check it", quoted(pattern), store.path));
+        }
         discovery.stores.push(Discovered { store, is_attached });
     }
     Ok(discovery)
 }
 
-/// Where the libraries write unless they are told otherwise. The others write below the application's folder.
-fn default_places() -> Vec<PathBuf> {
+/// With mem0's default places. Anyone may write to those in `/tmp`, so naming a folder leaves them out.
+fn places(folders: &[PathBuf]) -> Vec<PathBuf> {
     let mem0 = std::env::var_os("MEM0_DIR").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".mem0")));
-    let vectors = ["qdrant", "chroma"].map(|provider| std::env::temp_dir().join(provider));
-    mem0.map(|folder| folder.join("history.db")).into_iter().chain(vectors).filter(|place| place.exists()).collect()
+    let first = if folders.is_empty() { &[".", "/tmp/qdrant", "/tmp/chroma"].map(PathBuf::from) } else { folders };
+    first.iter().cloned().chain(mem0.map(|folder| folder.join("history.db"))).filter(|place| place.exists()).collect()
 }
 
 fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) -> Vec<String> {
     let enters = |folder: &Path| !SKIPPED.iter().any(|name| folder.ends_with(name));
     let (mut seen, mut paths) = (HashSet::from([ledger.canonicalize().ok()]), Vec::new());
-    for root in [folders, &default_places()].concat() {
+    for root in places(folders) {
         for found in walk::walk(&root, enters) {
             let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
             match found {

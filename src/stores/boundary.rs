@@ -28,8 +28,8 @@ pub trait Backend {
     fn preset(&self, preset: Preset) -> Option<&'static str>;
 
     /// The presets that are worth trying on what `store add` was given.
-    fn likely_presets(&self, _given: &str) -> Vec<Preset> {
-        Preset::VARIANTS.iter().copied().filter(|&preset| self.preset(preset).is_some()).collect()
+    fn likely_presets(&self, _given: &str) -> Result<Vec<Preset>> {
+        Ok(Preset::VARIANTS.iter().copied().filter(|&preset| self.preset(preset).is_some()).collect())
     }
 
     /// The same for any two stores that are one database under two names.

@@ -33,7 +33,11 @@ impl<'l> Database<'l> {
         let mut reader = open(&self.stores[0])?;
         self.fit(&mut *reader, &matters)?;
         let stores = self.with_history(matters);
-        Ok(if stores.is_empty() { reader } else { Box::new(WithHistory::open(reader, &stores, open)?) })
+        Ok(if stores.is_empty() {
+            reader
+        } else {
+            Box::new(self.with_neighbours(WithHistory::open(reader, &stores, open)?)?)
+        })
     }
 
     /// The schema is read inside the transaction, so that no migration can come between.
@@ -42,7 +46,21 @@ impl<'l> Database<'l> {
         let mut eraser = open(&self.stores[0])?;
         self.fit(&mut *eraser, &matters)?;
         let stores = self.with_history(matters);
-        Ok(if stores.is_empty() { eraser } else { Box::new(WithHistory::open(eraser, &stores, open)?) })
+        Ok(if stores.is_empty() {
+            eraser
+        } else {
+            Box::new(self.with_neighbours(WithHistory::open(eraser, &stores, open)?)?)
+        })
+    }
+
+    fn with_neighbours<R: Reader + ?Sized>(&self, mut joined: WithHistory<R>) -> Result<WithHistory<R>> {
+        let mut others = attachments::list(&self.ledger.db, None)?;
+        others.retain(|other| other.is_bound_to(self.ledger) && self.stores.iter().all(|own| own.name != other.name));
+        joined.meet(others.iter(), |store| {
+            let mut reader = backend(&store.path).read(store, Timeouts::of(self.ledger))?;
+            reader.fit(store, Map::of(store)?).map(|()| reader)
+        });
+        Ok(joined)
     }
 
     fn with_history(&self, matters: impl Fn(&Attachment) -> bool) -> Vec<&Attachment> {

@@ -1,6 +1,7 @@
 //! The map format: which rows of another program's data are a subject's.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,6 +28,9 @@ pub struct Map {
     /// Names live data that the map is known to miss.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
+    /// More of those, which count only if a file or folder of that name stands beside the store.
+    #[serde(default)]
+    out_of_reach_beside: Vec<String>,
     /// The tables whose entries have a `review`.
     #[serde(skip)]
     pub unreviewed: Vec<String>,
@@ -104,7 +108,10 @@ impl Map {
             super::backend(&store.path).preset(preset).ok_or_else(|| invalid(problem).field("preset"))
         };
         let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(variant).transpose()?;
-        Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())
+        let mut map = Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())?;
+        let is_there = |name: &&String| Path::new(&store.path).with_file_name(name).exists();
+        map.out_of_reach.extend(map.out_of_reach_beside.iter().filter(is_there).cloned());
+        Ok(map)
     }
 
     pub fn read(json: &str, pattern: Option<&str>) -> Result<Self, Failure> {

@@ -7,6 +7,7 @@ pub mod draft;
 pub mod history;
 mod lines;
 pub mod map;
+mod mentions;
 mod postgres;
 pub mod presets;
 mod qdrant;
@@ -27,6 +28,7 @@ pub use self::boundary::{
 pub use self::database::{Database, Store};
 pub use self::history::{scan, scrub};
 pub use self::lines::each_line;
+pub use self::mentions::mentions;
 pub use self::rows::{Row, Rows, count_by_table};
 pub use self::selection::{Selection, held_rows, select};
 use self::vectors::Vectors;

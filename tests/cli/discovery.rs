@@ -17,10 +17,10 @@ fn make(world: &World, path: &str, script: &str) {
     world.connect(path).execute_batch(script).unwrap();
 }
 
-/// With the default places in the test's own folder.
+/// With the home folder in the test's own folder.
 pub fn discover(world: &World, arguments: &str) -> std::process::Output {
     let mut command = world.command(&format!("store discover {arguments}"));
-    command.env("HOME", world.path("home")).env("TMPDIR", world.path("temporary")).output().unwrap()
+    command.env("HOME", world.path("home")).output().unwrap()
 }
 
 pub fn run_script(world: &World, script: &str) {
@@ -74,8 +74,9 @@ fn each_command_that_discover_prints_works_as_printed_and_only_once() {
     });
     assert_eq!(found["stores"][0], first);
     assert_eq!(found["unrecognised"], json!(["app/own.db"]));
-    assert!(found["warnings"][0].as_str().unwrap().starts_with("app/cut.db cannot be read"), "{found}");
+    assert!(found["warnings"][0].as_str().unwrap().starts_with("app/cut.db is left out"), "{found}");
 
+    assert!(stderr(&discover(&world, "app")).contains("is a guess"));
     run_script(&world, &stdout(&discover(&world, "app")));
     assert_eq!(
         column(&parse(&discover(&world, "app --json").stdout), "attached"),
@@ -91,7 +92,7 @@ fn each_command_that_discover_prints_works_as_printed_and_only_once() {
 fn discover_needs_no_ledger_and_names_the_one_that_it_was_given() {
     let world = World::empty();
     make(&world, "chat.db", SESSIONS);
-    let script = stdout(&discover(&world, "--ledger other.db --project shop"));
+    let script = stdout(&discover(&world, ". --ledger other.db --project shop"));
     run_script(&world, &format!("forgetctl init --ledger other.db; {script}"));
     assert_eq!(world.ok("store list --ledger other.db")["stores"][0]["project_id"], "shop");
 }
@@ -108,4 +109,38 @@ fn a_folder_is_scanned_whole_and_a_link_out_of_it_is_admitted() {
     assert_eq!(world.ok("scan absent app")["scanned"].as_array().unwrap().len(), 2);
     world.shell("echo absent > outer; ln -s ../outer app/outer");
     assert_eq!(world.falls_short("scan absent app", "io_error")["unread"][0]["path"], "app/outer");
+}
+
+#[test]
+fn a_name_that_has_the_subject_as_a_word_and_does_not_fit_the_pattern_is_admitted() {
+    let sessions = format!("{SESSIONS} INSERT INTO agent_sessions VALUES ('ida_2'), ('idaho');");
+    let names = "CREATE TABLE store (prefix TEXT); INSERT INTO store VALUES ('ida.notes'), ('acme.ida'), ('acme.aida')";
+    for (script, pattern, shared) in
+        [(&*sessions, "", json!({"agent_sessions": 1})), (names, "--pattern {subject}", json!({"store": 1}))]
+    {
+        let world = World::new();
+        make(&world, "app.db", script);
+        world.ok(&format!("store add app app.db {pattern}"));
+        let receipt = world.delete_subject("ida");
+        assert_eq!((&receipt["stores"][0]["rows_shared"], &receipt["coverage"]), (&shared, &json!("partial")));
+    }
+}
+
+#[test]
+fn adks_artifacts_are_admitted_where_there_are_any() {
+    let world = World::new();
+    make(&world, ".adk/session.db", "CREATE TABLE sessions (app_name, user_id, id)");
+    world.ok("store add adk .adk/session.db");
+    assert_eq!(world.delete_subject("ida")["coverage"], "full");
+    fs::create_dir(world.path(".adk/artifacts")).unwrap();
+    assert_eq!(world.delete_subject("ida")["stores"][0]["out_of_reach"], json!(["artifacts"]));
+}
+
+#[test]
+fn a_text_is_found_in_json_inside_json() {
+    let world = World::empty();
+    world.write("call.json", json!({"output": r#"{"name": "Zo\u00eb \"Z\""}"#}).to_string());
+    for text in ["Zoë", r#"'Zoë "Z"'"#] {
+        world.falls_short(&format!("scan {text} ."), "text_found");
+    }
 }

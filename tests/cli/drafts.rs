@@ -81,3 +81,31 @@ fn a_draft_leaves_what_two_people_share_and_finds_an_id_of_any_type() {
     world.fails_saying("store draft app.db --subject people", "invalid_input", "TABLE.COLUMN");
     world.fails_saying("store draft app.db --subject people.name", "invalid_input", "no column");
 }
+
+#[test]
+fn a_draft_marks_each_table_whose_rows_may_be_another_persons() {
+    for (columns, is_shared) in [
+        ("post_id REFERENCES posts ON DELETE CASCADE, user_id REFERENCES users ON DELETE SET NULL", true),
+        ("post_id NOT NULL REFERENCES posts, author_id REFERENCES users", true),
+        ("created_by NOT NULL REFERENCES users, user_id", true),
+        ("post_id NOT NULL REFERENCES posts, user_id NOT NULL REFERENCES users", false),
+        ("size, created_by NOT NULL REFERENCES users", false),
+    ] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE users (id INTEGER PRIMARY KEY); INSERT INTO users VALUES (1), (2);
+             CREATE TABLE posts (id INTEGER PRIMARY KEY, user_id int REFERENCES users); INSERT INTO posts VALUES (1, 1);
+             CREATE TABLE remarks ({columns}); INSERT INTO remarks VALUES (1, 2)"
+        ));
+        let map = world.ok("store draft app.db --subject users.id");
+        assert_eq!(
+            ["posts", "remarks"].map(|table| map["tables"][table]["review"].is_string()),
+            [false, true],
+            "{columns}"
+        );
+        if is_shared {
+            attach(&world, map["tables"].clone());
+            assert_eq!(erase(&world, "1")["rows_shared"]["remarks"], 1, "{columns}");
+            assert_eq!(count(&app, "remarks"), 1);
+        }
+    }
+}

@@ -11,9 +11,8 @@ os.environ.update(AGNO_TELEMETRY="false", LANGSMITH_TRACING="false", OPENAI_AGEN
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # `store discover` looks in mem0's default places, which must not be those of whoever runs the tests.
-    for name in ["MEM0_DIR", "TMPDIR"]:
-        monkeypatch.setenv(name, str(tmp_path))
+    # `store discover` looks in mem0's folder, which must not be that of whoever runs the tests.
+    monkeypatch.setenv("MEM0_DIR", str(tmp_path))
     for name in [name for name in os.environ if name.startswith("FORGETCTL_")]:
         monkeypatch.delenv(name)
 

@@ -4,11 +4,12 @@ import json
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from test_libraries import files_with, forgetctl
-from vector_stores import mem0_on
+from vector_stores import Chroma, mem0_on
 
 FORGET = "forget subject usr_42 --mode delete --yes"
 
@@ -69,8 +70,8 @@ def test_the_history_of_a_memory_that_mem0_deleted_is_counted_and_can_be_pruned(
         memory.delete(ids["hazelnuts"])
     receipt = forgetctl(FORGET)
     assert (receipt["stores"][0]["rows_without_subject"], receipt["coverage"]) == ({"history": 2}, "partial")
-    assert "history_may_be_shared" in forgetctl("store prune mem0 --dry-run")["stores"][0]["notes"]
-    forgetctl("store prune mem0 --yes")
+    for extent in ["--dry-run", "--yes"]:
+        assert "history_may_be_shared" in forgetctl(f"store prune mem0 {extent}")["stores"][0]["notes"]
     assert (history(), files_with("hazelnuts")) == (["walnuts"], [])
 
 
@@ -86,3 +87,33 @@ def test_the_memories_wait_for_their_history_and_a_rerun_finishes_both():
     [receipt] = forgetctl("receipt list")["receipts"]
     assert receipt["stores"][0]["rows_deleted"] == {"mem0": 2, "history": 3, "messages": 1}
     assert (receipt["scrub"], files_with("hazelnuts")) == ("complete", [])
+
+
+def test_a_history_file_that_lacks_a_memory_is_not_taken_for_its_history(ids):
+    with closing(sqlite3.connect("history.db", isolation_level=None)) as db:
+        db.execute("DELETE FROM history WHERE memory_id = ?", (ids["hazelnuts"],))
+    assert forgetctl(FORGET)["stores"][0]["out_of_reach"] == ["history"]
+    assert forgetctl("forget subject usr_7 --mode delete --yes --require-full")["coverage"] == "full"
+
+
+def test_stores_that_share_a_history_file_leave_each_others_history(provider, ids):
+    forgetctl("store remove mem0")
+    Path("vectors").rename("others")
+    with mem0_on(provider) as memory:
+        memory.add("cashews", user_id="usr_42", infer=False)
+    forgetctl("store add mem0 vectors --history history.db")
+    forgetctl("store add other others --history history.db")
+    before = history()
+    forgetctl("store prune mem0 --yes")
+    forgetctl(approval(ids["walnuts"]))
+    assert history() == before
+
+    plan, receipt = forgetctl(f"{FORGET} --dry-run"), forgetctl(FORGET)
+    assert (receipt["coverage"], receipt["proof_hash"], history()) == ("full", plan["proof_hash"], ["walnuts"])
+
+
+def test_an_empty_chroma_folder_is_not_guessed_at():
+    Chroma().write("memories", [])
+    forgetctl("init")
+    assert failure("store add memory vectors") == "usage"
+    assert forgetctl("store add memory vectors --preset mem0")["preset"] == "mem0"

@@ -14,8 +14,8 @@ use crate::ops::discover::{self, Discovered};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  forgetctl store discover ~/agent")]
 pub struct Args {
-    /// The folders to look in
-    #[arg(value_name = "DIR", default_value = ".", value_hint = clap::ValueHint::DirPath)]
+    /// The folders to look in [default: this one, /tmp/qdrant and /tmp/chroma]
+    #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     folders: Vec<PathBuf>,
 }
 
@@ -80,11 +80,11 @@ fn script(Document { stores, unrecognised, .. }: &Document<'_>) -> String {
         Store { attached: true, name, path, .. } => format!("# {path} is attached as {name}"),
         // Escaped for the terminal, it would name another file.
         Store { command, .. } if escape(command) != *command => format!("# use --json for: {command}"),
-        Store { pattern: Some(_), command, .. } => format!("{command}  # check this guess at the pattern"),
         Store { command, .. } => command.clone(),
     };
-    let others =
-        unrecognised.iter().map(|path| format!("# no preset fits {path}; `forgetctl store draft` drafts a map"));
+    let others = unrecognised
+        .iter()
+        .map(|path| format!("# no preset fits {path}; for an SQLite file, `forgetctl store draft` drafts a map"));
     let none = stores.is_empty().then(|| "# No store was found.".to_owned());
     Vec::from_iter(stores.iter().map(line).chain(none).chain(others).map(|line| escape(&line).to_string())).join("\n")
 }

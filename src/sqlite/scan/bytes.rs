@@ -84,7 +84,11 @@ impl Needles {
                     .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
             })
             .collect();
+        // A tool's output is JSON inside JSON.
+        let nested = |json: &str| json.replace('\\', "\\\\").replace('"', "\\\"");
         let forms: HashSet<Vec<u8>> = HashSet::from([
+            nested(as_json).into(),
+            nested(&as_ascii_json).into(),
             text.into(),
             as_json.into(),
             as_ascii_json.into(),

@@ -145,7 +145,7 @@ fn column(definition: &[Token]) -> Result<(&str, Kind, &'static str)> {
         [name, kind, role, ..] if role.is_word("primary") => Some((name, Kind::Key, affinity(kind))),
         [name, kind, role, ..] if role.is_word("partition") => Some((name, Kind::Partition, affinity(kind))),
         // An index of a later release, `indexed by ...`, keeps vectors elsewhere too.
-        [name, element, Token::Quoted(length), options @ ..] if matches!(options, [] | [_, Token::Sign('='), _]) => {
+        [name, element, Token::Quoted(length)] | [name, element, Token::Quoted(length), _, Token::Sign('='), _] => {
             let widths = [("float", 32), ("f32", 32), ("int8", 8), ("i8", 8), ("bit", 1)];
             let width = widths.iter().find(|(name, _)| element.text().to_ascii_lowercase().starts_with(name));
             let bits =

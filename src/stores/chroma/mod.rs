@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
 
 use self::catalog::Segments;
@@ -26,6 +26,7 @@ use super::boundary::{Commit, Content, Purpose};
 use super::presets::Preset;
 use super::rows::{Row, Rows};
 use super::vectors::folder::{self, Collection, Folder, Record, key_of};
+use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::proof::receipt::StoreNote;
 use crate::sqlite::scan::Scan;
@@ -71,13 +72,22 @@ impl Folder for Chroma {
         folder.join(DATABASE).is_file()
     }
 
-    fn fitting_preset(folder: &Path) -> Option<Preset> {
-        let db = sqlite::open_untouched(&folder.join(DATABASE), Duration::from_secs(1)).ok()?;
+    fn fitting_preset(folder: &Path) -> Result<Option<Preset>> {
+        let db = sqlite::open_untouched(&folder.join(DATABASE), Duration::from_secs(1))?;
         let sql = "SELECT 1 FROM collections WHERE name = 'mem0' OR 2 = (
                        SELECT count(*) FROM embedding_metadata WHERE key IN ('data', 'hash') AND id IN (
                            SELECT (SELECT id FROM embeddings WHERE segment_id = segments.id LIMIT 1)
                            FROM segments WHERE collection = collections.id))";
-        Some(if db.any(sql, []).ok()? { Preset::Mem0 } else { Preset::Chroma })
+        if db.any(sql, [])? {
+            return Ok(Some(Preset::Mem0));
+        }
+        ensure!(
+            db.any("SELECT 1 FROM embeddings", [])?,
+            Kind::Usage
+                .because("it has no record yet to tell whether mem0 writes it")
+                .hint("name --preset mem0 or --preset chroma")
+        );
+        Ok(Some(Preset::Chroma))
     }
 
     fn open(folder: &Path, erasure: Option<Purpose>, wait: Duration) -> Result<Self> {

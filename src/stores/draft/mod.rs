@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 pub use self::outline::{ColumnOutline, Reference, TableOutline};
+use super::boundary::Tie;
 use super::map::Parent;
 use crate::base::error::Kind;
 use crate::base::text::{quoted, quoted_list};
@@ -48,6 +49,7 @@ pub fn draft(tables: &[TableOutline], subject: &str) -> Result<Draft> {
         .undecided()
         .map(|table| (table.name.clone(), Entry { review: Some(drafter.doubt(table)), ..Entry::default() }));
     let rest = Vec::from_iter(rest);
+    tables.iter().for_each(|table| drafter.mark_obstacles(table));
     Ok(Draft { tables: drafter.decided.into_iter().chain(rest).collect() })
 }
 
@@ -88,17 +90,20 @@ impl Drafter<'_> {
 
     /// The entry of a table that belongs to one that is decided.
     fn owned(&self, table: &TableOutline) -> Option<Entry> {
-        let mut owners =
+        let references =
             [table.references.clone(), table.guessed_references(self.tables, (self.people, self.subject))].concat();
-        owners.retain(|reference| {
+        let is_owner = |reference: &Reference| {
             let parent = self.tables.iter().find(|parent| parent.name == reference.parent);
             self.decided.contains_key(&reference.parent)
                 && parent.is_some_and(|parent| table.belongs_by(reference, parent))
+        };
+        let is_declared =
+            references.iter().filter(|reference| is_owner(reference)).map(|reference| reference.tie.is_some()).max()?;
+        // A declared key outweighs a name. But any reference to a person may be to the row's author.
+        let mut owners = references.clone();
+        owners.retain(|reference| {
+            (is_owner(reference) && reference.tie.is_some() == is_declared) || reference.parent == self.people.name
         });
-        // A declared key outweighs a name.
-        if owners.iter().any(|reference| reference.tie.is_some()) {
-            owners.retain(|reference| reference.tie.is_some());
-        }
         let conditions = owners.iter().map(|reference| self.through(table, reference)).collect::<Option<Vec<_>>>()?;
         let columns = quoted_list(owners.iter().flat_map(|reference| &reference.columns));
         let mut entry = Entry {
@@ -107,7 +112,12 @@ impl Drafter<'_> {
             ..Entry::default()
         };
         match &owners[..] {
-            [] => return None,
+            [only @ Reference { tie: Some(Tie::Restrict), .. }]
+                if only.parent == self.people.name && !self.people.is_named_by(only) =>
+            {
+                entry.review =
+                    Some(format!("{columns} is required, but may only say who made a row that is not theirs"));
+            }
             [Reference { tie: Some(_), .. }] => {}
             [Reference { columns: own, parent, parent_columns, .. }] => {
                 entry.review =
@@ -141,6 +151,25 @@ impl Drafter<'_> {
             None => condition.clone()?,
         };
         Some(format!("{own} IN (SELECT {} FROM {} WHERE {condition})", listed(parent_columns), identifier(parent)))
+    }
+
+    /// A key that neither cascades nor says whose a row is may point from another person's row.
+    fn mark_obstacles(&mut self, table: &TableOutline) {
+        let Some(Entry { condition: Some(condition), review: None, .. }) = self.decided.get(&table.name) else {
+            return;
+        };
+        let is_obstacle = |reference: &&Reference| {
+            reference.tie == Some(Tie::Restrict)
+                && self.decided.contains_key(&reference.parent)
+                && self.through(table, reference).is_none_or(|through| through != *condition)
+        };
+        let Some(Reference { columns, parent, .. }) = table.references.iter().find(is_obstacle) else { return };
+        let review = format!(
+            "an erasure fails while {} of another person's row points at the subject's row of {}; if it can, widen \"where\"",
+            quoted_list(columns),
+            quoted(parent)
+        );
+        self.decided.entry(table.name.clone()).and_modify(|entry| entry.review = Some(review));
     }
 
     fn doubt(&self, table: &TableOutline) -> String {

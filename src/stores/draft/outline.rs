@@ -72,17 +72,18 @@ impl TableOutline {
         self.columns.iter().filter(is_free).filter_map(guess).collect()
     }
 
+    pub(super) fn is_named_by(&self, reference: &Reference) -> bool {
+        let mut pairs = reference.columns.iter().zip(&reference.parent_columns);
+        pairs.all(|(column, key)| self.gives_name(key, column) || column == key)
+    }
+
     /// Whether its rows are a part of the parent's, rather than only naming one, as `last_buyer` would.
     pub(super) fn belongs_by(&self, reference: &Reference, parent: &Self) -> bool {
-        let mut pairs = reference.columns.iter().zip(&reference.parent_columns);
+        let is_required = |name: &String| self.column(name).is_some_and(|column| column.is_required);
         match reference.tie {
             Some(Tie::Clear) => false,
             Some(Tie::Cascade) | None => true,
-            Some(Tie::Restrict) => pairs.all(|(column, key)| {
-                self.column(column).is_some_and(|column| column.is_required)
-                    || parent.gives_name(key, column)
-                    || column == key
-            }),
+            Some(Tie::Restrict) => reference.columns.iter().all(is_required) || parent.is_named_by(reference),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Deserialize;
 
+use super::neighbours::Neighbour;
 use crate::ledger::attachments::Attachment;
 use crate::stores::boundary::{Reader, Selector};
 use crate::stores::map::Map;
@@ -19,8 +20,9 @@ const MARK: char = '\0';
 pub struct HistoryFile<R: ?Sized> {
     pub path: String,
     pub reader: Box<R>,
-    /// The stores whose history it is.
-    pub stores: Vec<String>,
+    /// The stores of this database whose history it is.
+    pub stores: Vec<Attachment>,
+    pub neighbours: Vec<Neighbour>,
     by_memory: OnceCell<HashMap<String, Rows>>,
 }
 
@@ -36,7 +38,7 @@ pub fn unmarked(table: &str) -> Option<(&str, &str)> {
 
 impl<R: Reader + ?Sized> HistoryFile<R> {
     pub fn new(path: String, reader: Box<R>) -> Self {
-        Self { path, reader, stores: Vec::new(), by_memory: OnceCell::new() }
+        Self { path, reader, stores: Vec::new(), neighbours: Vec::new(), by_memory: OnceCell::new() }
     }
 
     pub fn fit(&mut self, companion: &Attachment) -> Result<()> {
@@ -47,7 +49,7 @@ impl<R: Reader + ?Sized> HistoryFile<R> {
             rule.orphans = Some("1".to_owned());
         }
         self.reader.fit(companion, map)?;
-        self.stores.push(companion.name.clone());
+        self.stores.push(companion.clone());
         Ok(())
     }
 
@@ -74,7 +76,7 @@ impl<R: Reader + ?Sized> HistoryFile<R> {
             return Ok(known);
         }
         let mut by_memory: HashMap<_, Rows> = HashMap::new();
-        for all in self.reader.matching(&self.stores[0], &[Selector::Orphans])? {
+        for all in self.reader.matching(&self.stores[0].name, &[Selector::Orphans])? {
             self.reader.each_row(&all.rows, &mut |row, content| {
                 let Entry { memory_id } = serde_json::from_str(&content.json)?;
                 by_memory

@@ -3,6 +3,7 @@
 
 mod eraser;
 mod file;
+mod neighbours;
 mod reader;
 
 use std::collections::BTreeSet;

@@ -1,10 +1,11 @@
 //! A database and the history files of its stores, read as one.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
 use super::file::{HISTORY_TABLES, HistoryFile, unmarked};
+use super::neighbours::{Neighbour, find, not_in};
 use crate::ledger::attachments::Attachment;
 use crate::proof::receipt::StoreNote;
 use crate::stores::boundary::{Claim, Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
@@ -40,8 +41,21 @@ impl<R: Reader + ?Sized> WithHistory<R> {
         Ok(Self { memories, files: files.into_values().collect() })
     }
 
+    /// `open` gives a reader of another database's store, which has been fitted.
+    pub fn meet<'a>(
+        &mut self,
+        others: impl Iterator<Item = &'a Attachment>,
+        open: impl Fn(&Attachment) -> Result<Box<dyn Reader>>,
+    ) {
+        for (store, companion) in others.filter_map(|store| Some((store, super::companion(store)?))) {
+            if let Some(file) = self.files.iter_mut().find(|file| file.path == companion.path) {
+                file.neighbours.push(Neighbour { store: store.clone(), reader: open(store).ok() });
+            }
+        }
+    }
+
     pub(super) fn file_of(&self, store: &str) -> Option<&HistoryFile<R>> {
-        self.files.iter().find(|file| file.stores.iter().any(|name| name == store))
+        self.files.iter().find(|file| file.stores.iter().any(|own| own.name == store))
     }
 
     pub(super) fn is_in_file(&self, store: &str, selector: Selector<'_>) -> bool {
@@ -58,34 +72,35 @@ impl<R: Reader + ?Sized> WithHistory<R> {
         Ok(history)
     }
 
-    /// Those of the ids that name a memory in the store, each with it.
-    fn find<'i>(&self, store: &str, ids: &[&'i str]) -> Result<HashMap<&'i str, Rows>> {
-        let mut found = HashMap::new();
-        for table in &self.memories.requestable(store) {
-            let selectors = Vec::from_iter(ids.iter().map(|id| Selector::Key { table, id }));
-            let matched = ids.iter().zip(self.memories.matching(store, &selectors)?);
-            found.extend(
-                matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&id, matched)| (id, matched.rows)),
-            );
-        }
-        Ok(found)
+    /// mem0 notes every memory that it adds, so a file that lacks one is a copy or another store's.
+    fn knows_all(&self, file: &HistoryFile<R>, store: &str, doomed: &Rows) -> Result<bool> {
+        let collections = self.memories.requestable(store);
+        let is_memory = |row: &&Row| {
+            let table = self.memories.table_name(store, &row.table);
+            !table.ends_with("_entities") && collections.iter().any(|collection| collection == table)
+        };
+        let (known, mut knows_all) = (file.by_memory()?, true);
+        self.memories.each_row(&doomed.iter().filter(is_memory).cloned().collect(), &mut |_, memory| {
+            knows_all &= known.contains_key(&memory.key);
+            Ok(())
+        })?;
+        Ok(knows_all)
     }
 
-    /// The history of memories that mem0 has deleted, or that are in another store.
+    /// The history of memories that mem0 has deleted, or that are in a store that is not attached.
     fn strays(&self, file: &HistoryFile<R>) -> Result<Rows> {
         let by_memory = file.by_memory()?;
         let mut ids = Vec::from_iter(by_memory.keys().map(String::as_str));
-        for store in &file.stores {
-            let found = self.find(store, &ids)?;
-            ids.retain(|id| !found.contains_key(id));
+        for Attachment { name: store, .. } in &file.stores {
+            ids = not_in(&*self.memories, store, ids)?;
         }
-        Ok(ids.into_iter().flat_map(|id| &by_memory[id]).cloned().collect())
+        Ok(file.not_in_neighbours(ids)?.into_iter().flat_map(|id| &by_memory[id]).cloned().collect())
     }
 
     /// Whether the store has any memory that its history file knows.
     pub fn has_any_history(&self, store: &str) -> Result<bool> {
         let Some(file) = self.file_of(store) else { return Ok(false) };
-        Ok(!self.find(store, &Vec::from_iter(file.by_memory()?.keys().map(String::as_str)))?.is_empty())
+        Ok(!find(&*self.memories, store, &Vec::from_iter(file.by_memory()?.keys().map(String::as_str)))?.is_empty())
     }
 
     fn count_strays(&self, file: &HistoryFile<R>, doomed: &Rows) -> Result<BTreeMap<String, u64>> {
@@ -96,6 +111,8 @@ impl<R: Reader + ?Sized> WithHistory<R> {
     fn match_in_file(&self, file: &HistoryFile<R>, store: &str, selector: Selector<'_>) -> Result<Rows> {
         Ok(match selector {
             Selector::Orphans => self.strays(file)?,
+            Selector::Subject(_) if file.is_left_to_neighbour(store) => Rows::new(),
+            Selector::Key { id, .. } if file.not_in_neighbours(vec![id])?.is_empty() => Rows::new(),
             // The memory itself may be gone.
             Selector::Key { id, .. } if !self.is_in_file(store, selector) => {
                 file.by_memory()?.get(id).cloned().unwrap_or_default()
@@ -144,7 +161,9 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
             return Ok(Gaps { notes, ..file.reader.gaps(store, selector, &file.own(doomed))? });
         }
         let mut gaps = self.memories.gaps(store, selector, &of_memories(doomed))?;
-        gaps.out_of_reach.retain(|name| name != "history");
+        if self.knows_all(file, store, &of_memories(doomed))? {
+            gaps.out_of_reach.retain(|name| name != "history");
+        }
         if selector == Selector::Orphans {
             gaps.notes.extend((!file.own(doomed).is_empty()).then_some(StoreNote::HistoryMayBeShared));
             return Ok(gaps);
@@ -201,8 +220,9 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
             owned.extend(file.all_marked(&file.reader.with_owner(&file.own(rows))?));
             let asked = file.by_memory()?.iter().filter(|(_, history)| !history.is_disjoint(rows));
             let ids = Vec::from_iter(asked.map(|(id, _)| id.as_str()));
-            for store in &file.stores {
-                let memories = self.memories.with_owner(&self.find(store, &ids)?.into_values().flatten().collect())?;
+            for Attachment { name: store, .. } in &file.stores {
+                let memories =
+                    self.memories.with_owner(&find(&*self.memories, store, &ids)?.into_values().flatten().collect())?;
                 owned.extend(&self.history_of(file, &memories)? & rows);
             }
         }

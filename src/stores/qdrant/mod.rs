@@ -92,9 +92,10 @@ impl Folder for Qdrant {
         Meta::read(folder).is_ok()
     }
 
-    fn fitting_preset(folder: &Path) -> Option<Preset> {
-        let qdrant = Self::open(folder, None, Duration::ZERO).ok()?;
-        qdrant.storages.iter().any(|storage| qdrant.is_mem0s(storage).unwrap_or(false)).then_some(Preset::Mem0)
+    fn fitting_preset(folder: &Path) -> Result<Option<Preset>> {
+        let qdrant = Self::open(folder, None, Duration::ZERO)?;
+        let are_mem0s = qdrant.storages.iter().map(|storage| qdrant.is_mem0s(storage)).collect::<Result<Vec<_>>>()?;
+        Ok(are_mem0s.contains(&true).then_some(Preset::Mem0))
     }
 
     fn open(folder: &Path, erasure: Option<Purpose>, wait: Duration) -> Result<Self> {

@@ -37,7 +37,7 @@ fn open(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<(Attachm
 /// An error means that the store cannot be read at all.
 pub fn fits(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Vec<Fit>> {
     let mut fits = Vec::new();
-    for preset in backend(given).likely_presets(given) {
+    for preset in backend(given).likely_presets(given)? {
         let (mut store, mut reader) = open(given, &Settings { preset: Some(preset), ..settings.clone() }, timeouts)?;
         let needs_pattern = Map::of(&store).is_err();
         store.pattern = needs_pattern.then(|| PLACEHOLDER.to_owned());

@@ -25,7 +25,7 @@ pub trait Folder: Sized + 'static {
     fn is_at(folder: &Path) -> bool;
 
     /// Reads no more than a record of each collection.
-    fn fitting_preset(folder: &Path) -> Option<Preset>;
+    fn fitting_preset(folder: &Path) -> Result<Option<Preset>>;
 
     /// Refuses an unknown format. For an erasure it also refuses a folder that is in use or cannot be written.
     fn open(folder: &Path, erasure: Option<Purpose>, wait: Duration) -> Result<Self>;

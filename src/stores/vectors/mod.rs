@@ -76,7 +76,7 @@ impl<F: Folder> Backend for Vectors<F> {
         let (folder, invalid) = (Self::folder(given), |problem| Kind::InvalidInput.because(problem).field("path"));
         ensure!(F::is_at(folder), invalid(format!("there is no such store at {given}")));
         if settings.preset.is_none() {
-            let preset = F::fitting_preset(folder).unwrap_or(Preset::Mem0);
+            let preset = F::fitting_preset(folder)?.unwrap_or(Preset::Mem0);
             bail!(Kind::Usage.because("a folder of vectors takes no map").hint(format!("try --preset {preset}")));
         }
         let text = |path: &Path| {
@@ -97,8 +97,8 @@ impl<F: Folder> Backend for Vectors<F> {
         }
     }
 
-    fn likely_presets(&self, given: &str) -> Vec<Preset> {
-        Vec::from_iter(F::fitting_preset(Self::folder(given)))
+    fn likely_presets(&self, given: &str) -> Result<Vec<Preset>> {
+        Ok(Vec::from_iter(F::fitting_preset(Self::folder(given))?))
     }
 
     fn identity(&self, store: &Attachment) -> String {
