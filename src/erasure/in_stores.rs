@@ -63,6 +63,9 @@ impl<'a> Pass<'a> {
     fn erase(self, database: &Database<'_>, names: &[String], drafts: &mut [Draft]) -> Result<()> {
         for round in 0..ROUNDS {
             let (parts, commit) = self.erase_once(database, names, drafts)?;
+            if let Commit::Unsettled(why) = commit {
+                bail!(why);
+            }
             if matches!(commit, Commit::Done) || (round > 0 && parts.iter().all(|part| part.leaves.is_empty())) {
                 parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
                 return Ok(());

@@ -135,11 +135,11 @@ fn unchecked(reader: &dyn Reader, holds: &StoreHolds, rows: Rows) -> Result<Rows
 
 /// A prune leaves the rows without a subject that are not known to be orphans.
 fn gaps_of(reader: &dyn Reader, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
-    if selector != Selector::Orphans {
-        return reader.gaps(store, selector, doomed);
+    let mut gaps = reader.gaps(store, selector, doomed)?;
+    if selector == Selector::Orphans {
+        gaps.rows_without_subject = reader.gaps(store, Selector::Subject(""), doomed)?.rows_without_subject;
     }
-    let Gaps { rows_without_subject, .. } = reader.gaps(store, Selector::Subject(""), doomed)?;
-    Ok(Gaps { rows_without_subject, notes: reader.gaps(store, selector, doomed)?.notes, ..Gaps::default() })
+    Ok(gaps)
 }
 
 /// For each row, the position of the part that takes it, and the target that it goes with.

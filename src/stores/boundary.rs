@@ -35,6 +35,11 @@ pub trait Backend {
     /// The same for any two stores that are one database under two names.
     fn identity(&self, store: &Attachment) -> String;
 
+    /// For two stores of one identity: whether they are one database, and not a copy and its original.
+    fn confirm_same(&self, _one: &Attachment, _other: &Attachment, _timeouts: Timeouts) -> Result<bool> {
+        Ok(true)
+    }
+
     /// Opens the database that a store is in, with one snapshot for all that is read.
     fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>>;
 
@@ -260,6 +265,8 @@ pub enum Commit {
     Done,
     /// It committed, and the claims may select more: rows that were written meanwhile, or had to wait.
     Overtaken,
+    /// It committed, and a write that began before may yet add a row. The erasure must be run again.
+    Unsettled(anyhow::Error),
     /// It is certain that nothing was committed.
     Refused(anyhow::Error),
 }

@@ -24,7 +24,13 @@ impl<'l> Database<'l> {
         let identity = |store: &Attachment| backend(&store.path).identity(store);
         let (wanted, mut others) = (identity(&store), attachments::list(&ledger.db, None)?);
         others.retain(|other| other.name != store.name && other.is_bound_to(ledger) && identity(other) == wanted);
-        Ok(Self { ledger, stores: [vec![store], others].concat() })
+        let mut stores = vec![store];
+        for other in others {
+            if backend(&other.path).confirm_same(&stores[0], &other, Timeouts::of(ledger))? {
+                stores.push(other);
+            }
+        }
+        Ok(Self { ledger, stores })
     }
 
     /// The first store must fit, and so must each other one that `matters`.

@@ -29,6 +29,7 @@ pub use self::database::{Database, Store};
 pub use self::history::{scan, scrub};
 pub use self::lines::each_line;
 pub use self::mentions::mentions;
+pub use self::postgres::refuse_password;
 pub use self::rows::{Row, Rows, count_by_table};
 pub use self::selection::{Selection, held_rows, select};
 use self::vectors::Vectors;

@@ -255,3 +255,17 @@ fn a_prune_leaves_a_row_with_a_dangling_key_that_still_has_an_owner_or_a_parent(
         assert_eq!(count(&app, "lines WHERE room = 1"), 1, "{rule}");
     }
 }
+
+/// The second chat has no member left, and so no subject reaches its line.
+pub const MEMBERS: &str = "
+    CREATE TABLE chats (id int PRIMARY KEY); INSERT INTO chats VALUES (1), (2);
+    CREATE TABLE members (chat int REFERENCES chats, member text); INSERT INTO members VALUES (1, 'usr_7');
+    CREATE TABLE lines (chat int REFERENCES chats); INSERT INTO lines VALUES (1), (2);";
+pub const BY_MEMBER: &str = "chat IN (SELECT id FROM chats JOIN members ON members.chat = id WHERE member = :subject)";
+
+#[test]
+fn a_row_whose_parent_has_lost_its_owner_is_counted() {
+    let (world, _app) = with_file(MEMBERS);
+    attach(&world, json!({"lines": {"where": BY_MEMBER}}));
+    assert_eq!(erase(&world, "ida")["rows_without_subject"], json!({"lines": 1}));
+}

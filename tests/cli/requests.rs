@@ -297,3 +297,17 @@ fn twenty_thousand_requests_are_all_listed_and_counted() {
     assert_eq!(world.prints("request list").lines().count(), 20_001);
     world.fails_saying("request show ab", "invalid_input", "more than one");
 }
+
+#[test]
+fn a_request_is_overdue_only_after_its_last_day() {
+    let world = World::with_sample();
+    for days in [44, 45, 46] {
+        let received = ago(TimeDelta::days(days));
+        let request = world.ok(&format!(
+            "request create --keyspace subjects --id usr_7 --reason asked --regulation ccpa --received {received}"
+        ));
+        let days_left = request["days_left"].as_i64().unwrap();
+        assert!((44 - days..=45 - days).contains(&days_left));
+        assert_eq!(request["overdue"], days_left < 0);
+    }
+}

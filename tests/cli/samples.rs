@@ -95,9 +95,9 @@ fn rows(world: &World) -> Vec<String> {
 #[test]
 #[ignore = "needs SAMPLES"]
 fn one_delete_clears_the_libraries_files() {
-    let world = World::copy_of(&samples("stores"));
-    world.ok("init");
+    let world = World::new();
     for preset in PRESETS {
+        world.write(&format!("{preset}.db"), fs::read(samples("stores").join(format!("{preset}.db"))).unwrap());
         let pattern = if preset == "langgraph-store" { "--pattern memories.{subject}" } else { "" };
         world.ok(&format!("store add {preset} {preset}.db --preset {preset} {pattern}"));
     }

@@ -116,9 +116,10 @@ fn what_could_not_be_read_is_no_success() {
     let world = World::with_sample();
     world.write("encrypted.db", [0x9c; 8192]);
     world.write("cut.db", &world.read("ledger.db")[..20_000]);
-    for path in ["absent.db", "encrypted.db", "cut.db", "."] {
+    for path in ["absent.db", "encrypted.db", "cut.db"] {
         assert_eq!(world.falls_short(&format!("scan nowhere ledger.db {path}"), "io_error")["unread"][0]["path"], path);
     }
+    assert_eq!(world.falls_short("scan nowhere .", "io_error")["unread"][0]["path"], "./cut.db");
     world.fails("scan ''", "usage");
     assert_eq!(world.ok("scan nowhere")["scanned"], serde_json::json!(["ledger.db", AUDIT_LOG]));
 }

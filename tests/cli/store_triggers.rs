@@ -240,3 +240,16 @@ fn a_row_that_was_never_indexed_is_not_taken_out_of_the_index() {
     assert_eq!(erase(&world, "ida")["scrub"], "complete");
     app.execute_batch("INSERT INTO words (words, rank) VALUES ('integrity-check', 1)").unwrap();
 }
+
+#[test]
+fn a_trigger_that_misses_a_deleted_row_of_its_index_fails_the_store() {
+    for (when, listed) in [("WHEN old.id > 1", "1"), ("", "'1'")] {
+        let (world, _app) = with_file(&format!(
+            "CREATE TABLE notes (id INT PRIMARY KEY, user); INSERT INTO notes VALUES (1, 'ida');
+             CREATE VIRTUAL TABLE words USING fts5(note UNINDEXED, body); INSERT INTO words VALUES ({listed}, 'private');
+             CREATE TRIGGER unlist AFTER DELETE ON notes {when} BEGIN DELETE FROM words WHERE note = old.id; END"
+        ));
+        attach(&world, json!({"notes": by_user()}));
+        assert_store_fails(&world, &delete("ida"), "leave a deleted row in the full-text index");
+    }
+}

@@ -20,10 +20,11 @@ use crate::stores::sql_text::bracketed;
 impl Session {
     /// The tables of the store's schema, those that its map names, and those that copy or point at their rows.
     pub(super) fn in_scope<'a>(&'a self, map: &'a Fitted) -> Vec<&'a Table> {
-        let named = BTreeSet::from_iter(self.mapped(map).flat_map(|(table, _)| table.members.iter().copied()));
+        let mut named = self.changed_under(map);
+        named.extend(self.mapped(map).flat_map(|(table, _)| &table.members));
         let is_personal = |table: Oid| named.contains(&table) && !self.is_impersonal(table);
         let keys = self.catalog.foreign_keys.iter().filter(|key| is_personal(key.parent));
-        let children = BTreeSet::from_iter(keys.map(|key| key.child));
+        let children = BTreeSet::from_iter(keys.filter_map(|key| Some(self.catalog.home(key.child).ok()?.oid)));
         let mut tables = Vec::from_iter(self.catalog.tables.values().filter(|table| {
             let is_ours = table.schema == map.options.schema
                 || children.contains(&table.oid)
@@ -32,6 +33,12 @@ impl Session {
         }));
         tables.sort_by_key(|table| map.shown(&table.full_name));
         tables
+    }
+
+    /// The tables that an erasure by this map may change, short of what triggers do.
+    pub(super) fn changed_under(&self, map: &Fitted) -> BTreeSet<Oid> {
+        let personal = self.mapped(map).filter(|(_, mapped)| !mapped.rule.is_impersonal());
+        self.catalog.changed_by_deletes_from(personal.map(|(table, _)| table))
     }
 
     /// What the maps say of a table, or of one that it inherits from.

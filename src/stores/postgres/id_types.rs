@@ -22,6 +22,9 @@ pub fn converted(text: &str, type_name: &str) -> Option<String> {
         "uuid" => Some(format!(
             "(CASE WHEN {text} ~* {uuid} THEN {text} ELSE '6f1c2b7e-0b0d-4d0a-9b35-0b0d0b0d0b0d' END)::uuid"
         )),
+        "numeric" => Some(format!(
+            "(CASE WHEN {text} ~ '^[-+]?[0-9]{{1,99}}([.][0-9]{{1,99}})?$' THEN {text} ELSE '-1e999' END)::numeric"
+        )),
         "citext" => Some(format!("{text}::citext")),
         _ => None,
     }

@@ -29,15 +29,17 @@ mod ticket;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use self::connection::Connection;
-pub use self::connection::is_address;
+pub use self::connection::{is_address, refuse_password};
 use self::options::Options;
 use self::session::Session;
 use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
 use super::map::Map;
 use super::presets::Preset;
+use crate::base::error::Kind;
+use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::OwedScrub;
 use crate::sqlite::scan::Scan;
@@ -60,6 +62,26 @@ impl Backend for Postgres {
 
     fn identity(&self, store: &Attachment) -> String {
         Options::of(store).map_or_else(|_| store.path.clone(), |options| options.identity)
+    }
+
+    fn confirm_same(&self, one: &Attachment, other: &Attachment, timeouts: Timeouts) -> Result<bool> {
+        if one.path == other.path {
+            return Ok(true);
+        }
+        let ask = |store: &Attachment| -> Result<(String, String)> {
+            let db = Options::of(store)?.connect(&store.path, timeouts)?;
+            let started = db.value("SELECT extract(epoch FROM pg_postmaster_start_time())::text", &[])?;
+            Ok((started, db.value("SELECT current_user::text", &[])?))
+        };
+        let (started, role) = ask(one)?;
+        let (other_started, other_role) = ask(other)
+            .with_context(|| format!("cannot tell whether the store {} is in the same database", other.name))?;
+        let message = format!("the store {} is in the same database, as the role {}", other.name, quoted(&other_role));
+        ensure!(
+            started != other_started || role == other_role,
+            Kind::InvalidInput.because(message).field("path").hint("one transaction erases from both, so use one role")
+        );
+        Ok(started == other_started)
     }
 
     fn preset(&self, preset: Preset) -> Option<&'static str> {

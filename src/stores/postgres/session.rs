@@ -107,8 +107,7 @@ impl Reader for Session {
         let map = self.map(store)?;
         Ok(match selector {
             Selector::Subject(_) => self.gaps_for_subject(map, doomed),
-            Selector::Key { .. } => self.gaps_for_key(map, doomed)?,
-            Selector::Orphans => Gaps::default(),
+            Selector::Key { .. } | Selector::Orphans => self.gaps_for_key(map, doomed)?,
         })
     }
 
@@ -159,6 +158,6 @@ impl Eraser for Session {
             return Ok(Commit::Refused(refusal.context("cannot commit")));
         }
         // If the count fails, erasing again either finds the rows or fails for the same cause.
-        Ok(if self.has_latecomers(deletion).unwrap_or(true) { Commit::Overtaken } else { Commit::Done })
+        Ok(self.settle(deletion).unwrap_or(Commit::Overtaken))
     }
 }

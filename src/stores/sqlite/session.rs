@@ -145,8 +145,7 @@ impl Reader for Session {
         let map = self.map(store)?;
         Ok(match selector {
             Selector::Subject(_) => self.gaps_for_subject(map, doomed),
-            Selector::Key { .. } => self.gaps_for_key(map, doomed),
-            Selector::Orphans => Gaps::default(),
+            Selector::Key { .. } | Selector::Orphans => self.gaps_for_key(map, doomed),
         })
     }
 

@@ -16,6 +16,8 @@ use crate::stores::rows::Rows;
 /// Measures of the tables that side effects write to.
 pub struct Soundness<'a> {
     miscounts: BTreeMap<&'a str, Option<i64>>,
+    /// Rows of an index that no covered row accounts for.
+    unmirrored: BTreeMap<&'a str, Option<u64>>,
     /// Rows with a dangling foreign key. Only a rehearsal counts them, since a commit checks for itself.
     dangling: BTreeMap<&'a str, Option<u64>>,
 }
@@ -25,8 +27,11 @@ impl<'a> Soundness<'a> {
         let mut written = reachable_writes(session, doomed);
         written.retain(|write| write.trigger.is_some() || write.action == Action::Update);
         let is_written = |name: &str| written.iter().any(|write| write.table == name);
-        let mut soundness = Self { miscounts: BTreeMap::new(), dangling: BTreeMap::new() };
+        let mut soundness = Self { miscounts: BTreeMap::new(), unmirrored: BTreeMap::new(), dangling: BTreeMap::new() };
         for (name, table) in session.tables.iter().filter(|(name, _)| is_written(name)) {
+            if table.is_full_text() && !session.is_covered(name) && !session.is_impersonal(name) {
+                soundness.unmirrored.insert(name, session.count_unmirrored(table).ok());
+            }
             // Only the `delete` command takes an index's word for it that the row was there.
             if let TableKind::FullText(index) = table.info.kind
                 && !table.keeps_inserted_rows()
@@ -51,6 +56,9 @@ impl<'a> Soundness<'a> {
                  have the application rebuild the index",
                 quoted(index)
             );
+        }
+        if let Some((index, _)) = self.unmirrored.iter().find(|&(name, now)| before.unmirrored.get(name) < Some(now)) {
+            bail!("the triggers leave a deleted row in the full-text index {}; give it a \"where\"", quoted(index));
         }
         if let Some((table, _)) = self.dangling.iter().find(|&(name, now)| before.dangling.get(name) < Some(now)) {
             bail!("cannot commit: FOREIGN KEY constraint failed in {}", quoted(table));

@@ -153,3 +153,39 @@ fn a_standby_and_another_database_at_the_address_are_refused() {
     world.ok(&server.adding(&world, &notes_map()));
     assert_eq!(deleted(&world.ok(FORGET)), &json!({"notes": 2}));
 }
+
+#[test]
+fn no_command_repeats_a_password() {
+    let world = World::new();
+    for url in ["postgresql://app:hunter2@/app", "postgres:///app?password=hunter2"] {
+        for line in ["scrub URL", "scan text URL", "store add URL app", "store remove URL", "store discover URL", "URL"]
+        {
+            let output = world.run(&line.replace("URL", url));
+            assert!(
+                stderr(&output).contains("password") && !(stdout(&output) + &stderr(&output)).contains("hunter2"),
+                "{line}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_clone_is_erased_at_its_own_address_and_one_database_takes_one_role() {
+    let ((server, world), clone) = (with_notes(""), Server::unstarted());
+    server.run(&["pg_basebackup", "-D", &clone.path("data").display().to_string(), "-c", "fast", "--no-sync"]);
+    clone.start(&[]);
+    world.ok(&format!("store add clone {} --map map.json", clone.url()));
+    world.ok(&format!("store add twin {}&connect_timeout=9 --map map.json", server.url()));
+    world.fails_saying(
+        &format!("store add other {} --map map.json", server.url_as("admin")),
+        "invalid_input",
+        "role \"app\"",
+    );
+
+    let counts =
+        |receipt: serde_json::Value| [0, 1, 2].map(|store| receipt["stores"][store]["rows_deleted"]["notes"].as_u64());
+    assert_eq!(counts(world.ok(&format!("{FORGET} --dry-run"))), [Some(2), Some(2), None]);
+    assert_eq!(counts(world.ok(FORGET)), [Some(2), Some(2), None]);
+    assert_eq!([server.count("notes"), clone.count("notes")], [1, 1]);
+}

@@ -73,3 +73,15 @@ fn a_table_rewritten_under_the_snapshot_is_not_taken_for_empty() {
     assert!(text(&error["message"]).contains("has rewritten \"notes\""), "{error}");
     assert_eq!(deleted(&world.ok(FORGET)), &json!({"notes": 2}));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn an_insert_that_outlasts_the_wait_leaves_the_erasure_unfinished() {
+    let (server, world) = with_notes("");
+    let mut writer = server.session("BEGIN; INSERT INTO notes VALUES (4, 'usr_42', 'late hazelnuts')");
+    world.fails_saying(&format!("--wait 0.1 {FORGET}"), "store_failed", "is still writing");
+    writer.batch_execute("COMMIT").unwrap();
+    world.fails("scrub", "store_failed");
+    assert_eq!(deleted(&world.ok(FORGET)), &json!({"notes": 3}));
+    assert_eq!((server.count("notes"), &world.ok("receipt list")["count"]), (1, &json!(1)));
+}

@@ -142,3 +142,38 @@ fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
         assert_eq!(deleted(&world.ok(FORGET)), &waiting);
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn rows_that_no_subject_reaches_are_counted_or_their_table_is_uncovered() {
+    let server = Server::new();
+    server.sql(crate::coverage::MEMBERS);
+    server.sql("CREATE TABLE files (meta jsonb); INSERT INTO files VALUES ('{}'); CREATE TABLE tolls (payer numeric); INSERT INTO tolls VALUES (42)");
+    let world = server.attached(&json!({"tables": {
+        "lines": {"where": crate::coverage::BY_MEMBER},
+        "files": {"where": "meta @> jsonb_build_object('user', :subject)"},
+        "tolls": {"where": "payer = :subject"},
+    }}));
+    let report = world.delete_subject("42")["stores"][0].clone();
+    assert_eq!(
+        [&report["rows_deleted"], &report["rows_without_subject"]],
+        [&json!({"tolls": 1}), &json!({"lines": 1})]
+    );
+    assert_eq!(report["uncovered"], json!(["chats", "files", "members"]));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn copies_of_what_a_cascade_or_a_prune_takes_are_admitted() {
+    let (server, world) = with_notes(
+        "CREATE SCHEMA far; CREATE TABLE far.pages (id int PRIMARY KEY, note int REFERENCES notes ON DELETE CASCADE);
+         INSERT INTO far.pages VALUES (1, 1); CREATE MATERIALIZED VIEW far.report AS TABLE far.pages;
+         CREATE TABLE far.prints (page int REFERENCES far.pages ON DELETE SET NULL); INSERT INTO far.prints VALUES (1)",
+    );
+    assert_eq!(world.ok(FORGET)["stores"][0]["uncovered"], json!(["far.prints", "far.report"]));
+    server.sql("CREATE MATERIALIZED VIEW recent AS TABLE notes");
+    world
+        .ok(&server.adding(&world, &json!({"tables": {"notes": {"where": "author = :subject", "orphans": "id = 4"}}})));
+    server.sql("INSERT INTO notes VALUES (4, NULL, 'lost')");
+    assert_eq!(world.ok("store prune app --yes")["stores"][0]["uncovered"], json!(["recent"]));
+}

@@ -154,3 +154,27 @@ fn statistics_that_the_role_is_not_shown_are_admitted() {
     assert_eq!(world.ok("scrub --rewrite")["stores"][0]["out_of_reach"], json!(["replicas", "server_logs", "wal"]));
     assert_eq!(server.files_with("hazelnuts"), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn what_the_application_deleted_below_a_cascade_is_scrubbed_too() {
+    let (server, world) = with_notes(
+        "CREATE TABLE pages (note int REFERENCES notes ON DELETE CASCADE, body text);
+         INSERT INTO pages SELECT 1, 'chestnuts' FROM generate_series(1, 5); ANALYZE; DELETE FROM pages",
+    );
+    world.ok(&format!("{} --scrub rewrite", server.adding(&world, &notes_map())));
+    assert_ne!(server.files_with("chestnuts"), [""; 0]);
+    world.ok(FORGET);
+    assert_eq!(server.files_with("chestnuts"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_logical_slot_that_keeps_old_statistics_is_named() {
+    let server = Server::with(&["wal_level=logical"]);
+    server.sql(NOTES);
+    server.as_admin("SELECT pg_create_logical_replication_slot('changes', 'pgoutput')");
+    let world = server.attached(&notes_map());
+    assert_eq!(world.ok(FORGET)["stores"][0]["scrub"], "vacuumed");
+    assert_pending(&world, "scrub --rewrite", "the replication slot 'changes'");
+}

@@ -50,6 +50,17 @@ pub fn is_address(text: &str) -> bool {
     !text.starts_with('/') && (text.contains("://") || text.contains("password="))
 }
 
+/// For any argument of any command, since a message might repeat it.
+pub fn refuse_password(argument: &str) -> Result<()> {
+    let Some((_, rest)) = argument.split_once("://").filter(|(scheme, _)| scheme.contains("postgres")) else {
+        return Ok(());
+    };
+    let has_password =
+        rest.split('?').next().and_then(|rest| rest.rsplit_once('@')).is_some_and(|(user, _)| user.contains(':'));
+    ensure!(!has_password && !rest.contains("password="), holds_password());
+    Ok(())
+}
+
 impl Address {
     pub fn parse(url: &str) -> Result<Self> {
         let (scheme, rest) = url.split_once("://").ok_or_else(holds_password)?;

@@ -17,7 +17,7 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{FromSqlOwned, ToSql, Type};
 use postgres::{Client, Row};
 
-pub use self::address::{Address, is_address};
+pub use self::address::{Address, is_address, refuse_password};
 pub use self::patience::poll;
 use crate::base::error::Kind;
 use crate::base::text::escape;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::stores::postgres::catalog::Oid;
+use crate::stores::postgres::catalog::{Kind, Oid};
 use crate::stores::postgres::options::Options;
 use crate::stores::postgres::session::Session;
 
@@ -30,8 +30,12 @@ impl Debt {
         let mut shares = BTreeMap::new();
         for store in BTreeSet::from_iter(stores) {
             let map = session.map(store)?;
-            let personal = session.mapped(map).filter(|(_, mapped)| !mapped.rule.is_impersonal());
-            let tables = BTreeSet::from_iter(personal.flat_map(|(table, _)| table.members.iter().copied()));
+            let mut tables = session.changed_under(map);
+            // A refreshed view keeps its old statistics.
+            let views = session.catalog.tables.values().filter(|view| view.kind == Kind::MaterializedView);
+            tables.extend(Vec::from_iter(
+                views.map(|view| view.oid).filter(|&view| !session.catalog.sources(view).is_disjoint(&tables)),
+            ));
             touched.retain(|table| !tables.contains(table));
             shares.insert(store.to_owned(), Share { options: map.options.clone(), tables });
         }

@@ -12,9 +12,11 @@ pub struct Fence(String);
 
 impl Fence {
     /// Takes one, and waits for whatever could keep a row that was deleted before it.
-    pub fn pass(db: &Connection) -> Result<Self> {
+    pub fn pass(db: &Connection, tables: &[Oid]) -> Result<Self> {
         let fence = Self(db.value("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text", &[])?);
-        let obstacles = poll(db.wait, || db.column(include_str!("obstacles.sql"), &[(&fence.0, Type::TEXT)]))?;
+        let obstacles = poll(db.wait, || {
+            db.column(include_str!("obstacles.sql"), &[(&fence.0, Type::TEXT), (&tables, Type::OID_ARRAY)])
+        })?;
         ensure!(obstacles.is_empty(), "the old rows are kept for {}", escape(&obstacles.join(", and for ")));
         Ok(fence)
     }

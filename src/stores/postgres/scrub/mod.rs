@@ -55,9 +55,7 @@ pub fn pay(owed: &OwedScrub, attached: Option<&Attachment>, method: Method, time
 fn whole(store: &Attachment, timeouts: Timeouts) -> Result<Option<Share>> {
     let mut session = Session::read(store, timeouts)?;
     session.fit(store, Map::of(store)?)?;
-    let personal = session.mapped(session.map(&store.name)?).filter(|(_, mapped)| !mapped.rule.is_impersonal());
-    let changed = session.catalog.changed_by_deletes_from(personal.map(|(table, _)| table));
-    let debt = Debt::of(&session, [&*store.name].into_iter(), changed)?;
+    let debt = Debt::of(&session, [&*store.name].into_iter(), BTreeSet::new())?;
     Ok(debt.0.into_values().next())
 }
 

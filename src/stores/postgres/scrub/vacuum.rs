@@ -27,7 +27,7 @@ pub fn maintain(db: &Connection, command: &str, tables: &[Oid]) -> Result<()> {
 
 /// Without `INDEX_CLEANUP`, a small delete leaves its vectors in an index. Truncating would block readers.
 pub fn remove_old_rows(db: &Connection, tables: &[Oid]) -> Result<()> {
-    let fence = Fence::pass(db)?;
+    let fence = Fence::pass(db, tables)?;
     maintain(db, "VACUUM (FREEZE, INDEX_CLEANUP ON, TRUNCATE false)", tables)?;
     fence.require_frozen(db, tables)
 }
