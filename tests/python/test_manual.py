@@ -45,9 +45,9 @@ def write_the_applications_files():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_a_pages_commands_run(page):
-    Path("examples").mkdir()
-    shutil.copy(ROOT / "examples/sample.jsonl", "examples")
     if page.name != "README.md":
+        Path("examples").mkdir()
+        shutil.copy(ROOT / "examples/sample.jsonl", "examples")
         assert run("forgetctl init; forgetctl import examples/sample.jsonl").returncode == 0
     if page.name in ("stores.md", "maps.md"):
         write_the_applications_files()
