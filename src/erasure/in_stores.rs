@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::doubts::Verdicts;
 use super::draft::Draft;
 use super::store_holds::StoreHolds;
-use super::store_plan::{Part, StorePlan};
+use super::store_plan::{Part, Planner, StorePlan};
 use crate::audit::{Change, Writer};
 use crate::base::error::Failure;
 use crate::ledger::journal::{self, Doubt, Place};
 use crate::ledger::{attachments, store_scrubs, unfinished};
-use crate::stores::{Commit, Database, Deletion, Erased, Purpose};
+use crate::stores::{Commit, Database, Deletion, Erased, Purpose, Rows};
 
 const ROUNDS: usize = 8;
 
@@ -46,11 +46,12 @@ impl<'a> Pass<'a> {
         let ledger = &self.writer().ledger;
         let reports = drafts.iter().flat_map(|draft| &draft.receipt.detail.stores);
         let (mut waiting, mut errors) = (BTreeSet::from_iter(reports.map(|report| report.name.clone())), Vec::new());
+        let mut rehearsed = Rows::new();
         while let Some(first) = waiting.pop_first() {
             let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
             let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
             let names: Vec<_> = [first].into_iter().chain(siblings.filter(|name| waiting.remove(name))).collect();
-            if let Err(error) = database.and_then(|database| self.erase(&database, &names, drafts)) {
+            if let Err(error) = database.and_then(|database| self.erase(&database, &names, drafts, &mut rehearsed)) {
                 let message = Failure::of(&error).message;
                 errors.extend(names.into_iter().map(|store| StoreError { store, message: message.clone() }));
             }
@@ -60,9 +61,15 @@ impl<'a> Pass<'a> {
 
     /// Where other writers go on during an erasure, it is repeated for the rows that they add.
     /// So it is where a store has several files to commit.
-    fn erase(self, database: &Database<'_>, names: &[String], drafts: &mut [Draft]) -> Result<()> {
+    fn erase(
+        self,
+        database: &Database<'_>,
+        names: &[String],
+        drafts: &mut [Draft],
+        rehearsed: &mut Rows,
+    ) -> Result<()> {
         for round in 0..ROUNDS {
-            let (parts, commit) = self.erase_once(database, names, drafts)?;
+            let (parts, commit) = self.erase_once(database, names, drafts, rehearsed)?;
             if let Commit::Unsettled(why) = commit {
                 bail!(why);
             }
@@ -74,14 +81,19 @@ impl<'a> Pass<'a> {
         bail!("the application keeps writing rows that this erasure selects")
     }
 
-    fn erase_once(self, database: &Database<'_>, names: &[String], drafts: &[Draft]) -> Result<(Vec<Part>, Commit)> {
+    fn erase_once(
+        self,
+        database: &Database<'_>,
+        names: &[String],
+        drafts: &[Draft],
+        rehearsed: &mut Rows,
+    ) -> Result<(Vec<Part>, Commit)> {
         let (writer, db) = (self.writer(), &self.writer().ledger.db);
         let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::Rehearsal };
         let holds = StoreHolds::of(db, database)?;
         let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
 
-        let mut plan = StorePlan::make(&*eraser, database, purpose, &writer.key, names, &holds, drafts)?;
-        plan.recall(db, drafts)?;
+        let plan = Planner { writer, database, names, holds: &holds, drafts }.plan(&*eraser, purpose, rehearsed)?;
         if let Self::Real { require_full: true, .. } = self {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
@@ -147,9 +159,9 @@ fn write_ahead(
         // Its receipt is sealed, and could not count these rows.
         let is_open = unfinished::is_open(change.db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
-        let admits_more = !part.report.rows_shared.is_empty() || !part.report.holds_unchecked.is_empty();
-        if is_open && (plan.companion.is_some() || (admits_more && !part.leaves.is_empty())) {
+        if !part.leaves.is_empty() {
             journal::add_report(change.db, forget_id, &part.report)?;
+            journal::add_histories(change.db, forget_id, &part.histories)?;
         }
         for (table, leaves) in &part.leaves {
             doubt.add_leaves(change.db, forget_id, Place { store: &part.report.name, table }, leaves)?;

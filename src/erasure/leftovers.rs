@@ -47,7 +47,11 @@ fn of_store(report: &StoreReport, is_prune: bool) -> impl Iterator<Item = Leftov
     let scan = || Some("forgetctl scan TEXT  # finds where a text still stands".to_owned());
     [
         (uncovered.len(), format!("has rows in tables that are not covered: {}", quoted_list(uncovered)), scan()),
-        (rows_shared.len(), format!("keeps {} that the subject shares with someone else", rows(rows_shared)), scan()),
+        (
+            rows_shared.len(),
+            format!("keeps {} that may be both the subject's and someone else's", rows(rows_shared)),
+            scan(),
+        ),
         (
             rows_held.len(),
             format!("keeps {} under someone's legal hold", rows(rows_held)),

@@ -18,6 +18,7 @@ pub mod scrubbing;
 mod sealing;
 mod store_holds;
 mod store_plan;
+mod store_report;
 mod survey;
 pub mod view;
 

@@ -11,19 +11,21 @@ use crate::ledger::{receipts, requests, unfinished};
 use crate::proof::document::not_found_leaf;
 use crate::proof::entry::{Event, RequestStatus};
 use crate::proof::merkle;
-use crate::proof::receipt::{Mode, Receipt, Status};
+use crate::proof::receipt::{Mode, Receipt, Status, StoreReport};
 
-/// The journal's leaves of the ledger and of the stores that are done, whose rows it counts.
+/// The journal's leaves of the ledger and of all that stores have committed, whose rows it counts.
 pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
     recall(db, receipt)?;
     let (reports, mut leaves) = (&mut receipt.detail.stores, Vec::new());
     reports.iter_mut().for_each(|report| report.rows_deleted.clear());
     journal::each_leaf(db, &receipt.forget_id, |place, leaf| {
         if let Some(place) = place {
-            let Some(report) = reports.iter_mut().find(|report| report.name == place.store && !report.failed) else {
-                return;
-            };
-            *report.rows_deleted.entry(place.table.to_owned()).or_default() += 1;
+            let position = reports.iter().position(|report| report.name == place.store).unwrap_or_else(|| {
+                // It has been removed since.
+                reports.push(StoreReport { name: place.store.to_owned(), ..StoreReport::default() });
+                reports.len() - 1
+            });
+            *reports[position].rows_deleted.entry(place.table.to_owned()).or_default() += 1;
         }
         leaves.push(leaf);
     })?;
@@ -41,13 +43,14 @@ fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> R
                 *known = count.max(*known);
             }
             unite(&mut report.holds_unchecked, earlier.holds_unchecked.iter().cloned());
+            unite(&mut report.notes, earlier.notes.iter().copied());
         }
         unite(&mut detail.uncovered, detached.contains(&report.name).then(|| format!("{}.*", report.name)));
     }
     Ok(())
 }
 
-fn unite(names: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+fn unite<T: Ord>(names: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
     *names = Vec::from_iter(BTreeSet::from_iter(names.drain(..).chain(more)));
 }
 

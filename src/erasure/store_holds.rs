@@ -1,4 +1,5 @@
-//! The legal holds that bear on one database: those of every project that has a store in it.
+//! The legal holds that bear on one database: those of every project that has a store in it,
+//! or one that shares its history file.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -18,8 +19,11 @@ impl StoreHolds {
     pub fn of(db: &Connection, database: &Database<'_>) -> Result<Self> {
         let mut by_store: BTreeMap<_, HashMap<_, _>> = BTreeMap::new();
         for store in &database.stores {
-            for hold in holds::standing(db, Some(&store.project_id))? {
-                by_store.entry(store.name.clone()).or_default().insert(hold.state.subject_ref, hold.subject_id);
+            let sharing = database.neighbours.iter().filter(|other| stores::history::share_history(store, other));
+            for project in sharing.chain([store]).map(|store| &store.project_id) {
+                for hold in holds::standing(db, Some(project))? {
+                    by_store.entry(store.name.clone()).or_default().insert(hold.state.subject_ref, hold.subject_id);
+                }
             }
         }
         Ok(Self(by_store))

@@ -73,9 +73,18 @@ pub fn add_report(db: &Connection, forget_id: &str, report: &StoreReport) -> Res
 }
 
 pub fn reports(db: &Connection, forget_id: &str) -> Result<Vec<StoreReport>> {
-    let reports: Vec<String> =
-        db.column("SELECT report FROM unfinished_reports WHERE forget_id = ?1 ORDER BY rowid", [forget_id])?;
+    let reports: Vec<String> = db.column("SELECT report FROM unfinished_reports WHERE forget_id = ?1", [forget_id])?;
     reports.iter().map(|report| Ok(serde_json::from_str(report)?)).collect()
+}
+
+/// Notes that these memories have a history, which is about to go ahead of them.
+pub fn add_histories(db: &Connection, forget_id: &str, memories: &[String]) -> Result<()> {
+    let sql = "INSERT OR IGNORE INTO unfinished_histories VALUES (?1, ?2)";
+    memories.iter().try_for_each(|memory| db.run(sql, [memory, forget_id]).map(drop))
+}
+
+pub fn had_history(db: &Connection, memory: &str) -> Result<bool> {
+    db.any("SELECT 1 FROM unfinished_histories WHERE memory_id = ?1", [memory])
 }
 
 /// A ticket may hold hashes of rows, so it must not outlast the erasures that it is for.

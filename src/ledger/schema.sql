@@ -261,6 +261,14 @@ CREATE TABLE unfinished_reports (
 );
 CREATE INDEX unfinished_reports_by_erasure ON unfinished_reports (forget_id);
 
+-- The memories whose history has gone ahead of them.
+CREATE TABLE unfinished_histories (
+    memory_id TEXT NOT NULL,
+    forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    PRIMARY KEY (forget_id, memory_id)
+) WITHOUT ROWID;
+CREATE INDEX unfinished_histories_by_memory ON unfinished_histories (memory_id);
+
 -- Where a store led before it was removed.
 CREATE TABLE unfinished_detachments (
     forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,

@@ -56,8 +56,9 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         let timeouts = Timeouts::of(&writer.ledger);
         settings.preset = Some(recognise(path, &settings, pattern.is_some(), timeouts)?);
         let inside = Path::new(path).join("history.db");
-        let is_its_history =
-            |file: &PathBuf| recognition::is_history_of(path, &file.to_string_lossy(), timeouts).unwrap_or(false);
+        let is_its_history = |file: &PathBuf| {
+            matches!(recognition::is_history_of(path, &settings, &file.to_string_lossy(), timeouts), Ok(Some(true)))
+        };
         if settings.preset == Some(Preset::Mem0) {
             history = history.or(Some(inside).filter(is_its_history));
         }
@@ -70,6 +71,13 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
     ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
     let history = history.map(|file| stores::history::locate(&file, settings.preset)).transpose()?;
+    if let Some(file) = &history {
+        ensure!(
+            recognition::is_history_of(path, &settings, file, Timeouts::of(ledger))? != Some(false),
+            invalid("history", format!("{file} has the history of none of this store's memories"))
+                .hint("name the history_db_path that mem0 uses")
+        );
+    }
     let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
     let ledger_path = ledger.path.to_str().ok_or_else(not_text)?.to_owned();
 

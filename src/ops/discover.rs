@@ -113,8 +113,9 @@ fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
         stores.iter().filter(|store| has_preset(store, Preset::Mem0History)).map(|store| store.path.clone()),
     );
     for store in stores.iter_mut().filter(|store| has_preset(store, Preset::Mem0)) {
-        let fitting =
-            files.iter().filter(|file| recognition::is_history_of(&store.path, file, timeouts).unwrap_or(false));
+        let fitting = files.iter().filter(|file| {
+            matches!(recognition::is_history_of(&store.path, &Settings::default(), file, timeouts), Ok(Some(true)))
+        });
         // Of a file and its copies, the nearest.
         let nearness =
             |file: &&String| Path::new(file).iter().zip(Path::new(&store.path)).take_while(|(a, b)| a == b).count();

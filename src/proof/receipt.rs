@@ -204,7 +204,7 @@ pub struct StoreReport {
 }
 
 /// What else an erasure does to a store, or could not check there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum StoreNote {
     IndexesRebuilt,

@@ -89,6 +89,11 @@ pub trait Reader {
         Ok(vec![Rows::new(); claims.len()])
     }
 
+    /// The id of each of these rows that should have a history in a companion file, and whether it has.
+    fn histories(&self, _store: &str, _rows: &Rows) -> Result<Vec<(String, bool)>> {
+        Ok(Vec::new())
+    }
+
     /// For each selector, the rows that the map itself gives.
     fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>>;
 

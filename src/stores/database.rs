@@ -4,7 +4,7 @@
 use anyhow::{Context, Result};
 
 use super::boundary::{Claim, Eraser, Purpose, Reader, Selector, Timeouts};
-use super::history::WithHistory;
+use super::history::{self, HistoryFile, WithHistory, share_history};
 use super::map::Map;
 use super::rows::Rows;
 use super::selection::{self, Share};
@@ -16,6 +16,8 @@ pub struct Database<'l> {
     ledger: &'l Ledger,
     /// The one that was asked for comes first. The others may be in any project.
     pub stores: Vec<Attachment>,
+    /// The stores in other databases that share a history file with one of these.
+    pub neighbours: Vec<Attachment>,
 }
 
 impl<'l> Database<'l> {
@@ -23,55 +25,43 @@ impl<'l> Database<'l> {
         store.require_bound(ledger)?;
         let identity = |store: &Attachment| backend(&store.path).identity(store);
         let (wanted, mut others) = (identity(&store), attachments::list(&ledger.db, None)?);
-        others.retain(|other| other.name != store.name && other.is_bound_to(ledger) && identity(other) == wanted);
-        let mut stores = vec![store];
+        others.retain(|other| other.name != store.name && other.is_bound_to(ledger));
+        let (mut stores, mut neighbours) = (vec![store], Vec::new());
         for other in others {
-            if backend(&other.path).confirm_same(&stores[0], &other, Timeouts::of(ledger))? {
-                stores.push(other);
-            }
+            let is_same = identity(&other) == wanted
+                && backend(&other.path).confirm_same(&stores[0], &other, Timeouts::of(ledger))?;
+            if is_same { &mut stores } else { &mut neighbours }.push(other);
         }
-        Ok(Self { ledger, stores })
+        neighbours.retain(|other| stores.iter().any(|store| share_history(store, other)));
+        Ok(Self { ledger, stores, neighbours })
     }
 
     /// The first store must fit, and so must each other one that `matters`.
     pub fn read(&self, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Reader>> {
         let open = |store: &Attachment| backend(&store.path).read(store, Timeouts::of(self.ledger));
-        let mut reader = open(&self.stores[0])?;
-        self.fit(&mut *reader, &matters)?;
-        let stores = self.with_history(matters);
-        Ok(if stores.is_empty() {
-            reader
-        } else {
-            Box::new(self.with_neighbours(WithHistory::open(reader, &stores, open)?)?)
-        })
+        let files = self.histories(&matters, open)?;
+        let mut memories = open(&self.stores[0])?;
+        self.fit(&mut *memories, matters)?;
+        Ok(if files.is_empty() { memories } else { Box::new(WithHistory { memories, files }) })
     }
 
     /// The schema is read inside the transaction, so that no migration can come between.
     pub fn begin(&self, purpose: Purpose, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Eraser>> {
         let open = |store: &Attachment| backend(&store.path).begin(store, Timeouts::of(self.ledger), purpose);
-        let mut eraser = open(&self.stores[0])?;
-        self.fit(&mut *eraser, &matters)?;
-        let stores = self.with_history(matters);
-        Ok(if stores.is_empty() {
-            eraser
-        } else {
-            Box::new(self.with_neighbours(WithHistory::open(eraser, &stores, open)?)?)
-        })
+        let files = self.histories(&matters, open)?;
+        let mut memories = open(&self.stores[0])?;
+        self.fit(&mut *memories, matters)?;
+        Ok(if files.is_empty() { memories } else { Box::new(WithHistory { memories, files }) })
     }
 
-    fn with_neighbours<R: Reader + ?Sized>(&self, mut joined: WithHistory<R>) -> Result<WithHistory<R>> {
-        let mut others = attachments::list(&self.ledger.db, None)?;
-        others.retain(|other| other.is_bound_to(self.ledger) && self.stores.iter().all(|own| own.name != other.name));
-        joined.meet(others.iter(), |store| {
-            let mut reader = backend(&store.path).read(store, Timeouts::of(self.ledger))?;
-            reader.fit(store, Map::of(store)?).map(|()| reader)
-        });
-        Ok(joined)
-    }
-
-    fn with_history(&self, matters: impl Fn(&Attachment) -> bool) -> Vec<&Attachment> {
-        let is_wanted = |store: &&Attachment| store.name == self.stores[0].name || matters(store);
-        self.stores.iter().filter(|store| store.history.is_some()).filter(is_wanted).collect()
+    /// They are opened first: mem0 writes a memory before its history, so no history then lacks its memory.
+    fn histories<R: Reader + ?Sized>(
+        &self,
+        matters: impl Fn(&Attachment) -> bool,
+        open: impl Fn(&Attachment) -> Result<Box<R>>,
+    ) -> Result<Vec<HistoryFile<R>>> {
+        let wanted = self.stores.iter().filter(|store| store.name == self.stores[0].name || matters(store));
+        history::open(&Vec::from_iter(wanted), &self.neighbours, Timeouts::of(self.ledger), open)
     }
 
     fn fit(&self, reader: &mut dyn Reader, matters: impl Fn(&Attachment) -> bool) -> Result<()> {

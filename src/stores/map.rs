@@ -109,7 +109,10 @@ impl Map {
         };
         let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(variant).transpose()?;
         let mut map = Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())?;
-        let is_there = |name: &&String| Path::new(&store.path).with_file_name(name).exists();
+        let is_there = |name: &&String| {
+            let path = Path::new(&store.path).with_file_name(name);
+            path.read_dir().map_or_else(|_| path.exists(), |mut entries| entries.next().is_some())
+        };
         map.out_of_reach.extend(map.out_of_reach_beside.iter().filter(is_there).cloned());
         Ok(map)
     }

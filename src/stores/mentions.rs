@@ -1,6 +1,7 @@
 //! Finds the rows that name a subject though no map gives them to that subject.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
@@ -36,8 +37,7 @@ pub fn mentions(reader: &dyn Reader, stores: &[Attachment], claims: &[Claim<'_>]
 fn under_other_names(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<HashMap<usize, Rows>> {
     let (finder, mut names) = (AhoCorasick::new(subjects)?, BTreeSet::new());
     reader.each_id_holder(store, subjects, &mut |name| {
-        let words =
-            finder.find_overlapping_iter(name).filter(|word| is_edge(name, word.start()) && is_edge(name, word.end()));
+        let words = finder.find_overlapping_iter(name).filter(|word| is_word(name, word.range()));
         names.extend(
             words.filter(|word| word.len() < name.len()).map(|word| (word.pattern().as_usize(), name.to_owned())),
         );
@@ -56,4 +56,10 @@ fn under_other_names(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Res
         }
     }
     Ok(found)
+}
+
+/// A dot carries an e-mail address on: `jo.ann@example.com` is not Ann's.
+fn is_word(name: &str, Range { start, end }: Range<usize>) -> bool {
+    let goes_on = name[start..end].contains('@') && (name[..start].ends_with('.') || name[end..].starts_with('.'));
+    is_edge(name, start) && is_edge(name, end) && !goes_on
 }

@@ -31,7 +31,7 @@ pub use self::lines::each_line;
 pub use self::mentions::mentions;
 pub use self::postgres::refuse_password;
 pub use self::rows::{Row, Rows, count_by_table};
-pub use self::selection::{Selection, held_rows, select};
+pub use self::selection::{Selection, Share, held_rows, select};
 use self::vectors::Vectors;
 
 /// The kind of store that lives at an address.

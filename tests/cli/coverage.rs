@@ -268,4 +268,10 @@ fn a_row_whose_parent_has_lost_its_owner_is_counted() {
     let (world, _app) = with_file(MEMBERS);
     attach(&world, json!({"lines": {"where": BY_MEMBER}}));
     assert_eq!(erase(&world, "ida")["rows_without_subject"], json!({"lines": 1}));
+
+    let (world, _app) =
+        with_file(&format!("{MEMBERS} ALTER TABLE chats ADD who; UPDATE chats SET who = 'jon' WHERE id = 1"));
+    let lines = json!({"where": "chat IN (SELECT id FROM chats WHERE who = :subject)"});
+    attach(&world, json!({"chats": {"personal": false}, "lines": lines}));
+    assert_eq!(erase(&world, "ida")["rows_without_subject"], json!({"lines": 1}));
 }

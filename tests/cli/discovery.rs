@@ -131,8 +131,9 @@ fn adks_artifacts_are_admitted_where_there_are_any() {
     let world = World::new();
     make(&world, ".adk/session.db", "CREATE TABLE sessions (app_name, user_id, id)");
     world.ok("store add adk .adk/session.db");
-    assert_eq!(world.delete_subject("ida")["coverage"], "full");
     fs::create_dir(world.path(".adk/artifacts")).unwrap();
+    assert_eq!(world.delete_subject("ida")["coverage"], "full");
+    world.write(".adk/artifacts/letter.txt", "private");
     assert_eq!(world.delete_subject("ida")["stores"][0]["out_of_reach"], json!(["artifacts"]));
 }
 
@@ -143,4 +144,16 @@ fn a_text_is_found_in_json_inside_json() {
     for text in ["Zoë", r#"'Zoë "Z"'"#] {
         world.falls_short(&format!("scan {text} ."), "text_found");
     }
+}
+
+#[test]
+fn a_longer_address_is_another_persons() {
+    let world = World::new();
+    make(
+        &world,
+        "app.db",
+        &format!("{SESSIONS} INSERT INTO agent_sessions VALUES ('jo.ann@x.test'), ('ann@x.test.au'), ('ann@x.test:2')"),
+    );
+    world.ok("store add app app.db");
+    assert_eq!(world.delete_subject("ann@x.test")["stores"][0]["rows_shared"], json!({"agent_sessions": 1}));
 }

@@ -316,3 +316,13 @@ fn a_commit_in_doubt_is_forgotten_with_its_erasure() {
     world.delete_subject("usr_42");
     assert_eq!(count(&world.app(), "commits_in_doubt"), 0);
 }
+
+#[test]
+fn what_a_store_had_committed_is_counted_though_it_is_removed() {
+    let (world, _second) = with_two_stores();
+    stop(&world, &delete("usr_42"));
+    world.ok("store remove first");
+    let receipt = world.delete_subject("usr_42");
+    assert_eq!((rows(&receipt), &receipt["uncovered"]), ([3, 3], &json!(["first.*"])));
+    world.assert_sound();
+}

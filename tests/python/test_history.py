@@ -1,6 +1,7 @@
 """mem0's history file, erased with the memories that it is the history of."""
 
 import json
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -92,8 +93,9 @@ def test_the_memories_wait_for_their_history_and_a_rerun_finishes_both():
 def test_a_history_file_that_lacks_a_memory_is_not_taken_for_its_history(ids):
     with closing(sqlite3.connect("history.db", isolation_level=None)) as db:
         db.execute("DELETE FROM history WHERE memory_id = ?", (ids["hazelnuts"],))
-    assert forgetctl(FORGET)["stores"][0]["out_of_reach"] == ["history"]
-    assert forgetctl("forget subject usr_7 --mode delete --yes --require-full")["coverage"] == "full"
+    Path("leavers.txt").write_text("usr_42\nusr_7\n")
+    receipts = forgetctl("forget subject --from-file leavers.txt --mode delete --yes")["receipts"]
+    assert [receipt["stores"][0]["out_of_reach"] for receipt in receipts] == [["history"], []]
 
 
 def test_stores_that_share_a_history_file_leave_each_others_history(provider, ids):
@@ -105,7 +107,7 @@ def test_stores_that_share_a_history_file_leave_each_others_history(provider, id
     forgetctl("store add other others --history history.db")
     before = history()
     forgetctl("store prune mem0 --yes")
-    forgetctl(approval(ids["walnuts"]))
+    assert forgetctl(approval(ids["walnuts"]))["receipt"]["stores"][0]["rows_shared"] == {"history": 1}
     assert history() == before
 
     plan, receipt = forgetctl(f"{FORGET} --dry-run"), forgetctl(FORGET)
@@ -117,3 +119,33 @@ def test_an_empty_chroma_folder_is_not_guessed_at():
     forgetctl("init")
     assert failure("store add memory vectors") == "usage"
     assert forgetctl("store add memory vectors --preset mem0")["preset"] == "mem0"
+
+
+@pytest.mark.parametrize("project", ["default", "second"])
+def test_a_hold_covers_the_messages_through_every_store_that_shares_them(ids, project):
+    shutil.copytree("vectors", "zz")
+    forgetctl(f"store add zz zz --history history.db --project {project}")
+    forgetctl("hold add usr_42 --reason dispute --project default")
+    with closing(sqlite3.connect("history.db")) as db:
+        [(message,)] = db.execute("SELECT id FROM messages")
+    request = forgetctl(f"request create --keyspace zz.messages --id {message} --reason asked --project {project}")
+    assert failure(f"request approve {request['id']} --yes --project {project}") == "legal_hold"
+
+
+@pytest.mark.usefixtures("ids")
+def test_a_copy_of_a_store_with_the_same_history_is_erased_in_full_and_a_missing_one_blocks_only_itself():
+    shutil.copytree("vectors", "copy")
+    forgetctl("store add copy copy --history history.db")
+    plan, receipt = forgetctl(f"{FORGET} --dry-run"), forgetctl(f"{FORGET} --require-full")
+    assert receipt["proof_hash"] == plan["proof_hash"]
+    shutil.rmtree("copy")
+    assert failure("store prune mem0 --yes") == failure("forget subject usr_7 --mode delete --yes") == "store_failed"
+    assert history() == []
+
+
+@pytest.mark.usefixtures("ids")
+def test_a_file_that_knows_none_of_the_memories_is_refused():
+    shutil.copy("history.db", "other.db")
+    with closing(sqlite3.connect("other.db", isolation_level=None)) as db:
+        db.execute("DELETE FROM history")
+    assert failure("store add mem0 vectors --history other.db") == "invalid_input"

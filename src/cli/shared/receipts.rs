@@ -63,13 +63,12 @@ pub fn remaining(remaining: Option<Remaining>) -> String {
 
 pub fn store(report: &StoreReport) -> (&'static str, String) {
     let rows: Vec<_> = report.rows_deleted.iter().map(|(table, count)| format!("{count} from {table}")).collect();
-    let mut parts = vec![if report.failed {
-        "not done".to_owned()
-    } else if rows.is_empty() {
-        "no rows".to_owned()
-    } else {
-        rows.join(", ")
-    }];
+    let mut parts = match (rows.is_empty(), report.failed) {
+        (true, true) => Vec::new(),
+        (true, false) => vec!["no rows".to_owned()],
+        (false, _) => vec![rows.join(", ")],
+    };
+    parts.extend(report.failed.then(|| "not done".to_owned()));
     match report.scrub {
         None | Some(ScrubState::Complete | ScrubState::NotNeeded) => {}
         Some(_) if report.failed => {}

@@ -22,7 +22,7 @@ pub fn of(views: &[ReceiptView]) -> String {
         format!("Dry run: nothing was changed. The real run would leave {would_leave}.")
     } else if any(|view| view.receipt.status == Status::Unfinished) {
         next.push("forgetctl check  # says what to run again".to_owned());
-        "Not finished: a store still holds its rows.".to_owned()
+        "Not finished: a store may still hold rows.".to_owned()
     } else if !any(|view| view.receipt.mode == Mode::Delete) {
         "Disabled; nothing was deleted.".to_owned()
     } else if any(|view| view.scrub == ScrubState::Pending) {

@@ -40,6 +40,13 @@ CREATE TABLE unfinished_reports (
 );
 CREATE INDEX unfinished_reports_by_erasure ON unfinished_reports (forget_id);
 
+CREATE TABLE unfinished_histories (
+    memory_id TEXT NOT NULL,
+    forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    PRIMARY KEY (forget_id, memory_id)
+) WITHOUT ROWID;
+CREATE INDEX unfinished_histories_by_memory ON unfinished_histories (memory_id);
+
 CREATE TABLE unfinished_detachments (
     forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
     store     TEXT NOT NULL,

@@ -37,8 +37,8 @@ pub fn unmarked(table: &str) -> Option<(&str, &str)> {
 }
 
 impl<R: Reader + ?Sized> HistoryFile<R> {
-    pub fn new(path: String, reader: Box<R>) -> Self {
-        Self { path, reader, stores: Vec::new(), neighbours: Vec::new(), by_memory: OnceCell::new() }
+    pub fn new(path: String, reader: Box<R>, neighbours: Vec<Neighbour>) -> Self {
+        Self { path, reader, stores: Vec::new(), neighbours, by_memory: OnceCell::new() }
     }
 
     pub fn fit(&mut self, companion: &Attachment) -> Result<()> {

@@ -6,14 +6,19 @@ mod file;
 mod neighbours;
 mod reader;
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::file::HistoryFile;
+use self::neighbours::Neighbour;
+pub use self::neighbours::share_history;
 pub(super) use self::reader::WithHistory;
-use super::boundary::{Backend, Scrubbed, Timeouts};
+use super::boundary::{Backend, Reader, Scrubbed, Timeouts};
+use super::map::Map;
 use super::presets::Preset;
 use super::sqlite::Sqlite;
 use crate::base::error::Kind;
@@ -49,6 +54,35 @@ fn companion(store: &Attachment) -> Option<Attachment> {
         preset: Some(Preset::Mem0History.to_string()),
         ..Attachment::default()
     })
+}
+
+/// Opens the stores' history files, and those of `others` that share one.
+pub(super) fn open<R: Reader + ?Sized>(
+    stores: &[&Attachment],
+    others: &[Attachment],
+    timeouts: Timeouts,
+    open: impl Fn(&Attachment) -> Result<Box<R>>,
+) -> Result<Vec<HistoryFile<R>>> {
+    let read = |store: &Attachment| -> Result<Box<dyn Reader>> {
+        let mut reader = super::backend(&store.path).read(store, timeouts)?;
+        reader.fit(store, Map::of(store)?).map(|()| reader)
+    };
+    let mut files = BTreeMap::new();
+    for (store, companion) in stores.iter().filter_map(|store| Some((store, companion(store)?))) {
+        let (path, cannot_use) = (&companion.path, || format!("cannot use the history file {}", companion.path));
+        let file = match files.entry(path.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let reader = open(&companion).with_context(cannot_use)?;
+                let neighbours = others.iter().filter(|other| share_history(store, other));
+                let neighbours =
+                    neighbours.map(|other| Neighbour { name: other.name.clone(), reader: read(other).ok() });
+                place.insert(HistoryFile::new(path.clone(), reader, neighbours.collect()))
+            }
+        };
+        file.fit(&companion).with_context(cannot_use)?;
+    }
+    Ok(files.into_values().collect())
 }
 
 /// Scrubs a store and its history files, the one though the other fails.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
 use super::file::HistoryFile;
 use crate::ledger::attachments::Attachment;
@@ -10,7 +10,7 @@ use crate::stores::boundary::{Reader, Selector};
 use crate::stores::rows::Rows;
 
 pub struct Neighbour {
-    pub store: Attachment,
+    pub name: String,
     /// `None` if it cannot be read.
     pub reader: Option<Box<dyn Reader>>,
 }
@@ -33,18 +33,22 @@ pub fn not_in<'i, R: Reader + ?Sized>(reader: &R, store: &str, mut ids: Vec<&'i 
 }
 
 impl<R: ?Sized> HistoryFile<R> {
+    /// A neighbour that cannot be read is taken to have none of them.
     pub fn not_in_neighbours<'i>(&self, ids: Vec<&'i str>) -> Result<Vec<&'i str>> {
-        self.neighbours.iter().try_fold(ids, |ids, Neighbour { store, reader }| {
-            let reader = reader
-                .as_ref()
-                .with_context(|| format!("the store {} shares its history file, and cannot be read", store.name))?;
-            not_in(&**reader, &store.name, ids)
-        })
+        let mut readable = self.neighbours.iter().filter_map(|other| Some((other.reader.as_deref()?, &other.name)));
+        readable.try_fold(ids, |ids, (reader, name)| not_in(reader, name, ids))
     }
 
-    /// Of a project's stores, the first by name takes the messages, so that a plan counts them once.
-    pub fn is_left_to_neighbour(&self, store: &str) -> bool {
-        let project = self.stores.iter().find(|own| own.name == store).map(|own| &own.project_id);
-        self.neighbours.iter().any(|other| Some(&other.store.project_id) == project && *other.store.name < *store)
+    /// Before history is erased without its memory.
+    pub fn require_neighbours(&self) -> Result<()> {
+        match self.neighbours.iter().find(|other| other.reader.is_none()) {
+            Some(other) => bail!("the store {} shares its history file, and cannot be read", other.name),
+            None => Ok(()),
+        }
     }
+}
+
+/// Whether two stores have one history file.
+pub fn share_history(one: &Attachment, other: &Attachment) -> bool {
+    super::companion(one).zip(super::companion(other)).is_some_and(|(one, other)| one.path == other.path)
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::file::{HISTORY_TABLES, HistoryFile, unmarked};
-use super::neighbours::{Neighbour, find, not_in};
+use super::neighbours::{find, not_in};
 use crate::ledger::attachments::Attachment;
 use crate::proof::receipt::StoreNote;
 use crate::stores::boundary::{Claim, Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
@@ -13,8 +13,8 @@ use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows, by_table};
 
 pub struct WithHistory<R: ?Sized> {
-    pub(super) memories: Box<R>,
-    pub(super) files: Vec<HistoryFile<R>>,
+    pub memories: Box<R>,
+    pub files: Vec<HistoryFile<R>>,
 }
 
 /// Those of the rows that are in the database itself.
@@ -23,37 +23,6 @@ pub(super) fn of_memories(rows: &Rows) -> Rows {
 }
 
 impl<R: Reader + ?Sized> WithHistory<R> {
-    pub fn open(
-        memories: Box<R>,
-        stores: &[&Attachment],
-        open: impl Fn(&Attachment) -> Result<Box<R>>,
-    ) -> Result<Self> {
-        let mut files = BTreeMap::new();
-        for companion in stores.iter().filter_map(|store| super::companion(store)) {
-            let (path, cannot_use) = (&companion.path, || format!("cannot use the history file {}", companion.path));
-            let mut file = match files.remove(path) {
-                Some(file) => file,
-                None => HistoryFile::new(path.clone(), open(&companion).with_context(cannot_use)?),
-            };
-            file.fit(&companion).with_context(cannot_use)?;
-            files.insert(path.clone(), file);
-        }
-        Ok(Self { memories, files: files.into_values().collect() })
-    }
-
-    /// `open` gives a reader of another database's store, which has been fitted.
-    pub fn meet<'a>(
-        &mut self,
-        others: impl Iterator<Item = &'a Attachment>,
-        open: impl Fn(&Attachment) -> Result<Box<dyn Reader>>,
-    ) {
-        for (store, companion) in others.filter_map(|store| Some((store, super::companion(store)?))) {
-            if let Some(file) = self.files.iter_mut().find(|file| file.path == companion.path) {
-                file.neighbours.push(Neighbour { store: store.clone(), reader: open(store).ok() });
-            }
-        }
-    }
-
     pub(super) fn file_of(&self, store: &str) -> Option<&HistoryFile<R>> {
         self.files.iter().find(|file| file.stores.iter().any(|own| own.name == store))
     }
@@ -72,29 +41,15 @@ impl<R: Reader + ?Sized> WithHistory<R> {
         Ok(history)
     }
 
-    /// mem0 notes every memory that it adds, so a file that lacks one is a copy or another store's.
-    fn knows_all(&self, file: &HistoryFile<R>, store: &str, doomed: &Rows) -> Result<bool> {
-        let collections = self.memories.requestable(store);
-        let is_memory = |row: &&Row| {
-            let table = self.memories.table_name(store, &row.table);
-            !table.ends_with("_entities") && collections.iter().any(|collection| collection == table)
-        };
-        let (known, mut knows_all) = (file.by_memory()?, true);
-        self.memories.each_row(&doomed.iter().filter(is_memory).cloned().collect(), &mut |_, memory| {
-            knows_all &= known.contains_key(&memory.key);
-            Ok(())
-        })?;
-        Ok(knows_all)
-    }
-
     /// The history of memories that mem0 has deleted, or that are in a store that is not attached.
     fn strays(&self, file: &HistoryFile<R>) -> Result<Rows> {
-        let by_memory = file.by_memory()?;
+        let (by_memory, mut strays) = (file.by_memory()?, Rows::new());
         let mut ids = Vec::from_iter(by_memory.keys().map(String::as_str));
         for Attachment { name: store, .. } in &file.stores {
             ids = not_in(&*self.memories, store, ids)?;
         }
-        Ok(file.not_in_neighbours(ids)?.into_iter().flat_map(|id| &by_memory[id]).cloned().collect())
+        file.not_in_neighbours(ids)?.into_iter().for_each(|id| strays.extend(by_memory[id].iter().cloned()));
+        Ok(strays)
     }
 
     /// Whether the store has any memory that its history file knows.
@@ -108,17 +63,21 @@ impl<R: Reader + ?Sized> WithHistory<R> {
         Ok(by_table(&strays).into_iter().map(|(table, rows)| (table.to_owned(), rows.len() as u64)).collect())
     }
 
-    fn match_in_file(&self, file: &HistoryFile<R>, store: &str, selector: Selector<'_>) -> Result<Rows> {
-        Ok(match selector {
+    fn match_in_file(&self, file: &HistoryFile<R>, store: &str, selector: Selector<'_>) -> Result<Matched> {
+        if !matches!(selector, Selector::Subject(_)) {
+            file.require_neighbours()?;
+        }
+        let rows = match selector {
             Selector::Orphans => self.strays(file)?,
-            Selector::Subject(_) if file.is_left_to_neighbour(store) => Rows::new(),
-            Selector::Key { id, .. } if file.not_in_neighbours(vec![id])?.is_empty() => Rows::new(),
             // The memory itself may be gone.
             Selector::Key { id, .. } if !self.is_in_file(store, selector) => {
                 file.by_memory()?.get(id).cloned().unwrap_or_default()
             }
             _ => file.all_marked(&file.reader.matching(store, &[selector])?.pop().unwrap_or_default().rows),
-        })
+        };
+        let is_a_neighbours =
+            matches!(selector, Selector::Key { id, .. } if file.not_in_neighbours(vec![id])?.is_empty());
+        Ok(Matched { shared: if is_a_neighbours { rows.clone() } else { Rows::new() }, rows })
     }
 }
 
@@ -161,9 +120,7 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
             return Ok(Gaps { notes, ..file.reader.gaps(store, selector, &file.own(doomed))? });
         }
         let mut gaps = self.memories.gaps(store, selector, &of_memories(doomed))?;
-        if self.knows_all(file, store, &of_memories(doomed))? {
-            gaps.out_of_reach.retain(|name| name != "history");
-        }
+        gaps.out_of_reach.retain(|name| name != "history");
         if selector == Selector::Orphans {
             gaps.notes.extend((!file.own(doomed).is_empty()).then_some(StoreNote::HistoryMayBeShared));
             return Ok(gaps);
@@ -184,6 +141,21 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         self.memories.mentions(claims)
     }
 
+    fn histories(&self, store: &str, rows: &Rows) -> Result<Vec<(String, bool)>> {
+        let Some(file) = self.file_of(store) else { return Ok(Vec::new()) };
+        let (mut memories, known, mut histories) = (of_memories(rows), file.by_memory()?, Vec::new());
+        let collections = self.memories.requestable(store);
+        memories.retain(|row| {
+            let table = self.memories.table_name(store, &row.table);
+            !table.ends_with("_entities") && collections.iter().any(|collection| collection == table)
+        });
+        self.memories.each_row(&memories, &mut |_, Content { key, .. }| {
+            histories.push((key.clone(), known.contains_key(&key)));
+            Ok(())
+        })?;
+        Ok(histories)
+    }
+
     fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
         let Some(file) = self.file_of(store) else { return self.memories.matching(store, selectors) };
         let of_database =
@@ -194,7 +166,9 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
             let Matched { mut rows, mut shared } = found.unwrap_or_default();
             shared.extend(self.history_of(file, &shared)?);
             rows.extend(self.history_of(file, &rows)?);
-            rows.extend(self.match_in_file(file, store, selector)?);
+            let in_file = self.match_in_file(file, store, selector)?;
+            rows.extend(in_file.rows);
+            shared.extend(in_file.shared);
             Ok(Matched { rows, shared })
         };
         selectors.iter().map(with_history).collect()

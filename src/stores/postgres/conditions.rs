@@ -72,16 +72,16 @@ impl Setting<'_> {
         let has_one_path = !sql_text::has_alternatives(condition);
         let lost_owner = Vec::from_iter(owners.iter().map(|key| format!("{} AND {unreached}", self.dangles(key))));
         let is_read = |column: &String| self.reads.own.contains(column);
-        // Further on, a parent may lack the row that would give it an owner.
-        let is_one_hop = self.reads.sources.iter().filter(|source| **source != self.table.oid).count() < 2;
-        let in_full = nobody_reaches.clone().filter(|_| !is_one_hop && rule.unowned.is_none());
-        // These are false, and not null, for a document that names nobody.
-        let searches_json = ["@>", "<@", "@?", "@@"].iter().any(|operator| condition.contains(operator));
+        let in_full = nobody_reaches.clone().filter(|_| is_indirect && rule.unowned.is_none());
+        // These are false, and not null, for a document or a list that names nobody. In JSON they also miss numbers.
+        let has_word = |word: &&str| syntax::count(condition, word) > 0;
+        let searches_values = ["@>", "<@", "@?", "@@", "?", "&&"].iter().any(|operator| condition.contains(operator))
+            || ["ANY", "to_jsonb", "jsonb_build_object"].iter().any(has_word);
         let is_tied = has_one_path && owners.iter().any(|key| key.child_columns.iter().all(is_read));
         let out_of_sight = if stated_orphans.is_some() {
             stated_orphans.clone()
-        } else if searches_json && rule.unowned.is_none() {
-            nobody_reaches.clone().map(|condition| vec![condition])
+        } else if searches_values && rule.unowned.is_none() && nobody_reaches.is_none() && !self.is_preset {
+            None
         } else if let Some(in_full) = in_full {
             Some(vec![in_full])
         } else if let Some(stranded) = self.stranded(condition).filter(|_| is_indirect && !is_tied) {

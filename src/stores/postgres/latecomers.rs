@@ -10,8 +10,9 @@ use crate::stores::boundary::{Commit, Deletion, Matched};
 impl Session {
     /// After the commit: lets the writes in flight land, and counts again.
     pub(super) fn settle(&self, deletion: &Deletion<'_>) -> Result<Commit> {
-        let tables = self.maps.values().flat_map(|map| self.mapped(map)).flat_map(|(table, _)| &table.members);
-        let tables = Vec::from_iter(tables.copied());
+        let tables =
+            self.maps.values().flat_map(|map| self.mapped(map)).filter(|(_, mapped)| !mapped.rule.is_impersonal());
+        let tables = Vec::from_iter(tables.flat_map(|(table, _)| &table.members).copied());
         let sql = "SELECT DISTINCT coalesce('the session ' || pid, 'a prepared transaction') || ' (' || virtualtransaction || ')'
                    FROM pg_locks WHERE relation = ANY ($1) AND mode = 'RowExclusiveLock'
                      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";

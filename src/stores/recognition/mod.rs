@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::backend;
 use super::boundary::{Reader, Settings, Timeouts};
 use super::draft::TableOutline;
-use super::history::WithHistory;
+use super::history::{self, WithHistory};
 use super::map::{Map, PLACEHOLDER};
 use super::presets::Preset;
 use crate::ledger::attachments::Attachment;
@@ -51,12 +51,15 @@ pub fn fits(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Vec<
     Ok(fits)
 }
 
-/// Whether the file has the history of any memory in a mem0 store.
-pub fn is_history_of(given: &str, file: &str, timeouts: Timeouts) -> Result<bool> {
-    let (store, mut reader) = open(given, &Settings { preset: Some(Preset::Mem0), ..Settings::default() }, timeouts)?;
-    let store = Attachment { history: Some(file.to_owned()), ..store };
-    reader.fit(&store, Map::of(&store)?)?;
-    WithHistory::open(reader, &[&store], |file| backend(&file.path).read(file, timeouts))?.has_any_history(NAME)
+/// Whether the file has the history of any memory in a mem0 store. `None` if the store has no memory to ask about.
+pub fn is_history_of(given: &str, settings: &Settings, file: &str, timeouts: Timeouts) -> Result<Option<bool>> {
+    let (store, mut memories) = open(given, &Settings { preset: Some(Preset::Mem0), ..settings.clone() }, timeouts)?;
+    let (store, mut has_memories) = (Attachment { history: Some(file.to_owned()), ..store }, false);
+    memories.fit(&store, Map::of(&store)?)?;
+    memories.each_id_holder(NAME, &[""], &mut |_| has_memories = true)?;
+    let files = history::open(&[&store], &[], timeouts, |file| backend(&file.path).read(file, timeouts))?;
+    let is_its_history = WithHistory { memories, files }.has_any_history(NAME)?;
+    Ok((has_memories || is_its_history).then_some(is_its_history))
 }
 
 pub fn outline(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Vec<TableOutline>> {

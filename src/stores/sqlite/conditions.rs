@@ -82,14 +82,7 @@ impl Conditions {
             (!owners.is_empty() && is_anyones.is_some()).then(|| format!("({lost_owner} OR ({dangles} AND {unowned}))"))
         };
         let has_no_tie = is_indirect && owners.is_empty();
-        // Further on, a parent may lack the row that would give it an owner.
-        let is_one_hop = BTreeSet::from_iter(sources.iter().filter(|source| **source != table.info.name)).len() < 2
-            && !sql_text::has_alternatives(condition);
-        let is_nobodys = is_anyones.map(|is_anyones| format!("NOT {is_anyones}"));
-        let stranded = match stranded(table, condition) {
-            by_parent if is_one_hop => by_parent.or(is_nobodys.filter(|_| has_no_tie)),
-            by_parent => is_nobodys.or(by_parent),
-        };
+        let stranded = is_anyones.map(|is_anyones| format!("NOT {is_anyones}")).or_else(|| stranded(table, condition));
         let is_stated = rule.orphans.is_some() || rule.unowned.is_some();
         let misses_orphans = has_no_tie && stranded.is_none() && !is_stated;
         let unreached = stated_orphans.clone().unwrap_or_else(|| any([lost_owner].into_iter().chain(stranded)));

@@ -148,10 +148,11 @@ fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
 fn rows_that_no_subject_reaches_are_counted_or_their_table_is_uncovered() {
     let server = Server::new();
     server.sql(crate::coverage::MEMBERS);
-    server.sql("CREATE TABLE files (meta jsonb); INSERT INTO files VALUES ('{}'); CREATE TABLE tolls (payer numeric); INSERT INTO tolls VALUES (42)");
+    server.sql("CREATE TABLE files (meta jsonb); INSERT INTO files VALUES ('{}'); CREATE TABLE lists AS TABLE files; CREATE TABLE tolls (payer numeric); INSERT INTO tolls VALUES (42)");
     let world = server.attached(&json!({"tables": {
         "lines": {"where": crate::coverage::BY_MEMBER},
         "files": {"where": "meta @> jsonb_build_object('user', :subject)"},
+        "lists": {"where": "meta -> 'user' = to_jsonb(:subject)"},
         "tolls": {"where": "payer = :subject"},
     }}));
     let report = world.delete_subject("42")["stores"][0].clone();
@@ -159,7 +160,7 @@ fn rows_that_no_subject_reaches_are_counted_or_their_table_is_uncovered() {
         [&report["rows_deleted"], &report["rows_without_subject"]],
         [&json!({"tolls": 1}), &json!({"lines": 1})]
     );
-    assert_eq!(report["uncovered"], json!(["chats", "files", "members"]));
+    assert_eq!(report["uncovered"], json!(["chats", "files", "lists", "members"]));
 }
 
 #[test]
