@@ -181,3 +181,18 @@ fn row_level_security_and_missing_rights_fail_the_plan_and_the_erasure() {
     server.as_admin("GRANT DELETE ON notes TO app");
     assert_eq!(deleted(&world.ok(FORGET)), &json!({"notes": 2}));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn every_other_spelling_is_counted_in_any_collation() {
+    for collation in ["default", "C", "und-x-icu"] {
+        let server = Server::new();
+        server.sql(&format!(
+            "CREATE TABLE notes (id int, author text COLLATE \"{collation}\"); CREATE INDEX ON notes (author);
+             INSERT INTO notes SELECT n, 'usr_' || n % 500 FROM generate_series(1, 10000) n;
+             INSERT INTO notes SELECT 0, unnest(ARRAY['USR_42', ' usr_42', 'usr_42 ', 'uſr_42', 'ｕsr_42', 'usr_42é', '']);
+             ANALYZE"
+        ));
+        assert_eq!(server.attached(&notes_map()).ok(FORGET)["other_spellings"], 5, "{collation}");
+    }
+}
