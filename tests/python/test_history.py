@@ -49,6 +49,7 @@ def approval(memory_id):
 
 def test_a_subjects_history_and_messages_go_under_the_same_receipt(provider, ids):
     plan, receipt = forgetctl(f"{FORGET} --dry-run"), forgetctl(FORGET)
+    assert plan["coverage"] == "full"
     assert receipt["stores"][0]["rows_deleted"] == {"mem0": 2, "history": 3, "messages": 1}
     assert (receipt["scrub"], receipt["coverage"], receipt["proof_hash"]) == ("complete", "full", plan["proof_hash"])
     assert [files_with(text) for text in ["usr_42", "hazelnuts", "almonds", "pecans", "chestnuts"]] == [[]] * 5

@@ -85,3 +85,14 @@ fn an_insert_that_outlasts_the_wait_leaves_the_erasure_unfinished() {
     assert_eq!(deleted(&world.ok(FORGET)), &json!({"notes": 3}));
     assert_eq!((server.count("notes"), &world.ok("receipt list")["count"]), (1, &json!(1)));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_subjects_first_row_is_erased_though_it_was_in_flight() {
+    let (server, world) = with_notes("DELETE FROM notes WHERE author = 'usr_42'");
+    let mut writer = server.session("BEGIN; INSERT INTO notes VALUES (4, 'usr_42', 'late hazelnuts')");
+    let erasure = world.spawn(&format!("--wait 30 {FORGET}"));
+    server.await_row("pg_stat_activity WHERE application_name = 'forgetctl' AND query LIKE '%RowExclusiveLock%'");
+    writer.batch_execute("COMMIT").unwrap();
+    assert_eq!(deleted(&parse(&erasure.wait_with_output().unwrap().stdout)), &json!({"notes": 1}));
+}
