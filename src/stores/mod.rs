@@ -6,6 +6,7 @@ mod database;
 pub mod draft;
 pub mod history;
 mod lines;
+mod local;
 pub mod map;
 mod mentions;
 mod postgres;

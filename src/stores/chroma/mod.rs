@@ -175,6 +175,6 @@ impl Folder for Chroma {
     }
 
     fn commit(self) -> Result<Commit> {
-        folder::commit(&self.db)
+        super::sqlite::commit(&self.db)
     }
 }

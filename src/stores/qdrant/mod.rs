@@ -166,6 +166,6 @@ impl Folder for Qdrant {
     }
 
     fn commit(self) -> Result<Commit> {
-        self.transaction.get().map_or(Ok(Commit::Done), folder::commit)
+        self.transaction.get().map_or(Ok(Commit::Done), super::sqlite::commit)
     }
 }

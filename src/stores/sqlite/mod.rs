@@ -29,16 +29,15 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use self::session::Session;
+pub(super) use self::session::commit;
 use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
+use super::local::{self, invalid_path};
 use super::map::Map;
 use super::presets::Preset;
 use super::walk;
-use crate::base::error::Kind;
-use crate::base::files::{length_of, locate};
+use crate::base::files::length_of;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::OwedScrub;
-use crate::proof::limits::StoreLimit;
-use crate::proof::receipt::ScrubState;
 use crate::sqlite::scan::Scan;
 use crate::sqlite::scrub::{self, Method};
 
@@ -46,25 +45,19 @@ pub struct Sqlite;
 
 impl Backend for Sqlite {
     fn locate(&self, given: &str, settings: &Settings, _: Timeouts) -> Result<Address> {
-        ensure!(
-            settings.schema.is_none() && settings.scrub.is_none(),
-            Kind::Usage.because("--schema and --scrub are for PostgreSQL")
-        );
-        let (path, invalid) = (Path::new(given), |problem| Kind::InvalidInput.because(problem).field("path"));
+        local::refuse_server_settings(settings)?;
+        let path = Path::new(given);
         ensure!(
             !path.is_dir(),
-            invalid(format!("{given} is no folder of Qdrant or Chroma"))
+            invalid_path(format!("{given} is no folder of Qdrant or Chroma"))
                 .hint("`forgetctl store discover` looks inside it")
         );
         ensure!(
             !walk::is_part_of_vectors(path) || settings.preset.is_none(),
-            invalid(format!("{given} is a part of a store")).hint("name its folder")
+            invalid_path(format!("{given} is a part of a store")).hint("name its folder")
         );
-        ensure!(path.is_file() && length_of(path) > 0, invalid(format!("there is no SQLite database at {given}")));
-        let text = |path: &Path| {
-            path.to_str().map(str::to_owned).ok_or_else(|| invalid(format!("the path {} is not UTF-8", path.display())))
-        };
-        Ok(Address { path: text(&locate(path)?)?, given: Some(text(&std::path::absolute(path)?)?), options: None })
+        ensure!(path.is_file() && length_of(path) > 0, invalid_path(format!("there is no SQLite database at {given}")));
+        local::address("", path)
     }
 
     fn preset(&self, preset: Preset) -> Option<&'static str> {
@@ -92,8 +85,7 @@ impl Backend for Sqlite {
         timeouts: Timeouts,
     ) -> Result<Scrubbed> {
         let path = Path::new(owed.path.as_deref().unwrap_or_default());
-        // A missing file may only be unmounted. Once its store is removed too, it is taken as gone.
-        if attached.is_none() && !path.try_exists()? {
+        if local::is_gone(path, attached)? {
             return Ok(Scrubbed::default());
         }
         let rules = attached.map(Map::of).transpose()?.into_iter().flat_map(|map| map.tables);
@@ -103,8 +95,7 @@ impl Backend for Sqlite {
         for debt in &owed.debts {
             out_of_reach.extend(serde_json::from_str::<Vec<String>>(debt)?);
         }
-        let limit = (!out_of_reach.is_empty()).then_some(StoreLimit { scrub: ScrubState::Limited, out_of_reach });
-        Ok(Scrubbed { method: Some(report.method), limit })
+        Ok(local::scrubbed(Some(report.method), out_of_reach))
     }
 
     fn scan(&self, store: &Attachment, _: Timeouts, scan: &mut Scan) {
@@ -113,20 +104,8 @@ impl Backend for Sqlite {
     }
 }
 
-/// The store's file, provided that the name it was attached by has not come to mean another.
 fn current_path(store: &Attachment) -> Result<&Path> {
-    let path = Path::new(&store.path);
-    if let Some(given) = &store.given_path
-        && let Ok(target) = Path::new(given).canonicalize()
-    {
-        ensure!(
-            path.canonicalize().is_ok_and(|attached| attached == target),
-            "{given} now leads to {}, and led to {} when it was attached; run `forgetctl store add` again",
-            target.display(),
-            store.path
-        );
-    }
-    Ok(path)
+    local::current(store, Path::new(&store.path))
 }
 
 #[cfg(test)]

@@ -191,11 +191,15 @@ impl Eraser for Session {
     }
 
     fn commit(self: Box<Self>, _: &Deletion<'_>) -> Result<Commit> {
-        match self.db.execute_batch("COMMIT").context("cannot commit") {
-            Ok(()) => Ok(Commit::Done),
-            // A lock or a foreign key leaves the transaction open, and it now rolls back.
-            Err(error) if !self.db.is_autocommit() => Ok(Commit::Refused(error)),
-            Err(error) => Err(error),
-        }
+        commit(&self.db)
+    }
+}
+
+pub fn commit(db: &Connection) -> Result<Commit> {
+    match db.execute_batch("COMMIT").context("cannot commit") {
+        Ok(()) => Ok(Commit::Done),
+        // A lock or a foreign key leaves the transaction open, and it rolls back when the connection closes.
+        Err(error) if !db.is_autocommit() => Ok(Commit::Refused(error)),
+        Err(error) => Err(error),
     }
 }

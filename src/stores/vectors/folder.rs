@@ -4,8 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use rusqlite::Connection;
+use anyhow::{Result, bail};
 
 use super::value::Value;
 use crate::proof::receipt::StoreNote;
@@ -74,13 +73,4 @@ pub fn row(collection: &Rc<str>, key: &str) -> Row {
 pub fn key_of(row: &Row) -> Result<&str> {
     let [KeyPart::Text(key)] = &*row.key else { bail!("a row is not a record of a collection") };
     Ok(str::from_utf8(key)?)
-}
-
-pub fn commit(db: &Connection) -> Result<Commit> {
-    match db.execute_batch("COMMIT").context("cannot commit") {
-        Ok(()) => Ok(Commit::Done),
-        // A lock leaves the transaction open, and it rolls back when the connection closes.
-        Err(error) if !db.is_autocommit() => Ok(Commit::Refused(error)),
-        Err(error) => Err(error),
-    }
 }

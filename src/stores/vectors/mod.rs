@@ -10,7 +10,6 @@ mod session;
 mod ticket;
 pub(super) mod value;
 
-use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -21,13 +20,12 @@ use serde::{Deserialize, Serialize};
 use self::folder::Folder;
 use self::session::Session;
 use super::boundary::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
+use super::local::{self, invalid_path};
 use super::presets::Preset;
 use crate::base::error::Kind;
 use crate::base::files::locate;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::OwedScrub;
-use crate::proof::limits::StoreLimit;
-use crate::proof::receipt::ScrubState;
 use crate::sqlite::scan::Scan;
 use crate::sqlite::scrub::Method;
 
@@ -49,44 +47,24 @@ impl<F: Folder> Vectors<F> {
         Path::new(address.strip_prefix(F::SCHEME).unwrap_or(address))
     }
 
-    /// The store's folder, provided that the name it was attached by has not come to mean another.
     fn current_folder(store: &Attachment) -> Result<&Path> {
         let folder = Self::folder(&store.path);
-        let attached = locate(folder)?;
-        if let Some(given) = &store.given_path
-            && let Ok(target) = Path::new(given).canonicalize()
-        {
-            ensure!(
-                attached == target,
-                "{given} now leads to {}, and led to {} when it was attached; run `forgetctl store add` again",
-                target.display(),
-                folder.display()
-            );
-        }
-        Ok(folder)
+        locate(folder)?;
+        local::current(store, folder)
     }
 }
 
 impl<F: Folder> Backend for Vectors<F> {
     fn locate(&self, given: &str, settings: &Settings, _: Timeouts) -> Result<Address> {
-        ensure!(
-            settings.schema.is_none() && settings.scrub.is_none(),
-            Kind::Usage.because("--schema and --scrub are for PostgreSQL")
-        );
-        let (folder, invalid) = (Self::folder(given), |problem| Kind::InvalidInput.because(problem).field("path"));
-        ensure!(F::is_at(folder), invalid(format!("there is no such store at {given}")));
+        local::refuse_server_settings(settings)?;
+        let folder = Self::folder(given);
+        ensure!(F::is_at(folder), invalid_path(format!("there is no such store at {given}")));
         if settings.preset.is_none() {
             let preset = F::fitting_preset(folder)?.unwrap_or(Preset::Mem0);
             bail!(Kind::Usage.because("a folder of vectors takes no map").hint(format!("try --preset {preset}")));
         }
-        let text = |path: &Path| {
-            path.to_str().map(str::to_owned).ok_or_else(|| invalid(format!("the path {} is not UTF-8", path.display())))
-        };
-        Ok(Address {
-            path: format!("{}{}", F::SCHEME, text(&locate(folder)?)?),
-            given: Some(text(&std::path::absolute(folder)?)?),
-            options: Some(serde_json::to_string(&Options { key: settings.key.clone() })?),
-        })
+        let options = Some(serde_json::to_string(&Options { key: settings.key.clone() })?);
+        Ok(Address { options, ..local::address(F::SCHEME, folder)? })
     }
 
     fn preset(&self, preset: Preset) -> Option<&'static str> {
@@ -122,15 +100,12 @@ impl<F: Folder> Backend for Vectors<F> {
         timeouts: Timeouts,
     ) -> Result<Scrubbed> {
         let folder = Self::folder(owed.path.as_deref().unwrap_or_default());
-        // A missing folder may only be unmounted. Once its store is removed too, it is taken as gone.
-        if attached.is_none() && !folder.try_exists()? {
+        if local::is_gone(folder, attached)? {
             return Ok(Scrubbed::default());
         }
         let reports = F::scrub(folder, method, timeouts.lock)?;
         let method = reports.first().map(|report| report.method);
-        let out_of_reach = BTreeSet::from_iter(reports.into_iter().flat_map(|report| report.out_of_reach));
-        let limit = (!out_of_reach.is_empty()).then_some(StoreLimit { scrub: ScrubState::Limited, out_of_reach });
-        Ok(Scrubbed { method, limit })
+        Ok(local::scrubbed(method, reports.into_iter().flat_map(|report| report.out_of_reach).collect()))
     }
 
     fn scan(&self, store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {
