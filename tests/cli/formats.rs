@@ -62,8 +62,8 @@ fn a_migrated_ledger_has_the_schema_of_a_new_one() {
     let (old, new) = (format_one(), World::new());
     assert_ne!(schema(&old), schema(&new));
     old.ok("policy toggle purge-events");
-    assert_eq!((format_of(&old), schema(&old)), (2, schema(&new)));
-    assert_eq!(format_of(&new), 2);
+    assert_eq!((format_of(&old), schema(&old)), (3, schema(&new)));
+    assert_eq!(format_of(&new), 3);
     old.assert_sound();
 }
 
@@ -101,7 +101,7 @@ fn an_erasure_that_format_one_left_in_the_middle_migrates_and_finishes() {
     assert_eq!((&unfinished["status"], unfinished.get("coverage")), (&json!("unfinished"), None));
 
     let receipt = world.delete_subject("usr_42");
-    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], 2));
+    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], 3));
     assert_eq!((counters(&receipt), rows_deleted(&receipt)), ([0, 3, 1, 2, 1], vec![json!(3); 3]));
     assert_eq!(
         [&receipt["scrub"], &receipt["coverage"], &receipt["leaf_count"]],

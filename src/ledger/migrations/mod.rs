@@ -8,7 +8,7 @@ use crate::base::error::{Failure, Kind};
 use crate::sqlite::Query;
 
 /// The first leads from format 1 to format 2. A released one never changes.
-const STEPS: [&str; 1] = [include_str!("2.sql")];
+const STEPS: [&str; 2] = [include_str!("2.sql"), include_str!("3.sql")];
 pub const FORMAT: usize = STEPS.len() + 1;
 
 /// The ledger's format, if this release can read it.
