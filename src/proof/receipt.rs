@@ -186,6 +186,12 @@ pub struct StoreReport {
     /// The target's rows that stay on purpose.
     #[serde(default)]
     pub rows_kept: RowCounts,
+    /// For each of those tables, the map's reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept_reasons: BTreeMap<String, String>,
+    /// For those of the tables in which the kept rows lost some values, the columns.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub columns_overwritten: BTreeMap<String, Vec<String>>,
     /// Rows that the map gives to nobody, so that they may be anybody's.
     #[serde(default)]
     pub rows_without_subject: RowCounts,
