@@ -46,7 +46,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "request" -d 'Ta
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "proof" -d 'Issue and verify proofs of deletion'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "policy" -d 'Set the ledger\'s policies, and run its retention rules'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "hold" -d 'Keep a subject\'s data from being deleted, for legal reasons'
-complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "log" -d 'Read, verify and replay the signed log'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "log" -d 'Read, verify and replay the signed log, and rotate its key'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' databases and vector stores, so that erasures reach them'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scrub" -d 'Zero what deleted rows left in the ledger and its stores, or in any SQLite file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scan" -d 'Say where a text still stands: in a row, an index, free space or a side file'
@@ -340,7 +340,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fis
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -f -a "show" -d 'Show a deletion\'s certificate or, with --json, the proof to hand over'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -f -a "verify" -d 'Verify a proof, with no ledger'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -f -a "verify" -d 'Verify a proof or a folder of them, with no ledger'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and __fish_seen_subcommand_from show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
@@ -461,20 +461,21 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_see
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and __fish_seen_subcommand_from release" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l ledger -d 'The ledger file' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l project -d 'The project to act on, if the ledger has several' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l wait -d 'How long to wait for another program\'s lock' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -l json -d 'Print one JSON document in place of tables'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "list" -d 'List the entries of all projects, oldest first'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "key" -d 'Print the verifier key, which auditors check proofs with'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "checkpoint" -d 'Print the log\'s signed checkpoint, for an auditor to keep'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "verify" -d 'Check the log, and that the ledger and the audit log agree with it'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay" -f -a "replay" -d 'After restoring a backup, erase again what was erased since'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "list" -d 'List the entries of all projects, oldest first'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "key" -d 'Print the verifier key, which auditors check proofs with'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "checkpoint" -d 'Print the log\'s signed checkpoint, for an auditor to keep'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "verify" -d 'Check the log, and that the ledger and the audit log agree with it'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "replay" -d 'After restoring a backup, erase again what was erased since'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "rotate-key" -d 'Replace the key that signs; the old one vouches for the new one, and the log goes on'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
@@ -528,6 +529,15 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f

@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use super::log;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
-use crate::ledger::{self, receipts, requests};
+use crate::ledger::{self, receipts, requests, rotations};
 use crate::proof::document::Proof;
 use crate::proof::receipt::{ScrubState, Status};
 
@@ -33,6 +33,7 @@ pub fn issue(db: &Connection, id: &str) -> Result<Proof> {
         );
     }
     let proof = Proof::assemble(log::included(db, index)?, log::included(db, scrub_index)?, leaves)?;
+    let proof = Proof { key_rotations: rotations::list(db)?, ..proof };
     Ok(proof.verify(&ledger::verifier_key(db)?)?.0)
 }
 

@@ -4,8 +4,8 @@ use super::Writer;
 use super::log::{self, StoredEntry};
 use crate::base::time::Timestamp;
 use crate::keys::Key;
-use crate::ledger::{self, holds, policies, receipts, requests};
-use crate::proof::entry::{Entry, Event};
+use crate::ledger::{self, holds, policies, receipts, requests, rotations};
+use crate::proof::entry::{Entry, Event, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
 use anyhow::{Result, bail};
@@ -37,9 +37,13 @@ impl Change<'_> {
 
     /// Adds an entry's exact text to the log.
     pub fn append(&mut self, entry: &str) -> Result<()> {
+        if let Some(rotation) = rotation_in(entry) {
+            self.verifier_key = rotation.successor_of(&self.verifier_key)?.clone();
+            rotations::add(self.db, rotation)?;
+        }
         let index = self.tree.size();
         let subtrees = Hash::pack(&self.tree.push(merkle::leaf(entry)));
-        log::append(self.db, &StoredEntry { index, entry, checkpoint: &self.sign(), subtrees: &subtrees })
+        log::append(self.db, &StoredEntry { index, entry, checkpoint: &self.sign()?, subtrees: &subtrees })
     }
 
     /// Makes the tables say what an entry says.
@@ -61,8 +65,8 @@ impl Change<'_> {
         Ok(result)
     }
 
-    fn sign(&self) -> String {
-        self.verifier_key.sign(&self.key.signing, self.tree.size(), self.tree.root())
+    fn sign(&self) -> Result<String> {
+        Ok(self.verifier_key.sign(self.key.signing_key(&self.verifier_key)?, self.tree.size(), self.tree.root()))
     }
 
     pub fn commit(self) -> Result<()> {
@@ -79,7 +83,7 @@ impl Writer {
         let (db, size) = (&self.ledger.db, log::size(&self.ledger.db)?);
         let change = Change { tree: log::tree(db, size)?, ..self.change(transaction)? };
         // Signing over a tree that someone has edited would vouch for the edit.
-        if size > 0 && log::latest_checkpoint(db)? != change.sign() {
+        if size > 0 && log::latest_checkpoint(db)? != change.sign()? {
             bail!(log::damaged("the log does not match its signature"));
         }
         Ok(change)
@@ -93,12 +97,13 @@ impl Writer {
              UPDATE forget_receipts SET log_index = NULL, scrub_index = NULL;
              UPDATE erasure_requests SET log_index = NULL",
         )?;
+        rotations::clear(&transaction)?;
         ledger::set_verifier_key(&transaction, verifier_key)?;
         self.change(transaction)
     }
 
     fn change<'w>(&'w self, transaction: Transaction<'w>) -> Result<Change<'w>> {
-        let verifier_key = self.key.verifier(ledger::verifier_key(&transaction)?.origin);
+        let verifier_key = ledger::verifier_key(&transaction)?;
         Ok(Change {
             writer: self,
             db: &self.ledger.db,

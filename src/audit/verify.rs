@@ -12,12 +12,13 @@ use super::{comparison, log, mirror};
 use crate::base::error::{Failure, Kind};
 use crate::base::progress;
 use crate::ledger::policies::Policy;
-use crate::ledger::{Ledger, holds, receipts, requests};
-use crate::proof::entry::{Entry, Event, HoldState, PolicyState, RequestState, RequestStatus, Scrub};
+use crate::ledger::{Ledger, holds, receipts, requests, rotations};
+use crate::proof::entry::{Entry, Event, HoldState, PolicyState, RequestState, RequestStatus, Scrub, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
 use crate::proof::receipt::{Mode, Receipt, ScrubState, Status};
 use crate::proof::rejected;
+use crate::proof::rotation::{self, Rotation};
 
 #[derive(Serialize)]
 pub struct Verified {
@@ -31,11 +32,14 @@ pub struct Verified {
     pub extends: Option<u64>,
 }
 
-pub fn verify(ledger: &Ledger, audit_log: &Path, key: &VerifierKey, earlier: Option<&str>) -> Result<Verified> {
+/// `trusted` may be any of the keys that the log has had.
+pub fn verify(ledger: &Ledger, audit_log: &Path, trusted: &VerifierKey, earlier: Option<&str>) -> Result<Verified> {
     let db = &ledger.db;
     let snapshot = db.unchecked_transaction()?;
-    let tree = verify_tree(db, key)?;
-    let extends = earlier.map(|note| verify_extension(db, key, note)).transpose()?;
+    let rotations = rotations::list(db).map_err(|error| rejected(Failure::of(&error).message))?;
+    let key = rotation::last_key(&rotations, trusted)?;
+    let tree = verify_tree(db, key, &rotations)?;
+    let extends = earlier.map(|note| verify_extension(db, key, &rotations, note)).transpose()?;
     // A value that no longer reads as its type was edited too.
     let (receipts, requests) = verify_tables(db).map_err(|error| match Failure::of(&error) {
         failure if matches!(failure.kind, Kind::LedgerCorrupt | Kind::ReceiptNotFound) => rejected(failure.message),
@@ -54,15 +58,17 @@ pub fn verify(ledger: &Ledger, audit_log: &Path, key: &VerifierKey, earlier: Opt
     })
 }
 
-fn verify_tree(db: &Connection, key: &VerifierKey) -> Result<Frontier> {
-    let mut tree = Frontier::default();
+fn verify_tree(db: &Connection, key: &VerifierKey, rotations: &[Rotation]) -> Result<Frontier> {
+    let (mut tree, mut logged) = (Frontier::default(), Vec::new());
     log::each_from(db, 0, |stored| {
         let expected = tree.size();
         ensure!(stored.index == expected, log::damaged(format!("entry {expected} of the log is missing")));
         let subtrees = Hash::pack(&tree.push(merkle::leaf(stored.entry)));
         ensure!(subtrees == stored.subtrees, log::damaged(format!("entry {expected} of the log was edited or moved")));
+        logged.extend(rotation_in(stored.entry));
         Ok(())
     })?;
+    ensure!(logged == rotations, rejected("the key's rotations do not agree with the log"));
     let signed = key.open(&log::latest_checkpoint(db)?)?;
     ensure!(
         (signed.size, signed.root) == (tree.size(), tree.root()),
@@ -71,8 +77,9 @@ fn verify_tree(db: &Connection, key: &VerifierKey) -> Result<Frontier> {
     Ok(tree)
 }
 
-fn verify_extension(db: &Connection, key: &VerifierKey, note: &str) -> Result<u64> {
-    let (earlier, size) = (key.open(note)?, log::size(db)?);
+fn verify_extension(db: &Connection, key: &VerifierKey, rotations: &[Rotation], note: &str) -> Result<u64> {
+    let by_earlier_key = rotations.iter().find_map(|rotation| rotation.from.open(note).ok());
+    let (earlier, size) = (by_earlier_key.map_or_else(|| key.open(note), Ok)?, log::size(db)?);
     ensure!(
         earlier.size <= size,
         rejected(format!("the log was shortened: it has {size} entries, and had {}", earlier.size))
@@ -143,7 +150,12 @@ impl Expected {
             Event::Hold(hold) => drop(self.holds.insert(hold.id.clone(), hold)),
             Event::Policy(policy) => drop(self.policies.insert(policy.id.clone(), policy)),
             Event::Replay { lost_requests, .. } => lost_requests.iter().for_each(|id| drop(self.requests.remove(id))),
-            Event::Import { .. } | Event::Enable(_) | Event::Scrub(_) | Event::Store { .. } | Event::Gap { .. } => {}
+            Event::Import { .. }
+            | Event::Enable(_)
+            | Event::Scrub(_)
+            | Event::Store { .. }
+            | Event::Gap { .. }
+            | Event::RotateKey { .. } => {}
         }
         Ok(())
     }

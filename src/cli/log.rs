@@ -14,11 +14,12 @@ use crate::audit::{log, verify};
 use crate::base::text::counted;
 use crate::ledger::{self};
 use crate::ops::replay::{self, Replayed};
+use crate::ops::rotate_key;
 use crate::proof::entry::{Entry, Event};
 use crate::proof::merkle::Hash;
 use crate::proof::note::VerifierKey;
 
-/// Read, verify and replay the signed log
+/// Read, verify and replay the signed log, and rotate its key
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  forgetctl log verify")]
 pub enum Action {
@@ -52,6 +53,9 @@ pub enum Action {
         #[command(flatten)]
         confirm: Confirm,
     },
+    /// Replace the key that signs; the old one vouches for the new one, and the log goes on
+    #[command(after_help = "Example:\n  forgetctl log rotate-key")]
+    RotateKey,
 }
 
 #[derive(Serialize)]
@@ -59,6 +63,18 @@ struct KeyDocument {
     origin: String,
     verifier_key: VerifierKey,
 }
+
+#[derive(Serialize)]
+struct RotationDocument<'a> {
+    origin: &'a str,
+    verifier_key: &'a VerifierKey,
+    previous_verifier_key: &'a VerifierKey,
+    key_file: String,
+    message: &'static str,
+}
+
+const AFTER_ROTATION: &str = "Back up the key file again: earlier copies can no longer sign.\n\
+    If the old key leaked, give auditors the new one, and have them drop the old.";
 
 #[derive(Serialize)]
 struct CheckpointDocument<'a> {
@@ -105,7 +121,7 @@ impl Action {
                 // Never the ledger's own copy: whoever rewrote the log could have replaced that too.
                 let key = match given {
                     Some(given) => verifier_key(&given)?,
-                    None => ledger.key(&context.location.key)?.verifier(ledger::verifier_key(&ledger.db)?.origin),
+                    None => rotate_key::newest_key(&ledger, &context.location)?,
                 };
                 let earlier =
                     extends.map(|path| printed_file(&path, "checkpoint")).transpose()?.map(|note| note + "\n");
@@ -137,6 +153,18 @@ impl Action {
                 });
                 output::ending(shown, outcome.shortfall)
             }),
+            Self::RotateKey => {
+                let (rotation, lag) = rotate_key::rotate_key(&context.location, &context.actor())?;
+                let document = RotationDocument {
+                    origin: &rotation.to.origin,
+                    verifier_key: &rotation.to,
+                    previous_verifier_key: &rotation.from,
+                    key_file: context.location.key.display().to_string(),
+                    message: AFTER_ROTATION,
+                };
+                let text = || format!("Rotated the key. The new verifier key:\n{}\n\n{AFTER_ROTATION}", rotation.to);
+                output::ending(context.show(&document, &[], text), lag)
+            }
         }
     }
 }
@@ -156,6 +184,7 @@ fn summary(event: &Event) -> String {
         Event::Store { name, attached, .. } => format!("store {name} {}", if *attached { "added" } else { "removed" }),
         Event::Replay { entries, .. } => format!("replay of {entries}"),
         Event::Gap { lines_lost } => format!("gap of {}", counted(*lines_lost, "line")),
+        Event::RotateKey { .. } => "rotation of the key".to_owned(),
     }
 }
 

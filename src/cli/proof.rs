@@ -1,17 +1,21 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::shared::args::verifier_key;
 use super::shared::globals::Context;
 use super::shared::{output, receipts};
 use crate::audit::proofs;
+use crate::base::error::Kind;
 use crate::base::input;
-use crate::base::text::{counted, quoted};
+use crate::base::text::{counted, quoted, quoted_list};
+use crate::ops::proof_folder::{self, Checked};
 use crate::proof::document::Proof;
 use crate::proof::merkle::Hash;
+use crate::proof::note::VerifierKey;
 use crate::proof::receipt::{Counters, ScrubState};
+use crate::proof::rejected;
 
 /// How many targets and leaves a certificate shows.
 const SHOWN: usize = 5;
@@ -29,10 +33,10 @@ pub enum Action {
         #[arg(value_hint = clap::ValueHint::Other)]
         id: String,
     },
-    /// Verify a proof, with no ledger
+    /// Verify a proof or a folder of them, with no ledger
     #[command(after_help = "Example:\n  forgetctl proof verify proof.json --verifier-key verifier.key")]
     Verify {
-        /// The proof, or - for standard input
+        /// The proof, a folder of proofs, or - for standard input
         file: PathBuf,
         /// What `forgetctl log key` printed, or a file that holds it
         #[arg(long, value_name = "KEY", value_hint = clap::ValueHint::FilePath)]
@@ -55,6 +59,15 @@ struct Verdict<'a> {
     records_other: Option<u64>,
 }
 
+#[derive(Serialize)]
+struct FolderVerdict<'a> {
+    valid: bool,
+    origin: &'a str,
+    proofs: &'a [Checked],
+    count: u64,
+    failed: u64,
+}
+
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
@@ -69,6 +82,13 @@ impl Action {
             }
             Self::Verify { file, verifier_key: key, records } => {
                 let key = verifier_key(&key)?;
+                if file.is_dir() {
+                    ensure!(
+                        records.is_none(),
+                        Kind::Usage.because("--records goes with one proof, not a folder").field("records")
+                    );
+                    return verify_folder(context, &file, &key);
+                }
                 let (proof, checkpoint) = Proof::read(input::open(&file)?)?.verify(&key)?;
                 let (records_matched, records_other) =
                     records.map(|path| proof.verify_records(input::open(&path)?)).transpose()?.unzip();
@@ -99,6 +119,25 @@ impl Action {
             }
         }
     }
+}
+
+fn verify_folder(context: &Context, folder: &Path, key: &VerifierKey) -> Result<()> {
+    let (proofs, others) = proof_folder::verify(folder, key)?;
+    let (count, failed) = (proofs.len() as u64, proofs.iter().filter(|proof| !proof.valid).count() as u64);
+    let verdict = FolderVerdict { valid: failed == 0, origin: &key.origin, proofs: &proofs, count, failed };
+    let warnings = Vec::from_iter((!others.is_empty()).then(|| format!("not checked: {}", quoted_list(&others))));
+    let row = |checked: &Checked| {
+        let (day, coverage) = checked.statement.as_ref().map_or_else(Default::default, |proof| {
+            (proof.erased_at.chars().take(10).collect(), proof.coverage.map(|it| it.to_string()).unwrap_or_default())
+        });
+        let result = checked.error.as_ref().map_or("valid".to_owned(), |error| format!("NOT valid: {error}"));
+        vec![checked.file.clone(), day, coverage, result]
+    };
+    let shown = context.show(&verdict, &warnings, || {
+        let table = output::table(&["FILE", "ERASED", "COVERAGE", "RESULT"], proofs.iter().map(row));
+        format!("{table}\n\nValid: {} of {}", count - failed, counted(count, "proof"))
+    });
+    output::ending(shown, (failed > 0).then(|| rejected(format!("{failed} of {} failed", counted(count, "proof")))))
 }
 
 fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> String {

@@ -1,4 +1,5 @@
-//! The key file: one secret, from which the signing key and all keyed references derive.
+//! The key file: one secret, from which all keyed references and the first signing key derive, and
+//! the signing key of each rotation.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Write};
@@ -9,12 +10,15 @@ use ed25519_dalek::SigningKey;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use crate::base::error::Kind;
+use crate::base::error::{Failure, Kind};
 use crate::base::files::{beside, create_for_ledger};
+use crate::base::input::MIB;
 use crate::proof::ids::Reference;
-use crate::proof::note::VerifierKey;
+use crate::proof::note::{Checkpoint, VerifierKey};
 
-const LABEL: &str = "forgetctl-key-v1 ";
+const LABEL: &str = "forgetctl-key-v1";
+/// Only a rotated key has this label, so that earlier releases can read every other.
+const ROTATED_LABEL: &str = "forgetctl-key-v2";
 pub const WAY_ON: &str = "name the ledger's key with --key-file; if it is lost, run `forgetctl init --rekey`";
 
 pub type RecordRef = [u8; 16];
@@ -22,37 +26,47 @@ pub type RecordRef = [u8; 16];
 pub struct Key {
     secret: [u8; 32],
     mac: Hmac<Sha256>,
-    pub signing: SigningKey,
+    first: SigningKey,
+    /// Oldest first. A replay signs again what each of them had signed.
+    later: Vec<SigningKey>,
 }
 
 impl Key {
     pub fn generate() -> Result<Self> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret)
-            .map_err(|cause| Kind::Io.because(format!("no random bytes for a key: {cause}")))?;
-        Self::from_secret(secret)
+        Self::from_secrets(random_secret()?, Vec::new())
     }
 
-    fn from_secret(secret: [u8; 32]) -> Result<Self> {
+    /// The same key for references, with a new one to sign.
+    pub fn rotated(&self) -> Result<Self> {
+        Self::from_secrets(self.secret, [&self.later[..], &[SigningKey::from_bytes(&random_secret()?)]].concat())
+    }
+
+    fn from_secrets(secret: [u8; 32], later: Vec<SigningKey>) -> Result<Self> {
         let mac = Hmac::new_from_slice(&secret)?;
-        Ok(Self { secret, signing: SigningKey::from_bytes(&derive(&mac, &[b"signing"])), mac })
+        Ok(Self { secret, first: SigningKey::from_bytes(&derive(&mac, &[b"signing"])), mac, later })
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
-        match File::open(path).and_then(|file| file.take(1_024).read_to_end(&mut bytes)) {
+        match File::open(path).and_then(|file| file.take(MIB as u64).read_to_end(&mut bytes)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bail!(Kind::KeyMissing.because(format!("there is no key at {}", path.display())).hint(WAY_ON))
             }
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let secret = bytes
-            .trim_ascii()
-            .strip_prefix(LABEL.as_bytes())
-            .and_then(|digits| hex::decode(digits).ok()?.try_into().ok());
-        let malformed =
-            || Kind::KeyMismatch.because(format!("{} is not a whole forgetctl key", path.display())).hint(WAY_ON);
-        Self::from_secret(secret.ok_or_else(malformed)?)
+        let text = String::from_utf8_lossy(&bytes);
+        let mut words = text.split_ascii_whitespace();
+        let label = words.next();
+        let secrets: Option<Vec<[u8; 32]>> = words.map(|digits| hex::FromHex::from_hex(digits).ok()).collect();
+        match (label, secrets.as_deref()) {
+            (Some(LABEL), Some([secret])) => Self::from_secrets(*secret, Vec::new()),
+            (Some(ROTATED_LABEL), Some([secret, later @ ..])) if !later.is_empty() => {
+                Self::from_secrets(*secret, later.iter().map(SigningKey::from_bytes).collect())
+            }
+            _ => bail!(
+                Kind::KeyMismatch.because(format!("{} is not a whole forgetctl key", path.display())).hint(WAY_ON)
+            ),
+        }
     }
 
     /// Appears whole or not at all, and is on disk before anything depends on it.
@@ -64,7 +78,9 @@ impl Key {
                 fs::remove_file(&draft)?;
             }
             let mut file = create_for_ledger(&draft, ledger)?;
-            writeln!(file, "{LABEL}{}", hex::encode(self.secret))?;
+            let label = if self.later.is_empty() { LABEL } else { ROTATED_LABEL };
+            let later: String = self.later.iter().map(|key| format!(" {}", hex::encode(key.as_bytes()))).collect();
+            writeln!(file, "{label} {}{later}", hex::encode(self.secret))?;
             file.sync_all()?;
             fs::rename(&draft, path)?;
             path.canonicalize()?.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
@@ -72,8 +88,27 @@ impl Key {
         write().with_context(|| format!("cannot write {}", path.display()))
     }
 
+    fn signing_keys(&self) -> impl Iterator<Item = &SigningKey> {
+        std::iter::once(&self.first).chain(&self.later)
+    }
+
+    /// The newest.
     pub fn verifier(&self, origin: String) -> VerifierKey {
-        VerifierKey { origin, public: self.signing.verifying_key() }
+        VerifierKey { origin, public: self.later.last().unwrap_or(&self.first).verifying_key() }
+    }
+
+    /// The one of this file's keys that signed a checkpoint.
+    pub fn signer_of(&self, note: &str) -> Option<VerifierKey> {
+        let origin = Checkpoint::claimed_by(note)?.origin;
+        self.signing_keys()
+            .map(|key| VerifierKey { origin: origin.clone(), public: key.verifying_key() })
+            .find(|key| key.open(note).is_ok())
+    }
+
+    pub fn signing_key(&self, verifier: &VerifierKey) -> Result<&SigningKey, Failure> {
+        self.signing_keys().find(|key| key.verifying_key() == verifier.public).ok_or_else(|| {
+            Kind::KeyMismatch.because("the key file is from before the log's key was rotated").hint(WAY_ON)
+        })
     }
 
     pub fn subject_ref(&self, project: &str, subject: &str) -> Reference {
@@ -93,6 +128,12 @@ impl Key {
     pub fn derived_id(&self, content: &str) -> String {
         uuid::Builder::from_custom_bytes(halve(derive(&self.mac, &[b"id", content.as_bytes()]))).into_uuid().to_string()
     }
+}
+
+fn random_secret() -> Result<[u8; 32]> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|cause| Kind::Io.because(format!("no random bytes for a key: {cause}")))?;
+    Ok(secret)
 }
 
 /// Each part goes in after its length, so that no two lists of parts hash alike.

@@ -12,6 +12,7 @@ pub mod projects;
 pub mod receipts;
 pub mod records;
 pub mod requests;
+pub mod rotations;
 pub mod store_scrubs;
 pub mod tables;
 pub mod unfinished;
@@ -131,8 +132,10 @@ impl Ledger {
 
     pub fn key(&self, path: &Path) -> Result<Key> {
         let key = Key::read(path)?;
-        if key.signing.verifying_key() != verifier_key(&self.db)?.public {
-            bail!(Kind::KeyMismatch.because(format!("{} is the key of another ledger", path.display())).hint(WAY_ON));
+        if key.signing_key(&verifier_key(&self.db)?).is_err() {
+            let is_earlier = rotations::list(&self.db)?.iter().any(|rotation| key.signing_key(&rotation.from).is_ok());
+            let what = if is_earlier { "from before the log's key was rotated" } else { "the key of another ledger" };
+            bail!(Kind::KeyMismatch.because(format!("{} is {what}", path.display())).hint(WAY_ON));
         }
         Ok(key)
     }

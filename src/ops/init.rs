@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use crate::audit::mirror::{self, Standing};
-use crate::audit::{Change, Writer};
+use crate::audit::{Change, Writer, comparison};
 use crate::base::files::length_of;
 use crate::keys::Key;
 use crate::ledger::{self, Ledger, Location};
 use crate::proof::entry::{Event, HoldState};
-use crate::proof::note::{Checkpoint, VerifierKey};
+use crate::proof::note::VerifierKey;
 use crate::proof::rejected;
 
 #[derive(Serialize)]
@@ -47,14 +47,19 @@ pub fn init(location: &Location, actor: &str) -> Result<Setup> {
 fn create(location: &Location, actor: &str) -> Result<Writer> {
     let has_key = location.key.exists();
     let key = if has_key { Key::read(&location.key)? } else { Key::generate()? };
-    let earlier = mirror::last_checkpoint(&location.audit_log)?;
-    let origin =
-        earlier.as_deref().and_then(Checkpoint::claimed_by).map_or_else(new_origin, |checkpoint| checkpoint.origin);
-    let verifier_key = key.verifier(origin);
-    if earlier.is_some_and(|note| verifier_key.open(&note).is_err()) {
-        let message = format!("{} is there already, and is not an audit log of this key", location.audit_log.display());
-        bail!(rejected(message).hint("move it away, or name another file with --audit-log"));
-    }
+    let verifier_key = match mirror::last_checkpoint(&location.audit_log)? {
+        None => key.verifier(new_origin()),
+        Some(last) => {
+            let Some(last_signer) = key.signer_of(&last) else {
+                let path = location.audit_log.display();
+                let message = format!("{path} is there already, and is not an audit log of this key");
+                bail!(rejected(message).hint("move it away, or name another file with --audit-log"));
+            };
+            // The replay begins under the log's first key, and follows its rotations.
+            let first = comparison::first_checkpoint(&location.audit_log)?;
+            first.and_then(|note| key.signer_of(&note)).unwrap_or(last_signer)
+        }
+    };
     mirror::open_for_appending(&location.audit_log, &location.ledger)?;
     if !has_key {
         key.write(&location.key, &location.ledger)?;

@@ -154,7 +154,7 @@ impl Replayer<'_> {
                     .extract_if(.., |(index, id)| scrub.finishes(*index, id))
                     .try_for_each(|(_, id)| store_scrubs::waive(db, &id, &scrub.limits));
             }
-            Event::Init { .. } | Event::Replay { .. } | Event::Gap { .. } => return Ok(()),
+            Event::Init { .. } | Event::Replay { .. } | Event::Gap { .. } | Event::RotateKey { .. } => return Ok(()),
         }
         self.restore(&entry)
     }

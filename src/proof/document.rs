@@ -13,6 +13,7 @@ use super::ids::LoggedId;
 use super::merkle::{self, Hash};
 use super::note::{Checkpoint, VerifierKey};
 use super::receipt::{Coverage, Remaining, ScrubState, Status, StoreReport};
+use super::rotation::{self, Rotation};
 use super::{rejected, tlog};
 use crate::base::error::{Failure, Kind};
 
@@ -66,6 +67,9 @@ pub struct Proof {
     pub tlog_proof: String,
     pub scrub_entry: String,
     pub scrub_tlog_proof: String,
+    /// From the log's first key to the one that signed the checkpoint.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub key_rotations: Vec<Rotation>,
 }
 
 /// An entry's exact text, with the proof that it is in the log.
@@ -141,6 +145,7 @@ impl Proof {
             tlog_proof: erasure.tlog_proof,
             scrub_entry: scrub.entry,
             scrub_tlog_proof: scrub.tlog_proof,
+            key_rotations: Vec::new(),
         })
     }
 
@@ -155,7 +160,9 @@ impl Proof {
     }
 
     /// Checks that the key's log holds both entries, and that every other field follows from them.
-    pub fn verify(mut self, key: &VerifierKey) -> Result<(Self, Checkpoint), Failure> {
+    pub fn verify(mut self, trusted: &VerifierKey) -> Result<(Self, Checkpoint), Failure> {
+        let key_rotations = std::mem::take(&mut self.key_rotations);
+        let key = rotation::last_key(&key_rotations, trusted).map_err(|why| why.field("key_rotations"))?;
         let checkpoint = tlog::verify(&self.tlog_proof, &self.entry, key).map_err(|why| why.field("tlog_proof"))?;
         let of_scrub = tlog::verify(&self.scrub_tlog_proof, &self.scrub_entry, key)
             .map_err(|why| why.field("scrub_tlog_proof"))?;
@@ -175,7 +182,7 @@ impl Proof {
         if let Some(name) = names.find(|&name| stated[name] != expected[name]) {
             return Err(rejected(format!("{name} is not what was logged")).field(name));
         }
-        Ok((Self { merkle_leaves: leaves, ..logged }, checkpoint))
+        Ok((Self { merkle_leaves: leaves, key_rotations, ..logged }, checkpoint))
     }
 
     /// Checks that an export holds the line of every erased record. Returns how many of its lines

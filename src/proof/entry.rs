@@ -7,6 +7,7 @@ use super::ids::{LoggedId, Reference};
 use super::limits::Limits;
 use super::note::VerifierKey;
 use super::receipt::{Receipt, Scope};
+use super::rotation::Rotation;
 use crate::base::names::stored_as_text;
 use crate::base::time::{Period, Timestamp};
 
@@ -54,6 +55,19 @@ pub enum Event {
     Gap {
         lines_lost: u64,
     },
+    /// The new key signs from this entry on.
+    RotateKey {
+        rotation: Box<Rotation>,
+    },
+}
+
+/// The rotation that an entry's text logs, if it is one. Other entries are not parsed, since they may be long.
+pub fn rotation_in(entry: &str) -> Option<Rotation> {
+    memchr::memmem::find(entry.as_bytes(), br#""type":"rotate_key""#)?;
+    match serde_json::from_str::<Entry>(entry).ok()?.event {
+        Event::RotateKey { rotation } => Some(*rotation),
+        _ => None,
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ pub mod limits;
 pub mod merkle;
 pub mod note;
 pub mod receipt;
+pub mod rotation;
 pub mod tlog;
 
 use crate::base::error::{Failure, Kind};

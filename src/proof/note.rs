@@ -60,14 +60,26 @@ impl VerifierKey {
     }
 
     pub fn sign(&self, secret: &SigningKey, size: u64, root: Hash) -> String {
-        let text = format!("{}\n{size}\n{}\n", self.origin, root.to_base64());
+        self.sign_text(secret, &format!("{}\n{size}\n{}\n", self.origin, root.to_base64()))
+    }
+
+    pub(super) fn sign_text(&self, secret: &SigningKey, text: &str) -> String {
         let signature = [self.id(), secret.sign(text.as_bytes()).to_bytes().into()].concat();
         format!("{text}\n{SIGNATURE_MARK}{} {}\n", self.origin, BASE64_STANDARD.encode(signature))
     }
 
-    /// The checkpoint in a note that this key signed. Signatures by other keys are ignored.
+    /// The checkpoint in a note that this key signed.
     pub fn open(&self, note: &str) -> Result<Checkpoint, Failure> {
-        let malformed = || rejected("the checkpoint is not a well-formed signed note");
+        let checkpoint = Checkpoint::claimed_by(self.signed_text(note)?).ok_or_else(malformed)?;
+        if checkpoint.origin == self.origin { Ok(checkpoint) } else { Err(self.did_not_sign()) }
+    }
+
+    fn did_not_sign(&self) -> Failure {
+        rejected(format!("the checkpoint is not signed by this key of {}", self.origin))
+    }
+
+    /// Signatures by other keys are ignored.
+    pub(super) fn signed_text<'n>(&self, note: &'n str) -> Result<&'n str, Failure> {
         let blank_line = note.rfind("\n\n").ok_or_else(malformed)?;
         let (text, signatures) = (&note[..=blank_line], &note[blank_line + 2..]);
         let signatures: Vec<_> = signatures.strip_suffix('\n').ok_or_else(malformed)?.split('\n').collect();
@@ -86,12 +98,12 @@ impl VerifierKey {
                 signed = true;
             }
         }
-        let checkpoint = Checkpoint::claimed_by(text).ok_or_else(malformed)?;
-        if !signed || checkpoint.origin != self.origin {
-            return Err(rejected(format!("the checkpoint is not signed by the key of {}", self.origin)));
-        }
-        Ok(checkpoint)
+        if signed { Ok(text) } else { Err(self.did_not_sign()) }
     }
+}
+
+fn malformed() -> Failure {
+    rejected("the checkpoint is not a well-formed signed note")
 }
 
 impl fmt::Display for VerifierKey {

@@ -109,6 +109,7 @@ fn json_of_every_command() {
         ("stats", ""),
         ("log checkpoint", ""),
         ("log verify", ""),
+        ("log rotate-key", ""),
     ] {
         record(name, rest);
     }

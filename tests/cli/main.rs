@@ -21,6 +21,7 @@ mod postgres;
 mod proofs;
 mod replay;
 mod requests;
+mod rotation;
 mod samples;
 mod scan;
 mod scrubbing;

@@ -17,8 +17,8 @@ FIXTURES = ROOT / "tests/fixtures/format-1"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page):
-    return re.findall(r"^```sh\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
+def blocks(page, language="sh"):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def run(script):
@@ -92,3 +92,38 @@ def test_the_auditors_recipe_accepts_only_what_was_issued(forgery):
     assert "forgetctl" not in recipe
     outcome = subprocess.run(["bash", "-c", recipe], capture_output=True, text=True, check=False)
     assert (outcome.returncode == 0) == (forgery is None), outcome.stdout + outcome.stderr
+
+
+def test_the_auditors_recipe_follows_only_rotations_that_were_signed():
+    issued = run(f"""
+        forgetctl init; forgetctl import {ROOT}/examples/sample.jsonl; forgetctl log key > verifier.key
+        forgetctl log rotate-key; forgetctl log rotate-key
+        id=$(forgetctl forget subject usr_42 --mode delete --yes --json | jq -r .forget_id)
+        forgetctl proof show "$id" --json > proof.json
+    """)
+    assert issued.returncode == 0, issued.stderr
+    proof = json.loads(Path("proof.json").read_text())
+    first, second = proof["key_rotations"]
+    for rotations in [[first, second], [first], [second], [first, flip(second, -20)]]:
+        Path("proof.json").write_text(json.dumps(proof | {"key_rotations": rotations}))
+        outcome = run(blocks(ROOT / "docs/auditors.md")[-1])
+        assert (outcome.returncode == 0) == (rotations == [first, second]), outcome.stdout + outcome.stderr
+
+
+def test_the_auditors_recipe_timestamps_a_checkpoint():
+    shutil.copy(FIXTURES / "checkpoint.txt", ".")
+    Path("tsa.cnf").write_text(
+        "[tsa]\ndefault_tsa = own\n[own]\nserial = serial\nsigner_digest = sha256\n"
+        "default_policy = 1.2.3\ndigests = sha256\n"
+    )
+    authority = """
+        openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=tsa -keyout tsa.key -out tsa-ca.pem \\
+          -addext extendedKeyUsage=critical,timeStamping
+        curl() { openssl ts -reply -config tsa.cnf -queryfile checkpoint.tsq -signer tsa-ca.pem -inkey tsa.key; }
+        TSA_URL=unused
+    """
+    [recipe] = blocks(ROOT / "docs/auditors.md", "bash")
+    outcome = run(authority + recipe)
+    assert "Verification: OK" in outcome.stdout and "Time stamp" in outcome.stdout, outcome.stderr
+    Path("checkpoint.txt").write_text("another")
+    assert run(recipe.splitlines()[2]).returncode != 0

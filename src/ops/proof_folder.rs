@@ -1,0 +1,86 @@
+//! Checks a folder of proofs.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use crate::base::error::{Failure, Kind};
+use crate::base::input;
+use crate::proof::document::Proof;
+use crate::proof::merkle::Hash;
+use crate::proof::note::VerifierKey;
+use crate::proof::receipt::Coverage;
+use crate::proof::rejected;
+
+#[derive(Serialize)]
+pub struct Checked {
+    pub file: String,
+    pub valid: bool,
+    #[serde(flatten)]
+    pub statement: Option<Statement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Failure>,
+}
+
+/// The gist of a valid proof.
+#[derive(Serialize)]
+pub struct Statement {
+    pub id: String,
+    pub erased_at: String,
+    pub deleted_count: u64,
+    pub coverage: Option<Coverage>,
+    pub proof_hash: Hash,
+    pub log_size: u64,
+}
+
+/// Checks each `*.json` in the folder. Also returns the names of what else is there.
+pub fn verify(folder: &Path, key: &VerifierKey) -> Result<(Vec<Checked>, Vec<String>)> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listed.with_context(|| format!("cannot read {}", folder.display()))?;
+    // File managers leave hidden files, some of them named after the proofs.
+    paths.retain(|path| !name(path).starts_with('.'));
+    paths.sort();
+    let (proofs, others): (Vec<_>, Vec<_>) =
+        paths.iter().partition(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")));
+    ensure!(
+        !proofs.is_empty(),
+        Kind::InvalidInput
+            .because(format!("{} holds no proof", folder.display()))
+            .hint("make the folder with `forgetctl report --proofs DIR`")
+    );
+    let mut seen = Seen::default();
+    let check = |path: &PathBuf| {
+        let outcome = seen.verify(path, key);
+        let error = outcome.as_ref().err().map(Failure::of);
+        Checked { file: name(path), valid: outcome.is_ok(), statement: outcome.ok(), error }
+    };
+    Ok((proofs.into_iter().map(check).collect(), others.into_iter().map(|path| name(path)).collect()))
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// What the proofs so far have stated, which a further one may neither repeat nor contradict.
+#[derive(Default)]
+struct Seen {
+    files: HashMap<String, String>,
+    roots: HashMap<u64, Hash>,
+}
+
+impl Seen {
+    fn verify(&mut self, path: &Path, key: &VerifierKey) -> Result<Statement> {
+        let (proof, checkpoint) = Proof::read(input::open(path)?)?.verify(key)?;
+        ensure!(
+            *self.roots.entry(checkpoint.size).or_insert(checkpoint.root) == checkpoint.root,
+            rejected(format!("the log was forked: another proof has other first {} entries", checkpoint.size))
+        );
+        let first = self.files.entry(proof.forget_id).or_insert_with(|| name(path));
+        ensure!(*first == name(path), rejected(format!("it proves the same erasure as {first}")));
+        let Proof { id, erased_at, deleted_count, coverage, proof_hash, .. } = proof;
+        Ok(Statement { id, erased_at, deleted_count, coverage, proof_hash, log_size: checkpoint.size })
+    }
+}
