@@ -8,12 +8,14 @@ use anyhow::Result;
 use rusqlite::{Connection, params};
 
 pub const PROJECT: &str = "bench";
-const RECORDED: &str = "2026-07-01T10:00:00Z";
+pub const FACTS_PER_SUBJECT: u64 = 100;
+/// Long enough ago for every rule of age.
+const RECORDED: &str = "2024-07-01T10:00:00Z";
 /// With its ids, times and salt, a row takes about 400 bytes.
 const TEXT_LENGTH: std::ops::Range<usize> = 230..330;
 
 pub struct Fact {
-    id: String,
+    pub id: String,
     subject: String,
     text: String,
 }
@@ -31,15 +33,22 @@ pub fn facts(count: u64, subjects: u64) -> impl Iterator<Item = Fact> {
     })
 }
 
-/// Writes as an application would: with its own connection, and `secure_delete` off.
 pub fn fill(ledger: &Path, facts: impl Iterator<Item = Fact>) -> Result<()> {
+    insert(ledger, "facts (id, project_id, subject_id, predicate, value, recorded_from)", facts)
+}
+
+pub fn fill_events(ledger: &Path, facts: impl Iterator<Item = Fact>) -> Result<()> {
+    insert(ledger, "events (id, project_id, subject_id, kind, payload, recorded_at)", facts)
+}
+
+/// Writes as an application would: with its own connection, and `secure_delete` off.
+fn insert(ledger: &Path, columns: &str, facts: impl Iterator<Item = Fact>) -> Result<()> {
     let db = Connection::open(ledger)?;
     // A WAL would hold a second copy of every page until the commit.
     db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000")?;
     db.execute_batch("PRAGMA secure_delete = OFF; BEGIN")?;
-    let sql = "INSERT INTO facts (id, project_id, subject_id, predicate, value, recorded_from)
-               VALUES (?1, ?2, ?3, 'note', json_object('text', ?4), ?5)";
-    let mut insert = db.prepare(sql)?;
+    let mut insert =
+        db.prepare(&format!("INSERT INTO {columns} VALUES (?1, ?2, ?3, 'note', json_object('text', ?4), ?5)"))?;
     for fact in facts {
         insert.execute(params![fact.id, PROJECT, fact.subject, fact.text, RECORDED])?;
     }

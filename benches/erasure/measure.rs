@@ -1,5 +1,6 @@
 //! Runs one command, and measures its time, its memory and how long it blocks a writer.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::path::Path;
 use std::process::Command;
@@ -36,9 +37,10 @@ pub fn as_parent(command: &[String]) -> Result<()> {
     Ok(())
 }
 
-pub fn run(folder: &Path, program: &str, arguments: &[&str]) -> Result<Sample> {
+pub fn run(folder: &Path, program: impl AsRef<OsStr>, arguments: &[&str]) -> Result<Sample> {
     let output = Command::new(std::env::current_exe()?)
-        .args([AS_PARENT, program])
+        .arg(AS_PARENT)
+        .arg(program)
         .args(arguments)
         .current_dir(folder)
         .output()?;
@@ -57,8 +59,26 @@ pub fn summary(mut samples: Vec<Sample>) -> Sample {
     }
 }
 
-/// The longest that an application, writing every 5 ms, waits for the lock while `work` runs.
-pub fn longest_block(ledger: &Path, work: impl FnOnce() -> Result<Sample>) -> Result<f64> {
+/// Takes turns, so that a change in the machine's load falls on both.
+pub fn alternate(runs: u64, pair: impl Fn(u64) -> Result<(Sample, Sample)>) -> Result<(Sample, Sample)> {
+    let (ours, theirs) = (0..runs).map(pair).collect::<Result<_>>()?;
+    Ok((summary(ours), summary(theirs)))
+}
+
+pub fn report(work: &str, (ours, baseline): (Sample, Sample)) {
+    let ratio = match ours.seconds / baseline.seconds {
+        ratio if ratio < 0.5 => format!("1/{:.1}", 1.0 / ratio),
+        ratio => format!("{ratio:.2}"),
+    };
+    println!("| {work} | {:.4} s | {:.4} s | {ratio} | {:.0} MiB |", ours.seconds, baseline.seconds, ours.mebibytes);
+}
+
+pub fn report_alone(work: &str, ours: Sample) {
+    println!("| {work} | {:.2} s | | | {:.0} MiB |", ours.seconds, ours.mebibytes);
+}
+
+/// The sample's time is the longest that an insert takes, of an application that writes every 5 ms while `work` runs.
+pub fn beside_a_writer(ledger: &Path, work: impl FnOnce() -> Result<Sample>) -> Result<Sample> {
     let done = AtomicBool::new(false);
     let write = || -> Result<f64> {
         let mut db = Connection::open(ledger)?;
@@ -80,6 +100,7 @@ pub fn longest_block(ledger: &Path, work: impl FnOnce() -> Result<Sample>) -> Re
         let writer = threads.spawn(write);
         let outcome = work();
         done.store(true, Ordering::Relaxed);
-        outcome.and(writer.join().map_err(|_| anyhow!("the writer panicked"))?)
+        let seconds = writer.join().map_err(|_| anyhow!("the writer panicked"))??;
+        Ok(Sample { seconds, ..outcome? })
     })
 }

@@ -16,7 +16,10 @@ use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
 use crate::ledger::{erased, projects, requests};
 use crate::proof::receipt::{Mode, Scope};
-use crate::sqlite::{Query, identifier, readable};
+use crate::sqlite::{Query, identifier, readable, scrub};
+
+/// Few enough that their pages are still in the cache.
+const ROWS_PER_TIDYING: usize = 256;
 
 pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
     let db = change.db;
@@ -68,8 +71,11 @@ fn delete(db: &Connection, table: Table, mut rowids: Vec<i64>) -> Result<()> {
     }
     rowids.sort_unstable();
     let mut statement = db.prepare(&format!("DELETE FROM {table} WHERE rowid = ?1"))?;
-    for rowid in progress::bar("Deleting records", rowids.len() as u64).wrap_iter(rowids.into_iter()) {
-        require_changed(table, statement.execute([rowid])?)?;
+    let bar = progress::bar("Deleting records", rowids.len() as u64);
+    for run in rowids.chunks(ROWS_PER_TIDYING) {
+        run.iter().try_for_each(|rowid| require_changed(table, statement.execute([rowid])?))?;
+        scrub::tidy_leaves(db, table.into(), run)?;
+        bar.inc(run.len() as u64);
     }
     Ok(())
 }

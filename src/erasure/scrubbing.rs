@@ -46,32 +46,25 @@ pub fn scrub_all(writer: &Writer, method: Method, stores: &[String]) -> Result<S
 }
 
 /// Commits `change` and scrubs. An error means that nothing was committed.
-///
-/// The sweep runs before the commit, so that pages which a delete has just touched are written once.
 pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> Result<Scrubbing> {
     let (writer, through) = (change.writer, change.log_size());
-    let cleaned = match scrub::clean(change.db, method) {
-        // After a full disk or a failed write, SQLite has rolled the whole transaction back.
-        Err(error) if change.db.is_autocommit() => return Err(error),
-        cleaned => cleaned.with_context(|| format!("cannot scrub {}", writer.ledger.path.display())),
-    };
     change.commit()?;
-    Ok(match cleaned.and_then(|swept| finish(writer, swept, through, method, also)) {
+    Ok(match scrub(writer, through, method, also) {
         Ok(scrubbed) => Scrubbing::Done(scrubbed),
         Err(error) => Scrubbing::Stopped(Failure::of(&error)),
     })
 }
 
 /// `also` names stores to scrub though they owe nothing.
-fn finish(writer: &Writer, swept: Option<Report>, through: u64, method: Method, also: &[String]) -> Result<Scrubbed> {
+fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Result<Scrubbed> {
     let ledger = &writer.ledger;
     let mut owed = store_scrubs::owed(ledger)?;
     for name in also.iter().filter(|name| !owed.iter().any(|owed| owed.store == **name)).collect::<Vec<_>>() {
         owed.push(OwedScrub::of_nothing(ledger, attachments::get(&ledger.db, name)?));
     }
     let stores: Vec<_> = owed.iter().map(|owed| scrub_store(writer, owed, method)).collect();
-    let report = swept.map_or_else(|| scrub::rewrite(&ledger.db), Ok)?;
-    scrub::settle(&ledger.db, &ledger.path, ledger.wait)?;
+    let report = scrub::scrub_own(&ledger.db, &ledger.path, method, ledger.wait)
+        .with_context(|| format!("cannot scrub {}", ledger.path.display()))?;
 
     let mut change = writer.resume()?;
     let done: Vec<_> = owed.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();

@@ -11,8 +11,10 @@ mod safety;
 pub mod scan;
 pub mod scrub;
 mod tokens;
+mod turns;
 mod varint;
 pub mod vec0;
+mod wal;
 mod walk;
 
 pub use deadline::Deadline;
@@ -20,3 +22,4 @@ pub use full_text::miscount;
 pub use open::{open, open_until, open_untouched, open_untouched_until};
 pub use query::{Query, identifier, readable};
 pub use safety::require_safe_to_write;
+pub use turns::Pause;

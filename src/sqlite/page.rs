@@ -12,7 +12,7 @@ pub const INTERIOR_HEADER: usize = 12;
 const INTERIOR_INDEX: u8 = 2;
 pub const INTERIOR_TABLE: u8 = 5;
 const LEAF_INDEX: u8 = 10;
-const LEAF_TABLE: u8 = 13;
+pub const LEAF_TABLE: u8 = 13;
 
 /// What a page is, which only the page that points to it can tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,10 +24,13 @@ pub enum Role {
     FreeLeaf,
 }
 
+/// A page that another points to.
+pub type Link = (u32, Role);
+
 /// The findings for one page. One value is reused from page to page, to spare allocations.
 #[derive(Default)]
 pub struct Layout {
-    pub links: Vec<(u32, Role)>,
+    pub links: Vec<Link>,
     pub unused: Vec<Range<usize>>,
     /// For each offset, the length of the cell or free block that starts there, or 0.
     lengths: Vec<u16>,
@@ -61,14 +64,15 @@ impl Layout {
         self.unused.iter().any(|range| page[range.clone()].iter().fold(0, |bits, byte| bits | byte) != 0)
     }
 
+    pub fn zero_leftovers(&self, page: &mut [u8]) {
+        self.unused.iter().for_each(|range| page[range.clone()].fill(0));
+    }
+
     fn read_overflow(&mut self, page: &[u8], payload_left: u32) -> Option<()> {
-        let (next, room) = (u32_at(page, 0)?, page.len() as u32 - 4);
-        if payload_left > room {
-            self.links.push((next, Role::Overflow { payload_left: payload_left - room }));
-            return Some(());
-        }
-        self.unused.push(4 + payload_left as usize..page.len());
-        (next == 0).then_some(())
+        let (link, end) = overflow(u32_at(page, 0)?, payload_left, page.len())?;
+        self.links.extend(link);
+        self.unused.push(end..page.len());
+        Some(())
     }
 
     fn read_trunk(&mut self, page: &[u8]) -> Option<()> {
@@ -169,6 +173,15 @@ impl Layout {
     }
 }
 
+/// For an overflow page that opens with `next`: its link, and where its part of the payload ends.
+pub fn overflow(next: u32, payload_left: u32, usable: usize) -> Option<(Option<Link>, usize)> {
+    let room = usable as u32 - 4;
+    if payload_left > room {
+        return Some((Some((next, Role::Overflow { payload_left: payload_left - room })), usable));
+    }
+    (next == 0).then_some((None, 4 + payload_left as usize))
+}
+
 /// How much of a payload stays in its cell. The rest goes to overflow pages.
 #[inline]
 fn local_payload(payload: usize, usable: usize, of_table: bool) -> usize {
@@ -223,7 +236,7 @@ mod tests {
                 let mut page = input.to_vec();
                 page.resize(SIZE, 0);
                 layout.read(&page, 2, role)?;
-                layout.unused.iter().for_each(|range| page[range.clone()].fill(0));
+                layout.zero_leftovers(&mut page);
                 let mut again = Layout::default();
                 again.read(&page, 2, role).unwrap();
                 assert_eq!((&again.links, &again.unused), (&layout.links, &layout.unused));

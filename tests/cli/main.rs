@@ -16,6 +16,7 @@ mod layers;
 mod ledger_files;
 mod log;
 mod model;
+mod online;
 mod policies;
 mod postgres;
 mod proofs;

@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rusqlite::Connection;
 
+use super::sketch::Keys;
 use crate::sqlite::page::{INTERIOR_HEADER, INTERIOR_TABLE, LEAF_HEADER, Role, u16_at, u32_at};
-use crate::sqlite::walk::Visit;
+use crate::sqlite::walk::Place;
 use crate::sqlite::{Query, varint};
 
 /// Finds, during a walk, the dividers that are no longer the last key under their child.
@@ -52,21 +53,21 @@ impl Dividers {
     }
 
     /// Relies on the walk's order: a page, then each of its subtrees from the left.
-    pub fn visit(&mut self, page: &Visit<'_>) {
+    pub fn visit(&mut self, page: Place, keys: &Keys) {
         let Some(table) = self.keyed_tables.get(&page.root) else { return };
         let following = match page.role {
             Role::Root => None,
             Role::Child { of_table: true } => self.waiting.pop().flatten(),
             _ => return,
         };
-        if page.bytes[0] == INTERIOR_TABLE {
-            let cells = interior_cells(page.bytes).unwrap_or_default().into_iter().enumerate();
+        if let Keys::Dividers(keys) = keys {
+            let cells = keys.iter().enumerate();
             self.waiting.push(following);
-            self.waiting.extend(cells.rev().map(|(cell, (_, key))| Some(Divider { page: page.number, cell, key })));
+            self.waiting.extend(cells.rev().map(|(cell, &key)| Some(Divider { page: page.number, cell, key })));
         } else if let Some(divider) = following {
-            match last_key(page.bytes) {
-                Some(key) if key == divider.key => {}
-                Some(key) if key < divider.key => {
+            match *keys {
+                Keys::Last(key) if key == divider.key => {}
+                Keys::Last(key) if key < divider.key => {
                     let new = || StalePage { table: table.clone(), keys: BTreeMap::new() };
                     self.stale.entry(divider.page).or_insert_with(new).keys.insert(divider.cell, key);
                 }
@@ -103,7 +104,7 @@ impl StalePage {
 }
 
 /// Each child with its divider.
-fn interior_cells(page: &[u8]) -> Option<Vec<(u32, i64)>> {
+pub fn interior_cells(page: &[u8]) -> Option<Vec<(u32, i64)>> {
     let read_cell = |position| {
         let start = u16_at(page, INTERIOR_HEADER + 2 * position)?;
         Some((u32_at(page, start)?, varint::read(page, &mut (start + 4))? as i64))
@@ -112,7 +113,7 @@ fn interior_cells(page: &[u8]) -> Option<Vec<(u32, i64)>> {
 }
 
 /// A leaf's cell opens with the length of its record, and then has its key.
-fn last_key(leaf: &[u8]) -> Option<i64> {
+pub fn last_key(leaf: &[u8]) -> Option<i64> {
     let mut at = u16_at(leaf, LEAF_HEADER + 2 * u16_at(leaf, 3)?.checked_sub(1)?)?;
     varint::read(leaf, &mut at)?;
     Some(varint::read(leaf, &mut at)? as i64)

@@ -2,10 +2,14 @@
 
 mod dividers;
 mod full_text;
+mod leaves;
+mod online;
 mod row_set;
 mod savepoint;
 mod settle;
+mod sketch;
 mod statistics;
+mod survey;
 mod sweep;
 mod vacuum;
 
@@ -18,7 +22,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-pub use settle::settle;
+pub use leaves::tidy_leaves;
 
 use self::savepoint::{attempt, tolerate};
 use crate::base::error::{Failure, Kind};
@@ -53,33 +57,39 @@ pub fn can_sweep() -> bool {
     Connection::open_in_memory().is_ok_and(|db| walk::is_supported(&db))
 }
 
-/// The part of a scrub that runs inside the caller's write transaction. `None` means that the file
-/// is still to be rewritten.
-pub fn clean(db: &Connection, method: Method) -> Result<Option<Report>> {
-    clean_with(db, method, &BTreeSet::new())
+/// Scrubs a file whose rowids are not the application's to keep, so it is rewritten where it cannot be swept.
+pub fn scrub_own(db: &Connection, path: &Path, method: Method, wait: Duration) -> Result<Report> {
+    let method = if sweep::is_possible(db)? { method } else { Method::Rewrite };
+    scrub(db, path, method, wait, &BTreeSet::new())
 }
 
-pub fn rewrite(db: &Connection) -> Result<Report> {
-    rewrite_with(db, &BTreeSet::new())
-}
-
-fn clean_with(db: &Connection, method: Method, impersonal: &BTreeSet<String>) -> Result<Option<Report>> {
-    statistics::resample(db)?;
-    if method == Method::Rewrite {
-        return Ok(None);
-    }
-    let limits = purge_indexes(db, impersonal)?;
-    Ok(sweep::sweep(db)?.map(|report| Report { out_of_reach: [limits, report.out_of_reach].concat(), ..report }))
-}
-
-fn rewrite_with(db: &Connection, impersonal: &BTreeSet<String>) -> Result<Report> {
-    // The indexes come first, so that the pages which they free are not copied.
+/// No transaction may be open.
+fn scrub(
+    db: &Connection,
+    path: &Path,
+    method: Method,
+    wait: Duration,
+    impersonal: &BTreeSet<String>,
+) -> Result<Report> {
+    // Live rows come first, since the pages that they free are leftovers in their turn.
     let transaction = db.write_transaction()?;
-    let out_of_reach = purge_indexes(db, impersonal)?;
+    statistics::resample(db)?;
+    let limits = purge_indexes(db, impersonal)?;
     transaction.commit()?;
-    vacuum::vacuum(db)?;
-    let pages = db.value("PRAGMA page_count", [])?;
-    Ok(Report { method: Method::Rewrite, pages, pages_written: pages, out_of_reach })
+    let report = match method {
+        Method::Rewrite => vacuum::vacuum(db)?,
+        Method::Sweep if db.value::<String>("PRAGMA journal_mode", [])? == "wal" => {
+            // The checkpoint makes the sweep durable, so no turn need wait for the disk.
+            db.execute_batch("PRAGMA synchronous = NORMAL")?;
+            let swept = online::sweep(db, path, wait);
+            db.execute_batch("PRAGMA synchronous = FULL")?;
+            swept?
+        }
+        // With a rollback journal a reader blocks writers too, and nothing says which pages have changed.
+        Method::Sweep => sweep::at_once(db)?,
+    };
+    settle::settle(db, path, wait)?;
+    Ok(Report { out_of_reach: [limits, report.out_of_reach].concat(), ..report })
 }
 
 /// Returns a limit for each full-text index or vector table that may still hold something of a deleted row.
@@ -115,21 +125,13 @@ pub fn scrub_file(path: &Path, method: Method, wait: Duration, impersonal: &BTre
         refusal if refusal.kind == Kind::InvalidInput => Failure { kind: Kind::ScrubPending, ..refusal },
         failure => failure,
     })?;
-    let transaction = db.write_transaction()?;
-    let swept = clean_with(&db, method, impersonal)?;
-    transaction.commit()?;
-    let report = match swept {
-        Some(report) => report,
-        None if method == Method::Rewrite => rewrite_with(&db, impersonal)?,
-        None => {
-            let why = if can_sweep() { "its pages have reserved bytes" } else { "this build lacks sqlite_dbpage" };
-            bail!(
-                Kind::ScrubPending
-                    .because(format!("{} cannot be swept: {why}", path.display()))
-                    .hint("`forgetctl scrub --rewrite` uses VACUUM, which may renumber rowids")
-            )
-        }
-    };
-    settle(&db, &path, wait)?;
-    Ok(report)
+    if method == Method::Sweep && !sweep::is_possible(&db)? {
+        let why = if can_sweep() { "its pages have reserved bytes" } else { "this build lacks sqlite_dbpage" };
+        bail!(
+            Kind::ScrubPending
+                .because(format!("{} cannot be swept: {why}", path.display()))
+                .hint("`forgetctl scrub --rewrite` uses VACUUM, which may renumber rowids")
+        );
+    }
+    scrub(&db, &path, method, wait, impersonal)
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
+use super::{Method, Report};
 use crate::sqlite::catalog::{self, TableKind};
 use crate::sqlite::{Query, identifier};
 
@@ -10,11 +11,13 @@ const PIN: &str = "forgetctl_keeps_rowids_";
 
 /// `VACUUM` keeps the rowids of a table that has an index. So each other table has an empty one
 /// meanwhile: nothing says which tables an application's triggers or code feed an index from.
-pub fn vacuum(db: &Connection) -> Result<()> {
+pub fn vacuum(db: &Connection) -> Result<Report> {
     pin_rowids(db)?;
     let vacuumed = db.execute_batch("VACUUM");
     let unpinned = unpin_rowids(db);
-    vacuumed.map_err(Into::into).and(unpinned)
+    vacuumed.map_err(Into::into).and(unpinned)?;
+    let pages = db.value("PRAGMA page_count", [])?;
+    Ok(Report { method: Method::Rewrite, pages, pages_written: pages, out_of_reach: Vec::new() })
 }
 
 fn pin_rowids(db: &Connection) -> Result<()> {
