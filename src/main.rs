@@ -11,6 +11,7 @@ mod erasure;
 mod import;
 mod subjects;
 
+#[allow(dead_code)]
 mod stores;
 
 mod audit;
@@ -19,6 +20,8 @@ mod ledger;
 
 mod keys;
 mod proof;
+#[allow(dead_code, unused_imports)]
+mod readable;
 mod sqlite;
 
 mod base;

@@ -24,6 +24,12 @@ impl Timestamp {
         LocalTime::read(text).map(LocalTime::instant)
     }
 
+    /// In seconds, or from the year 5138 on in milliseconds.
+    pub fn of_unix(number: f64) -> Option<Self> {
+        let micros = if number < 1e11 { number * 1e6 } else { number * 1e3 };
+        DateTime::from_timestamp_micros(micros as i64).filter(|time| (0..=9999).contains(&time.year())).map(Self)
+    }
+
     pub fn minus(self, period: Period) -> Self {
         Self(self.0 - TimeDelta::seconds(period.seconds))
     }

@@ -81,6 +81,11 @@ pub trait Reader {
         table
     }
 
+    /// The columns of a row that any fitted map calls secret.
+    fn secret_columns(&self, _row: &Row) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// What may still hold a target's data once `doomed` is gone.
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps>;
 

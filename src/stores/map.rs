@@ -51,6 +51,9 @@ pub struct Rule {
     pub belongs_to: Option<Parent>,
     id_column: Option<Columns>,
     pub personal: Option<bool>,
+    /// Columns that are never shown, not even to the subject.
+    #[serde(default)]
+    pub secret: Vec<String>,
     #[serde(default)]
     pub optional: bool,
     /// What a person has yet to check. An entry with nothing else leaves its table unmapped.

@@ -15,6 +15,7 @@ mod qdrant;
 pub mod recognition;
 mod rows;
 mod selection;
+mod shown;
 mod spellings;
 mod sql_text;
 mod sqlite;

@@ -109,3 +109,14 @@ fn a_draft_marks_each_table_whose_rows_may_be_another_persons() {
         }
     }
 }
+
+#[test]
+fn columns_named_like_passwords_and_tokens_are_proposed_as_secret() {
+    let world = World::empty();
+    let schema = "CREATE TABLE users (id PRIMARY KEY, email, PasswordHash, password_changed_at, api_key, input_tokens);
+                  CREATE TABLE logins (user_id NOT NULL REFERENCES users, refresh_token, compass)";
+    world.connect("shop.db").execute_batch(schema).unwrap();
+    let tables = &world.ok("store draft shop.db --subject users.id")["tables"];
+    assert_eq!(tables["users"]["secret"], json!(["PasswordHash", "api_key"]));
+    assert_eq!(tables["logins"]["secret"], json!(["refresh_token"]));
+}

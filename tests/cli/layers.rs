@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const LAYERS: [&[&str]; 9] = [
     &["base"],
-    &["keys", "sqlite", "proof"],
+    &["keys", "sqlite", "proof", "readable"],
     &["ledger"],
     &["audit"],
     &["stores"],

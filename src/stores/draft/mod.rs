@@ -29,6 +29,8 @@ pub struct Entry {
     belongs_to: Option<Parent>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     id_column: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    secret: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<String>,
 }
@@ -50,7 +52,11 @@ pub fn draft(tables: &[TableOutline], subject: &str) -> Result<Draft> {
         .map(|table| (table.name.clone(), Entry { review: Some(drafter.doubt(table)), ..Entry::default() }));
     let rest = Vec::from_iter(rest);
     tables.iter().for_each(|table| drafter.mark_obstacles(table));
-    Ok(Draft { tables: drafter.decided.into_iter().chain(rest).collect() })
+    let mut entries: BTreeMap<_, _> = drafter.decided.into_iter().chain(rest).collect();
+    for table in tables {
+        entries.entry(table.name.clone()).and_modify(|entry| entry.secret = table.likely_secrets());
+    }
+    Ok(Draft { tables: entries })
 }
 
 fn find_subject<'t>(tables: &'t [TableOutline], subject: &str) -> Result<(&'t TableOutline, &'t ColumnOutline)> {

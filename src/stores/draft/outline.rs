@@ -36,6 +36,18 @@ impl TableOutline {
         exactly.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
     }
 
+    /// Going by a name's end leaves out `password_changed_at` and `input_tokens`.
+    pub(super) fn likely_secrets(&self) -> Vec<String> {
+        const KINDS: &str = "password passwd pwd passphrase secret token salt apikey privatekey secretkey accesskey \
+                             credentials recoverycodes backupcodes otp totp cvv cvc";
+        let is_secret = |name: &&String| {
+            let name = letters(name);
+            let stem = ["hash", "digest", "encrypted"].iter().find_map(|form| name.strip_suffix(form)).unwrap_or(&name);
+            ["pw", "pass", "pin"].contains(&stem) || KINDS.split(' ').any(|kind| stem.ends_with(kind))
+        };
+        self.columns.iter().map(|column| &column.name).filter(is_secret).cloned().collect()
+    }
+
     /// Whether a column elsewhere is named after this table's `key`, as `order_id` is after `orders.id`.
     fn gives_name(&self, key: &str, column: &str) -> bool {
         let (table, key, column) = (letters(&self.name), letters(key), letters(column));

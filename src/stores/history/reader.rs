@@ -113,6 +113,10 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         unmarked(table).map_or_else(|| self.memories.table_name(store, table), |(_, table)| table)
     }
 
+    fn secret_columns(&self, row: &Row) -> Vec<&str> {
+        if unmarked(&row.table).is_some() { Vec::new() } else { self.memories.secret_columns(row) }
+    }
+
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
         let Some(file) = self.file_of(store) else { return self.memories.gaps(store, selector, &of_memories(doomed)) };
         if self.is_in_file(store, selector) {

@@ -154,6 +154,7 @@ impl Fitted {
         if !rule.is_impersonal() {
             require_table(table)?;
         }
+        spelled(table, &rule.secret)?;
         let ids = column_list(&table.alias(), &spelled(table, rule.id_columns())?);
         self.inspect(session, &ids, Some(table))?;
         let mut reads = Reads::default();

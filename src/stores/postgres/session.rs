@@ -103,6 +103,12 @@ impl Reader for Session {
         self.maps.get(store).map_or(table, |map| map.shown(table))
     }
 
+    fn secret_columns(&self, row: &Row) -> Vec<&str> {
+        let entries = self.maps.values().flat_map(|map| self.mapped(map));
+        let covering = entries.filter(|(table, _)| table.members.contains(&super::places::stored_in(row)));
+        covering.flat_map(|(_, mapped)| &mapped.rule.secret).map(String::as_str).collect()
+    }
+
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
         let map = self.map(store)?;
         Ok(match selector {

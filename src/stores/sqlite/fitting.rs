@@ -118,6 +118,7 @@ impl Fitted {
     fn fit(&mut self, session: &Session, table: &Table, rule: Rule) -> Result<Mapped> {
         let ids: Vec<Read> = rule.id_columns().iter().map(|column| (table.info.name.clone(), column.clone())).collect();
         require_columns(table, rule.id_columns())?;
+        require_columns(table, &rule.secret)?;
         self.pins.note(&column_list(&table.sql_name(), rule.id_columns()), &ids);
         for condition in [&rule.shared, &rule.unowned, &rule.orphans].into_iter().flatten() {
             self.compile(session, table, condition)?;

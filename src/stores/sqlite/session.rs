@@ -141,6 +141,11 @@ impl Reader for Session {
         tables.filter(|(_, mapped)| !mapped.rule.id_columns().is_empty()).map(|(name, _)| name.clone()).collect()
     }
 
+    fn secret_columns(&self, row: &Row) -> Vec<&str> {
+        let entries = self.maps.values().filter_map(|map| map.tables.get(&*row.table));
+        entries.flat_map(|mapped| &mapped.rule.secret).map(String::as_str).collect()
+    }
+
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
         let map = self.map(store)?;
         Ok(match selector {

@@ -4,11 +4,11 @@
 pub(super) mod folder;
 mod mentions;
 mod ownership;
-pub(super) mod pickle;
 mod scan;
 mod session;
 mod ticket;
-pub(super) mod value;
+
+pub(super) use crate::readable::{pickle, value};
 
 use std::marker::PhantomData;
 use std::os::unix::fs::MetadataExt;

@@ -34,7 +34,7 @@ fn holds(scan: &Scan, value: &Value) -> bool {
     match value {
         Value::Null | Value::Bool(_) => false,
         Value::Integer(_) | Value::Real(_) => scan.is_in(value.to_json().as_bytes()),
-        Value::Text(text) => scan.is_in(text.as_bytes()),
+        Value::Text(text) | Value::Numeral(text) => scan.is_in(text.as_bytes()),
         Value::Bytes(bytes) => scan.is_in(bytes),
         Value::List(items) => items.iter().any(|item| holds(scan, item)),
         Value::Map(entries) => entries.iter().any(|(key, value)| holds(scan, key) || holds(scan, value)),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::stores::vectors::value::Value;
+use crate::readable::value::Value;
 
 const CUT_OFF: &str = "the pickle is cut off";
 const MALFORMED: &str = "the pickle is malformed";

@@ -1,4 +1,4 @@
-//! A record's data, as either library keeps it.
+//! A record's data, whatever it was encoded in.
 
 use rusqlite::types::ValueRef;
 
@@ -10,6 +10,8 @@ pub enum Value {
     Bool(bool),
     Integer(i128),
     Real(f64),
+    /// A number as JSON wrote it, with every digit.
+    Numeral(String),
     Text(String),
     Bytes(Vec<u8>),
     List(Vec<Value>),
@@ -35,6 +37,21 @@ impl Value {
 
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Self::Map(entries) = self else { return None };
+        entries.iter_mut().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+    }
+
+    pub fn text_at(&self, key: &str) -> Option<&str> {
+        self.get(key)?.text()
+    }
+
+    /// Leaves what is not text where it is.
+    pub fn take_text(&mut self, key: &str) -> Option<String> {
+        self.text_at(key)?;
+        if let Self::Text(text) = self.take(key)? { Some(text) } else { None }
     }
 
     pub fn take(&mut self, key: &str) -> Option<Self> {
@@ -72,7 +89,7 @@ impl Value {
             Self::Map(entries) => {
                 entries.iter().flat_map(|(key, value)| [key, value]).for_each(|part| part.each_text(visit));
             }
-            Self::Null | Self::Bool(_) | Self::Integer(_) | Self::Real(_) => {}
+            Self::Null | Self::Bool(_) | Self::Integer(_) | Self::Real(_) | Self::Numeral(_) => {}
         }
     }
 
@@ -90,6 +107,7 @@ impl Value {
             Self::Integer(number) => out.push_str(&number.to_string()),
             Self::Real(number) if number.is_nan() => out.push_str("null"),
             Self::Real(number) => json::push_value(out, ValueRef::Real(*number)),
+            Self::Numeral(digits) => out.push_str(digits),
             Self::Text(text) => json::push_string(out, text),
             Self::Bytes(bytes) => json::push_value(out, ValueRef::Blob(bytes)),
             Self::List(items) => push_between(out, ['[', ']'], items, Self::push_json),

@@ -1,0 +1,106 @@
+//! Finds the messages of a conversation in a row, as each library writes them.
+
+use serde::Serialize;
+
+use super::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Speaker {
+    Person,
+    Assistant,
+    Instructions,
+    Tool,
+    Unknown,
+}
+
+pub struct Message {
+    pub speaker: Speaker,
+    /// Empty if it only calls a tool, or only holds a picture.
+    pub text: String,
+    pub id: Option<String>,
+    /// What else it holds.
+    pub rest: Value,
+}
+
+fn speaker_named(role: &str) -> Option<Speaker> {
+    match role {
+        "user" | "human" => Some(Speaker::Person),
+        "assistant" | "ai" | "model" | "AIMessageChunk" => Some(Speaker::Assistant),
+        "system" | "developer" => Some(Speaker::Instructions),
+        "tool" | "function" => Some(Speaker::Tool),
+        _ => None,
+    }
+}
+
+/// `None` unless the value is a message.
+pub(super) fn speaker_of(value: &Value) -> Option<Speaker> {
+    value.get("content").or(value.get("parts"))?;
+    ["role", "type"].iter().find_map(|key| speaker_named(value.text_at(key)?))
+}
+
+/// Takes them out of the row, in the order in which it has them.
+pub(super) fn take(row: &mut Value) -> Vec<Message> {
+    let mut messages = Vec::new();
+    if let Some(speaker) = speaker_of(row) {
+        // Its other columns stay the row's.
+        return vec![Message { text: take_words(row), ..bare(speaker, String::new()) }];
+    }
+    let is_of_messages = row.text_at("channel") == Some("messages");
+    if let Some(written) = ["value", "blob"].into_iter().find(|column| row.get(column).is_some()) {
+        row.get_mut(written).into_iter().for_each(|value| collect(value, is_of_messages, &mut messages));
+    }
+    collect(row, false, &mut messages);
+    if let Some(run) = row.get_mut("run_data").filter(|_| messages.is_empty()) {
+        // Agno can be told to keep only a run's question and answer.
+        let question = run.get_mut("input").and_then(|input| input.take_text("input_content"));
+        messages.extend(question.map(|text| bare(Speaker::Person, text)));
+        messages.extend(run.take_text("content").map(|text| bare(Speaker::Assistant, text)));
+    }
+    messages
+}
+
+fn bare(speaker: Speaker, text: String) -> Message {
+    Message { speaker, text, id: None, rest: Value::Null }
+}
+
+/// Under the name `messages`, a text alone is one, and so is a pair of a role and a text.
+fn collect(value: &mut Value, is_of_messages: bool, found: &mut Vec<Message>) {
+    if let Some(speaker) = speaker_of(value) {
+        let mut rest = std::mem::replace(value, Value::Null);
+        return found.push(Message { speaker, text: take_words(&mut rest), id: rest.take_text("id"), rest });
+    }
+    let message = match value {
+        Value::Text(text) if is_of_messages => bare(Speaker::Unknown, std::mem::take(text)),
+        Value::List(items) => match pair(items).filter(|_| is_of_messages) {
+            Some(message) => message,
+            None => return items.iter_mut().for_each(|item| collect(item, is_of_messages, found)),
+        },
+        Value::Map(entries) => {
+            return entries.iter_mut().for_each(|(name, value)| collect(value, name.text() == Some("messages"), found));
+        }
+        _ => return,
+    };
+    found.push(message);
+    *value = Value::Null;
+}
+
+fn pair(items: &[Value]) -> Option<Message> {
+    let [Value::Text(role), Value::Text(text)] = items else { return None };
+    Some(bare(speaker_named(role)?, text.clone()))
+}
+
+/// Its content is a text, or a list of parts of which some are.
+fn take_words(message: &mut Value) -> String {
+    let mut texts = Vec::from_iter(message.take_text("content"));
+    for key in ["content", "parts"] {
+        let Some(Value::List(parts)) = message.get_mut(key) else { continue };
+        parts.retain_mut(|part| {
+            let text = part.text().map(str::to_owned).or_else(|| part.take_text("text"));
+            let has_more = text.is_none() || part.entries().iter().any(|(name, _)| name.text() != Some("type"));
+            texts.extend(text);
+            has_more
+        });
+    }
+    texts.join("\n")
+}

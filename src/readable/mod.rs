@@ -1,0 +1,42 @@
+//! Turns a stored row into what a person can read. Nothing in it is ever executed.
+
+mod decoding;
+mod json;
+mod memories;
+mod messages;
+mod msgpack;
+pub mod pickle;
+pub mod value;
+mod wording;
+
+pub use self::decoding::decode;
+pub use self::messages::{Message, Speaker};
+use self::value::Value;
+pub use self::wording::{plain, time_of};
+
+/// A decoded row, taken apart. Each of its texts is in one of the parts.
+pub struct Reading {
+    pub messages: Vec<Message>,
+    pub memory: Option<String>,
+    pub rest: Value,
+}
+
+impl Reading {
+    pub fn of(mut row: Value) -> Self {
+        let messages = messages::take(&mut row);
+        let memory = if messages.is_empty() { memories::take(&mut row) } else { None };
+        Self { messages, memory, rest: row }
+    }
+}
+
+/// The one text that says most of a decoded row: its memory, its last message, or its longest text.
+/// It is neither clipped nor escaped.
+pub fn line(row: Value) -> String {
+    let Reading { messages, memory, rest } = Reading::of(row);
+    let said = || messages.into_iter().map(|message| message.text).rfind(|text| !text.is_empty());
+    let text = memory.or_else(said).unwrap_or_else(|| wording::longest_text(&rest).to_owned());
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+#[cfg(test)]
+mod tests;

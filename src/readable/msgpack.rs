@@ -1,0 +1,40 @@
+//! Reads MessagePack, with the extensions in which LangGraph wraps Python's objects.
+
+use super::value::Value;
+use crate::base::json::MAX_DEPTH;
+
+/// `None` unless the bytes are exactly one value.
+pub fn read(bytes: &[u8]) -> Option<Value> {
+    read_at(bytes, 0)
+}
+
+fn read_at(mut bytes: &[u8], depth: usize) -> Option<Value> {
+    // The crate counts two levels for each container.
+    let packed = rmpv::decode::read_value_with_max_depth(&mut bytes, 2 * MAX_DEPTH.checked_sub(depth)?).ok()?;
+    bytes.is_empty().then(|| value(packed, depth))
+}
+
+fn value(packed: rmpv::Value, depth: usize) -> Value {
+    let inner = |packed| value(packed, depth + 1);
+    match packed {
+        rmpv::Value::Nil => Value::Null,
+        rmpv::Value::Boolean(truth) => Value::Bool(truth),
+        rmpv::Value::Integer(number) => Value::Numeral(number.to_string()),
+        rmpv::Value::F32(number) => Value::Real(number.into()),
+        rmpv::Value::F64(number) => Value::Real(number),
+        rmpv::Value::String(text) => Value::of_text(text.as_bytes()),
+        rmpv::Value::Binary(bytes) => Value::Bytes(bytes),
+        rmpv::Value::Array(items) => Value::List(items.into_iter().map(inner).collect()),
+        rmpv::Value::Map(entries) => {
+            Value::Map(entries.into_iter().map(|(key, value)| (inner(key), inner(value))).collect())
+        }
+        rmpv::Value::Ext(code, bytes) => match (code, read_at(&bytes, depth + 1)) {
+            // A module, a class, its arguments, and perhaps the method to call.
+            (0..=5, Some(Value::List(mut call))) if matches!(call[..], [Value::Text(_), Value::Text(_), _, ..]) => {
+                call.swap_remove(2)
+            }
+            (0.., Some(container @ (Value::List(_) | Value::Map(_)))) => container,
+            _ => Value::Bytes(bytes),
+        },
+    }
+}

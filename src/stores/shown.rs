@@ -1,0 +1,36 @@
+//! A store's rows as a person may be shown them: decoded, and without their secrets.
+
+use anyhow::Result;
+
+use super::database::Store;
+use super::rows::Rows;
+use crate::readable::{self, value::Value};
+
+pub struct ShownRow<'a> {
+    pub table: &'a str,
+    /// The row's key, for people.
+    pub key: String,
+    pub columns: Value,
+    /// The secret columns that it has a value in.
+    pub withheld: Vec<String>,
+}
+
+impl Store {
+    pub fn each_shown(&self, rows: &Rows, mut visit: impl FnMut(ShownRow<'_>) -> Result<()>) -> Result<()> {
+        self.reader.each_row(rows, &mut |row, content| {
+            let (mut columns, mut withheld) = (readable::decode(&content.json), Vec::new());
+            let secrets = self.reader.secret_columns(row);
+            if let Value::Map(entries) = &mut columns {
+                let is_secret = |name: &str| secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name));
+                let taken = entries.extract_if(.., |(name, _)| name.text().is_some_and(is_secret));
+                withheld.extend(taken.filter(|(_, value)| *value != Value::Null).filter_map(|(name, _)| name.as_id()));
+            }
+            visit(ShownRow {
+                table: self.reader.table_name(&self.name, &row.table),
+                key: content.key,
+                columns,
+                withheld,
+            })
+        })
+    }
+}
