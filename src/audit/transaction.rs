@@ -1,10 +1,13 @@
 //! The write transaction of a ledger, whose log entries commit with it.
 
+use std::time::Instant;
+
 use super::Writer;
 use super::log::{self, StoredEntry};
+use super::mirror;
 use crate::base::time::Timestamp;
 use crate::keys::Key;
-use crate::ledger::{self, holds, policies, receipts, requests, rotations};
+use crate::ledger::{self, holds, policies, receipts, rehearsal, requests, rotations};
 use crate::proof::entry::{Entry, Event, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
@@ -18,6 +21,9 @@ pub struct Change<'w> {
     pub key: &'w Key,
     pub now: Timestamp,
     pub verifier_key: VerifierKey,
+    pub began: Instant,
+    /// False in a rehearsal that only reads the ledger. It must leave the record tables alone.
+    pub has_lock: bool,
     tree: Frontier,
     transaction: Transaction<'w>,
 }
@@ -79,7 +85,19 @@ impl Change<'_> {
 impl Writer {
     /// Begins a later step of work that `begin` has cleared, or a replay.
     pub fn resume(&self) -> Result<Change<'_>> {
-        let transaction = self.ledger.write_transaction()?;
+        self.continue_log(self.ledger.write_transaction()?)
+    }
+
+    /// As `begin`, for a change that will be rolled back. It takes no write lock, if the ledger allows.
+    pub fn rehearse(&self) -> Result<Change<'_>> {
+        mirror::catch_up(&self.audit_log, &self.ledger)?;
+        let Some(transaction) = self.ledger.reading_transaction()? else { return self.resume() };
+        let change = Change { has_lock: false, ..self.continue_log(transaction)? };
+        rehearsal::make_stand_ins(change.db)?;
+        Ok(change)
+    }
+
+    fn continue_log<'w>(&'w self, transaction: Transaction<'w>) -> Result<Change<'w>> {
         let (db, size) = (&self.ledger.db, log::size(&self.ledger.db)?);
         let change = Change { tree: log::tree(db, size)?, ..self.change(transaction)? };
         // Signing over a tree that someone has edited would vouch for the edit.
@@ -110,6 +128,8 @@ impl Writer {
             key: &self.key,
             now: Timestamp::now(),
             verifier_key,
+            began: Instant::now(),
+            has_lock: true,
             tree: Frontier::default(),
             transaction,
         })

@@ -47,6 +47,7 @@ pub enum Kind {
     ScrubPending,
     StoreFailed,
     AuditLogBehind,
+    ErasureUnfinished,
     LedgerBusy,
     Interrupted,
 }
@@ -72,7 +73,7 @@ impl Kind {
             | PartialCoverage
             | Declined => 4,
             VerificationFailed | TextFound | CheckFailed => 5,
-            ScrubPending | StoreFailed | AuditLogBehind => 6,
+            ScrubPending | StoreFailed | AuditLogBehind | ErasureUnfinished => 6,
             LedgerBusy => 7,
             Interrupted => 130,
         }

@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::shared::args::{FromFile, one_of};
 use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
+use super::shared::outcome::Receipts;
 use super::shared::output;
-use super::shared::receipts::{self, Receipts};
+use super::shared::receipts;
 use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::erasure::{Outcome, Run};
@@ -113,14 +114,15 @@ impl Common {
                 Mode::Delete => self.confirm.ask(writer, |run| erase(writer, run))?,
             };
             let outcome = erase(writer, run)?;
-            let (mut warnings, for_people) = (receipts::warnings(&outcome), || receipts::render(&outcome.receipts));
+            let all = Receipts { db: &writer.ledger.db, outcome: &outcome };
+            let mut warnings = all.warnings()?;
             let shown = match &outcome.receipts[..] {
                 [receipt] if !all_projects && self.list.from_file.is_none() => {
-                    context.show(receipt, &warnings, for_people)
+                    context.show(receipt, &warnings, || receipts::render(&outcome.receipts))
                 }
                 views => {
-                    let matched: BTreeSet<_> =
-                        views.iter().filter(|view| !view.call.matched_nothing).map(|view| view.line).collect();
+                    let mut matched = BTreeSet::new();
+                    all.each(|view| matched.extend((!view.call.matched_nothing).then_some(view.line)))?;
                     let unmatched: Vec<_> = ids
                         .iter()
                         .filter(|listed| !matched.contains(&listed.line))
@@ -132,7 +134,7 @@ impl Common {
                     } else if views.is_empty() {
                         warnings.push("the subject has no data in any project".to_owned());
                     }
-                    context.show(&Receipts::of(&outcome, Unmatched { unmatched }), &warnings, for_people)
+                    all.show(context, Unmatched { unmatched }, "", &warnings)
                 }
             };
             output::ending(shown, outcome.shortfall)

@@ -8,8 +8,8 @@ use super::shared::args::{printed_file, verifier_key};
 use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
+use super::shared::outcome::Receipts;
 use super::shared::output::{self, short};
-use super::shared::receipts::{self, Receipts};
 use crate::audit::{log, verify};
 use crate::base::text::counted;
 use crate::ledger::{self};
@@ -143,14 +143,13 @@ impl Action {
             Self::Replay { file, accept_loss, confirm } => context.with_writer(|writer| {
                 let apply = |run| replay::replay(writer, file.as_deref(), accept_loss, run);
                 let (outcome, replayed) = apply(confirm.ask(writer, |run| Ok(apply(run)?.0))?)?;
-                let shown = context.show(&Receipts::of(&outcome, &replayed), &losses(&replayed), || {
-                    let heading = format!(
-                        "Entries {}: {}",
-                        if confirm.dry_run { "to replay" } else { "replayed" },
-                        replayed.replayed
-                    );
-                    format!("{heading}\n{}", receipts::render(&outcome.receipts)).trim_end().to_owned()
-                });
+                let heading = format!(
+                    "Entries {}: {}",
+                    if confirm.dry_run { "to replay" } else { "replayed" },
+                    replayed.replayed
+                );
+                let all = Receipts { db: &writer.ledger.db, outcome: &outcome };
+                let shown = all.show(context, &replayed, &heading, &losses(&replayed));
                 output::ending(shown, outcome.shortfall)
             }),
             Self::RotateKey => {

@@ -8,8 +8,8 @@ use strum::VariantArray;
 use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
+use super::shared::outcome::Receipts;
 use super::shared::output;
-use super::shared::receipts::{self, Receipts};
 use crate::base::text::{counted, quoted};
 use crate::base::time::Period;
 use crate::ledger::policies::Policy;
@@ -114,21 +114,17 @@ impl Action {
             Self::Run(confirm) => context.with_writer(|writer| {
                 let apply = |run| policies::run(writer, context.project(), run);
                 let (outcome, skipped) = apply(confirm.ask(writer, |run| Ok(apply(run)?.0))?)?;
-                let mut warnings = [receipts::warnings(&outcome), passed_over(&skipped)].concat();
+                let all = Receipts { db: &writer.ledger.db, outcome: &outcome };
+                let mut warnings = [all.warnings()?, passed_over(&skipped)].concat();
                 // In cron it is said only beside other news, or it would be mailed every night.
                 if !skipped.stores_not_reached.is_empty()
                     && (context.json || confirm.dry_run || !outcome.receipts.is_empty() || stdout().is_terminal())
                 {
                     warnings.push(format!("age rules do not reach stores: {}", skipped.stores_not_reached.join(", ")));
                 }
-                let for_people = || {
-                    if outcome.receipts.is_empty() {
-                        output::if_watched("Nothing is due.")
-                    } else {
-                        receipts::render(&outcome.receipts)
-                    }
-                };
-                let shown = context.show(&Receipts::of(&outcome, &skipped), &warnings, for_people);
+                let heading =
+                    if outcome.receipts.is_empty() { output::if_watched("Nothing is due.") } else { String::new() };
+                let shown = all.show(context, &skipped, &heading, &warnings);
                 output::ending(shown, outcome.shortfall)
             }),
         }

@@ -28,6 +28,9 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
         let (order, at) = (&plan.order, plan.effective_at());
         projects::remember(db, &order.project)?;
         erased::note_records(db, &plan.record_refs)?;
+        if !change.has_lock {
+            continue;
+        }
         for (&table, rows) in &plan.rows {
             match (order.mode, table, &order.keyspace) {
                 (Mode::Disable, _, keyspace) => {

@@ -25,6 +25,11 @@ use crate::subjects::presence;
 const MOST_NAMED: usize = 1_000;
 
 pub fn check(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<()> {
+    refuse(refusals(change, plans, checks)?)
+}
+
+/// Each with the line of the list that it concerns.
+pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<Vec<(Option<u64>, Failure)>> {
     let plans: Vec<_> = plans.iter().filter(|plan| !matches!(plan.order.origin, Origin::Replay { .. })).collect();
     let is_direct_delete =
         |plan: &&Plan| plan.order.mode == Mode::Delete && matches!(plan.order.origin, Origin::Direct);
@@ -47,10 +52,10 @@ pub fn check(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<()> 
         }
         refusals.extend(of_plan.into_iter().map(|refusal| (order.line, refusal)));
     }
-    refuse(refusals)
+    Ok(refusals)
 }
 
-fn refuse(mut refusals: Vec<(Option<u64>, Failure)>) -> Result<()> {
+pub fn refuse(mut refusals: Vec<(Option<u64>, Failure)>) -> Result<()> {
     refusals.sort_by_key(|(line, _)| *line);
     let Some((_, first)) = refusals.first() else { return Ok(()) };
     let describe = |(line, refusal): &(Option<u64>, Failure)| {

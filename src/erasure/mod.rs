@@ -8,6 +8,7 @@ pub mod enable;
 mod first_receipt;
 mod guard;
 mod in_stores;
+mod issued;
 pub mod leftovers;
 mod mentions;
 pub mod order;
@@ -20,20 +21,26 @@ mod store_holds;
 mod store_plan;
 mod store_report;
 mod survey;
+mod turns;
 pub mod view;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail};
+use rusqlite::Connection;
 
 use self::draft::Draft;
 use self::in_stores::Pass;
 pub use self::in_stores::StoreError;
+use self::issued::Issued;
 use self::order::Order;
+use self::plan::{Depth, Plan};
 use self::scrubbing::Scrubbing;
+pub use self::turns::List;
 use self::view::ReceiptView;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
+use crate::ledger::tables::Table;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 use crate::sqlite::scrub::Method;
 use crate::subjects::placement::Checks;
@@ -58,41 +65,96 @@ impl Run {
     pub fn is_rehearsal(self) -> bool {
         self.extent == Extent::Rehearsal
     }
+
+    fn is_one_turn(self) -> bool {
+        self.is_rehearsal() || self.require_full
+    }
 }
 
 #[derive(Default)]
 pub struct Outcome {
+    /// All of a rehearsal's. Of a real run's, which may be too many to hold, the first page.
     pub receipts: Vec<ReceiptView>,
+    further: Vec<Issued>,
     pub store_errors: Vec<StoreError>,
     /// Set if the erasure stands but is not finished, or if a rehearsal foresees that.
     pub shortfall: Option<Failure>,
 }
 
-/// Erasures that share one transaction and one scrub.
+impl Outcome {
+    pub fn count(&self) -> usize {
+        self.receipts.len() + self.further.len()
+    }
+
+    /// Visits every receipt, a page at a time.
+    pub fn each_page(&self, db: &Connection, mut visit: impl FnMut(&[ReceiptView]) -> Result<()>) -> Result<()> {
+        visit(&self.receipts)?;
+        let mut rest = &self.further[..];
+        while !rest.is_empty() {
+            let page = issued::first_page(db, rest)?;
+            visit(&page)?;
+            rest = &rest[page.len()..];
+        }
+        Ok(())
+    }
+}
+
+/// Erasures that share one scrub, and one transaction unless they are taken in turns.
 pub struct Batch<'w> {
     pub change: Change<'w>,
     run: Run,
+    /// Those that are needed again: a real run lets go of each as soon as it is sealed.
     drafts: Vec<Draft>,
+    issued: Vec<Issued>,
+    /// The rowids of the facts that a rehearsal has left in place, where the real run deletes them.
+    rehearsed_facts: HashSet<i64>,
+    /// The work of this turn so far, in records.
+    load: usize,
+    /// Whether turns have taken a list in another order than its own.
+    is_reordered: bool,
     needs_scrub: bool,
 }
 
 impl<'w> Batch<'w> {
+    pub fn begin(writer: &'w Writer, run: Run) -> Result<Self> {
+        Ok(Self::new(if run.is_rehearsal() { writer.rehearse()? } else { writer.begin()? }, run))
+    }
+
     pub fn new(change: Change<'w>, run: Run) -> Self {
-        Self { change, run, drafts: Vec::new(), needs_scrub: false }
+        let (drafts, issued, rehearsed_facts) = Default::default();
+        Self { change, run, drafts, issued, rehearsed_facts, load: 0, is_reordered: false, needs_scrub: false }
     }
 
     pub fn erase(&mut self, orders: Vec<Order>, checks: Checks) -> Result<()> {
-        let mut plans = plan::make(&self.change, orders, self.run.is_rehearsal())?;
+        let mut plans = self.plan(orders)?;
         survey::survey(&self.change, &mut plans)?;
+        self.carry_out(plans, checks)
+    }
+
+    fn plan(&self, orders: Vec<Order>) -> Result<Vec<Plan>> {
+        let depth = if self.run.is_rehearsal() { Depth::Listing } else { Depth::Rows };
+        plan::make(&self.change, orders, depth, &self.rehearsed_facts)
+    }
+
+    fn carry_out(&mut self, plans: Vec<Plan>, checks: Checks) -> Result<()> {
         guard::check(&self.change, &plans, checks)?;
         apply::apply(&self.change, &plans)?;
+        for plan in &plans {
+            self.load += turns::RECEIPT + plan.rows.values().map(Vec::len).sum::<usize>().max(plan.found.len());
+            if !self.change.has_lock && plan.order.mode == Mode::Delete {
+                self.rehearsed_facts.extend(plan.rows.get(&Table::Facts).into_iter().flatten());
+            }
+        }
         let drafts = plans.into_iter().map(|plan| Draft::record(&mut self.change, plan)).collect::<Result<Vec<_>>>()?;
         anonymize::anonymize(
             self.change.db,
             drafts.iter().filter(|draft| !draft.is_unfinished()).map(|draft| &draft.order),
         )?;
         self.needs_scrub |= drafts.iter().any(|draft| draft.order.mode == Mode::Delete);
-        self.drafts.extend(drafts);
+        if !self.run.is_rehearsal() {
+            self.issued.extend(drafts.iter().map(Issued::of));
+        }
+        self.drafts.extend(drafts.into_iter().filter(|draft| draft.is_unfinished() || self.run.is_one_turn()));
         Ok(())
     }
 
@@ -102,7 +164,7 @@ impl<'w> Batch<'w> {
     }
 
     pub fn finish(self) -> Result<Outcome> {
-        let Self { mut change, run, mut drafts, needs_scrub } = self;
+        let Self { mut change, run, mut drafts, mut issued, needs_scrub, is_reordered, .. } = self;
         let writer = change.writer;
         if run.require_full {
             require_full(&change, drafts.clone())?;
@@ -110,11 +172,12 @@ impl<'w> Batch<'w> {
         if run.is_rehearsal() {
             let store_errors = Pass::Rehearsal(&change).through_stores(&mut drafts);
             close(&mut change, &mut drafts)?;
-            let receipts = views(writer, drafts)?.into_iter().map(ReceiptView::into_dry_run).collect();
+            let receipts =
+                drafts.into_iter().map(|draft| ReceiptView::of_rehearsal(change.db, draft)).collect::<Result<_>>()?;
             let causes = Vec::from_iter(store_errors.iter().map(StoreError::foreseen));
             let shortfall =
                 (!causes.is_empty()).then(|| Kind::StoreFailed.because(causes.join("\n")).hint("nothing was changed"));
-            return Ok(Outcome { receipts, store_errors, shortfall });
+            return Ok(Outcome { receipts, further: Vec::new(), store_errors, shortfall });
         }
         let scrubs = run.extent == Extent::Full && needs_scrub;
         let (store_errors, trouble) = if drafts.iter().any(Draft::is_unfinished) {
@@ -133,9 +196,13 @@ impl<'w> Batch<'w> {
         } else {
             (Vec::new(), commit(change, scrubs)?)
         };
-        let receipts = views(writer, drafts)?;
-        let shortfall = shortfall(&receipts, &store_errors, trouble);
-        Ok(Outcome { receipts, store_errors, shortfall })
+        if is_reordered {
+            issued.sort_by_key(Issued::line);
+        }
+        let receipts = issued::first_page(&writer.ledger.db, &issued)?;
+        issued.drain(..receipts.len());
+        let outcome = Outcome { receipts, further: issued, store_errors, shortfall: None };
+        Ok(Outcome { shortfall: shortfall(&writer.ledger.db, &outcome, trouble)?, ..outcome })
     }
 }
 
@@ -175,25 +242,22 @@ fn commit(mut change: Change<'_>, scrubs: bool) -> Result<Option<Failure>> {
     })
 }
 
-fn views(writer: &Writer, drafts: Vec<Draft>) -> Result<Vec<ReceiptView>> {
-    drafts.into_iter().map(|draft| ReceiptView::of_draft(&writer.ledger.db, draft)).collect()
-}
-
-fn is_unfinished(view: &ReceiptView) -> bool {
-    view.receipt.status == Status::Unfinished
-}
-
-fn shortfall(receipts: &[ReceiptView], store_errors: &[StoreError], trouble: Option<Failure>) -> Option<Failure> {
-    if receipts.iter().any(is_unfinished) {
-        let of_stores = store_errors.iter().map(|error| format!("the store {} failed: {}", error.store, error.message));
+fn shortfall(db: &Connection, outcome: &Outcome, trouble: Option<Failure>) -> Result<Option<Failure>> {
+    let (mut is_unfinished, mut is_pending) = (false, outcome.receipts.is_empty());
+    outcome.each_page(db, |page| {
+        is_unfinished |= page.iter().any(|view| view.receipt.status == Status::Unfinished);
+        is_pending |= page.iter().any(|view| view.scrub == ScrubState::Pending);
+        Ok(())
+    })?;
+    if is_unfinished {
+        let of_stores =
+            outcome.store_errors.iter().map(|error| format!("the store {} failed: {}", error.store, error.message));
         let causes: Vec<_> = of_stores.chain(trouble.map(|trouble| trouble.message)).collect();
         let message = format!("the erasure is unfinished: {}", causes.join("\n"));
-        return Some(Kind::StoreFailed.because(message).hint("mend that, then run the same command again"));
+        return Ok(Some(Kind::StoreFailed.because(message).hint("mend that, then run the same command again")));
     }
-    if !receipts.is_empty() && receipts.iter().all(|view| view.scrub != ScrubState::Pending) {
-        return None;
-    }
-    let trouble = trouble?;
-    let message = format!("the records are erased, but their bytes may remain: {}", trouble.message);
-    Some(if trouble.kind == Kind::LedgerCorrupt { Failure { message, ..trouble } } else { scrubbing::pending(message) })
+    Ok(trouble.filter(|_| is_pending).map(|trouble| {
+        let message = format!("the records are erased, but their bytes may remain: {}", trouble.message);
+        if trouble.kind == Kind::LedgerCorrupt { Failure { message, ..trouble } } else { scrubbing::pending(message) }
+    }))
 }

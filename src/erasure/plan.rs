@@ -1,8 +1,9 @@
 //! Works out which of the ledger's rows an order reaches. Changes nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
+use rusqlite::Connection;
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -14,7 +15,7 @@ use crate::base::time::Timestamp;
 use crate::keys::{Key, RecordRef};
 use crate::ledger::journal::Leaf;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::records::{Reader, Record};
+use crate::ledger::records::{self, Reader, Record};
 use crate::ledger::requests;
 use crate::ledger::tables::{FactStatus, Table};
 use crate::proof::document::redacted_leaf;
@@ -42,6 +43,16 @@ pub struct RecordId {
     pub key: Option<Box<str>>,
 }
 
+/// How much a plan works out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Only what the guard needs.
+    Outline,
+    Rows,
+    /// Also the records' ids, for a rehearsal.
+    Listing,
+}
+
 pub struct Plan {
     pub order: Order,
     /// One for each target.
@@ -64,19 +75,32 @@ pub struct Plan {
     now: Timestamp,
 }
 
-pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Result<Vec<Plan>> {
+/// How many records an order names, without those that only quote them.
+pub fn count_records(db: &Connection, order: &Order) -> Result<usize> {
+    match order.keyspace {
+        Keyspace::Subjects => order.ids().map(|(_, id)| records::count_of_subject(db, &order.project, id)).sum(),
+        _ => Ok(order.targets.len()),
+    }
+}
+
+/// `gone` has the rowids of the facts that a rehearsal has only pretended to delete.
+pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSet<i64>) -> Result<Vec<Plan>> {
     let mut plans = Vec::with_capacity(orders.len());
     let mut sought: BTreeMap<String, Sought> = BTreeMap::new();
     for order in orders {
-        let mut plan = Plan::new(order.clone(), change.now, list_records);
+        let mut plan = Plan::new(order.clone(), change.now, depth == Depth::Listing);
+        let seeks_quotes = plan.remaining.is_some() && (order.cascade || depth != Depth::Outline);
         for (target, id) in order.ids() {
             plan.found[target as usize] = match &order.keyspace {
+                Keyspace::Subjects if depth == Depth::Outline => {
+                    if records::has_subject(change.db, &order.project, id)? { Found::Data } else { Found::Nothing }
+                }
                 Keyspace::Subjects => plan.add_subject(change, target, id)?,
                 Keyspace::Records(table) => {
                     let mut reader = Reader::new(change.db, *table)?;
                     let Some(rowid) = reader.find(&order.project, id)? else { continue };
                     reader.with(rowid, |record| {
-                        if order.mode == Mode::Delete && *table == Table::Facts {
+                        if seeks_quotes {
                             sought.entry(order.project.clone()).or_default().add(record, (plans.len(), target));
                         }
                         plan.add_named(change.key, target, record)
@@ -93,7 +117,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, list_records: bool) -> Resu
             Reader::new(change.db, table)?
                 .with(rowid, |record| place_quote(change.key, &mut plans, &claims, record))?;
         }
-        for claims in sought.siblings(change.db, &project)? {
+        for claims in sought.siblings(change.db, &project, gone)? {
             for plan in BTreeSet::from_iter(claims.iter().map(|&(plan, _)| plan)) {
                 plans[plan].leave(Table::Facts);
             }
@@ -214,6 +238,15 @@ impl Plan {
     fn list(&mut self, keyspace: &str, id: &str) {
         if let Some(records) = &mut self.records {
             records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: None });
+        }
+    }
+
+    /// Takes over what the survey has added to an outline of the same order.
+    pub fn take_survey(&mut self, outline: Self) {
+        self.other_spellings = outline.other_spellings;
+        for (found, surveyed) in self.found.iter_mut().zip(outline.found).filter(|(found, _)| **found == Found::Nothing)
+        {
+            *found = surveyed;
         }
     }
 

@@ -1,7 +1,7 @@
 //! Finds the records in which a deleted fact's text may also stand: its source events, the other
 //! facts drawn from those, and the conflict sets and traces that name the fact or one of those events.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -42,7 +42,10 @@ impl Sought {
 
     /// For each fact that stays and was drawn from one of the events, the targets that were too. Only
     /// the facts of the same subjects, and of the events' subjects, are read.
-    pub fn siblings(&self, db: &Connection, project: &str) -> Result<Vec<Vec<Claim>>> {
+    pub fn siblings(&self, db: &Connection, project: &str, gone: &HashSet<i64>) -> Result<Vec<Vec<Claim>>> {
+        if self.events.is_empty() {
+            return Ok(Vec::new());
+        }
         let (mut events, mut facts) = (Reader::new(db, Table::Events)?, Reader::new(db, Table::Facts)?);
         let (mut subjects, mut siblings) = (self.subjects.clone(), Vec::new());
         for id in self.events.keys() {
@@ -51,7 +54,7 @@ impl Sought {
             }
         }
         for subject in subjects {
-            for rowid in facts.of_subject(project, &subject)? {
+            for rowid in facts.of_subject(project, &subject)?.into_iter().filter(|rowid| !gone.contains(rowid)) {
                 facts.with(rowid, |fact| {
                     let goes = self.facts.contains_key(&fact.id().to_ascii_lowercase());
                     if !goes && fact.status() != Some(FactStatus::Deleted) {

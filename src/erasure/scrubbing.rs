@@ -10,8 +10,11 @@ use crate::ledger::store_scrubs::{self, OwedScrub, Standing};
 use crate::ledger::{attachments, receipts};
 use crate::proof::entry::{Event, Scrub};
 use crate::proof::limits::{Limits, StoreLimit};
+use crate::sqlite::Pause;
 use crate::sqlite::scrub::{self, Method, Report};
 use crate::stores::{self, Timeouts};
+
+const RECEIPTS_PER_TURN: usize = 20_000;
 
 /// How the scrub went, after a change that stands either way.
 pub enum Scrubbing {
@@ -66,7 +69,7 @@ fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Resu
     let report = scrub::scrub_own(&ledger.db, &ledger.path, method, ledger.wait)
         .with_context(|| format!("cannot scrub {}", ledger.path.display()))?;
 
-    let mut change = writer.resume()?;
+    let change = writer.resume()?;
     let done: Vec<_> = owed.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
     done.iter().try_for_each(|(owed, scrubbed)| store_scrubs::pay(change.db, owed, scrubbed.limit.as_ref()))?;
     let entry = Scrub {
@@ -76,18 +79,35 @@ fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Resu
         stores: done.iter().map(|(owed, _)| owed.store.clone()).collect(),
         limits: Limits { ledger: report.out_of_reach.clone(), ..Limits::default() },
     };
-    let receipts_completed = complete_receipts(&mut change, entry)?;
-    change.commit()?;
+    let receipts_completed = complete_in_turns(change, &entry)?;
     Ok(Scrubbed { report, receipts_completed, stores })
 }
 
-/// Logs the scrub, with the limits of every store's scrub that these receipts have waited for.
-fn complete_receipts(change: &mut Change<'_>, mut entry: Scrub) -> Result<u64> {
-    let (db, finished) = (change.db, receipts::finished_by(change.db, &entry)?);
-    if finished.is_empty() {
-        return Ok(0);
+/// Each turn logs the scrub as far as its own receipts reach.
+fn complete_in_turns(mut change: Change<'_>, whole: &Scrub) -> Result<u64> {
+    let mut completed = 0;
+    loop {
+        let finished = receipts::finished_by(change.db, whole, RECEIPTS_PER_TURN)?;
+        let cut = finished.get(RECEIPTS_PER_TURN - 1).map(|(_, index)| index + 1);
+        complete(&mut change, &finished, Scrub { through: cut.unwrap_or(whole.through), ..whole.clone() })?;
+        completed += finished.len() as u64;
+        let (writer, locked_at) = (change.writer, change.began);
+        change.commit()?;
+        if cut.is_none() {
+            return Ok(completed);
+        }
+        Pause::after_turn(locked_at).wait_out();
+        change = writer.resume()?;
     }
-    for forget_id in &finished {
+}
+
+/// Logs the scrub, with the limits of every store's scrub that these receipts have waited for.
+fn complete(change: &mut Change<'_>, finished: &[(String, u64)], mut entry: Scrub) -> Result<()> {
+    if finished.is_empty() {
+        return Ok(());
+    }
+    let db = change.db;
+    for (forget_id, _) in finished {
         Standing::of(db, forget_id)?
             .limits
             .stores
@@ -96,8 +116,7 @@ fn complete_receipts(change: &mut Change<'_>, mut entry: Scrub) -> Result<u64> {
         store_scrubs::clear(db, forget_id)?;
     }
     let index = change.record(Event::Scrub(entry.clone()))?;
-    finished.iter().try_for_each(|forget_id| receipts::mark_scrubbed(db, forget_id, index, &entry))?;
-    Ok(finished.len() as u64)
+    finished.iter().try_for_each(|(forget_id, _)| receipts::mark_scrubbed(db, forget_id, index, &entry))
 }
 
 fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub {

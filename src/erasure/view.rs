@@ -38,13 +38,26 @@ pub struct ReceiptView {
 }
 
 /// What only the call that made a receipt knows, since a receipt has no subject's id.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Call {
     /// As they were named.
     pub ids: Vec<String>,
     pub other_spellings: BTreeMap<String, Vec<String>>,
     pub last_activity: Option<Timestamp>,
     pub matched_nothing: bool,
+}
+
+impl Call {
+    pub(super) fn of(draft: &Draft) -> Self {
+        let ids =
+            draft.order.targets.iter().map(|target| target.id.clone().unwrap_or_else(|| target.logged.to_string()));
+        Self {
+            ids: ids.collect(),
+            other_spellings: draft.other_spellings.clone(),
+            last_activity: draft.last_activity,
+            matched_nothing: !draft.matched,
+        }
+    }
 }
 
 impl ReceiptView {
@@ -62,25 +75,21 @@ impl ReceiptView {
         Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, leftovers, call: Call::default() })
     }
 
-    /// Read back from the ledger, so that what is shown is what was stored.
-    pub(super) fn of_draft(db: &Connection, draft: Draft) -> Result<Self> {
-        let Draft { order, receipt, matched, other_spellings, last_activity, records } = draft;
-        let view = Self::of(db, receipts::get(db, &receipt.forget_id)?)?;
-        let detail = &view.receipt.detail;
+    pub(super) fn made_by(self, mut call: Call, line: Option<u64>) -> Self {
+        let detail = &self.receipt.detail;
         let may_have_rows = detail
             .stores
             .iter()
             .any(|store| store.failed || !store.rows_shared.is_empty() || !store.rows_held.is_empty());
-        let matched_nothing = !matched && detail.deleted_count == 0 && !may_have_rows;
-        let ids = order.targets.iter().map(|target| target.id.clone().unwrap_or_else(|| target.logged.to_string()));
-        let call = Call { ids: ids.collect(), other_spellings, last_activity, matched_nothing };
-        Ok(Self { line: order.line, records, call, ..view })
+        call.matched_nothing &= detail.deleted_count == 0 && !may_have_rows;
+        Self { line, call, ..self }
     }
 
-    pub fn into_dry_run(mut self) -> Self {
-        (self.receipt.status, self.scrub) = (Status::DryRun, ScrubState::NotNeeded);
-        self.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
-        self
+    pub(super) fn of_rehearsal(db: &Connection, draft: Draft) -> Result<Self> {
+        let mut view = Self::of(db, receipts::get(db, draft.forget_id())?)?.made_by(Call::of(&draft), draft.order.line);
+        (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, draft.records);
+        view.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
+        Ok(view)
     }
 
     /// What the operator might take to be erased, and is not.

@@ -120,6 +120,10 @@ impl Key {
         Reference::of_digest(derive(&self.mac, &[b"store", keyspace.as_bytes(), text.as_bytes()]))
     }
 
+    pub fn list_ref<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Reference {
+        Reference::of_digest(derive(&self.mac, &Vec::from_iter(["list"].into_iter().chain(ids).map(str::as_bytes))))
+    }
+
     pub fn record_ref(&self, table: &str, id: &str) -> RecordRef {
         halve(derive(&self.mac, &[b"record", table.as_bytes(), id.to_ascii_lowercase().as_bytes()]))
     }

@@ -11,6 +11,7 @@ pub mod policies;
 pub mod projects;
 pub mod receipts;
 pub mod records;
+pub mod rehearsal;
 pub mod requests;
 pub mod rotations;
 pub mod store_scrubs;
@@ -39,8 +40,10 @@ const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: [u8; 4] = *b"FRGT";
 /// A sweep pays for each page that it reads. Larger pages than this would slow small writes.
 const PAGE_SIZE: u32 = 8_192;
-/// In KiB. It holds the id index of a million records, and leaves room under 256 MiB.
-const CACHE_SIZE: u32 = 80 * 1_024;
+/// In KiB.
+const CACHE_SIZE: u32 = 32 * 1_024;
+/// It holds the id index of a million records.
+const LARGE_CACHE_SIZE: u32 = 80 * 1_024;
 
 /// Where a ledger's three files are, and how long to wait for another program's lock.
 pub struct Location {
@@ -125,9 +128,15 @@ impl Ledger {
 
     /// The first change to a ledger of an earlier format migrates it.
     pub fn write_transaction(&self) -> Result<Transaction<'_>> {
+        self.db.execute_batch("PRAGMA temp_store = DEFAULT")?;
         let transaction = self.db.write_transaction()?;
         migrations::migrate(&transaction)?;
         Ok(transaction)
+    }
+
+    /// For work that comes back to the pages of an index again and again.
+    pub fn enlarge_cache(&self) -> Result<()> {
+        Ok(self.db.pragma_update(None, "cache_size", -i64::from(LARGE_CACHE_SIZE))?)
     }
 
     pub fn key(&self, path: &Path) -> Result<Key> {
@@ -147,15 +156,21 @@ impl Ledger {
 
     /// Tables with rows that an application added beside ours, where no erasure reaches.
     pub fn foreign_tables(&self) -> Result<Vec<String>> {
-        let is_ours = |name: &str| SCHEMA.contains(&format!("CREATE TABLE {name} ("));
         let names: Vec<String> =
             self.db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'", [])?;
-        if names.iter().all(|name| is_ours(name)) {
+        if names.iter().all(|name| is_our_table(name)) {
             return Ok(Vec::new());
         }
         let tables = catalog::tables(&self.db)?.into_iter();
-        Ok(tables.filter(|table| !is_ours(&table.name) && table.holds_data(&self.db)).map(|table| table.name).collect())
+        Ok(tables
+            .filter(|table| !is_our_table(&table.name) && table.holds_data(&self.db))
+            .map(|table| table.name)
+            .collect())
     }
+}
+
+fn is_our_table(name: &str) -> bool {
+    SCHEMA.contains(&format!("CREATE TABLE {name} ("))
 }
 
 pub fn verifier_key(db: &Connection) -> Result<VerifierKey> {

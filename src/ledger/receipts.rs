@@ -142,15 +142,19 @@ pub fn count_awaiting_scrub(db: &Connection, project: Option<&str>) -> Result<u6
     )
 }
 
-/// The waiting deletions that a scrub finishes.
-pub fn finished_by(db: &Connection, scrub: &Scrub) -> Result<Vec<String>> {
-    let sql = format!("SELECT forget_id, coalesce(log_index, 0) FROM forget_receipts WHERE {AWAITING_SCRUB}");
-    let waiting: Vec<(String, u64)> = db.rows(&sql, [], |row| row.try_into())?;
-    Ok(waiting.into_iter().filter(|(id, index)| scrub.finishes(*index, id)).map(|(id, _)| id).collect())
+/// The first `most` of the waiting deletions that a scrub finishes, each with its index in the log.
+pub fn finished_by(db: &Connection, scrub: &Scrub, most: usize) -> Result<Vec<(String, u64)>> {
+    let sql = format!(
+        "SELECT forget_id, coalesce(log_index, 0) AS logged FROM forget_receipts
+         WHERE {AWAITING_SCRUB} AND logged < ?1 AND forget_id NOT IN (SELECT value FROM json_each(?2))
+         ORDER BY logged LIMIT ?3"
+    );
+    db.rows(&sql, params![scrub.through, serde_json::to_string(&scrub.except)?, most], |row| row.try_into())
 }
 
 pub fn mark_scrubbed(db: &Connection, forget_id: &str, scrub_index: u64, scrub: &Scrub) -> Result<()> {
-    let limits = scrub.limits.within(&get(db, forget_id)?.receipt.detail.stores);
+    let stores = if scrub.limits.stores.is_empty() { Vec::new() } else { get(db, forget_id)?.receipt.detail.stores };
+    let limits = scrub.limits.within(&stores);
     let json = if limits.is_empty() { None } else { Some(serde_json::to_string(&limits)?) };
     let sql = "UPDATE forget_receipts SET scrub = ?2, scrub_index = ?3, scrub_method = ?4, scrub_limits = ?5
                WHERE forget_id = ?1";

@@ -122,6 +122,11 @@ pub fn has_subject(db: &Connection, project: &str, subject: &str) -> Result<bool
     Ok(false)
 }
 
+pub fn count_of_subject(db: &Connection, project: &str, subject: &str) -> Result<usize> {
+    let count = |table| format!("SELECT count(*) FROM {table} WHERE {IN_PROJECT} AND {OF_SUBJECT}");
+    Table::VARIANTS.iter().map(|table| db.value::<usize>(&count(table), [project, subject])).sum()
+}
+
 /// Walks an index by seeks. `next_sql` gives the first value after `?2`, and `visit` returns the bytes
 /// to seek past, or `None` to stop.
 fn seek_through(

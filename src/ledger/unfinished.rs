@@ -6,6 +6,7 @@ use rusqlite::{Connection, Row, params};
 use super::attachments::Attachment;
 use super::journal;
 use super::migrations::added_column;
+use crate::proof::ids::Reference;
 use crate::sqlite::Query;
 
 /// What a rerun must name to finish an erasure.
@@ -71,6 +72,19 @@ pub fn find(db: &Connection, project: &str, rerun: &Rerun) -> Result<Option<Stri
     let (column, value) = rerun.column_and_value();
     let sql = format!("SELECT forget_id FROM unfinished_erasures WHERE project_id = ?1 AND {column} = ?2");
     db.row(&sql, [project, value], |row| row.get(0))
+}
+
+pub fn begin_list(db: &Connection, list: &Reference) -> Result<()> {
+    db.run("INSERT OR IGNORE INTO unfinished_lists VALUES (?1)", [list]).map(drop)
+}
+
+/// Whether an erasure of this list has stopped between two turns.
+pub fn has_list(db: &Connection, list: &Reference) -> Result<bool> {
+    db.any("SELECT 1 FROM unfinished_lists WHERE list_ref = ?1", [list])
+}
+
+pub fn end_list(db: &Connection, list: &Reference) -> Result<()> {
+    db.run("DELETE FROM unfinished_lists WHERE list_ref = ?1", [list]).map(drop)
 }
 
 pub fn list(db: &Connection) -> Result<Vec<Intent>> {

@@ -7,10 +7,11 @@ use anyhow::Result;
 use crate::audit::Writer;
 use crate::erasure::order::Target;
 use crate::erasure::order::{Order, Origin};
-use crate::erasure::{Batch, Outcome, Run};
+use crate::erasure::{Batch, List, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::projects;
 use crate::ledger::tables::Table;
+use crate::ledger::{projects, unfinished};
+use crate::proof::ids::Reference;
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
 use crate::subjects::placement;
@@ -25,14 +26,13 @@ pub fn facts(
     cascade: bool,
     run: Run,
 ) -> Result<Outcome> {
-    let mut batch = Batch::new(writer.begin()?, run);
+    let batch = Batch::begin(writer, run)?;
     let project = projects::chosen(batch.change.db, project)?;
     let mut seen = HashSet::new();
-    let distinct = ids.iter().filter(|listed| seen.insert(listed.id.to_ascii_lowercase()));
-    let orders = distinct
-        .map(|listed| Order { cascade, ..order(writer, &project, mode, Keyspace::Records(Table::Facts), listed) });
-    batch.erase(orders.collect(), Checks::default())?;
-    batch.finish()
+    let distinct = Vec::from_iter(ids.iter().filter(move |listed| seen.insert(listed.id.to_ascii_lowercase())));
+    let order =
+        |at: usize| Order { cascade, ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[at]) };
+    batch.erase_list(&List { name: name_of(writer, ids), length: distinct.len(), order: &order }, Checks::default())
 }
 
 pub fn subjects(
@@ -43,7 +43,11 @@ pub fn subjects(
     checks: Checks,
     run: Run,
 ) -> Result<Outcome> {
-    let mut batch = Batch::new(writer.begin()?, run);
+    let batch = Batch::begin(writer, run)?;
+    let name = name_of(writer, ids);
+    // Those that a stopped run has erased did match.
+    let checks =
+        Checks { require_match: checks.require_match && !unfinished::has_list(batch.change.db, &name)?, ..checks };
     let listed: BTreeMap<_, _> = ids.iter().map(|listed| (listed.id.as_str(), listed)).collect();
     let mut orders = Vec::new();
     for (project, subjects) in
@@ -52,8 +56,11 @@ pub fn subjects(
         orders
             .extend(subjects.iter().map(|subject| order(writer, &project, mode, Keyspace::Subjects, listed[subject])));
     }
-    batch.erase(orders, checks)?;
-    batch.finish()
+    batch.erase_list(&List { name, length: orders.len(), order: &|at| orders[at].clone() }, checks)
+}
+
+fn name_of(writer: &Writer, ids: &[ListedId]) -> Reference {
+    writer.key.list_ref(ids.iter().map(|listed| &*listed.id))
 }
 
 fn order(writer: &Writer, project: &str, mode: Mode, keyspace: Keyspace, listed: &ListedId) -> Order {

@@ -9,6 +9,7 @@ use crate::import::{self, Imported};
 use crate::proof::entry::Event;
 
 pub fn import(writer: &Writer, paths: &[PathBuf], project: Option<&str>) -> Result<Imported> {
+    writer.ledger.enlarge_cache()?;
     writer.commit(|change| {
         let counts = import::import(change.db, change.key, paths, project, change.now)?;
         if counts.imported > 0 {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
+use rusqlite::{Connection, params};
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -22,6 +23,9 @@ use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
 use crate::sqlite::{Query, readable};
 use crate::subjects::placement::Checks;
+
+/// A receipt names every id, and is read whole. So a rule with more records than this gives several.
+const RECORDS_PER_RECEIPT: usize = 50_000;
 
 pub fn named(id: &str) -> Result<Policy> {
     let unknown = || {
@@ -73,60 +77,78 @@ pub struct Unreadable {
 }
 
 /// Which records a rule looks at, and which time it counts from.
-fn rule(policy: Policy) -> Option<(Table, &'static str, &'static str)> {
+#[derive(Clone, Copy)]
+struct Rule {
+    table: Table,
+    condition: &'static str,
+    time: &'static str,
+}
+
+fn rule(policy: Policy) -> Option<Rule> {
     const STATUS_SINCE: &str = "coalesce(status_changed_at, recorded_to)";
-    match policy {
-        Policy::ExpireFacts => {
-            Some((Table::Facts, "status IN ('active', 'candidate') AND valid_to IS NOT NULL", "valid_to"))
-        }
-        Policy::PurgeDisabled => Some((Table::Facts, "status = 'disabled'", STATUS_SINCE)),
-        Policy::PurgeSuperseded => Some((Table::Facts, "status = 'superseded'", STATUS_SINCE)),
-        Policy::PurgeEvents => Some((Table::Events, "true", "coalesce(occurred_at, recorded_at)")),
-        Policy::PurgeTraces => Some((Table::ContextTraces, "true", "created_at")),
-        Policy::BlockReimport | Policy::FourEyes | Policy::RedactRequests => None,
-    }
+    let (table, condition, time) = match policy {
+        Policy::ExpireFacts => (Table::Facts, "status IN ('active', 'candidate') AND valid_to IS NOT NULL", "valid_to"),
+        Policy::PurgeDisabled => (Table::Facts, "status = 'disabled'", STATUS_SINCE),
+        Policy::PurgeSuperseded => (Table::Facts, "status = 'superseded'", STATUS_SINCE),
+        Policy::PurgeEvents => (Table::Events, "true", "coalesce(occurred_at, recorded_at)"),
+        Policy::PurgeTraces => (Table::ContextTraces, "true", "created_at"),
+        Policy::BlockReimport | Policy::FourEyes | Policy::RedactRequests => return None,
+    };
+    Some(Rule { table, condition, time })
+}
+
+/// What is older is due. `None` if the policy is off.
+fn cutoff(db: &Connection, policy: Policy, now: Timestamp) -> Result<Option<Timestamp>> {
+    let state = policy.state(db)?;
+    Ok(state.enabled.then(|| state.after.map_or(now, |after| now.minus(after))))
 }
 
 pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome, Skipped)> {
-    let mut batch = Batch::new(writer.begin()?, run);
-    let db = batch.change.db;
+    let (db, now) = (&writer.ledger.db, Timestamp::now());
+    // Then one rule takes what another has just disabled, which only real writes can show.
+    let is_chained = cutoff(db, Policy::PurgeDisabled, now)? == Some(now);
+    let candidates = candidates(db, project, is_chained)?;
+    let batch = if is_chained { Batch::new(writer.begin()?, run) } else { Batch::begin(writer, run)? };
     if project.is_some() {
         projects::known(db, project)?;
     }
-    let mut selection = Selection {
-        project,
-        held: holds::standing(db, project)?.into_iter().map(|hold| hold.state.subject_ref).collect(),
-        skipped: Skipped { stores_not_reached: attachments::names(db, project)?, ..Skipped::default() },
-    };
+    let skipped = Skipped { stores_not_reached: attachments::names(db, project)?, ..Skipped::default() };
+    let mut selection = Selection { project, held: HashSet::new(), skipped };
+    let of_records = candidates
+        .iter()
+        .flat_map(|(policy, rowids)| rowids.chunks(RECORDS_PER_RECEIPT).map(move |rowids| (*policy, rowids)));
+    let outcome =
+        batch.in_turns(of_records.chain([(Policy::RedactRequests, &[][..])]), |batch, (policy, rowids)| {
+            let orders = selection.orders(&batch.change, policy, rowids)?;
+            batch.erase(orders, Checks::default())
+        })?;
+    Ok((outcome, selection.skipped))
+}
+
+/// By policy, the rowids of the records that may be due. Whole tables are read for this, so without the write lock.
+fn candidates(db: &Connection, project: Option<&str>, is_chained: bool) -> Result<Vec<(Policy, Vec<i64>)>> {
+    let mut found: Vec<(Policy, Vec<i64>)> = Vec::new();
     for &policy in Policy::VARIANTS {
-        let state = policy.state(db)?;
-        if !state.enabled {
+        let (Some(Rule { table, condition, time }), Some(cutoff)) =
+            (rule(policy), cutoff(db, policy, Timestamp::now())?)
+        else {
             continue;
-        }
-        let cutoff = state.after.map_or(batch.change.now, |after| batch.change.now.minus(after));
-        let mode = if policy == Policy::ExpireFacts { Mode::Disable } else { Mode::Delete };
-        let (keyspace, due) = match rule(policy) {
-            Some(rule) => {
-                (Keyspace::Records(rule.0), selection.due_records(&batch.change, policy, mode, rule, cutoff)?)
-            }
-            None if policy == Policy::RedactRequests => {
-                (Keyspace::Requests, selection.due_requests(&batch.change, cutoff)?)
-            }
-            None => continue,
         };
-        let orders = due.into_iter().map(|(project, mut ids)| {
-            ids.sort_unstable();
-            Order::new(
-                &project,
-                mode,
-                keyspace.clone(),
-                ids.into_iter().map(LoggedId::impersonal).map(Target::impersonal).collect(),
-                Origin::Policy(policy),
-            )
-        });
-        batch.erase(orders.collect(), Checks::default())?;
+        let expiring =
+            found.iter().filter(|(of, _)| is_chained && (*of, policy) == (Policy::ExpireFacts, Policy::PurgeDisabled));
+        let mut rowids: Vec<i64> = expiring.flat_map(|(_, rowids)| rowids).copied().collect();
+        let sql = format!("SELECT rowid, {time} FROM {table} WHERE {condition} AND (?1 IS NULL OR {IN_PROJECT})");
+        db.each(&sql, [project], |row| {
+            if Timestamp::read(&readable(row.get_ref(1)?)).is_none_or(|time| time <= cutoff) {
+                rowids.push(row.get(0)?);
+            }
+            Ok(())
+        })?;
+        rowids.sort_unstable();
+        rowids.dedup();
+        found.push((policy, rowids));
     }
-    Ok((batch.finish()?, selection.skipped))
+    Ok(found)
 }
 
 struct Selection<'a> {
@@ -140,26 +162,43 @@ struct Selection<'a> {
 type Due = BTreeMap<String, Vec<String>>;
 
 impl Selection<'_> {
+    /// Looks at the policy, the holds and the candidates as they are now, under the lock.
+    fn orders(&mut self, change: &Change<'_>, policy: Policy, candidates: &[i64]) -> Result<Vec<Order>> {
+        let Some(cutoff) = cutoff(change.db, policy, change.now)? else { return Ok(Vec::new()) };
+        self.held = holds::standing(change.db, self.project)?.into_iter().map(|hold| hold.state.subject_ref).collect();
+        let mode = if policy == Policy::ExpireFacts { Mode::Disable } else { Mode::Delete };
+        let (keyspace, due) = match rule(policy) {
+            Some(rule) => (Keyspace::Records(rule.table), self.due_records(change, policy, rule, cutoff, candidates)?),
+            None => (Keyspace::Requests, self.due_requests(change, cutoff)?),
+        };
+        let order = |(project, mut ids): (String, Vec<String>)| {
+            ids.sort_unstable();
+            let targets = ids.into_iter().map(LoggedId::impersonal).map(Target::impersonal).collect();
+            Order::new(&project, mode, keyspace.clone(), targets, Origin::Policy(policy))
+        };
+        Ok(due.into_iter().map(order).collect())
+    }
+
     fn due_records(
         &mut self,
         change: &Change<'_>,
         policy: Policy,
-        mode: Mode,
-        (table, condition, time): (Table, &str, &str),
+        Rule { table, condition, time }: Rule,
         cutoff: Timestamp,
+        candidates: &[i64],
     ) -> Result<Due> {
         let sql = format!(
-            "SELECT id, project_id, subject_id, {time} FROM {table} WHERE {condition} AND (?1 IS NULL OR {IN_PROJECT})"
+            "SELECT id, project_id, subject_id, {time} FROM {table}
+             WHERE rowid IN (SELECT value FROM json_each(?2)) AND {condition} AND (?1 IS NULL OR +{IN_PROJECT})"
         );
+        let heeds_holds = policy != Policy::ExpireFacts && !self.held.is_empty();
         let mut due = Due::new();
-        change.db.each(&sql, [self.project], |row| {
+        change.db.each(&sql, params![self.project, serde_json::to_string(candidates)?], |row| {
             let text = |position: usize| row.get_ref(position).map(readable);
             match Timestamp::read(&text(3)?) {
                 None => self.skipped.unreadable.push(Unreadable { policy, keyspace: table, id: text(0)? }),
                 Some(time) if time > cutoff => {}
-                Some(_)
-                    if mode == Mode::Delete && self.held.contains(&change.key.subject_ref(&text(1)?, &text(2)?)) =>
-                {
+                Some(_) if heeds_holds && self.held.contains(&change.key.subject_ref(&text(1)?, &text(2)?)) => {
                     self.skipped.skipped_held += 1
                 }
                 Some(_) => due.entry(text(1)?).or_default().push(text(0)?),

@@ -13,7 +13,7 @@ use crate::proof::receipt::Mode;
 use crate::subjects::placement::Checks;
 
 pub fn prune(writer: &Writer, store: &str, run: Run) -> Result<Outcome> {
-    let mut batch = Batch::new(writer.begin()?, run);
+    let mut batch = Batch::begin(writer, run)?;
     let db = batch.change.db;
     // A prune that was stopped can be finished though its store has been removed.
     let stopped = unfinished::list(db)?.into_iter().find(|intent| intent.rerun == Rerun::Prune(store.to_owned()));

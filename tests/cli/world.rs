@@ -98,7 +98,7 @@ fn exit_status_of(error: &str) -> i32 {
         _ if error.starts_with("invalid_") => 2,
         _ if error.ends_with("_not_found") => 3,
         "verification_failed" | "text_found" | "check_failed" => 5,
-        "scrub_pending" | "store_failed" | "audit_log_behind" => 6,
+        "scrub_pending" | "store_failed" | "audit_log_behind" | "erasure_unfinished" => 6,
         "ledger_busy" => 7,
         "interrupted" => 130,
         _ => 4,

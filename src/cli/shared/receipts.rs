@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
-
 use super::output::{self, short};
 use super::verdict;
 use crate::base::text::{counted, quoted, quoted_list};
@@ -16,21 +14,6 @@ pub const HEADINGS: &[&str] = &["RECEIPT", "DATE", "PROJECT", "ACTION", "RECORDS
 /// How many subjects a plan names for one receipt.
 const NAMED_IN_PLAN: usize = 10;
 const RECORDS_IN_PREVIEW: usize = 20;
-
-/// The JSON of several receipts, with whatever else the command reports.
-#[derive(Serialize)]
-pub struct Receipts<'a, Rest> {
-    receipts: &'a [ReceiptView],
-    count: usize,
-    #[serde(flatten)]
-    rest: Rest,
-}
-
-impl<'a, Rest> Receipts<'a, Rest> {
-    pub fn of(outcome: &'a Outcome, rest: Rest) -> Self {
-        Self { receipts: &outcome.receipts, count: outcome.receipts.len(), rest }
-    }
-}
 
 pub fn warnings(outcome: &Outcome) -> Vec<String> {
     let mut seen = HashSet::new();
@@ -216,14 +199,18 @@ pub fn preview(views: &[ReceiptView]) -> String {
     views.iter().map(plan).collect::<Vec<_>>().join("\n") + &records(views, RECORDS_IN_PREVIEW)
 }
 
+pub fn table(views: &[ReceiptView]) -> String {
+    let is_of_list = views.first().is_some_and(|first| first.line.is_some());
+    if is_of_list { by_line(views) } else { output::table(HEADINGS, views.iter().map(row)) }
+}
+
 /// The verdict, one receipt in full or a table of several, and the records that a dry run lists.
 pub fn render(views: &[ReceiptView]) -> String {
     let receipts = match views {
         [] => return String::new(),
         [view] if view.line.is_none() => card(view),
         [view] => format!("{}\n\n{}", by_line(views), card(view)),
-        [first, ..] if first.line.is_some() => by_line(views),
-        _ => output::table(HEADINGS, views.iter().map(row)),
+        _ => table(views),
     };
     format!("{}\n\n{receipts}{}", verdict::of(views), records(views, usize::MAX))
 }

@@ -4,45 +4,79 @@ use super::output::{self, short};
 use crate::erasure::view::ReceiptView;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 
+/// Each flag says that it is so for some receipt.
+#[derive(Default)]
+pub struct Verdict {
+    is_dry_run: bool,
+    is_unfinished: bool,
+    deletes: bool,
+    found_data: bool,
+    is_partial: bool,
+    is_uncounted: bool,
+    has_lookalikes: bool,
+    is_pending: bool,
+    is_limited: bool,
+    next: Vec<String>,
+}
+
 pub fn of(views: &[ReceiptView]) -> String {
-    let any = |test: fn(&ReceiptView) -> bool| views.iter().any(test);
-    let is_partial = any(|view| view.receipt.detail.coverage == Some(Coverage::Partial));
-    let has_lookalikes = any(|view| view.receipt.detail.other_spellings > 0);
-    let left = match (is_partial, has_lookalikes) {
-        (true, _) => "some data was left",
-        (false, true) => "data under another spelling was left",
-        _ if any(|view| view.receipt.detail.coverage.is_none()) => "what was left is not all counted",
-        _ if any(|view| view.scrub == ScrubState::Limited) => "no row was left, but some bytes are out of reach",
-        _ if any(|view| view.scrub == ScrubState::Pending) => "no row was left",
-        _ => "nothing was left",
-    };
-    let mut next: Vec<String> = Vec::new();
-    let verdict = if any(|view| view.receipt.status == Status::DryRun) {
-        let would_leave = if is_partial || has_lookalikes { "some data" } else { "nothing" };
-        format!("Dry run: nothing was changed. The real run would leave {would_leave}.")
-    } else if any(|view| view.receipt.status == Status::Unfinished) {
-        next.push("forgetctl check  # says what to run again".to_owned());
-        "Not finished: a store may still hold rows.".to_owned()
-    } else if !any(|view| view.receipt.mode == Mode::Delete) {
-        "Disabled; nothing was deleted.".to_owned()
-    } else if any(|view| view.scrub == ScrubState::Pending) {
-        next.push("forgetctl scrub".to_owned());
-        format!("Deleted, and {left}. The bytes remain until the scrub.")
-    } else if any(|view| view.receipt.detail.deleted_count > 0) {
-        format!("Erased; {left}.")
-    } else {
-        format!("Nothing was found to erase; {left}.")
-    };
-    for step in views.iter().flat_map(|view| &view.leftovers).filter_map(|leftover| leftover.next.as_ref()) {
-        if !next.contains(step) {
-            next.push(step.clone());
-        }
-    }
+    let mut verdict = Verdict::default();
+    views.iter().for_each(|view| verdict.add(view));
     if let [view] = views
         && matches!(view.scrub, ScrubState::Complete | ScrubState::Limited)
     {
-        next.push(format!("forgetctl proof show {} --json", short(&view.receipt.forget_id)));
+        verdict.next.push(format!("forgetctl proof show {} --json", short(&view.receipt.forget_id)));
     }
-    let labels = std::iter::once("Next").chain(std::iter::repeat(""));
-    output::fields(&verdict, labels.zip(next))
+    verdict.to_text()
+}
+
+impl Verdict {
+    pub fn add(&mut self, view: &ReceiptView) {
+        let (receipt, detail) = (&view.receipt, &view.receipt.detail);
+        self.is_dry_run |= receipt.status == Status::DryRun;
+        self.is_unfinished |= receipt.status == Status::Unfinished;
+        self.deletes |= receipt.mode == Mode::Delete;
+        self.found_data |= detail.deleted_count > 0;
+        self.is_partial |= detail.coverage == Some(Coverage::Partial);
+        self.is_uncounted |= detail.coverage.is_none();
+        self.has_lookalikes |= detail.other_spellings > 0;
+        self.is_pending |= view.scrub == ScrubState::Pending;
+        self.is_limited |= view.scrub == ScrubState::Limited;
+        for step in view.leftovers.iter().filter_map(|leftover| leftover.next.as_ref()) {
+            if !self.next.contains(step) {
+                self.next.push(step.clone());
+            }
+        }
+    }
+
+    fn what_was_left(&self) -> &'static str {
+        match self {
+            Self { is_partial: true, .. } => "some data was left",
+            Self { has_lookalikes: true, .. } => "data under another spelling was left",
+            Self { is_uncounted: true, .. } => "what was left is not all counted",
+            Self { is_limited: true, .. } => "no row was left, but some bytes are out of reach",
+            Self { is_pending: true, .. } => "no row was left",
+            _ => "nothing was left",
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        let left = self.what_was_left();
+        let (verdict, first_step) = if self.is_dry_run {
+            let would_leave = if self.is_partial || self.has_lookalikes { "some data" } else { "nothing" };
+            (format!("Dry run: nothing was changed. The real run would leave {would_leave}."), None)
+        } else if self.is_unfinished {
+            ("Not finished: a store may still hold rows.".to_owned(), Some("forgetctl check  # says what to run again"))
+        } else if !self.deletes {
+            ("Disabled; nothing was deleted.".to_owned(), None)
+        } else if self.is_pending {
+            (format!("Deleted, and {left}. The bytes remain until the scrub."), Some("forgetctl scrub"))
+        } else if self.found_data {
+            (format!("Erased; {left}."), None)
+        } else {
+            (format!("Nothing was found to erase; {left}."), None)
+        };
+        let labels = std::iter::once("Next").chain(std::iter::repeat(""));
+        output::fields(&verdict, labels.zip(first_step.map(str::to_owned).into_iter().chain(self.next.clone())))
+    }
 }

@@ -17,7 +17,7 @@ use crate::subjects::placement::Checks;
 use anyhow::{Result, bail, ensure};
 
 pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
-    let mut batch = Batch::new(writer.begin()?, run);
+    let mut batch = Batch::begin(writer, run)?;
     let Request { state, plain_ids, .. } = pending(&batch.change, id)?;
     if state.created_by == writer.actor && Policy::FourEyes.state(batch.change.db)?.enabled {
         let message = format!(

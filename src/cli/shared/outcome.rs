@@ -1,0 +1,78 @@
+//! Shows all the receipts of a call. They may be too many to hold, so they are read a page at a time.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use rusqlite::Connection;
+use serde::ser::{Error, SerializeSeq};
+use serde::{Serialize, Serializer};
+
+use super::globals::Context;
+use super::{output, receipts, verdict};
+use crate::erasure::Outcome;
+use crate::erasure::view::ReceiptView;
+
+#[derive(Clone, Copy)]
+pub struct Receipts<'a> {
+    pub db: &'a Connection,
+    pub outcome: &'a Outcome,
+}
+
+#[derive(Serialize)]
+struct Document<'a, Rest> {
+    receipts: Receipts<'a>,
+    count: usize,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+impl Receipts<'_> {
+    pub fn each(self, mut visit: impl FnMut(&ReceiptView)) -> Result<()> {
+        self.outcome.each_page(self.db, |page| {
+            page.iter().for_each(&mut visit);
+            Ok(())
+        })
+    }
+
+    pub fn warnings(self) -> Result<Vec<String>> {
+        let (mut seen, mut warnings) = (HashSet::new(), Vec::new());
+        self.each(|view| warnings.extend(view.warnings().into_iter().filter(|warning| seen.insert(warning.clone()))))?;
+        Ok(warnings)
+    }
+
+    /// `rest` is what else the JSON has, and `heading` what people see first.
+    pub fn show(self, context: &Context, rest: impl Serialize, heading: &str, warnings: &[String]) -> Result<()> {
+        if context.json {
+            return context.show(
+                &Document { receipts: self, count: self.outcome.count(), rest },
+                warnings,
+                String::new,
+            );
+        }
+        let printed = output::print(heading).and_then(|()| self.print());
+        output::warn(warnings);
+        printed
+    }
+
+    fn print(self) -> Result<()> {
+        if self.outcome.receipts.len() == self.outcome.count() {
+            return output::print(&receipts::render(&self.outcome.receipts));
+        }
+        let mut verdict = verdict::Verdict::default();
+        self.each(|view| verdict.add(view))?;
+        output::print(&verdict.to_text())?;
+        self.outcome.each_page(self.db, |page| output::print(&format!("\n{}", receipts::table(page))))
+    }
+}
+
+impl Serialize for Receipts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut list, mut written) = (serializer.serialize_seq(Some(self.outcome.count()))?, Ok(()));
+        let read = self.each(|view| {
+            if written.is_ok() {
+                written = list.serialize_element(view);
+            }
+        });
+        written.and(read.map_err(Error::custom)).and_then(|()| list.end())
+    }
+}

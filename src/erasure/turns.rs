@@ -1,0 +1,153 @@
+//! Large erasures commit in turns, so that the application's writers get in between. Each receipt
+//! commits whole, with its own records.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use anyhow::Result;
+
+use super::order::Order;
+use super::plan::{self, Depth, Plan};
+use super::{Batch, Outcome, guard, survey};
+use crate::base::error::{Failure, Kind};
+use crate::base::text::counted;
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::unfinished;
+use crate::proof::ids::Reference;
+use crate::sqlite::Pause;
+use crate::subjects::placement::Checks;
+
+/// The work of a turn, in records. Each turn writes the pages of the indexes anew, so it is not smaller.
+const TURN: usize = 12_000;
+/// Signing and storing a receipt takes about as long as deleting this many records.
+pub const RECEIPT: usize = 6;
+
+/// The orders of one call, made when they are needed.
+pub struct List<'a> {
+    /// The same for a rerun.
+    pub name: Reference,
+    pub length: usize,
+    pub order: &'a dyn Fn(usize) -> Order,
+}
+
+/// An order that has passed the guard.
+struct Cleared {
+    position: usize,
+    load: usize,
+    /// Stands for the subject of a named fact.
+    owner: Option<u64>,
+    /// Kept for a subject, since surveying it again would read the stores under the ledger's lock.
+    outline: Option<Box<Plan>>,
+}
+
+impl Batch<'_> {
+    /// Takes each step, and finishes. A rehearsal, or a call that promises all or nothing, has one turn.
+    pub fn in_turns<T>(
+        mut self,
+        steps: impl IntoIterator<Item = T>,
+        mut step: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<Outcome> {
+        let mut stored = 0;
+        let work = || {
+            for item in steps {
+                if self.load >= TURN && !self.run.is_one_turn() {
+                    let writer = self.change.writer;
+                    let (locked_at, receipts) = (self.change.began, self.issued.len());
+                    self.change.commit()?;
+                    stored = receipts;
+                    Pause::after_turn(locked_at).wait_out();
+                    (self.change, self.load) = (writer.resume()?, 0);
+                }
+                step(&mut self, item)?;
+            }
+            self.finish()
+        };
+        work().map_err(|error| if stored == 0 { error } else { stopped(stored, &Failure::of(&error)).into() })
+    }
+
+    /// Erases, and finishes. If anything refuses an order of the list, none is carried out.
+    pub fn erase_list(mut self, list: &List<'_>, checks: Checks) -> Result<Outcome> {
+        if self.run.is_one_turn() || self.has_room_for(list)? {
+            unfinished::end_list(self.change.db, &list.name)?;
+            self.erase((0..list.length).map(list.order).collect(), checks)?;
+            return self.finish();
+        }
+        let (writer, run) = (self.change.writer, self.run);
+        drop(self);
+        let turns = into_turns(Batch::new(writer.rehearse()?, run).clear(list, checks)?);
+        let (is_reordered, last) = (turns[0][0].owner.is_some(), turns.len() - 1);
+        let batch = Batch { is_reordered, ..Batch::begin(writer, run)? };
+        unfinished::begin_list(batch.change.db, &list.name)?;
+        batch.in_turns(turns.into_iter().enumerate(), |batch, (number, turn)| {
+            if number == last {
+                unfinished::end_list(batch.change.db, &list.name)?;
+            }
+            let mut plans = batch.plan(turn.iter().map(|cleared| (list.order)(cleared.position)).collect())?;
+            for (plan, cleared) in plans.iter_mut().zip(turn) {
+                cleared.outline.into_iter().for_each(|outline| plan.take_survey(*outline));
+            }
+            // A subject that has lost its data since the list was cleared is no mistake.
+            batch.carry_out(plans, Checks { require_match: false, ..checks })
+        })
+    }
+
+    fn has_room_for(&self, list: &List<'_>) -> Result<bool> {
+        if list.length * RECEIPT > TURN {
+            return Ok(false);
+        }
+        // One receipt is never split.
+        let mut load = 0;
+        for order in (1..list.length).map(list.order) {
+            load += RECEIPT + plan::count_records(self.change.db, &order)?;
+            if load > TURN {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn clear(&self, list: &List<'_>, checks: Checks) -> Result<Vec<Cleared>> {
+        let names_subjects = (list.order)(0).keyspace == Keyspace::Subjects;
+        // Subjects are surveyed together, since one may be another's other spelling.
+        let together = if names_subjects { list.length } else { TURN };
+        let (mut cleared, mut refusals) = (Vec::with_capacity(list.length), Vec::new());
+        for start in (0..list.length).step_by(together) {
+            let orders = (start..list.length.min(start + together)).map(list.order).collect();
+            let mut plans = plan::make(&self.change, orders, Depth::Outline, &self.rehearsed_facts)?;
+            survey::survey(&self.change, &mut plans)?;
+            refusals.extend(guard::refusals(&self.change, &plans, checks)?);
+            for (position, plan) in (start..).zip(plans) {
+                cleared.push(Cleared {
+                    position,
+                    load: RECEIPT + plan::count_records(self.change.db, &plan.order)?,
+                    owner: plan.owners.first().map(|owner| BuildHasherDefault::<DefaultHasher>::new().hash_one(owner)),
+                    outline: names_subjects.then(|| Box::new(plan)),
+                });
+            }
+        }
+        guard::refuse(refusals).map(|()| cleared)
+    }
+}
+
+/// A subject's facts go in one turn, within reason: a receipt counts those that are left as remaining.
+fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
+    orders.sort_by_key(|cleared| cleared.owner);
+    let (mut turns, mut turn, mut load) = (Vec::new(), Vec::<Cleared>::new(), 0);
+    for cleared in orders {
+        let is_same_owner = cleared.owner.is_some() && turn.last().is_some_and(|last| last.owner == cleared.owner);
+        if load >= if is_same_owner { 8 * TURN } else { TURN } {
+            turns.push(std::mem::take(&mut turn));
+            load = 0;
+        }
+        load += cleared.load;
+        turn.push(cleared);
+    }
+    turns.push(turn);
+    turns
+}
+
+fn stopped(stored: usize, cause: &Failure) -> Failure {
+    let done = counted(stored as u64, "receipt");
+    Kind::ErasureUnfinished
+        .because(format!("the erasure stopped after {done}, which stand but are not scrubbed: {}", cause.message))
+        .hint("mend that, then run the same command again")
+}
