@@ -37,7 +37,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -s V -l version -d 'Pr
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "init" -d 'Create a ledger, with its key and its audit log'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "import" -d 'Add records from an export, a JSON array, Haki or mem0'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "export" -d 'Print records as JSON Lines'
-complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "subject" -d 'Look at the subjects that the ledger holds'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "subject" -d 'Look at subjects, and say which ids are one person\'s'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "fact" -d 'Look at the facts that the ledger holds'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "forget" -d 'Disable or delete a fact, or all of a subject'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "enable" -d 'Undo a disable'
@@ -80,18 +80,23 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l key-file 
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l exact -d 'Take the id without its aliases'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand export" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l wait -d 'How long to wait for another program\'s lock' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list" -f -a "list" -d 'List the subjects, with a count of their records'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -f -a "list" -d 'List the subjects of the ledger and its stores'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -f -a "show" -d 'Show what is held on a person: ids, rows, holds, requests and erasures'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -f -a "link" -d 'Make several ids one person, so that what names one of them covers all'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -f -a "unlink" -d 'Take linked ids away from a person'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and not __fish_seen_subcommand_from list show link unlink readmit" -f -a "readmit" -d 'Log that an erased person is a user again, which ends the reports and the block on imports'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
@@ -102,6 +107,46 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l records -d 'List each memory and conversation, with the keyspace and id that a request takes'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l exact -d 'Take the id without its aliases'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l exact -d 'Take the ids as they are, even if a stored one is spelt much like one of them'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from link" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from unlink" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l exact -d 'Only this id, as when it has been given to someone else'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand subject; and __fish_seen_subcommand_from readmit" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand fact; and not __fish_seen_subcommand_from list" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
@@ -151,6 +196,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l skip-held -d 'Erase the rest of a list, and report the lines that are under a legal hold'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
@@ -169,11 +215,12 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l skip-held -d 'Erase the rest of a list, and report the lines that are under a legal hold'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id as it is, even if a stored one is spelt much like it'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id as it is: without its aliases, and even if a stored one is spelt much like it'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-match -d 'Fail if the subject has no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l all-projects -d 'Act on every project that holds the subject'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l json -d 'Print one JSON document in place of tables'
@@ -205,6 +252,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id without its aliases'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand enable; and __fish_seen_subcommand_from subject" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and not __fish_seen_subcommand_from list show" -l ledger -d 'The ledger file' -r -F
@@ -304,6 +352,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l exact -d 'Take subjects\' ids as they are, even if stored ones are spelt much like them'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l skip-held -d 'Erase the others, if some of its subjects are under a legal hold'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l dry-run -d 'List what would be erased, and change nothing'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
@@ -474,7 +523,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "key" -d 'Print the verifier key, which auditors check proofs with'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "checkpoint" -d 'Print the log\'s signed checkpoint, for an auditor to keep'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "verify" -d 'Check the log, and that the ledger and the audit log agree with it'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "replay" -d 'After restoring a backup, erase again what was erased since'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "replay" -d 'After restoring a backup of the ledger or a store, erase again what was erased since'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and not __fish_seen_subcommand_from list key checkpoint verify replay rotate-key" -f -a "rotate-key" -d 'Replace the key that signs; the old one vouches for the new one, and the log goes on'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
@@ -641,6 +690,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l map-timeou
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l rewrite -d 'Use VACUUM in place of the sweep: slower, but it shrinks the file. In PostgreSQL, VACUUM FULL'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l subject -d 'Show only this person\'s rows' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f

@@ -7,7 +7,7 @@ use super::log::{self, StoredEntry};
 use super::mirror;
 use crate::base::time::Timestamp;
 use crate::keys::Key;
-use crate::ledger::{self, holds, policies, receipts, rehearsal, requests, rotations};
+use crate::ledger::{self, erased, holds, policies, receipts, rehearsal, requests, rotations};
 use crate::proof::entry::{Entry, Event, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
@@ -59,6 +59,9 @@ impl Change<'_> {
             Event::Request { request } => requests::save(self.db, request, entry.index),
             Event::Hold(hold) => holds::save(self.db, hold),
             Event::Policy(policy) => policies::save(self.db, policy),
+            Event::Readmit(subjects) => {
+                subjects.subject_refs.iter().try_for_each(|subject| erased::readmit(self.db, subject, entry.time))
+            }
             _ => Ok(()),
         }
     }

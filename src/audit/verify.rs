@@ -12,7 +12,7 @@ use super::{comparison, log, mirror};
 use crate::base::error::{Failure, Kind};
 use crate::base::progress;
 use crate::ledger::policies::Policy;
-use crate::ledger::{Ledger, holds, receipts, requests, rotations};
+use crate::ledger::{Ledger, holds, policies, receipts, requests, rotations};
 use crate::proof::entry::{Entry, Event, HoldState, PolicyState, RequestState, RequestStatus, Scrub, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
@@ -149,6 +149,7 @@ impl Expected {
             Event::Request { request } => drop(self.requests.insert(request.id.clone(), request)),
             Event::Hold(hold) => drop(self.holds.insert(hold.id.clone(), hold)),
             Event::Policy(policy) => drop(self.policies.insert(policy.id.clone(), policy)),
+            Event::Link(_) | Event::Unlink(_) | Event::Readmit(_) => {}
             Event::Replay { lost_requests, .. } => lost_requests.iter().for_each(|id| drop(self.requests.remove(id))),
             Event::Import { .. }
             | Event::Enable(_)
@@ -234,6 +235,12 @@ impl Expected {
         for &policy in Policy::VARIANTS {
             let logged = self.policies.remove(&policy.to_string()).unwrap_or_else(|| policy.default_state());
             ensure!(policy.state(db)? == logged, disagrees("policy", policy.into()));
+        }
+        for stored in policies::purges(db)? {
+            ensure!(self.policies.remove(&stored.id).as_ref() == Some(&stored), disagrees("policy", &stored.id));
+        }
+        if let Some(id) = self.policies.keys().next() {
+            bail!(disagrees("policy", id));
         }
         Ok((receipts, requests.len() as u64))
     }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::Change;
 use super::mirror;
 use crate::base::error::{Failure, Kind};
+use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::ledger::{Ledger, Location};
 
@@ -16,6 +17,7 @@ pub struct Writer {
     pub key: Key,
     pub actor: String,
     pub audit_log: PathBuf,
+    pub opened_at: Timestamp,
     /// Why the audit log lacks entries that have committed.
     lag: RefCell<Option<Failure>>,
 }
@@ -28,7 +30,8 @@ impl Writer {
     }
 
     pub fn new(ledger: Ledger, key: Key, location: &Location, actor: &str) -> Self {
-        Self { ledger, key, actor: actor.to_owned(), audit_log: location.audit_log.clone(), lag: RefCell::new(None) }
+        let (audit_log, opened_at) = (location.audit_log.clone(), Timestamp::now());
+        Self { ledger, key, actor: actor.to_owned(), audit_log, opened_at, lag: RefCell::new(None) }
     }
 
     /// Fails before anything changes if the audit log is ahead, astray or cannot be written.

@@ -15,6 +15,9 @@ pub struct Timestamp(DateTime<Utc>);
 
 stored_as_text!(Timestamp);
 
+/// The years 2000 to 2099. Within them a number has one unit, and 0, a count or 202601311200 is no time.
+const PLAUSIBLE_UNIX_SECONDS: std::ops::Range<f64> = 946_684_800.0..4_102_444_800.0;
+
 impl Timestamp {
     pub fn now() -> Self {
         Self(Utc::now().trunc_subsecs(6))
@@ -28,6 +31,32 @@ impl Timestamp {
     pub fn of_unix(number: f64) -> Option<Self> {
         let micros = if number < 1e11 { number * 1e6 } else { number * 1e3 };
         DateTime::from_timestamp_micros(micros as i64).filter(|time| (0..=9999).contains(&time.year())).map(Self)
+    }
+
+    /// Reads what an application stored: text, Unix time, or a UUID that holds a time.
+    pub fn stored(text: &str) -> Option<Self> {
+        let of_uuid = || {
+            let (seconds, nanoseconds) = uuid::Uuid::try_parse(text).ok()?.get_timestamp()?.to_unix();
+            Some(seconds as f64 + f64::from(nanoseconds) / 1e9)
+        };
+        let Some(number) = text.trim().parse().ok().or_else(of_uuid) else {
+            // SQLite's own form is the commonest, and this is the quickest way to read it.
+            let plain = DateTime::parse_from_rfc3339(&format!("{text}Z")).map(|time| Self(time.to_utc()));
+            // An application may write the epoch or the year 1 where it has no time.
+            return plain.ok().or_else(|| Self::read(text)).filter(|time| time.0.year() > 1970);
+        };
+        let mut seconds = [1.0, 1e3, 1e6, 1e9].into_iter().map(|per_second| number / per_second);
+        let seconds = seconds.find(|seconds| PLAUSIBLE_UNIX_SECONDS.contains(seconds))?;
+        DateTime::from_timestamp_micros((seconds * 1e6).round() as i64).map(Self)
+    }
+
+    /// The latest instant that this may stand for, were it cut to the second or to the day.
+    pub fn at_the_latest(self) -> Self {
+        match self.0.time() {
+            NaiveTime::MIN => self.plus(Period::days(1)),
+            _ if self.0.timestamp_subsec_nanos() == 0 => Self(self.0 + TimeDelta::seconds(1)),
+            _ => self,
+        }
     }
 
     pub fn minus(self, period: Period) -> Self {
@@ -183,6 +212,26 @@ mod tests {
             "2026/7/1 15:30+05:30",
         ] {
             assert_eq!(Timestamp::read(text).unwrap().to_string(), "2026-07-01T10:00:00Z", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_stored_time_has_one_meaning_or_none() {
+        for text in [
+            "1782900000",
+            "1782900000.0",
+            "1.7829e+09",
+            "1782900000000",
+            "1782900000000000",
+            "2026-07-01 10:00:00",
+            "2026-07-01T03:00:00-07:00",
+            "1f175339-f349-6000-8000-000000000000",
+        ] {
+            assert_eq!(Timestamp::stored(text).unwrap().to_string(), "2026-07-01T10:00:00Z", "{text}");
+        }
+        let random = "321e315b-b72d-452c-8654-d183d6804273";
+        for text in ["0", "-1", "17", "20260701", "202607011000", "2461222.9", "NaN", "1970-01-01", random, ""] {
+            assert_eq!(Timestamp::stored(text), None, "{text}");
         }
     }
 

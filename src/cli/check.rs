@@ -11,7 +11,8 @@ use crate::ops::check::{self, Problem};
 /// For monitoring: exit with 5 if anything needs attention
 ///
 /// That is a request due or overdue, a pending scrub, an unfinished erasure, a store out of reach,
-/// a missing key, or a restored backup. Silent in cron if all is well.
+/// a missing key, a restored backup, or an erased subject who has data again.
+/// Silent in cron if all is well.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  forgetctl check --due-within 3d")]
 pub struct Args {

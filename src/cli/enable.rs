@@ -23,17 +23,20 @@ pub enum Action {
         /// The subject's id
         #[arg(value_hint = Other)]
         id: String,
+        /// Take the id without its aliases
+        #[arg(long)]
+        exact: bool,
     },
 }
 
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (scope, id) = match self {
-            Self::Fact { id } => (Scope::Fact, id),
-            Self::Subject { id } => (Scope::Subject, id),
+        let (scope, id, exact) = match self {
+            Self::Fact { id } => (Scope::Fact, id, true),
+            Self::Subject { id, exact } => (Scope::Subject, id, exact),
         };
         context.with_writer(|writer| {
-            let enabling = enable::enable(writer, context.project(), scope, &id)?;
+            let enabling = enable::enable(writer, context.project(), scope, &id, exact)?;
             context.show(&enabling, &[], || format!("Enabled {}", counted(enabling.facts_enabled, "fact")))
         })
     }

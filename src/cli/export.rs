@@ -14,6 +14,9 @@ pub struct Args {
     /// Only this subject's records, with its rows in attached stores
     #[arg(long, value_name = "ID", value_parser = not_blank)]
     subject: Option<String>,
+    /// Take the id without its aliases
+    #[arg(long, requires = "subject")]
+    exact: bool,
 }
 
 impl Args {
@@ -21,7 +24,8 @@ impl Args {
         let ledger = context.current_ledger()?;
         let (key, mut out) = (ledger.key(&context.location.key).ok(), output::buffered());
         let write = |line: &str| written(writeln!(out, "{line}"));
-        let warnings = export::export(&ledger, key.as_ref(), context.project(), self.subject.as_deref(), write)?;
+        let warnings =
+            export::export(&ledger, key.as_ref(), context.project(), self.subject.as_deref(), self.exact, write)?;
         written(out.flush())?;
         output::warn(&warnings);
         Ok(())

@@ -37,7 +37,7 @@ pub enum Action {
     Subject {
         #[command(flatten)]
         common: Common,
-        /// Take the id as it is, even if a stored one is spelt much like it
+        /// Take the id as it is: without its aliases, and even if a stored one is spelt much like it
         #[arg(long)]
         exact: bool,
         /// Fail if the subject has no data
@@ -59,33 +59,42 @@ pub struct Common {
     mode: Mode,
     #[command(flatten)]
     list: FromFile,
+    /// Erase the rest of a list, and report the lines that are under a legal hold
+    #[arg(long)]
+    skip_held: bool,
     #[command(flatten)]
     confirm: Confirm,
 }
 
 #[derive(Serialize)]
-struct Unmatched {
+struct Lines {
     /// The lines of the list whose ids had no data.
     unmatched: Vec<u64>,
+    /// Those that were left out for a legal hold.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    held: BTreeSet<u64>,
 }
 
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Fact { common, cascade } => {
-                let mode = common.mode;
+                let Common { mode, skip_held, .. } = common;
                 ensure!(
                     !cascade || mode == Mode::Delete,
                     Kind::InvalidForgetScope.because("--cascade goes only with --mode delete").field("cascade")
                 );
                 let ids = common.ids(false)?;
                 common.run(context, &ids, false, |writer, run| {
-                    forget::facts(writer, context.project(), &ids, mode, cascade, run)
+                    forget::facts(writer, context.project(), &ids, mode, cascade, skip_held, run)
                 })
             }
             Self::Subject { common, exact, require_match, all_projects } => {
-                let (mode, within, checks) =
-                    (common.mode, context.within(all_projects), Checks { exact, require_match });
+                let (mode, within, checks) = (
+                    common.mode,
+                    context.within(all_projects),
+                    Checks { exact, require_match, skip_held: common.skip_held },
+                );
                 let ids = common.ids(exact)?;
                 common.run(context, &ids, all_projects, |writer, run| {
                     padded_ids::refuse_stored(&writer.ledger, within, &ids)?;
@@ -121,20 +130,24 @@ impl Common {
                     context.show(receipt, &warnings, || receipts::render(&outcome.receipts))
                 }
                 views => {
-                    let mut matched = BTreeSet::new();
-                    all.each(|view| matched.extend((!view.call.matched_nothing).then_some(view.line)))?;
-                    let unmatched: Vec<_> = ids
-                        .iter()
-                        .filter(|listed| !matched.contains(&listed.line))
-                        .filter_map(|listed| listed.line)
-                        .collect();
+                    let held: BTreeSet<_> = outcome.skipped_held.iter().filter_map(|skipped| skipped.line).collect();
+                    let (mut lines, mut aliases) = (held.clone(), BTreeSet::new());
+                    all.each(|view| {
+                        if !view.call.matched_nothing {
+                            lines.extend(view.line);
+                            aliases.extend(view.call.aliases.iter().map(|alias| alias.id.clone()));
+                        }
+                    })?;
+                    let unmatched =
+                        ids.iter().filter(|listed| !aliases.contains(&listed.id)).filter_map(|listed| listed.line);
+                    let unmatched = Vec::from_iter(unmatched.filter(|line| !lines.contains(line)));
                     if !unmatched.is_empty() {
                         let lines: Vec<_> = unmatched.iter().map(u64::to_string).collect();
                         warnings.push(format!("nothing matched the ids on these lines: {}", lines.join(", ")));
                     } else if views.is_empty() {
                         warnings.push("the subject has no data in any project".to_owned());
                     }
-                    all.show(context, Unmatched { unmatched }, "", &warnings)
+                    all.show(context, Lines { unmatched, held }, "", &warnings)
                 }
             };
             output::ending(shown, outcome.shortfall)

@@ -42,7 +42,7 @@ pub enum Action {
         #[arg(long, value_name = "KEY", value_hint = clap::ValueHint::FilePath)]
         verifier_key: Option<String>,
     },
-    /// After restoring a backup, erase again what was erased since
+    /// After restoring a backup of the ledger or a store, erase again what was erased since
     #[command(after_help = "Example:\n  forgetctl log replay --yes")]
     Replay {
         /// A copy of the audit log to read [default: the audit log]
@@ -180,6 +180,9 @@ fn summary(event: &Event) -> String {
         Event::Request { request } => format!("request {}: {}", short(&request.id), request.status),
         Event::Policy(policy) => format!("policy {}: {}", policy.id, if policy.enabled { "on" } else { "off" }),
         Event::Hold(hold) => format!("hold {}", if hold.released_at.is_some() { "released" } else { "added" }),
+        Event::Link(subjects) => format!("link of {}", counted(subjects.subject_refs.len() as u64, "id")),
+        Event::Unlink(subjects) => format!("unlink of {}", counted(subjects.subject_refs.len() as u64, "id")),
+        Event::Readmit(_) => "readmit".to_owned(),
         Event::Store { name, attached, .. } => format!("store {name} {}", if *attached { "added" } else { "removed" }),
         Event::Replay { entries, .. } => format!("replay of {entries}"),
         Event::Gap { lines_lost } => format!("gap of {}", counted(*lines_lost, "line")),
@@ -187,9 +190,12 @@ fn summary(event: &Event) -> String {
     }
 }
 
-fn losses(Replayed { not_replayed, lost, set_aside, .. }: &Replayed) -> Vec<String> {
+fn losses(Replayed { not_replayed, returned, lost, set_aside, .. }: &Replayed) -> Vec<String> {
     let lists = [
-        (not_replayed, "stores are not replayed; if one was restored too, delete its subjects again"),
+        (
+            not_replayed,
+            "these stores are not attached, or cannot list their subjects; if one was restored, delete its subjects again",
+        ),
         (&lost.pending_requests, "these pending requests are lost; file them again"),
         (&lost.unfinished_erasures, "these erasures never finished in their stores; run them again"),
         (&lost.stores, "these stores were added since the backup; add them again"),
@@ -205,6 +211,8 @@ fn losses(Replayed { not_replayed, lost, set_aside, .. }: &Replayed) -> Vec<Stri
         (lost.lines > 0)
             .then(|| format!("not trusted, and not applied: {} of the audit log", counted(lost.lines, "line"))),
     );
+    warnings.extend((lost.links > 0).then(|| format!("lost: {} made since the backup", counted(lost.links, "link"))));
+    warnings.extend(returned.iter().map(|problem| problem.message.clone()));
     warnings.extend(set_aside.iter().map(|path| format!("the damaged audit log is kept as {}", path.display())));
     warnings
 }

@@ -13,7 +13,7 @@ use super::shared::output;
 use crate::base::text::{counted, quoted};
 use crate::base::time::Period;
 use crate::ledger::policies::Policy;
-use crate::ops::policies::{self, Skipped};
+use crate::ops::policies::{self, Described, Skipped};
 use crate::proof::entry::PolicyState;
 
 /// Set the ledger's policies, and run its retention rules
@@ -26,7 +26,7 @@ pub enum Action {
     /// Turn a policy on or off
     #[command(after_help = "Example:\n  forgetctl policy toggle four-eyes --enabled true")]
     Toggle {
-        /// The policy
+        /// The policy; a store's is purge-store:NAME
         #[arg(value_parser = Suggested)]
         id: String,
         /// The value to give it [default: the opposite of what it has]
@@ -36,7 +36,7 @@ pub enum Action {
     /// Set the age at which a retention rule acts
     #[command(after_help = "Example:\n  forgetctl policy set purge-events --after 90d")]
     Set {
-        /// The policy
+        /// The policy; a store's is purge-store:NAME
         #[arg(value_parser = Suggested)]
         id: String,
         /// A whole number and a unit: w, d, h or s
@@ -70,11 +70,9 @@ impl TypedValueParser for Suggested {
 }
 
 #[derive(Serialize)]
-struct PolicyView {
+struct Changed {
     #[serde(flatten)]
-    state: PolicyState,
-    name: &'static str,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    policy: Described,
     message: String,
 }
 
@@ -85,31 +83,22 @@ fn on_or_off(state: &PolicyState) -> &'static str {
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
-            Self::List(limit) => {
-                let ledger = context.ledger()?;
-                let view = |policy: &Policy| {
-                    Ok(PolicyView { state: policy.state(&ledger.db)?, name: policy.title(), message: String::new() })
-                };
-                let views = Policy::VARIANTS.iter().map(view).collect::<Result<Vec<_>>>()?;
-                Listing::new(context, "policies", &["POLICY", "STATE", "AFTER", "EFFECT"], limit).of(
-                    views,
-                    |PolicyView { state, name, .. }| {
-                        vec![
-                            state.id.clone(),
-                            on_or_off(state).to_owned(),
-                            state.after.map_or("-".to_owned(), |age| age.to_string()),
-                            (*name).to_owned(),
-                        ]
-                    },
-                )
-            }
+            Self::List(limit) => Listing::new(context, "policies", &["POLICY", "STATE", "AFTER", "EFFECT"], limit).of(
+                policies::list(&context.ledger()?.db)?,
+                |Described { state, name }| {
+                    vec![
+                        state.id.clone(),
+                        on_or_off(state).to_owned(),
+                        state.after.map_or("-".to_owned(), |age| age.to_string()),
+                        (*name).to_owned(),
+                    ]
+                },
+            ),
             Self::Toggle { id, enabled } => {
-                let policy = policies::named(&id)?;
-                context.with_writer(|writer| show(context, policy, policies::toggle(writer, policy, enabled)?))
+                context.with_writer(|writer| show(context, policies::toggle(writer, &id, enabled)?))
             }
             Self::Set { id, after } => {
-                let policy = policies::named(&id)?;
-                context.with_writer(|writer| show(context, policy, policies::set_age(writer, policy, after)?))
+                context.with_writer(|writer| show(context, policies::set_age(writer, &id, after)?))
             }
             Self::Run(confirm) => context.with_writer(|writer| {
                 let apply = |run| policies::run(writer, context.project(), run);
@@ -131,9 +120,9 @@ impl Action {
     }
 }
 
-fn show(context: &Context, policy: Policy, state: PolicyState) -> Result<()> {
-    let age = state.after.map_or(String::new(), |age| format!(", with an age of {age}"));
-    let view = PolicyView { message: format!("{policy} is {}{age}", on_or_off(&state)), state, name: policy.title() };
+fn show(context: &Context, policy: Described) -> Result<()> {
+    let age = policy.state.after.map_or(String::new(), |age| format!(", with an age of {age}"));
+    let view = Changed { message: format!("{} is {}{age}", policy.state.id, on_or_off(&policy.state)), policy };
     context.show(&view, &[], || view.message.clone())
 }
 
@@ -144,5 +133,7 @@ fn passed_over(skipped: &Skipped) -> Vec<String> {
         let count = counted(skipped.unreadable.len() as u64, "record");
         format!("skipped {count} whose time cannot be read, such as {} in {}", quoted(&first.id), first.keyspace)
     });
-    held.into_iter().chain(unreadable).collect()
+    let undated = (skipped.skipped_undated > 0)
+        .then(|| format!("skipped {} of stores, whose age cannot be told", counted(skipped.skipped_undated, "row")));
+    held.into_iter().chain(unreadable).chain(undated).collect()
 }

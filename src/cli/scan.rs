@@ -8,8 +8,9 @@ use super::shared::args::not_blank;
 use super::shared::globals::Context;
 use super::shared::output::{self, clipped};
 use crate::base::error::Kind;
-use crate::base::text::counted;
+use crate::base::text::{counted, escape, shell_word};
 use crate::ops;
+use crate::ops::attribution::{self, Attribution, Attributions};
 use crate::sqlite::scan::{Finding, Scan, Unread};
 
 const LONGEST_KEY: usize = 60;
@@ -27,11 +28,22 @@ pub struct Args {
     /// SQLite files or folders to look in [default: the ledger, its audit log and its stores]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Show only this person's rows
+    #[arg(long, value_name = "ID", conflicts_with = "paths", value_parser = not_blank, value_hint = clap::ValueHint::Other)]
+    subject: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Attributed<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    #[serde(flatten)]
+    attribution: Attribution,
 }
 
 #[derive(Serialize)]
 struct Document<'a> {
-    findings: &'a BTreeSet<Finding>,
+    findings: &'a [Attributed<'a>],
     count: usize,
     scanned: &'a [String],
     unread: &'a [Unread],
@@ -39,23 +51,36 @@ struct Document<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let mut scan = Scan::new(&self.text, context.location.wait);
+        let (location, project, subject) = (&context.location, context.project(), self.subject.as_deref());
+        let (mut scan, mut attributions) = (Scan::new(&self.text, location.wait), Attributions::default());
         if self.paths.is_empty() {
-            ops::scan::everything(&context.location, context.project(), &mut scan)?;
+            let scanned = ops::scan::everything(location, project, &mut scan)?;
+            if !scan.findings.is_empty() {
+                attributions = attribution::attribute(location, project, subject, &scanned, &scan.findings)?;
+            }
         }
-        self.paths.iter().for_each(|path| ops::scan::named(path, &context.location, &mut scan));
+        self.paths.iter().for_each(|path| ops::scan::named(path, location, &mut scan));
 
-        let Scan { findings, unread, paths, .. } = &scan;
-        let warnings: Vec<_> =
-            unread.iter().map(|unread| format!("{} was not read in full: {}", unread.path, unread.reason)).collect();
-        let shown =
-            context.show(&Document { findings, count: findings.len(), scanned: paths, unread }, &warnings, || {
-                match findings.len() {
-                    0 if unread.is_empty() => format!("Not found in {}.", counted(paths.len() as u64, "file")),
-                    0 => String::new(),
-                    _ => output::table(&["FILE", "PLACE", "WHERE"], findings.iter().map(row)),
-                }
-            });
+        let (Scan { unread, paths, .. }, Attributions { mut known, mut warnings }) = (&scan, attributions);
+        let attributed =
+            |(position, finding)| Attributed { finding, attribution: known.remove(&position).unwrap_or_default() };
+        let mut findings = Vec::from_iter(scan.findings.iter().enumerate().map(attributed));
+        findings.retain(|found| subject.is_none() || found.attribution.is_wanted);
+        let elsewhere = (scan.findings.len() - findings.len()) as u64;
+        warnings.extend(
+            (elsewhere > 0).then(|| format!("a scan without --subject shows {}", counted(elsewhere, "more place"))),
+        );
+        warnings.extend(unread.iter().map(|unread| format!("{} was not read in full: {}", unread.path, unread.reason)));
+        let document = Document { findings: &findings, count: findings.len(), scanned: paths, unread };
+        let shown = context.show(&document, &warnings, || match findings.len() {
+            0 if !unread.is_empty() => String::new(),
+            0 if subject.is_some() => "Not found in the subject's rows.".to_owned(),
+            0 => format!("Not found in {}.", counted(paths.len() as u64, "file")),
+            _ => {
+                output::table(&["FILE", "PLACE", "WHERE"], findings.iter().map(|found| row(found.finding)))
+                    + &records(&findings)
+            }
+        });
         let found = (!findings.is_empty()).then(|| {
             Kind::TextFound.because(format!("the text stands in {}", counted(findings.len() as u64, "place")))
         });
@@ -75,4 +100,20 @@ fn row(finding: &Finding) -> Vec<String> {
     place.extend(finding.key.iter().map(|key| format!(" at {}", clipped(key, LONGEST_KEY))));
     place.extend(finding.page.map(|page| format!("page {page}")));
     vec![file.display().to_string(), finding.place.to_string(), place]
+}
+
+/// The memories and conversations that the rows are of, each with the arguments that erase it.
+fn records(findings: &[Attributed<'_>]) -> String {
+    let record = |Attributed { attribution: Attribution { keyspace, id, owner, .. }, .. }: &Attributed<'_>| {
+        let arguments = format!("--keyspace {} --id {}", shell_word(keyspace.as_ref()?), shell_word(id.as_ref()?));
+        Some((owner.clone().unwrap_or("-".to_owned()), arguments))
+    };
+    let records = BTreeSet::from_iter(findings.iter().filter_map(record));
+    let fields = records.iter().map(|(owner, arguments)| (escape(owner), arguments));
+    let lines = String::from_iter(fields.map(|(owner, arguments)| format!("\n  {owner}  {}", escape(arguments))));
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\n\nThe owners, and what `forgetctl request create` takes to erase each record:{lines}")
+    }
 }

@@ -1,4 +1,4 @@
-//! Takes a deleted subject's id out of the tool's own tables.
+//! Takes a deleted subject's ids out of the tool's own tables.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -6,15 +6,16 @@ use anyhow::Result;
 use rusqlite::Connection;
 
 use super::mentions;
-use super::order::Order;
-use crate::ledger::requests;
+use super::order::{Order, Target};
+use crate::ledger::{links, requests};
 use crate::sqlite::Query;
 
 pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -> Result<()> {
     let mut by_project: BTreeMap<&str, HashMap<&str, &str>> = BTreeMap::new();
-    for order in orders.filter(|order| order.deletes_subjects()) {
-        for target in &order.targets {
-            let reference = target.logged.as_str();
+    // Someone who has come back may have made new requests since.
+    for order in orders.filter(|order| order.deletes_subjects() && order.returned().is_none()) {
+        for (reference, id) in order.targets.iter().flat_map(Target::names) {
+            let reference = reference.as_str();
             for request in db.column::<String>(
                 "UPDATE request_targets SET plain_id = NULL WHERE logged_id = ?1 RETURNING request_id",
                 [reference],
@@ -22,7 +23,8 @@ pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -
                 requests::blank(db, &request)?;
             }
             db.run("UPDATE legal_holds SET subject_id = NULL, reason = '' WHERE subject_ref = ?1", [reference])?;
-            if let Some(id) = target.id.as_deref() {
+            if let Some(id) = id {
+                links::unlink(db, &order.project, id)?;
                 by_project.entry(&order.project).or_default().insert(id, reference);
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use rusqlite::Connection;
 
 use super::order::Order;
 use super::plan::{Found, Plan, RecordId};
@@ -39,6 +40,7 @@ impl Draft {
                     db,
                     &Intent { forget_id: receipt.forget_id.clone(), project_id: project.clone(), rerun },
                 )?;
+                note_ids(db, &receipt.forget_id, &plan.order)?;
                 journal::add_ledger_leaves(db, &receipt.forget_id, &plan.leaves)?;
                 sealing::log(change, &mut receipt)?;
             }
@@ -89,4 +91,11 @@ impl Draft {
         unfinished::end(change.db, self.forget_id())?;
         sealing::seal(change, &mut self.receipt, leaves)
     }
+}
+
+/// A rerun has to know the ids that only a store could tell.
+fn note_ids(db: &Connection, forget_id: &str, order: &Order) -> Result<()> {
+    let is_from_store = |target: u32| order.returned().is_some() || !order.targets[target as usize].aliases.is_empty();
+    let mut ids = order.ids().filter(|&(target, _)| is_from_store(target));
+    ids.try_for_each(|(target, id)| unfinished::note_id(db, forget_id, target, id))
 }

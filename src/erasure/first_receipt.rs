@@ -31,19 +31,26 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
     let detail = Detail {
         target_keyspace: order.keyspace.to_string(),
         target_ids: order.targets.iter().map(|target| target.logged.clone()).collect(),
+        aliases: (order.targets.iter().filter(|target| !target.aliases.is_empty()))
+            .map(|target| (target.logged.clone(), target.aliases.iter().map(|(logged, _)| logged.clone()).collect()))
+            .collect(),
+        skipped_held: order.skipped_held.clone(),
         cascade: order.cascade,
         other_spellings: plan.other_spellings.values().map(|others| others.len() as u64).sum(),
         remaining: plan.remaining,
         uncovered: BTreeSet::from_iter(uncovered).into_iter().collect(),
         stores: reached.into_iter().map(StoreReport::undone).collect(),
-        stores_not_reached: if matches!(order.keyspace, Keyspace::Store { .. } | Keyspace::Orphans | Keyspace::Requests)
-        {
-            Vec::new()
-        } else {
-            others
+        stores_not_reached: match (&order.keyspace, order.returned()) {
+            (_, Some(returned)) => returned.not_searched.clone(),
+            (Keyspace::Subjects | Keyspace::Records(_), _) => others,
+            _ => Vec::new(),
         },
         request: order.request().cloned(),
-        policy: if let Origin::Policy(policy) = order.origin { Some(policy.to_string()) } else { None },
+        policy: match &order.origin {
+            Origin::Policy(policy) => Some(policy.to_string()),
+            Origin::Retention(retention) => Some(retention.policy.clone()),
+            _ => None,
+        },
         replay_of: if let Origin::Replay { original, .. } = &order.origin { Some(original.clone()) } else { None },
         postdated: BTreeSet::from_iter(postdated.cloned()).into_iter().collect(),
         ..Detail::default()

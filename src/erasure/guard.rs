@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+use super::holding::Holds;
 use super::order::{Order, Origin};
 use super::plan::{Found, Plan};
 use super::store_holds::StoreHolds;
@@ -12,24 +13,21 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
-use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
 use crate::ledger::unfinished::{self, Rerun};
-use crate::ledger::{attachments, holds, receipts};
+use crate::ledger::{attachments, receipts};
 use crate::proof::receipt::Mode;
-use crate::stores::{self, Database};
+use crate::stores::{self, Database, Spared};
 use crate::subjects::placement::Checks;
 use crate::subjects::presence;
 
 /// How many refusals a message spells out.
 const MOST_NAMED: usize = 1_000;
 
-pub fn check(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<()> {
-    refuse(refusals(change, plans, checks)?)
-}
+/// With the line of the list that it concerns.
+pub type Refusal = (Option<u64>, Failure);
 
-/// Each with the line of the list that it concerns.
-pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<Vec<(Option<u64>, Failure)>> {
+pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<Vec<Refusal>> {
     let plans: Vec<_> = plans.iter().filter(|plan| !matches!(plan.order.origin, Origin::Replay { .. })).collect();
     let is_direct_delete =
         |plan: &&Plan| plan.order.mode == Mode::Delete && matches!(plan.order.origin, Origin::Direct);
@@ -40,10 +38,11 @@ pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<V
                 .hint("file it with `forgetctl request create`, and have someone else approve it")
         );
     }
-    let (stores, mut refusals) = (attachments::list(change.db, None)?, Vec::new());
+    let (stores, holds, mut refusals) = (attachments::list(change.db, None)?, &mut Holds::default(), Vec::new());
     for plan in plans {
         let order = &plan.order;
-        let mut of_plan = [misspellings(change, plan, checks)?, bad_facts(plan), held_subjects(change, plan)?].concat();
+        let mut of_plan =
+            [misspellings(change, plan, checks)?, bad_facts(plan), held_subjects(change, plan, holds)?].concat();
         for store in stores.iter().filter(|store| store.project_id == order.project && order.reaches(&store.name)) {
             store.require_bound(&change.writer.ledger)?;
             if let Keyspace::Store { .. } = order.keyspace {
@@ -55,12 +54,11 @@ pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<V
     Ok(refusals)
 }
 
-pub fn refuse(mut refusals: Vec<(Option<u64>, Failure)>) -> Result<()> {
+pub fn refuse(mut refusals: Vec<Refusal>) -> Result<()> {
     refusals.sort_by_key(|(line, _)| *line);
     let Some((_, first)) = refusals.first() else { return Ok(()) };
-    let describe = |(line, refusal): &(Option<u64>, Failure)| {
-        line.map_or(String::new(), |line| format!("line {line}: ")) + &refusal.message
-    };
+    let describe =
+        |(line, refusal): &Refusal| line.map_or(String::new(), |line| format!("line {line}: ")) + &refusal.message;
     let mut lines: Vec<_> = refusals.iter().take(MOST_NAMED).map(describe).collect();
     if refusals.len() > 1 {
         lines.insert(0, format!("nothing was changed, for {} reasons:", refusals.len()));
@@ -93,7 +91,7 @@ pub fn fact_not_found(id: &str) -> Failure {
 /// An id without data is taken for a mistake if a stored one is spelt much like it, unless it was erased before.
 fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<Failure>> {
     let (project, mut refusals) = (&plan.order.project, Vec::new());
-    for (target, id) in plan.order.ids() {
+    for (target, id) in plan.order.named_ids() {
         let found = plan.found[target as usize];
         if found == Found::Data {
             continue;
@@ -114,31 +112,18 @@ fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<
 }
 
 /// The holds that a deletion would break.
-fn held_subjects(change: &Change<'_>, Plan { order, owners, .. }: &Plan) -> Result<Vec<Failure>> {
+fn held_subjects(change: &Change<'_>, Plan { order, owners, .. }: &Plan, holds: &mut Holds) -> Result<Vec<Failure>> {
     if order.mode == Mode::Disable {
         return Ok(Vec::new());
     }
-    let mut subjects: BTreeSet<String> = owners.clone();
-    match order.keyspace {
-        Keyspace::Subjects => subjects.extend(order.ids().map(|(_, id)| id.to_owned())),
-        // A table such as mem0's history names no user, but its keys are the ids of imported facts.
-        Keyspace::Store { .. } => {
-            let mut facts = Reader::new(change.db, Table::Facts)?;
-            for (_, id) in order.ids() {
-                if let Some(rowid) = facts.find(&order.project, id)? {
-                    subjects.insert(facts.with(rowid, |fact| Ok(fact.subject()))?);
-                }
-            }
-        }
-        Keyspace::Records(_) | Keyspace::Orphans | Keyspace::Requests => {}
+    let mut held = BTreeSet::new();
+    for owner in owners {
+        held.extend(holds.cover(change, &order.project, owner)?.then(|| owner.clone()));
     }
-    let mut refusals = Vec::new();
-    for subject in subjects {
-        if holds::on(change.db, &change.key.subject_ref(&order.project, &subject))?.is_some() {
-            refusals.push(legal_hold(&order.project, &subject));
-        }
+    for target in order.targets.iter().filter(|_| !matches!(order.keyspace, Keyspace::Records(_))) {
+        held.extend(holds.subject_of(change, order, target)?);
     }
-    Ok(refusals)
+    Ok(held.iter().map(|subject| legal_hold(&order.project, subject)).collect())
 }
 
 const RELEASE_HINT: &str = "see `forgetctl hold list`; `forgetctl hold release` ends a hold";
@@ -151,7 +136,7 @@ pub fn legal_hold(project: &str, subject: &str) -> Failure {
 
 /// A request for rows is refused if they are held, or are not all one subject's.
 fn refused_rows(change: &Change<'_>, order: &Order, database: &Database<'_>) -> Result<Option<Failure>> {
-    let holds = StoreHolds::of(change.db, database)?;
+    let holds = StoreHolds::of(&change.writer.ledger, change.key, database)?;
     if holds.lack_an_id() {
         let refusal = Kind::LegalHold.because("a replayed hold has lost its subject's id, so it may cover these rows");
         return Ok(Some(refusal.hint("name the subject again with `forgetctl hold add`")));
@@ -159,7 +144,7 @@ fn refused_rows(change: &Change<'_>, order: &Order, database: &Database<'_>) -> 
     let claims: Vec<_> = order.claims(&database.stores[0].name).map(|(_, claim)| claim).collect();
     let selection = database
         .read(|store| holds.concern(store))
-        .and_then(|reader| stores::select(&*reader, &claims, &holds.rows(&*reader)?));
+        .and_then(|reader| stores::select(&*reader, &claims, &Spared::held(holds.rows(&*reader)?)));
     Ok(match selection.map_err(|error| Failure::of(&error)) {
         Ok(selection) => selection.shares.iter().any(|share| !share.held.is_empty()).then(|| {
             Kind::LegalHold.because("the request names rows of a subject who is under a legal hold").hint(RELEASE_HINT)

@@ -2,21 +2,32 @@
 //! or shared; erase; journal the leaves; commit; mark the commit.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+use std::slice::from_ref;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::doubts::Verdicts;
 use super::draft::Draft;
+use super::order::Origin;
 use super::store_holds::StoreHolds;
 use super::store_plan::{Part, Planner, StorePlan};
 use crate::audit::{Change, Writer};
 use crate::base::error::Failure;
 use crate::ledger::journal::{self, Doubt, Place};
-use crate::ledger::{attachments, store_scrubs, unfinished};
-use crate::stores::{Commit, Database, Deletion, Erased, Purpose, Rows};
+use crate::ledger::{attachments, erased, store_scrubs, unfinished};
+use crate::proof::receipt::StoreReport;
+use crate::stores::expiry::Portions;
+use crate::stores::{Commit, Database, Deletion, Erased, Purpose, Rows, Selection};
 
 const ROUNDS: usize = 8;
+/// How long a purge goes on before it pauses.
+const TURN: Duration = Duration::from_secs(1);
+/// Longer than a waiting writer sleeps between two tries.
+const PAUSE: Duration = Duration::from_millis(110);
 
 #[derive(Clone, Serialize)]
 pub struct StoreError {
@@ -59,8 +70,6 @@ impl<'a> Pass<'a> {
         errors
     }
 
-    /// Where other writers go on during an erasure, it is repeated for the rows that they add.
-    /// So it is where a store has several files to commit.
     fn erase(
         self,
         database: &Database<'_>,
@@ -68,14 +77,67 @@ impl<'a> Pass<'a> {
         drafts: &mut [Draft],
         rehearsed: &mut Rows,
     ) -> Result<()> {
+        if drafts.iter().all(|draft| draft.order.retention().is_none()) {
+            let parts = self.erase_all(database, names, drafts, 0..0, rehearsed)?;
+            parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
+            return Ok(());
+        }
+        for draft in drafts {
+            if let Some(name) = names.iter().find(|name| draft.reaches(name)) {
+                self.purge(database, name, draft, rehearsed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each portion of the candidates has a transaction of its own, so that neither the lock nor memory grows.
+    fn purge(self, database: &Database<'_>, name: &String, draft: &mut Draft, rehearsed: &mut Rows) -> Result<()> {
+        let Origin::Retention(retention) = &draft.order.origin else { return Ok(()) };
+        let rows_undated = retention.candidates.undated.clone();
+        let (mut report, mut records) =
+            (StoreReport { name: name.clone(), rows_undated, ..Default::default() }, Vec::new());
+        let (mut portions, mut turn) = (Portions::of(retention.candidates.len()), Instant::now());
+        while let Some(portion) = portions.current() {
+            if turn.elapsed() > TURN {
+                std::thread::sleep(PAUSE);
+                turn = Instant::now();
+            }
+            for part in self.erase_all(database, from_ref(name), from_ref(draft), portion, rehearsed)? {
+                portions.advance(part.rows_read);
+                report.add_what_stays(&part.report);
+                records.extend(part.records);
+            }
+        }
+        draft.take_in(report, records);
+        if let Origin::Retention(retention) = &mut draft.order.origin {
+            // Sealing needs the memory.
+            retention.candidates = Rc::default();
+        }
+        Ok(())
+    }
+
+    /// Where other writers go on during an erasure, it is repeated for the rows that they add.
+    /// So it is where a store has several files to commit.
+    fn erase_all(
+        self,
+        database: &Database<'_>,
+        names: &[String],
+        drafts: &[Draft],
+        portion: Range<usize>,
+        rehearsed: &mut Rows,
+    ) -> Result<Vec<Part>> {
+        let mut most_read = 0;
         for round in 0..ROUNDS {
-            let (parts, commit) = self.erase_once(database, names, drafts, rehearsed)?;
+            let (mut parts, commit) = self.erase_once(database, names, drafts, portion.clone(), rehearsed)?;
             if let Commit::Unsettled(why) = commit {
                 bail!(why);
             }
+            for part in &mut parts {
+                most_read = most_read.max(part.rows_read);
+                part.rows_read = most_read;
+            }
             if matches!(commit, Commit::Done) || (round > 0 && parts.iter().all(|part| part.leaves.is_empty())) {
-                parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
-                return Ok(());
+                return Ok(parts);
             }
         }
         bail!("the application keeps writing rows that this erasure selects")
@@ -86,24 +148,27 @@ impl<'a> Pass<'a> {
         database: &Database<'_>,
         names: &[String],
         drafts: &[Draft],
+        portion: Range<usize>,
         rehearsed: &mut Rows,
     ) -> Result<(Vec<Part>, Commit)> {
-        let (writer, db) = (self.writer(), &self.writer().ledger.db);
+        let writer = self.writer();
         let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::Rehearsal };
-        let holds = StoreHolds::of(db, database)?;
+        let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
         let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
 
-        let plan = Planner { writer, database, names, holds: &holds, drafts }.plan(&*eraser, purpose, rehearsed)?;
+        let plan =
+            Planner { writer, database, names, holds: &holds, drafts, portion }.plan(&*eraser, purpose, rehearsed)?;
         if let Self::Real { require_full: true, .. } = self {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
         let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, drafts)?;
         let pins = names.iter().map(|name| eraser.pins(name)).collect::<Result<Vec<_>>>()?;
-        let deletion = Deletion { claims: &plan.claims, doomed: &plan.selection.doomed, held: &plan.held };
+        let Selection { doomed, overwritten, .. } = &plan.selection;
+        let deletion = Deletion { claims: &plan.claims, doomed, overwritten, held: &plan.held };
         let erased = eraser.erase(&deletion)?;
 
         let doubt = self.in_ledger(|change| {
-            ensure!(StoreHolds::of(change.db, database)? == holds, "a legal hold was added or released meanwhile");
+            ensure!(!holds.have_changed(change.db, database)?, "a legal hold was added or released meanwhile");
             names.iter().zip(&pins).try_for_each(|(name, pins)| attachments::pin(change.db, name, pins))?;
             verdicts.record(change.db)?;
             write_ahead(change, database, &erased, &plan, drafts)
@@ -159,10 +224,11 @@ fn write_ahead(
         // Its receipt is sealed, and could not count these rows.
         let is_open = unfinished::is_open(change.db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
-        if !part.leaves.is_empty() {
+        if !part.leaves.is_empty() || (is_open && !part.report.rows_kept.is_empty()) {
             journal::add_report(change.db, forget_id, &part.report)?;
             journal::add_histories(change.db, forget_id, &part.histories)?;
         }
+        part.old_leaves.iter().try_for_each(|leaf| erased::note_overwritten(change.db, leaf))?;
         for (table, leaves) in &part.leaves {
             doubt.add_leaves(change.db, forget_id, Place { store: &part.report.name, table }, leaves)?;
         }

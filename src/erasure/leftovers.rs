@@ -1,5 +1,7 @@
 //! What a receipt admits to leaving, in words, and what the operator can do about each part.
 
+use std::collections::BTreeSet;
+
 use crate::base::text::{counted, quoted_list};
 use crate::ledger::keyspace::Keyspace;
 use crate::proof::receipt::{Detail, Remaining, RowCounts, StoreReport};
@@ -36,6 +38,11 @@ pub fn of(detail: &Detail) -> Vec<Leftover> {
         format!("these tables hold rows and are not covered: {}", quoted_list(&detail.uncovered)),
         None,
     );
+    add(
+        !detail.skipped_held.is_empty(),
+        format!("{} of the request left out for a legal hold", counted(detail.skipped_held.len() as u64, "id")),
+        Some("forgetctl hold list  # file a new request once the hold has ended"),
+    );
     let is_prune = Keyspace::named(&detail.target_keyspace) == Some(Keyspace::Orphans);
     left.extend(detail.stores.iter().flat_map(|report| of_store(report, is_prune)));
     left
@@ -44,6 +51,8 @@ pub fn of(detail: &Detail) -> Vec<Leftover> {
 fn of_store(report: &StoreReport, is_prune: bool) -> impl Iterator<Item = Leftover> {
     let StoreReport { name, uncovered, rows_shared, rows_held, rows_kept, rows_without_subject, out_of_reach, .. } =
         report;
+    let StoreReport { rows_newer, rows_undated, kept_reasons, .. } = report;
+    let reasons = Vec::from_iter(BTreeSet::from_iter(kept_reasons.values().map(String::as_str))).join("; ");
     let scan = || Some("forgetctl scan TEXT  # finds where a text still stands".to_owned());
     [
         (uncovered.len(), format!("has rows in tables that are not covered: {}", quoted_list(uncovered)), scan()),
@@ -57,7 +66,13 @@ fn of_store(report: &StoreReport, is_prune: bool) -> impl Iterator<Item = Leftov
             format!("keeps {} under someone's legal hold", rows(rows_held)),
             Some("forgetctl hold list  # erase again once the hold has ended".to_owned()),
         ),
-        (rows_kept.len(), format!("keeps {} on purpose", rows(rows_kept)), None),
+        (rows_kept.len(), format!("keeps {} on purpose: {reasons}", rows(rows_kept)), None),
+        (
+            rows_newer.len(),
+            format!("keeps {} from after the erasure", rows(rows_newer)),
+            Some("forgetctl check  # names who is back".to_owned()),
+        ),
+        (rows_undated.len(), format!("keeps {} whose age cannot be told", rows(rows_undated)), None),
         (
             rows_without_subject.len(),
             format!("has {} without a subject, which may be anyone's", rows(rows_without_subject)),

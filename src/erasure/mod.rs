@@ -7,6 +7,7 @@ mod draft;
 pub mod enable;
 mod first_receipt;
 mod guard;
+mod holding;
 mod in_stores;
 mod issued;
 pub mod leftovers;
@@ -15,21 +16,28 @@ pub mod order;
 mod overtaken;
 mod plan;
 mod quotes;
+mod restored;
+pub mod returns;
 pub mod scrubbing;
 mod sealing;
-mod store_holds;
+mod sightings;
+pub mod store_holds;
 mod store_plan;
 mod store_report;
 mod survey;
 mod turns;
 pub mod view;
+mod widening;
 
 use std::collections::{BTreeSet, HashSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rusqlite::Connection;
 
 use self::draft::Draft;
+use self::guard::Refusal;
+use self::holding::Holds;
+pub use self::holding::Skipped;
 use self::in_stores::Pass;
 pub use self::in_stores::StoreError;
 use self::issued::Issued;
@@ -40,9 +48,12 @@ pub use self::turns::List;
 use self::view::ReceiptView;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
+use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 use crate::sqlite::scrub::Method;
+use crate::stores::Store;
+use crate::stores::map::Map;
 use crate::subjects::placement::Checks;
 
 #[derive(Clone, Copy)]
@@ -76,6 +87,7 @@ pub struct Outcome {
     /// All of a rehearsal's. Of a real run's, which may be too many to hold, the first page.
     pub receipts: Vec<ReceiptView>,
     further: Vec<Issued>,
+    pub skipped_held: Vec<Skipped>,
     pub store_errors: Vec<StoreError>,
     /// Set if the erasure stands but is not finished, or if a rehearsal foresees that.
     pub shortfall: Option<Failure>,
@@ -106,6 +118,7 @@ pub struct Batch<'w> {
     /// Those that are needed again: a real run lets go of each as soon as it is sealed.
     drafts: Vec<Draft>,
     issued: Vec<Issued>,
+    skipped_held: Vec<Skipped>,
     /// The rowids of the facts that a rehearsal has left in place, where the real run deletes them.
     rehearsed_facts: HashSet<i64>,
     /// The work of this turn so far, in records.
@@ -121,14 +134,32 @@ impl<'w> Batch<'w> {
     }
 
     pub fn new(change: Change<'w>, run: Run) -> Self {
-        let (drafts, issued, rehearsed_facts) = Default::default();
-        Self { change, run, drafts, issued, rehearsed_facts, load: 0, is_reordered: false, needs_scrub: false }
+        let (drafts, issued, skipped_held, rehearsed_facts) = Default::default();
+        Self {
+            change,
+            run,
+            drafts,
+            issued,
+            skipped_held,
+            rehearsed_facts,
+            load: 0,
+            is_reordered: false,
+            needs_scrub: false,
+        }
     }
 
-    pub fn erase(&mut self, orders: Vec<Order>, checks: Checks) -> Result<()> {
+    pub fn erase(&mut self, mut orders: Vec<Order>, checks: Checks) -> Result<()> {
+        let refusals = self.settle_targets(&mut orders, checks)?;
         let mut plans = self.plan(orders)?;
         survey::survey(&self.change, &mut plans)?;
-        self.carry_out(plans, checks)
+        self.carry_out(plans, checks, refusals)
+    }
+
+    /// Adds the aliases, and leaves out repeats and those to be skipped.
+    fn settle_targets(&mut self, orders: &mut Vec<Order>, checks: Checks) -> Result<Vec<Refusal>> {
+        let refusals = widening::widen(&self.change, orders, checks.exact)?;
+        self.skipped_held.extend(Holds::default().skip(&self.change, orders, checks.skip_held)?);
+        Ok(refusals)
     }
 
     fn plan(&self, orders: Vec<Order>) -> Result<Vec<Plan>> {
@@ -136,8 +167,8 @@ impl<'w> Batch<'w> {
         plan::make(&self.change, orders, depth, &self.rehearsed_facts)
     }
 
-    fn carry_out(&mut self, plans: Vec<Plan>, checks: Checks) -> Result<()> {
-        guard::check(&self.change, &plans, checks)?;
+    fn carry_out(&mut self, plans: Vec<Plan>, checks: Checks, refusals: Vec<Refusal>) -> Result<()> {
+        guard::refuse([refusals, guard::refusals(&self.change, &plans, checks)?].concat())?;
         apply::apply(&self.change, &plans)?;
         for plan in &plans {
             self.load += turns::RECEIPT + plan.rows.values().map(Vec::len).sum::<usize>().max(plan.found.len());
@@ -164,7 +195,7 @@ impl<'w> Batch<'w> {
     }
 
     pub fn finish(self) -> Result<Outcome> {
-        let Self { mut change, run, mut drafts, mut issued, needs_scrub, is_reordered, .. } = self;
+        let Self { mut change, run, mut drafts, mut issued, skipped_held, needs_scrub, is_reordered, .. } = self;
         let writer = change.writer;
         if run.require_full {
             require_full(&change, drafts.clone())?;
@@ -177,7 +208,10 @@ impl<'w> Batch<'w> {
             let causes = Vec::from_iter(store_errors.iter().map(StoreError::foreseen));
             let shortfall =
                 (!causes.is_empty()).then(|| Kind::StoreFailed.because(causes.join("\n")).hint("nothing was changed"));
-            return Ok(Outcome { receipts, further: Vec::new(), store_errors, shortfall });
+            return Ok(Outcome { receipts, further: Vec::new(), skipped_held, store_errors, shortfall });
+        }
+        if !run.require_full {
+            require_keepable(&change, &drafts)?;
         }
         let scrubs = run.extent == Extent::Full && needs_scrub;
         let (store_errors, trouble) = if drafts.iter().any(Draft::is_unfinished) {
@@ -201,7 +235,7 @@ impl<'w> Batch<'w> {
         }
         let receipts = issued::first_page(&writer.ledger.db, &issued)?;
         issued.drain(..receipts.len());
-        let outcome = Outcome { receipts, further: issued, store_errors, shortfall: None };
+        let outcome = Outcome { receipts, further: issued, skipped_held, store_errors, shortfall: None };
         Ok(Outcome { shortfall: shortfall(&writer.ledger.db, &outcome, trouble)?, ..outcome })
     }
 }
@@ -222,6 +256,27 @@ fn require_full(change: &Change<'_>, mut drafts: Vec<Draft>) -> Result<()> {
     let message =
         format!("nothing was changed, since the erasure would be partial:\n{}", Vec::from_iter(causes).join("\n"));
     bail!(Kind::PartialCoverage.because(message).hint("mend that, or leave out --require-full"))
+}
+
+fn stores_that_keep(db: &Connection) -> Result<Vec<Attachment>> {
+    Ok(attachments::list(db, None)?.into_iter().filter(|store| Map::of(store).is_ok_and(|map| map.keeps())).collect())
+}
+
+/// Whether a `keep` breaks a constraint may depend on the rows, so it is tried before anything commits.
+fn require_keepable(change: &Change<'_>, drafts: &[Draft]) -> Result<()> {
+    let mut keeping = stores_that_keep(change.db)?;
+    // One that is out of reach fails in its turn, as any other does.
+    keeping.retain(|store| Store::open(&change.writer.ledger, store).is_ok());
+    let mut trials = Vec::new();
+    for draft in drafts.iter().filter(|draft| draft.order.is_from_person() && !keeping.is_empty()) {
+        let mut trial = draft.clone();
+        trial.receipt.detail.stores.retain(|report| keeping.iter().any(|store| store.name == report.name));
+        trials.push(trial);
+    }
+    let errors = change.tentatively(|| Pass::Rehearsal(change).through_stores(&mut trials))?;
+    let causes = Vec::from_iter(errors.iter().map(StoreError::foreseen));
+    ensure!(causes.is_empty(), Kind::StoreFailed.because(causes.join("\n")).hint("nothing was changed"));
+    Ok(())
 }
 
 fn close(change: &mut Change<'_>, drafts: &mut [Draft]) -> Result<()> {

@@ -1,18 +1,28 @@
 //! What is to be erased, and on whose word.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
+use crate::ledger::records::Record;
 use crate::ledger::unfinished::Rerun;
 use crate::proof::ids::LoggedId;
+use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Mode, Original, RequestDates};
+use crate::stores::expiry::Candidates;
 use crate::stores::{Claim, Selector};
+use crate::subjects::people::Alias;
 
 #[derive(Clone)]
 pub struct Target {
     pub logged: LoggedId,
     /// `None` if only the reference is still kept.
     pub id: Option<String>,
+    /// The same person's other ids.
+    pub aliases: Vec<(LoggedId, Alias)>,
 }
 
 impl Target {
@@ -21,13 +31,28 @@ impl Target {
         let logged = match keyspace {
             Keyspace::Subjects => key.subject_ref(project, &id).into(),
             Keyspace::Store { .. } => key.store_ref(&keyspace.to_string(), &id).into(),
-            Keyspace::Records(_) | Keyspace::Orphans | Keyspace::Requests => LoggedId::impersonal(&id),
+            _ => LoggedId::impersonal(&id),
         };
-        Self { logged, id: Some(id) }
+        Self::known_as(logged, Some(id))
+    }
+
+    pub fn known_as(logged: LoggedId, id: Option<String>) -> Self {
+        Self { logged, id, aliases: Vec::new() }
     }
 
     pub fn impersonal(logged: LoggedId) -> Self {
-        Self { id: Some(logged.to_string()), logged }
+        Self { id: Some(logged.to_string()), logged, aliases: Vec::new() }
+    }
+
+    /// The named one first.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.id.iter().chain(self.aliases.iter().map(|(_, alias)| &alias.id)).map(String::as_str)
+    }
+
+    /// Each way in which the log names it, with the id.
+    pub fn names(&self) -> impl Iterator<Item = (&LoggedId, Option<&str>)> {
+        let aliases = self.aliases.iter().map(|(logged, alias)| (logged, Some(&*alias.id)));
+        [(&self.logged, self.id.as_deref())].into_iter().chain(aliases)
     }
 }
 
@@ -36,7 +61,30 @@ pub enum Origin {
     Direct,
     Request(RequestDates),
     Policy(Policy),
-    Replay { original: Original, postdated: Vec<String> },
+    Retention(Retention),
+    /// Without a `Return` it repeats an entry of the log, in the ledger alone.
+    Replay {
+        original: Original,
+        postdated: Vec<String>,
+        returned: Option<Return>,
+    },
+}
+
+/// A store's retention rule, with the records that may be due.
+#[derive(Clone)]
+pub struct Retention {
+    pub policy: String,
+    pub cutoff: Timestamp,
+    pub candidates: Rc<Candidates>,
+}
+
+/// Where an erased target has been seen again.
+#[derive(Clone)]
+pub struct Return {
+    pub stores: BTreeSet<String>,
+    pub not_searched: Vec<String>,
+    /// The roots of the proofs of its erasures, whose leaves tell the very rows that went.
+    pub proofs: Vec<Hash>,
 }
 
 /// One order gives one receipt.
@@ -50,16 +98,39 @@ pub struct Order {
     pub cascade: bool,
     /// Where a list named it.
     pub line: Option<u64>,
+    /// The targets that were left out for a legal hold.
+    pub skipped_held: Vec<LoggedId>,
 }
 
 impl Order {
     pub fn new(project: &str, mode: Mode, keyspace: Keyspace, targets: Vec<Target>, origin: Origin) -> Self {
-        Self { project: project.to_owned(), mode, keyspace, targets, origin, cascade: false, line: None }
+        let (project, skipped_held) = (project.to_owned(), Vec::new());
+        Self { project, mode, keyspace, targets, origin, cascade: false, line: None, skipped_held }
     }
 
-    /// Each target that still has an id, with its position.
+    /// Every id and alias, with the position of its target.
     pub fn ids(&self) -> impl Iterator<Item = (u32, &str)> {
+        (0..).zip(&self.targets).flat_map(|(position, target)| target.ids().map(move |id| (position, id)))
+    }
+
+    /// Without the aliases.
+    pub fn named_ids(&self) -> impl Iterator<Item = (u32, &str)> {
         (0..).zip(&self.targets).filter_map(|(position, target)| Some((position, target.id.as_deref()?)))
+    }
+
+    pub fn returned(&self) -> Option<&Return> {
+        if let Origin::Replay { returned, .. } = &self.origin { returned.as_ref() } else { None }
+    }
+
+    pub fn retention(&self) -> Option<&Retention> {
+        if let Origin::Retention(retention) = &self.origin { Some(retention) } else { None }
+    }
+
+    /// A replay spares what was written after the erasure that it repeats.
+    pub fn spares(&self, key: &Key, record: &Record<'_>, now: Timestamp) -> bool {
+        let Origin::Replay { original, postdated, .. } = &self.origin else { return false };
+        record.time(record.table.recorded()).is_some_and(|written| original.created_at < written && written <= now)
+            && postdated.binary_search(&hex::encode(key.record_ref(record.table.into(), &record.id()))).is_err()
     }
 
     pub fn request(&self) -> Option<&RequestDates> {
@@ -76,18 +147,19 @@ impl Order {
     }
 
     pub fn reaches(&self, store: &str) -> bool {
-        self.is_from_person()
-            && match &self.keyspace {
-                Keyspace::Store { store: named, .. } => named == store,
-                Keyspace::Orphans => self.ids().any(|(_, id)| id == store),
-                _ => self.deletes_subjects(),
-            }
+        match (&self.keyspace, self.returned()) {
+            (_, Some(returned)) => returned.stores.contains(store),
+            (Keyspace::Orphans | Keyspace::Expired, _) => self.ids().any(|(_, id)| id == store),
+            (Keyspace::Store { store: named, .. }, _) => named == store,
+            _ => self.is_from_person() && self.deletes_subjects(),
+        }
     }
 
     pub fn selector<'a>(&'a self, id: &'a str) -> Selector<'a> {
         match &self.keyspace {
             Keyspace::Store { table, .. } => Selector::Key { table, id },
             Keyspace::Orphans => Selector::Orphans,
+            Keyspace::Expired => Selector::Key { table: "", id },
             _ => Selector::Subject(id),
         }
     }
@@ -95,19 +167,28 @@ impl Order {
     /// What each target, by its position, wants of a store that the order reaches.
     pub fn claims<'a>(&'a self, store: &'a str) -> impl Iterator<Item = (u32, Claim<'a>)> {
         let targets = self.ids().filter(move |&(_, id)| self.keyspace != Keyspace::Orphans || id == store);
-        targets.map(move |(target, id)| (target, Claim { store, selector: self.selector(id) }))
+        targets.map(move |(target, id)| {
+            let whose = self.selector(self.targets[target as usize].ids().next().unwrap_or(id));
+            (target, Claim { store, selector: self.selector(id), whose })
+        })
     }
 
     /// How it would be finished if it stopped in a store, and then which stopped erasures it finishes.
     pub fn reruns(&self) -> Vec<Rerun> {
-        let direct = match (&self.targets[..], &self.keyspace) {
-            ([Target { id: Some(id), .. }], Keyspace::Subjects) => Some(Rerun::Subject(id.clone())),
-            ([Target { id: Some(id), .. }], Keyspace::Orphans) => Some(Rerun::Prune(id.clone())),
-            _ => None,
+        let of_only = |rerun: fn(String) -> Rerun| match &self.targets[..] {
+            [only] => Vec::from_iter(only.ids().map(str::to_owned).map(rerun)),
+            _ => Vec::new(),
+        };
+        let direct = match self.keyspace {
+            Keyspace::Subjects => of_only(Rerun::Subject),
+            Keyspace::Orphans => of_only(Rerun::Prune),
+            Keyspace::Expired => of_only(Rerun::Purge),
+            _ => Vec::new(),
         };
         match (&self.origin, self.mode) {
             (Origin::Request(request), _) => [Rerun::Request(request.id.clone())].into_iter().chain(direct).collect(),
-            (Origin::Direct, Mode::Delete) => Vec::from_iter(direct),
+            (Origin::Direct | Origin::Retention(_), Mode::Delete) => direct,
+            (Origin::Replay { returned: Some(_), .. }, _) => vec![Rerun::Replay(self.targets[0].logged.to_string())],
             _ => Vec::new(),
         }
     }

@@ -16,11 +16,9 @@ pub fn finish(change: &mut Change<'_>) -> Result<()> {
     let Some(oldest) = stopped.first() else { return Ok(()) };
     let later = receipts::deletions_since(db, oldest)?;
     let mut latest_of: HashMap<_, &Receipt> = HashMap::new();
-    // A replay reaches no store.
+    // A replay spares what is newer.
     for receipt in later.iter().filter(|receipt| receipt.detail.replay_of.is_none()) {
-        latest_of.extend(
-            receipt.detail.target_ids.iter().map(|id| ((&receipt.detail.target_keyspace, id.clone()), receipt)),
-        );
+        latest_of.extend(receipt.detail.all_ids().map(|id| ((&receipt.detail.target_keyspace, id.clone()), receipt)));
     }
     let reruns: HashMap<_, _> =
         unfinished::list(db)?.into_iter().map(|intent| (intent.forget_id, intent.rerun)).collect();
@@ -28,8 +26,11 @@ pub fn finish(change: &mut Change<'_>) -> Result<()> {
         let rerun = reruns.get(&receipt.forget_id);
         let targets: Vec<LoggedId> = match rerun {
             // The key may have changed since.
-            Some(Rerun::Subject(subject)) => vec![change.key.subject_ref(&receipt.project_id, subject).into()],
-            _ => receipt.detail.target_ids.clone(),
+            Some(Rerun::Subject(subject)) => {
+                let ids = unfinished::noted_ids(db, &receipt.forget_id)?;
+                ids.iter().chain([subject]).map(|id| change.key.subject_ref(&receipt.project_id, id).into()).collect()
+            }
+            _ => receipt.detail.all_ids().cloned().collect(),
         };
         let overtaker = |id| {
             let later = latest_of.get(&(&receipt.detail.target_keyspace, id))?;
@@ -37,7 +38,8 @@ pub fn finish(change: &mut Change<'_>) -> Result<()> {
         };
         if let Some(overtakers) = targets.into_iter().map(overtaker).collect::<Option<BTreeMap<_, _>>>() {
             close(change, receipt.clone(), &Vec::from_iter(overtakers.into_values()))?;
-        } else if rerun.is_none() && is_beyond_reach(change, receipt)? {
+        } else if matches!(rerun, None | Some(Rerun::Purge(_) | Rerun::Replay(_))) && is_beyond_reach(change, receipt)?
+        {
             close(change, receipt.clone(), &[])?;
         }
     }
@@ -59,7 +61,7 @@ fn close(change: &mut Change<'_>, mut receipt: Receipt, overtakers: &[&Receipt])
         for report in &later.detail.stores {
             reports
                 .entry(&report.name)
-                .and_modify(|known| add_what_stays(known, report))
+                .and_modify(|known| known.add_what_stays(report))
                 .or_insert_with(|| report.clone());
         }
     }
@@ -72,10 +74,4 @@ fn close(change: &mut Change<'_>, mut receipt: Receipt, overtakers: &[&Receipt])
     let leaves = sealing::gather(change.db, &mut receipt)?;
     unfinished::end(change.db, &receipt.forget_id)?;
     sealing::seal(change, &mut receipt, leaves)
-}
-
-fn add_what_stays(known: &mut StoreReport, other: &StoreReport) {
-    for (counts, more) in [(&mut known.rows_shared, &other.rows_shared), (&mut known.rows_held, &other.rows_held)] {
-        more.iter().for_each(|(table, count)| *counts.entry(table.clone()).or_default() += count);
-    }
 }

@@ -92,10 +92,14 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
         let seeks_quotes = plan.remaining.is_some() && (order.cascade || depth != Depth::Outline);
         for (target, id) in order.ids() {
             plan.found[target as usize] = match &order.keyspace {
-                Keyspace::Subjects if depth == Depth::Outline => {
-                    if records::has_subject(change.db, &order.project, id)? { Found::Data } else { Found::Nothing }
+                Keyspace::Subjects => {
+                    let has_data = match depth {
+                        Depth::Outline => records::has_subject(change.db, &order.project, id)?,
+                        _ => plan.add_subject(change, target, id)? == Found::Data,
+                    };
+                    // Another of its ids may have had some.
+                    if has_data { Found::Data } else { continue }
                 }
-                Keyspace::Subjects => plan.add_subject(change, target, id)?,
                 Keyspace::Records(table) => {
                     let mut reader = Reader::new(change.db, *table)?;
                     let Some(rowid) = reader.find(&order.project, id)? else { continue };
@@ -107,7 +111,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
                     })?
                 }
                 Keyspace::Requests => plan.add_request(change, target, id)?,
-                Keyspace::Store { .. } | Keyspace::Orphans => Found::Nothing,
+                Keyspace::Store { .. } | Keyspace::Orphans | Keyspace::Expired => Found::Nothing,
             };
         }
         plans.push(plan);
@@ -213,13 +217,13 @@ impl Plan {
         let (table, id, written) = (record.table, record.id(), record.time(record.table.recorded()));
         self.rows.entry(table).or_default().push(record.rowid()?);
         self.last_activity = self.last_activity.max(written);
-        let reference = key.record_ref(table.into(), &id);
         if written > Some(self.effective_at()) {
-            self.postdated.push(hex::encode(reference));
+            self.postdated.push(hex::encode(key.record_ref(table.into(), &id)));
         }
         if self.order.mode == Mode::Delete {
             self.leaves.push(Leaf { target, hash: merkle::leaf(record.line()) });
-            self.record_refs.push(reference);
+            let reference = if self.order.deletes_subjects() { Key::subjects_record_ref } else { Key::record_ref };
+            self.record_refs.push(reference(key, table.into(), &id));
         }
         self.list(table.into(), &id);
         Ok(())
@@ -255,13 +259,8 @@ impl Plan {
         if let Origin::Replay { original, .. } = &self.order.origin { original.created_at } else { self.now }
     }
 
-    /// A replay spares what was written after the erasure that it repeats.
     fn predates(&self, key: &Key, record: &Record<'_>) -> bool {
-        let Origin::Replay { original, postdated } = &self.order.origin else { return true };
-        let is_newer = record
-            .time(record.table.recorded())
-            .is_some_and(|written| original.created_at < written && written <= self.now);
-        !is_newer || postdated.binary_search(&hex::encode(key.record_ref(record.table.into(), &record.id()))).is_ok()
+        !self.order.spares(key, record, self.now)
     }
 
     pub fn add_to(&self, counters: &mut Counters) {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::overtaken;
+use super::{overtaken, restored};
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::ledger::store_scrubs::{self, OwedScrub, Standing};
@@ -124,7 +124,9 @@ fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub 
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = owed.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &owed.store)?;
-        stores::scrub(path, owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))
+        let scrubbed = stores::scrub(path, owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))?;
+        let mut in_place = attached.iter().filter(|store| store.path == *path);
+        in_place.try_for_each(|store| restored::require_still_erased(writer, store)).map(|()| scrubbed)
     };
     let (stores::Scrubbed { method, limit }, error) = match attempt().map_err(|error| Failure::of(&error)) {
         Ok(scrubbed) => (scrubbed, None),

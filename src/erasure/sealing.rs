@@ -11,7 +11,7 @@ use crate::ledger::{receipts, requests, unfinished};
 use crate::proof::document::not_found_leaf;
 use crate::proof::entry::{Event, RequestStatus};
 use crate::proof::merkle;
-use crate::proof::receipt::{Mode, Receipt, Status, StoreReport};
+use crate::proof::receipt::{Mode, Receipt, Status, StoreReport, unite};
 
 /// The journal's leaves of the ledger and of all that stores have committed, whose rows it counts.
 pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
@@ -37,21 +37,11 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
 fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> Result<()> {
     let (earlier, detached) = (journal::reports(db, forget_id)?, unfinished::detached_stores(db, forget_id)?);
     for report in &mut detail.stores {
-        for earlier in earlier.iter().filter(|earlier| earlier.name == report.name) {
-            for (table, &count) in &earlier.rows_shared {
-                let known = report.rows_shared.entry(table.clone()).or_default();
-                *known = count.max(*known);
-            }
-            unite(&mut report.holds_unchecked, earlier.holds_unchecked.iter().cloned());
-            unite(&mut report.notes, earlier.notes.iter().copied());
-        }
+        let name = report.name.clone();
+        earlier.iter().filter(|earlier| earlier.name == name).for_each(|earlier| report.recall(earlier));
         unite(&mut detail.uncovered, detached.contains(&report.name).then(|| format!("{}.*", report.name)));
     }
     Ok(())
-}
-
-fn unite<T: Ord>(names: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
-    *names = Vec::from_iter(BTreeSet::from_iter(names.drain(..).chain(more)));
 }
 
 pub fn seal(change: &mut Change<'_>, receipt: &mut Receipt, mut leaves: Vec<Leaf>) -> Result<()> {

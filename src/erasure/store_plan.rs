@@ -1,19 +1,21 @@
 //! Works out what erasures take from one database, and what they leave there. Changes nothing.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 
 use super::draft::Draft;
-use super::guard;
+use super::order::Retention;
 use super::plan::RecordId;
 use super::store_holds::StoreHolds;
 use super::store_report::Reporter;
+use super::{guard, returns};
 use crate::audit::Writer;
 use crate::ledger::journal::Leaf;
-use crate::proof::merkle;
+use crate::proof::merkle::{self, Hash};
 use crate::proof::receipt::StoreReport;
-use crate::stores::{self, Claim, Database, Eraser, Purpose, Reader, Row, Rows, Selection};
+use crate::stores::{self, Claim, Database, Eraser, Purpose, Reader, Row, Rows, Selection, Spared, expiry};
 
 /// What a plan is made of.
 pub struct Planner<'a> {
@@ -23,6 +25,8 @@ pub struct Planner<'a> {
     pub names: &'a [String],
     pub holds: &'a StoreHolds,
     pub drafts: &'a [Draft],
+    /// Of a purge's candidates.
+    pub portion: Range<usize>,
 }
 
 pub struct StorePlan<'a> {
@@ -45,6 +49,10 @@ pub struct Part {
     /// By table.
     pub leaves: BTreeMap<String, Vec<Leaf>>,
     pub records: Vec<RecordId>,
+    /// Of the kept rows, as they are before they are overwritten.
+    pub old_leaves: Vec<Hash>,
+    /// How many rows a purge looked at.
+    pub rows_read: usize,
 }
 
 /// For each row, the position of the part that takes it, and the target that it goes with.
@@ -55,24 +63,35 @@ impl<'a> Planner<'a> {
     ///
     /// A rehearsal commits nothing, so it keeps in `rehearsed` the rows of companions that have been counted.
     pub fn plan(&self, reader: &dyn Eraser, purpose: Purpose, rehearsed: &mut Rows) -> Result<StorePlan<'a>> {
-        let Self { writer, database, names, holds, drafts } = *self;
+        let Self { writer, database, names, holds, drafts, .. } = *self;
         self.require_no_held_subject()?;
         let reached: Vec<_> = (0..drafts.len())
             .flat_map(|draft| names.iter().map(move |store| (draft, store.as_str())))
             .filter(|&(draft, store)| drafts[draft].reaches(store))
             .collect();
         let claims_of = |&(draft, store): &(usize, &'a str)| drafts[draft].order.claims(store);
-        let claims: Vec<_> = reached.iter().flat_map(claims_of).map(|(_, claim)| claim).collect();
-        let held = holds.rows(reader)?;
-        let selection = stores::select(reader, &claims, &held)?;
-        selection.require_deletable()?;
+        let mut claims: Vec<_> = reached.iter().flat_map(claims_of).map(|(_, claim)| claim).collect();
+        let mut spared = Spared::held(holds.rows(reader)?);
+        let (selection, mentions, rows_read) = if let [draft] = drafts
+            && let Some(Retention { cutoff, candidates, .. }) = draft.order.retention()
+        {
+            let due = candidates.claims(&names[0], self.portion.clone());
+            let idle = expiry::select_idle(reader, &names[0], &due, *cutoff, &spared.held)?;
+            claims = idle.claims;
+            (idle.selection, vec![Rows::new()], idle.rows_read)
+        } else {
+            let orders = reached.iter().map(|&(draft, store)| (&drafts[draft].order, store));
+            spared = returns::not_older(&writer.ledger.db, &writer.key, reader, orders)?.beside(spared.held);
+            (stores::select(reader, &claims, &spared)?, stores::mentions(reader, &database.stores, &claims)?, 0)
+        };
+        selection.require_deletable(reader)?;
         let first = reader.first_portion(&selection.doomed);
         let goes_now = |row: &&Row| match (purpose, &first) {
             (Purpose::Real, Some((_, portion))) => portion.contains(row),
             _ => !rehearsed.contains(row),
         };
 
-        let mut shares = selection.shares.iter().zip(stores::mentions(reader, &database.stores, &claims)?);
+        let mut shares = selection.shares.iter().zip(mentions);
         let mut reporter = Reporter::new(&writer.ledger.db, reader, holds, &selection.doomed);
         let (mut parts, mut takers) = (Vec::new(), BTreeMap::<_, Takers<'_>>::new());
         for &(draft, store) in &reached {
@@ -82,7 +101,21 @@ impl<'a> Planner<'a> {
                 takers.entry(store).or_default().extend(rows.map(|row| (row, (parts.len(), target))));
             }
             let (report, histories) = reporter.report(&drafts[draft].order, store, &own)?;
-            parts.push(Part { draft, report, histories, leaves: BTreeMap::new(), records: Vec::new() });
+            let to_overwrite = own.iter().flat_map(|(share, _)| share.kept.intersection(&selection.overwritten));
+            let mut old_leaves = Vec::new();
+            stores::each_line(reader, store, &to_overwrite.cloned().collect(), Some(&writer.key), |line| {
+                old_leaves.push(merkle::leaf(line.text));
+                Ok(())
+            })?;
+            parts.push(Part {
+                old_leaves,
+                draft,
+                report,
+                histories,
+                leaves: BTreeMap::new(),
+                records: Vec::new(),
+                rows_read,
+            });
         }
         takers.iter().try_for_each(|(store, takers)| self.hand_out(reader, store, takers, &mut parts))?;
 
@@ -93,7 +126,7 @@ impl<'a> Planner<'a> {
                 None
             }
         };
-        Ok(StorePlan { claims, selection, held, parts, companion })
+        Ok(StorePlan { claims, selection, held: spared.held, parts, companion })
     }
 
     /// A hold may have been added since the ledger's part was checked.

@@ -1,6 +1,6 @@
 //! What an erasure leaves in a store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -36,8 +36,12 @@ impl<'a> Reporter<'a> {
         let Gaps { uncovered, rows_without_subject, mut out_of_reach, notes } = self.gaps(store, order.selector(""))?;
         let (mut shared, mut held, mut unchecked) = (Rows::new(), Rows::new(), Rows::new());
         let (mut histories, mut lacks_history) = (Vec::new(), false);
+        let all =
+            |part: fn(&Share) -> &Rows| Rows::from_iter(shares.iter().flat_map(|(share, _)| part(share)).cloned());
+        let (kept, newer, undated) = (all(|share| &share.kept), all(|share| &share.newer), all(|share| &share.undated));
         for (share, mentions) in shares {
-            let stays = |row: &&_| !self.doomed.contains(row) && !share.held.contains(row);
+            let stays =
+                |row: &&_| [self.doomed, &share.held, &kept, &newer, &undated].iter().all(|rows| !rows.contains(row));
             shared.extend(share.shared.iter().chain(mentions.iter().filter(stays)).cloned());
             held.extend(share.held.iter().cloned());
             unchecked.extend(self.unchecked(order, share)?);
@@ -49,10 +53,13 @@ impl<'a> Reporter<'a> {
         }
         out_of_reach.extend(lacks_history.then(|| "history".to_owned()));
         let count = |rows| count_by_table(self.reader, store, rows);
-        let report = StoreReport {
+        let mut report = StoreReport {
             name: store.to_owned(),
             rows_shared: count(&shared),
             rows_held: count(&held),
+            rows_kept: count(&kept),
+            rows_newer: count(&newer),
+            rows_undated: count(&undated),
             holds_unchecked: count(&unchecked).into_keys().collect(),
             uncovered,
             rows_without_subject,
@@ -60,6 +67,13 @@ impl<'a> Reporter<'a> {
             notes,
             ..StoreReport::default()
         };
+        for table in BTreeSet::from_iter(kept.iter().map(|row| &*row.table)) {
+            let (Some(keep), name) = (self.reader.keep(table), self.reader.table_name(store, table)) else { continue };
+            report.kept_reasons.insert(name.to_owned(), keep.reason.clone());
+            if !keep.set.is_empty() {
+                report.columns_overwritten.insert(name.to_owned(), keep.set.keys().cloned().collect());
+            }
+        }
         Ok((report, histories))
     }
 

@@ -32,7 +32,9 @@ pub fn survey(change: &Change<'_>, plans: &mut [Plan]) -> Result<()> {
                 } else if *found == Found::Nothing && in_stores.is_incomplete {
                     *found = Found::Unknown;
                 }
-                plan.other_spellings.extend(near.remove(id).map(|others| (id.to_owned(), others)));
+                let mut others = near.remove(id).unwrap_or_default();
+                others.retain(|other| !plan.order.targets[target as usize].ids().any(|own| own == other));
+                plan.other_spellings.extend((!others.is_empty()).then(|| (id.to_owned(), others)));
             }
         }
     }

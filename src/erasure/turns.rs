@@ -1,13 +1,14 @@
 //! Large erasures commit in turns, so that the application's writers get in between. Each receipt
 //! commits whole, with its own records.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::Result;
 
 use super::order::Order;
 use super::plan::{self, Depth, Plan};
-use super::{Batch, Outcome, guard, survey};
+use super::{Batch, Outcome, Skipped, guard, stores_that_keep, survey};
 use crate::base::error::{Failure, Kind};
 use crate::base::text::counted;
 use crate::ledger::keyspace::Keyspace;
@@ -66,27 +67,32 @@ impl Batch<'_> {
 
     /// Erases, and finishes. If anything refuses an order of the list, none is carried out.
     pub fn erase_list(mut self, list: &List<'_>, checks: Checks) -> Result<Outcome> {
-        if self.run.is_one_turn() || self.has_room_for(list)? {
+        if self.run.is_one_turn() || self.has_room_for(list)? || !stores_that_keep(self.change.db)?.is_empty() {
             unfinished::end_list(self.change.db, &list.name)?;
             self.erase((0..list.length).map(list.order).collect(), checks)?;
             return self.finish();
         }
         let (writer, run) = (self.change.writer, self.run);
         drop(self);
-        let turns = into_turns(Batch::new(writer.rehearse()?, run).clear(list, checks)?);
+        let (cleared, skipped_held) = Batch::new(writer.rehearse()?, run).clear(list, checks)?;
+        let turns = into_turns(cleared);
         let (is_reordered, last) = (turns[0][0].owner.is_some(), turns.len() - 1);
-        let batch = Batch { is_reordered, ..Batch::begin(writer, run)? };
+        let batch = Batch { is_reordered, skipped_held, ..Batch::begin(writer, run)? };
         unfinished::begin_list(batch.change.db, &list.name)?;
         batch.in_turns(turns.into_iter().enumerate(), |batch, (number, turn)| {
             if number == last {
                 unfinished::end_list(batch.change.db, &list.name)?;
             }
-            let mut plans = batch.plan(turn.iter().map(|cleared| (list.order)(cleared.position)).collect())?;
+            let order = |cleared: &Cleared| match &cleared.outline {
+                Some(outline) => outline.order.clone(),
+                None => (list.order)(cleared.position),
+            };
+            let mut plans = batch.plan(turn.iter().map(order).collect())?;
             for (plan, cleared) in plans.iter_mut().zip(turn) {
                 cleared.outline.into_iter().for_each(|outline| plan.take_survey(*outline));
             }
             // A subject that has lost its data since the list was cleared is no mistake.
-            batch.carry_out(plans, Checks { require_match: false, ..checks })
+            batch.carry_out(plans, Checks { require_match: false, ..checks }, Vec::new())
         })
     }
 
@@ -105,26 +111,28 @@ impl Batch<'_> {
         Ok(true)
     }
 
-    fn clear(&self, list: &List<'_>, checks: Checks) -> Result<Vec<Cleared>> {
+    fn clear(mut self, list: &List<'_>, checks: Checks) -> Result<(Vec<Cleared>, Vec<Skipped>)> {
         let names_subjects = (list.order)(0).keyspace == Keyspace::Subjects;
         // Subjects are surveyed together, since one may be another's other spelling.
         let together = if names_subjects { list.length } else { TURN };
         let (mut cleared, mut refusals) = (Vec::with_capacity(list.length), Vec::new());
         for start in (0..list.length).step_by(together) {
-            let orders = (start..list.length.min(start + together)).map(list.order).collect();
+            let mut orders = Vec::from_iter((start..list.length.min(start + together)).map(list.order));
+            let positions = HashMap::<_, _>::from_iter(orders.iter().map(|order| order.line).zip(start..));
+            refusals.extend(self.settle_targets(&mut orders, checks)?);
             let mut plans = plan::make(&self.change, orders, Depth::Outline, &self.rehearsed_facts)?;
             survey::survey(&self.change, &mut plans)?;
             refusals.extend(guard::refusals(&self.change, &plans, checks)?);
-            for (position, plan) in (start..).zip(plans) {
+            for plan in plans {
                 cleared.push(Cleared {
-                    position,
+                    position: positions[&plan.order.line],
                     load: RECEIPT + plan::count_records(self.change.db, &plan.order)?,
                     owner: plan.owners.first().map(|owner| BuildHasherDefault::<DefaultHasher>::new().hash_one(owner)),
                     outline: names_subjects.then(|| Box::new(plan)),
                 });
             }
         }
-        guard::refuse(refusals).map(|()| cleared)
+        guard::refuse(refusals).map(|()| (cleared, self.skipped_held))
     }
 }
 

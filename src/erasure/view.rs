@@ -15,6 +15,7 @@ use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts::{self, Stored};
 use crate::ledger::store_scrubs::Standing;
 use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status, StoreNote};
+use crate::subjects::people::Alias;
 
 #[derive(Serialize)]
 pub struct ReceiptView {
@@ -31,6 +32,9 @@ pub struct ReceiptView {
     pub line: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<Vec<RecordId>>,
+    /// The aliases in plain text, which only a plan shows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alias_ids: Vec<Alias>,
     #[serde(skip)]
     pub leftovers: Vec<Leftover>,
     #[serde(skip)]
@@ -42,6 +46,7 @@ pub struct ReceiptView {
 pub struct Call {
     /// As they were named.
     pub ids: Vec<String>,
+    pub aliases: Vec<Alias>,
     pub other_spellings: BTreeMap<String, Vec<String>>,
     pub last_activity: Option<Timestamp>,
     pub matched_nothing: bool,
@@ -50,9 +55,11 @@ pub struct Call {
 impl Call {
     pub(super) fn of(draft: &Draft) -> Self {
         let ids =
-            draft.order.targets.iter().map(|target| target.id.clone().unwrap_or_else(|| target.logged.to_string()));
+            draft.order.targets.iter().map(|target| target.ids().next().unwrap_or(target.logged.as_str()).to_owned());
+        let aliases = draft.order.targets.iter().flat_map(|target| &target.aliases).map(|(_, alias)| alias.clone());
         Self {
             ids: ids.collect(),
+            aliases: aliases.collect(),
             other_spellings: draft.other_spellings.clone(),
             last_activity: draft.last_activity,
             matched_nothing: !draft.matched,
@@ -72,15 +79,15 @@ impl ReceiptView {
             store.scrub = Some(ScrubState::Pending);
         }
         let out_of_reach = scrub_limits.ledger;
-        Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, leftovers, call: Call::default() })
+        let (alias_ids, call) = (Vec::new(), Call::default());
+        Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, alias_ids, leftovers, call })
     }
 
     pub(super) fn made_by(self, mut call: Call, line: Option<u64>) -> Self {
         let detail = &self.receipt.detail;
-        let may_have_rows = detail
-            .stores
-            .iter()
-            .any(|store| store.failed || !store.rows_shared.is_empty() || !store.rows_held.is_empty());
+        let may_have_rows = detail.stores.iter().any(|store| {
+            store.failed || [&store.rows_shared, &store.rows_held, &store.rows_kept].iter().any(|rows| !rows.is_empty())
+        });
         call.matched_nothing &= detail.deleted_count == 0 && !may_have_rows;
         Self { line, call, ..self }
     }
@@ -89,6 +96,7 @@ impl ReceiptView {
         let mut view = Self::of(db, receipts::get(db, draft.forget_id())?)?.made_by(Call::of(&draft), draft.order.line);
         (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, draft.records);
         view.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
+        view.alias_ids.clone_from(&view.call.aliases);
         Ok(view)
     }
 
@@ -96,8 +104,9 @@ impl ReceiptView {
     pub fn warnings(&self) -> Vec<String> {
         let Receipt { detail, mode, scope, .. } = &self.receipt;
         let mut warnings = Vec::new();
-        let is_prune = Keyspace::named(&detail.target_keyspace) == Some(Keyspace::Orphans);
-        if self.call.matched_nothing && self.line.is_none() && !is_prune {
+        let names_store =
+            matches!(Keyspace::named(&detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired));
+        if self.call.matched_nothing && self.line.is_none() && !names_store {
             let warning = match (scope, detail.target_ids.len()) {
                 (Scope::Subject, 1) => "the subject has no data in this project",
                 _ => "the ids matched nothing, so nothing was erased",
@@ -110,7 +119,7 @@ impl ReceiptView {
             warnings.push(format!("{} is spelt much like {}, whose data stays", quoted(subject), quoted_list(others)));
         }
         // A rule that deletes facts by age is not meant to take what quotes them.
-        if detail.policy.is_none() || !detail.uncovered.is_empty() {
+        if detail.policy.is_none() || names_store || !detail.uncovered.is_empty() {
             warnings.extend(self.leftovers.iter().map(|leftover| leftover.what.clone()));
         }
         for store in detail.stores.iter().filter(|store| !store.holds_unchecked.is_empty()) {

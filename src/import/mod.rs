@@ -150,12 +150,16 @@ impl<'a> Sink<'a> {
 
     fn was_erased(&self, record: &Incoming) -> Result<bool> {
         let Some(erased) = &self.blocked else { return Ok(false) };
-        let subject_erased_at =
-            erased.subject_at(&self.key.subject_ref(&record.text(PROJECT), &record.text(SUBJECT)))?;
+        let (table, id) = (record.table.into(), record.text(ID));
+        let subject = self.key.subject_ref(&record.text(PROJECT), &record.text(SUBJECT));
+        if erased.has_record(self.key.record_ref(table, &id))? {
+            return Ok(true);
+        }
         // A stream may run for long, so "the future" is measured from when the record arrives.
         let is_newer = |erased_at| record.dated.is_some_and(|dated| erased_at < dated && dated <= Timestamp::now());
-        Ok(subject_erased_at.is_some_and(|erased_at| !is_newer(erased_at))
-            || erased.has_record(self.key.record_ref(record.table.into(), &record.text(ID)))?)
+        let went_with_subject = erased.subject_at(&subject)?.is_some_and(|erased_at| !is_newer(erased_at))
+            || erased.has_record(self.key.subjects_record_ref(table, &id))?;
+        Ok(went_with_subject && !erased.is_readmitted(&subject)?)
     }
 
     /// Compares only what the input gave: defaults such as the salt differ from run to run.

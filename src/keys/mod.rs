@@ -128,6 +128,11 @@ impl Key {
         halve(derive(&self.mac, &[b"record", table.as_bytes(), id.to_ascii_lowercase().as_bytes()]))
     }
 
+    /// For a record that went with its whole subject, and so may come back once that is readmitted.
+    pub fn subjects_record_ref(&self, table: &str, id: &str) -> RecordRef {
+        self.record_ref(&format!("subjects.{table}"), id)
+    }
+
     /// An id for a record that came without one. The same content always gets the same id.
     pub fn derived_id(&self, content: &str) -> String {
         uuid::Builder::from_custom_bytes(halve(derive(&self.mac, &[b"id", content.as_bytes()]))).into_uuid().to_string()

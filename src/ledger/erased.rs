@@ -1,11 +1,15 @@
-//! What was erased, by keyed reference, so that an import can leave it out.
+//! What was erased, by keyed reference, so that an import can leave it out and a return is noticed.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
-use rusqlite::Connection;
+use rusqlite::{Connection, params};
 
+use super::migrations::knows_people;
 use crate::base::time::Timestamp;
 use crate::keys::RecordRef;
 use crate::proof::ids::Reference;
+use crate::proof::merkle::Hash;
 use crate::sqlite::Query;
 
 const REFS_PER_ROW: usize = 4_096;
@@ -20,7 +24,33 @@ pub fn note_records(db: &Connection, refs: &[RecordRef]) -> Result<()> {
 
 /// After a change of key no reference can match again.
 pub fn clear(db: &Connection) -> Result<()> {
-    Ok(db.execute_batch("DELETE FROM erased_records; DELETE FROM erased_records_queue; DELETE FROM receipt_subjects")?)
+    let tables = ["erased_records", "erased_records_queue", "receipt_subjects", "readmissions", "overwritten_rows"];
+    tables.iter().try_for_each(|table| db.run(&format!("DELETE FROM {table}"), []).map(drop))
+}
+
+pub fn note_overwritten(db: &Connection, leaf: &Hash) -> Result<()> {
+    db.run("INSERT OR IGNORE INTO overwritten_rows VALUES (?1)", [leaf.0]).map(drop)
+}
+
+pub fn was_overwritten(db: &Connection, leaf: &Hash) -> Result<bool> {
+    Ok(knows_people(db)? && db.any("SELECT 1 FROM overwritten_rows WHERE leaf = ?1", [leaf.0])?)
+}
+
+pub fn readmit(db: &Connection, subject_ref: &Reference, at: Timestamp) -> Result<()> {
+    db.run("REPLACE INTO readmissions VALUES (?1, ?2)", params![subject_ref, at]).map(drop)
+}
+
+pub fn readmitted_at(db: &Connection, subject_ref: &Reference) -> Result<Option<Timestamp>> {
+    let sql = "SELECT readmitted_at FROM readmissions WHERE subject_ref = ?1";
+    if knows_people(db)? { db.row(sql, [subject_ref], |row| row.get(0)) } else { Ok(None) }
+}
+
+/// For each erased subject of a project, the `forget_id` of the latest erasure.
+pub fn subjects(db: &Connection, project: &str) -> Result<HashMap<Reference, String>> {
+    let sql = "SELECT named.subject_ref, forget_id FROM receipt_subjects AS named
+               JOIN forget_receipts ON position = receipt WHERE erased_at IS NOT NULL AND project_id = ?1
+               ORDER BY erased_at, position DESC";
+    Ok(db.rows(sql, [project], |row| row.try_into())?.into_iter().collect())
 }
 
 pub struct Erased<'db>(&'db Connection);
@@ -40,6 +70,10 @@ impl<'db> Erased<'db> {
 
     pub fn has_record(&self, reference: RecordRef) -> Result<bool> {
         self.0.any("SELECT 1 FROM erased_records WHERE record_ref = ?1", [reference])
+    }
+
+    pub fn is_readmitted(&self, subject_ref: &Reference) -> Result<bool> {
+        self.0.any("SELECT 1 FROM readmissions WHERE subject_ref = ?1", [subject_ref])
     }
 
     /// When the subject was last deleted.

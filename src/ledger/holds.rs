@@ -4,6 +4,7 @@ use anyhow::Result;
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
+use super::migrations::knows_people;
 use crate::proof::entry::HoldState;
 use crate::proof::ids::Reference;
 use crate::sqlite::Query;
@@ -20,6 +21,9 @@ pub struct Hold {
 pub fn save(db: &Connection, state: &HoldState) -> Result<()> {
     let sql = "INSERT INTO legal_holds (id, subject_ref, released_at, project_id, created_by, created_at)
                VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET subject_ref = ?2, released_at = ?3";
+    if state.released_at.is_some() {
+        db.run("DELETE FROM hold_aliases WHERE hold_id = ?1", [&state.id])?;
+    }
     db.run(
         sql,
         params![state.id, state.subject_ref, state.released_at, state.project_id, state.created_by, state.created_at],
@@ -33,6 +37,15 @@ pub fn describe(db: &Connection, id: &str, subject: &str, reason: Option<&str>) 
         params![id, subject, reason],
     )
     .map(drop)
+}
+
+pub fn note_alias(db: &Connection, id: &str, alias: &str) -> Result<()> {
+    db.run("INSERT OR IGNORE INTO hold_aliases VALUES (?1, ?2)", [id, alias]).map(drop)
+}
+
+pub fn noted_aliases(db: &Connection, id: &str) -> Result<Vec<String>> {
+    let sql = "SELECT subject_id FROM hold_aliases WHERE hold_id = ?1";
+    if knows_people(db)? { db.column(sql, [id]) } else { Ok(Vec::new()) }
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Hold> {

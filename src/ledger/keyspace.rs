@@ -15,6 +15,8 @@ pub enum Keyspace {
     },
     /// The rows that no subject reaches. Its ids are the names of stores.
     Orphans,
+    /// The conversations that have been idle too long. Its ids are the names of stores. Only a policy names it.
+    Expired,
     /// The free text of requests. Only a policy names it.
     Requests,
 }
@@ -24,6 +26,7 @@ impl Keyspace {
         match (name, name.split_once('.')) {
             ("subjects", _) => Some(Self::Subjects),
             ("orphans", _) => Some(Self::Orphans),
+            ("expired", _) => Some(Self::Expired),
             ("requests", _) => Some(Self::Requests),
             (_, Some((store, table))) => Some(Self::Store { store: store.to_owned(), table: table.to_owned() }),
             (_, None) => name.parse().ok().map(Self::Records),
@@ -34,7 +37,7 @@ impl Keyspace {
         match self {
             Self::Subjects => Scope::Subject,
             Self::Records(table) => table.scope(),
-            Self::Store { .. } | Self::Orphans => Scope::StoreRow,
+            Self::Store { .. } | Self::Orphans | Self::Expired => Scope::StoreRow,
             Self::Requests => Scope::Request,
         }
     }
@@ -47,6 +50,7 @@ impl fmt::Display for Keyspace {
             Self::Records(table) => table.fmt(out),
             Self::Store { store, table } => write!(out, "{store}.{table}"),
             Self::Orphans => out.write_str("orphans"),
+            Self::Expired => out.write_str("expired"),
             Self::Requests => out.write_str("requests"),
         }
     }

@@ -6,6 +6,7 @@ pub mod holds;
 pub mod journal;
 pub mod keyspace;
 pub mod lines;
+pub mod links;
 pub mod migrations;
 pub mod policies;
 pub mod projects;

@@ -1,7 +1,7 @@
 //! The policies, and how each is set in a ledger.
 
 use anyhow::Result;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::base::names::stored_as_text;
@@ -50,11 +50,28 @@ impl Policy {
     }
 
     pub fn state(self, db: &Connection) -> Result<PolicyState> {
-        let sql = "SELECT id, enabled, after FROM policy_settings WHERE id = ?1";
-        let stored =
-            db.row(sql, [self], |row| Ok(PolicyState { id: row.get(0)?, enabled: row.get(1)?, after: row.get(2)? }))?;
-        Ok(stored.unwrap_or_else(|| self.default_state()))
+        current(db, self.default_state())
     }
+}
+
+pub const PURGE_STORE: &str = "purge-store:";
+
+/// The default state of a store's retention rule.
+pub fn purge_of(store: &str) -> PolicyState {
+    PolicyState { id: format!("{PURGE_STORE}{store}"), enabled: false, after: Some(Period::days(90)) }
+}
+
+pub fn current(db: &Connection, default: PolicyState) -> Result<PolicyState> {
+    Ok(db.row("SELECT * FROM policy_settings WHERE id = ?1", [&default.id], read)?.unwrap_or(default))
+}
+
+/// The stores' rules that have been set, be those stores still attached or not.
+pub fn purges(db: &Connection) -> Result<Vec<PolicyState>> {
+    db.rows("SELECT * FROM policy_settings WHERE instr(id, ?1) = 1", [PURGE_STORE], read)
+}
+
+fn read(row: &Row<'_>) -> rusqlite::Result<PolicyState> {
+    Ok(PolicyState { id: row.get("id")?, enabled: row.get("enabled")?, after: row.get("after")? })
 }
 
 pub fn save(db: &Connection, state: &PolicyState) -> Result<()> {

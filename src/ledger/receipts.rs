@@ -57,10 +57,15 @@ pub fn save(db: &Connection, receipt: &Receipt, log_index: u64) -> Result<()> {
     let position = db.last_insert_rowid();
     let names_subjects = receipt.scope == Scope::Subject;
     let erased_at = (is_deletion && names_subjects).then(|| receipt.original().created_at);
-    let named = detail.target_ids.iter().filter_map(LoggedId::as_reference);
+    let named = detail.all_ids().filter_map(LoggedId::as_reference);
     let subjects = if names_subjects { named.collect() } else { Vec::from_iter(receipt.subject_ref.clone()) };
     for subject_ref in subjects {
         db.run("REPLACE INTO receipt_subjects VALUES (?1, ?2, ?3)", params![subject_ref, position, erased_at])?;
+        if erased_at.is_some() {
+            // A replay may repeat an erasure from before the readmission.
+            let sql = "DELETE FROM readmissions WHERE subject_ref = ?1 AND (?2 OR readmitted_at < ?3)";
+            db.run(sql, params![subject_ref, detail.replay_of.is_none(), erased_at])?;
+        }
     }
     Ok(())
 }
@@ -122,6 +127,13 @@ pub fn of_subject(db: &Connection, subject_refs: &[Reference]) -> Result<Vec<Sto
                    SELECT receipt FROM receipt_subjects WHERE subject_ref IN (SELECT value FROM json_each(?1))
                ) ORDER BY position";
     db.rows(sql, [serde_json::to_string(subject_refs)?], read)
+}
+
+/// The finished erasures that named rows of stores by their keys.
+pub fn of_keys(db: &Connection, project: &str) -> Result<Vec<Receipt>> {
+    let sql = "SELECT * FROM forget_receipts WHERE scope = 'store_row' AND status = 'ok' AND project_id = ?1
+               AND detail ->> 'target_keyspace' LIKE '%.%' ORDER BY position";
+    db.rows(sql, [project], |row| Ok(read(row)?.receipt))
 }
 
 pub fn name_subject(db: &Connection, subject_ref: &Reference) -> Result<bool> {

@@ -201,7 +201,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    fn of(&mut self, table: Table) -> &mut u64 {
+    pub fn of(&mut self, table: Table) -> &mut u64 {
         match table {
             Table::Facts => &mut self.facts,
             Table::Events => &mut self.events,

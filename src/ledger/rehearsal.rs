@@ -13,7 +13,7 @@ fn needed_rows(table: &str) -> &'static str {
     match table {
         "log_entries" => "log_index = (SELECT max(log_index) FROM main.log_entries)",
         "forget_receipts" => "scrub = 'pending' AND status = 'unfinished'",
-        "proof_leaves" | "erased_records" | "erased_records_queue" => "false",
+        "proof_leaves" | "erased_records" | "erased_records_queue" | "overwritten_rows" => "false",
         _ => "true",
     }
 }

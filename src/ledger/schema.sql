@@ -230,7 +230,7 @@ CREATE TABLE unfinished_erasures (
     project_id TEXT NOT NULL,
     subject_id TEXT,
     request_id TEXT,
-    store      TEXT -- set for a prune
+    store      TEXT -- set for a prune; a purge or a replay has its kind and a colon first
 );
 CREATE INDEX unfinished_erasures_by_subject ON unfinished_erasures (subject_id);
 CREATE INDEX unfinished_erasures_by_request ON unfinished_erasures (request_id);
@@ -290,3 +290,24 @@ CREATE INDEX unfinished_detachments_by_erasure ON unfinished_detachments (forget
 
 -- Lists that are being erased in turns, each by a keyed hash of its ids.
 CREATE TABLE unfinished_lists (list_ref TEXT NOT NULL PRIMARY KEY) WITHOUT ROWID;
+-- The other ids that a held person had when the hold was placed. A store may forget them.
+CREATE TABLE hold_aliases (
+    hold_id    TEXT NOT NULL,
+    subject_id TEXT NOT NULL,
+    PRIMARY KEY (hold_id, subject_id)
+) WITHOUT ROWID;
+
+-- The ids of each person whom an unfinished erasure names. The rows that gave them may be gone by the rerun.
+CREATE TABLE unfinished_ids (
+    forget_id  TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
+    subject_id TEXT NOT NULL,
+    target     INTEGER NOT NULL,
+    PRIMARY KEY (forget_id, subject_id)
+) WITHOUT ROWID;
+CREATE INDEX unfinished_ids_by_subject ON unfinished_ids (subject_id);
+
+-- Erased subjects who are users again.
+CREATE TABLE readmissions (subject_ref TEXT NOT NULL PRIMARY KEY, readmitted_at TEXT NOT NULL) WITHOUT ROWID;
+
+-- The leaves that kept rows had before they were overwritten, by which a replay knows them in a backup.
+CREATE TABLE overwritten_rows (leaf BLOB NOT NULL PRIMARY KEY) WITHOUT ROWID;

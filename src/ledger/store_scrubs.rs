@@ -80,6 +80,10 @@ pub fn erasures_owed_one(db: &Connection) -> Result<Vec<String>> {
     db.column("SELECT DISTINCT forget_id FROM store_scrubs WHERE outcome IS NULL", [])
 }
 
+pub fn erasures_owed_by(db: &Connection, store: &str) -> Result<Vec<String>> {
+    db.column("SELECT DISTINCT forget_id FROM store_scrubs WHERE store = ?1 AND outcome IS NULL", [store])
+}
+
 /// How the scrubs stand that an erasure's receipt has yet to take in.
 #[derive(Default)]
 pub struct Standing {

@@ -5,7 +5,7 @@ use rusqlite::{Connection, Row, params};
 
 use super::attachments::Attachment;
 use super::journal;
-use super::migrations::added_column;
+use super::migrations::{added_column, knows_people};
 use crate::proof::ids::Reference;
 use crate::sqlite::Query;
 
@@ -16,14 +16,29 @@ pub enum Rerun {
     Request(String),
     /// Of the store with this name.
     Prune(String),
+    /// Of the store with this name.
+    Purge(String),
+    /// Of what came back of the target with this reference.
+    Replay(String),
 }
 
 impl Rerun {
-    fn column_and_value(&self) -> (&'static str, &str) {
+    fn column_and_value(&self) -> (&'static str, String) {
         match self {
-            Self::Subject(subject) => ("subject_id", subject),
-            Self::Request(request) => ("request_id", request),
-            Self::Prune(store) => ("store", store),
+            Self::Subject(subject) => ("subject_id", subject.clone()),
+            Self::Request(request) => ("request_id", request.clone()),
+            Self::Prune(store) => ("store", store.clone()),
+            Self::Purge(store) => ("store", format!("purge:{store}")),
+            Self::Replay(target) => ("store", format!("replay:{target}")),
+        }
+    }
+
+    /// No store has a colon in its name.
+    fn in_stores(value: String) -> Self {
+        match value.split_once(':') {
+            Some(("purge", store)) => Self::Purge(store.to_owned()),
+            Some((_, target)) => Self::Replay(target.to_owned()),
+            None => Self::Prune(value),
         }
     }
 }
@@ -42,6 +57,27 @@ pub fn begin(db: &Connection, intent: &Intent) -> Result<()> {
          SET subject_id = excluded.subject_id, request_id = excluded.request_id, store = excluded.store"
     );
     db.run(&sql, params![intent.forget_id, intent.project_id, value]).map(drop)
+}
+
+pub fn note_id(db: &Connection, forget_id: &str, target: u32, id: &str) -> Result<()> {
+    db.run("REPLACE INTO unfinished_ids VALUES (?1, ?2, ?3)", params![forget_id, id, target]).map(drop)
+}
+
+pub fn noted_ids(db: &Connection, forget_id: &str) -> Result<Vec<String>> {
+    let sql = "SELECT subject_id FROM unfinished_ids WHERE forget_id = ?1";
+    if knows_people(db)? { db.column(sql, [forget_id]) } else { Ok(Vec::new()) }
+}
+
+pub fn has_noted_ids(db: &Connection) -> Result<bool> {
+    Ok(knows_people(db)? && db.any("SELECT 1 FROM unfinished_ids", [])?)
+}
+
+/// All ids, in order, of the person whom an unfinished erasure knows by this one.
+pub fn ids_beside(db: &Connection, project: &str, id: &str) -> Result<Vec<String>> {
+    let sql = "SELECT DISTINCT other.subject_id FROM unfinished_ids AS named JOIN unfinished_erasures USING (forget_id)
+               JOIN unfinished_ids AS other USING (forget_id, target)
+               WHERE project_id = ?1 AND named.subject_id = ?2 ORDER BY 1";
+    db.column(sql, [project, id])
 }
 
 pub fn end(db: &Connection, forget_id: &str) -> Result<()> {
@@ -71,7 +107,7 @@ pub fn is_open(db: &Connection, forget_id: &str) -> Result<bool> {
 pub fn find(db: &Connection, project: &str, rerun: &Rerun) -> Result<Option<String>> {
     let (column, value) = rerun.column_and_value();
     let sql = format!("SELECT forget_id FROM unfinished_erasures WHERE project_id = ?1 AND {column} = ?2");
-    db.row(&sql, [project, value], |row| row.get(0))
+    db.row(&sql, [project, &value], |row| row.get(0))
 }
 
 pub fn begin_list(db: &Connection, list: &Reference) -> Result<()> {
@@ -94,7 +130,7 @@ pub fn list(db: &Connection) -> Result<Vec<Intent>> {
 fn read(row: &Row<'_>) -> rusqlite::Result<Intent> {
     let rerun = match (row.get("request_id")?, added_column(row, "store")?) {
         (Some(request), _) => Rerun::Request(request),
-        (None, Some(store)) => Rerun::Prune(store),
+        (None, Some(value)) => Rerun::in_stores(value),
         (None, None) => Rerun::Subject(row.get("subject_id")?),
     };
     Ok(Intent { forget_id: row.get("forget_id")?, project_id: row.get("project_id")?, rerun })

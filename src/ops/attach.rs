@@ -8,12 +8,12 @@ use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, shell_word};
 use crate::ledger::attachments::{self, Attachment};
-use crate::ledger::{projects, unfinished};
+use crate::ledger::{policies, projects, unfinished};
 use crate::proof::entry::Event;
 use crate::stores::map::Map;
 use crate::stores::presets::Preset;
 use crate::stores::recognition::{self, Fit};
-use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
+use crate::stores::{self, Settings, Store, TableStanding, Timeouts, expiry};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -30,6 +30,9 @@ pub struct NewStore<'a> {
 pub struct Added {
     pub store: Attachment,
     pub tables: Vec<TableStanding>,
+    /// The tables whose records its retention rule would take.
+    pub expiring: Vec<String>,
+    pub lists_subjects: bool,
     /// The tables whose entries in the map still have a `review`.
     pub unreviewed: Vec<String>,
     /// The file that the same name led to before.
@@ -114,6 +117,10 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         }
         let reader = Store::open(ledger, &store)?.reader;
         let tables = reader.try_map(name)?;
+        let roles = reader.roles(name)?;
+        let expiring =
+            expiry::expiring(&roles)?.into_iter().map(|role| reader.table_name(name, &role.table).to_owned());
+        let (expiring, map) = (expiring.collect(), Map::of(&store)?);
         store.pins = Some(reader.pins(name)?);
         projects::remember(change.db, &store.project_id)?;
         attachments::save(change.db, &store)?;
@@ -122,7 +129,14 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             project_id: store.project_id.clone(),
             attached: true,
         })?;
-        Ok(Added { unreviewed: Map::of(&store)?.unreviewed, store, tables, left_behind })
+        Ok(Added {
+            lists_subjects: map.lists_subjects(),
+            unreviewed: map.unreviewed,
+            store,
+            tables,
+            expiring,
+            left_behind,
+        })
     })
 }
 
@@ -160,6 +174,10 @@ pub fn remove(writer: &Writer, name: &str) -> Result<Attachment> {
         let store = attachments::get(change.db, name)?;
         attachments::remove(change.db, name)?;
         unfinished::detach(change.db, &store)?;
+        // Another store may take its name, and must not be purged for that.
+        if policies::current(change.db, policies::purge_of(name))? != policies::purge_of(name) {
+            change.record(Event::Policy(policies::purge_of(name)))?;
+        }
         change.record(Event::Store {
             name: store.name.clone(),
             project_id: store.project_id.clone(),

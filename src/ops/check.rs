@@ -9,8 +9,11 @@ use crate::audit::mirror;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{counted, quoted};
 use crate::base::time::{Period, Timestamp};
+use crate::erasure::order::Origin;
+use crate::erasure::returns::{self, Ages, Returned};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Rerun};
-use crate::ledger::{Ledger, Location, attachments, receipts, requests};
+use crate::ledger::{Ledger, Location, attachments, projects, receipts, requests};
 use crate::proof::entry::RequestStatus;
 use crate::proof::receipt::Receipt;
 use crate::stores::Store;
@@ -32,11 +35,11 @@ impl Problem {
 
 pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_within: Period) -> Result<Vec<Problem>> {
     let (db, now) = (&ledger.db, Timestamp::now());
-    let key = ledger.key(&location.key).map(drop);
+    let (key, lacks_key) = ledger.key(&location.key).map_or_else(|error| (None, Err(error)), |key| (Some(key), Ok(())));
     let audit_log = mirror::standing(&location.audit_log, db)
         .and_then(|standing| Ok(standing.require_current(&location.audit_log)?))
         .map(drop);
-    let failures = [key, audit_log].into_iter().filter_map(Result::err).map(|error| Failure::of(&error));
+    let failures = [lacks_key, audit_log].into_iter().filter_map(Result::err).map(|error| Failure::of(&error));
     let mut problems: Vec<_> = failures.map(|failure| Problem::new(failure.kind, None, failure.message)).collect();
 
     for request in requests::list(db, project)?.into_iter().map(|request| request.state) {
@@ -62,7 +65,35 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
             problems.push(Problem::new("store_unreachable", Some(&store.name), message));
         }
     }
+    let mut projects = projects::all(db)?;
+    projects.retain(|known| project.is_none_or(|named| named == known));
+    for (key, project) in key.iter().flat_map(|key| projects.iter().map(move |project| (key, project))) {
+        match returns::search(ledger, key, project) {
+            Ok(search) => problems.extend(search.returned.iter().filter_map(came_back)),
+            Err(error) => problems.push(Problem::new("store_unreachable", None, Failure::of(&error).message)),
+        }
+    }
     Ok(problems)
+}
+
+pub fn came_back(returned @ Returned { order, rows, .. }: &Returned) -> Option<Problem> {
+    let (Origin::Replay { original, .. }, (_, id)) = (&order.origin, order.ids().next()?) else { return None };
+    let place = |(store, ages): (&Option<String>, &Ages)| {
+        let place = store.as_ref().map_or("the ledger".to_owned(), |store| format!("the store {store}"));
+        format!("{} in {place}", counted(ages.older + ages.staying, "row"))
+    };
+    let places = Vec::from_iter(rows.iter().map(place));
+    let who = match &order.keyspace {
+        Keyspace::Subjects => format!("the subject {} in {}", quoted(id), quoted(&order.project)),
+        keyspace => format!("{} of {keyspace}", quoted(id)),
+    };
+    let next = if returned.is_to_replay() {
+        "`forgetctl log replay` erases what is from before"
+    } else {
+        "none is known to be from before, so erase them again or `forgetctl subject readmit` them"
+    };
+    let message = format!("{who} was erased on {}, and has {}; {next}", original.created_at.day(), places.join(", "));
+    (!places.is_empty()).then(|| Problem::new("subject_returned", Some(&original.forget_id), message))
 }
 
 pub fn unfinished_erasures(ledger: &Ledger, project: Option<&str>) -> Result<Vec<Problem>> {
@@ -75,6 +106,8 @@ pub fn unfinished_erasures(ledger: &Ledger, project: Option<&str>) -> Result<Vec
                 format!("delete the subject {} in {} again", quoted(subject), quoted(&receipt.project_id))
             }
             Some(Rerun::Prune(store)) => format!("prune the store {store} again"),
+            Some(Rerun::Purge(_)) => "run `forgetctl policy run` again".to_owned(),
+            Some(Rerun::Replay(_)) => "run `forgetctl log replay` again".to_owned(),
             None => "erase its targets again or, if that has been done, run `forgetctl scrub`".to_owned(),
         };
         Problem::new("erasure_unfinished", Some(&receipt.forget_id), format!("an erasure is unfinished: {rerun}"))

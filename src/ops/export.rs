@@ -1,5 +1,7 @@
 //! Records out of the ledger and its stores.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use strum::VariantArray;
 
@@ -9,6 +11,7 @@ use crate::ledger::records::{self, Reader, Record};
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
 use crate::stores::{self, Selector, Store};
+use crate::subjects::people;
 use crate::subjects::presence::Presence;
 
 /// Visits one table's records by id; a subject's, by project and then by id.
@@ -34,6 +37,7 @@ pub fn export(
     key: Option<&Key>,
     project: Option<&str>,
     subject: Option<&str>,
+    exact: bool,
     mut write: impl FnMut(&str) -> Result<()>,
 ) -> Result<Vec<String>> {
     let _snapshot = ledger.snapshot()?;
@@ -42,17 +46,29 @@ pub fn export(
     let open = |store| Store::open(ledger, store).with_context(|| format!("the store {}", store.name));
     let stores = attached.iter().map(open).collect::<Result<Vec<_>>>()?;
 
+    let mut ids = BTreeMap::new();
+    for project in projects::covered(&ledger.db, project)? {
+        let of_person = subject.map(|subject| people::ids_of(ledger, &project, subject, exact)).transpose()?;
+        ids.extend(of_person.map(|ids| (project, ids)));
+    }
+
     let mut lines = 0_u64;
     let mut write = |line: &str| {
         lines += 1;
         write(line)
     };
     for &table in Table::VARIANTS {
-        each_record(ledger, table, project, subject, |record| write(&record.line()))?;
+        if subject.is_none() {
+            each_record(ledger, table, project, None, |record| write(&record.line()))?;
+        }
+        for (project, id) in ids.iter().flat_map(|(project, ids)| ids.iter().map(move |id| (project, id))) {
+            each_record(ledger, table, Some(project), Some(id), |record| write(&record.line()))?;
+        }
     }
     let (Some(subject), mut warnings) = (subject, Vec::new()) else { return Ok(Vec::new()) };
-    for store in &stores {
-        let (rows, name) = (store.share_of(subject)?, &store.name);
+    for (store, attachment) in stores.iter().zip(&attached) {
+        let ids = Vec::from_iter(ids[&attachment.project_id].iter().map(String::as_str));
+        let (rows, name) = (store.share_of(&ids)?, &store.name);
         let uncovered = store.reader.gaps(name, Selector::Subject(subject), &rows.taken)?.uncovered;
         stores::each_line(&*store.reader, name, &rows.taken, key, |line| write(&line.text))?;
         if !uncovered.is_empty() {

@@ -24,6 +24,7 @@ pub fn facts(
     ids: &[ListedId],
     mode: Mode,
     cascade: bool,
+    skip_held: bool,
     run: Run,
 ) -> Result<Outcome> {
     let batch = Batch::begin(writer, run)?;
@@ -32,7 +33,10 @@ pub fn facts(
     let distinct = Vec::from_iter(ids.iter().filter(move |listed| seen.insert(listed.id.to_ascii_lowercase())));
     let order =
         |at: usize| Order { cascade, ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[at]) };
-    batch.erase_list(&List { name: name_of(writer, ids), length: distinct.len(), order: &order }, Checks::default())
+    batch.erase_list(
+        &List { name: name_of(writer, ids), length: distinct.len(), order: &order },
+        Checks { skip_held, ..Checks::default() },
+    )
 }
 
 pub fn subjects(

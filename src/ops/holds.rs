@@ -8,6 +8,8 @@ use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::ledger::holds::{self, Hold};
 use crate::ledger::projects;
 use crate::proof::entry::{Event, HoldState};
+use crate::subjects::held;
+use crate::subjects::people::People;
 use crate::subjects::placement::Checks;
 use crate::subjects::placement::{self, Within};
 use crate::subjects::presence::Presence;
@@ -24,9 +26,12 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
     );
     writer.commit(|change| {
         let mut added = Vec::new();
-        for (project_id, _) in
-            placement::place_subjects(change, within, &[subject], Checks { exact, require_match: true })?
-        {
+        for (project_id, _) in placement::place_subjects(
+            change,
+            within,
+            &[subject],
+            Checks { exact, require_match: true, skip_held: false },
+        )? {
             // A hold on a misspelt id would protect nothing.
             let has_data = Presence::open(&writer.ledger, &project_id)?.anywhere(&[subject])?.may_include(subject);
             if !has_data && !exact {
@@ -40,6 +45,14 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
             });
             change.record(Event::Hold(state.clone()))?;
             holds::describe(change.db, &state.id, subject, Some(reason))?;
+            // A store that is out of reach must not keep a hold from being placed. It is asked at each erasure.
+            for people in People::find(&writer.ledger, &state.project_id, &[subject], false).iter() {
+                people
+                    .of(subject)
+                    .aliases
+                    .iter()
+                    .try_for_each(|alias| holds::note_alias(change.db, &state.id, &alias.id))?;
+            }
             added.push((Hold { state, subject_id: Some(subject.to_owned()), reason: reason.to_owned() }, has_data));
         }
         Ok(added)
@@ -54,7 +67,19 @@ pub fn release(writer: &Writer, project: Option<&str>, subject: &str) -> Result<
                 .because(format!("there is no hold on {} in {}", quoted(subject), quoted(&project)))
                 .hint("see `forgetctl hold list`")
         };
-        let mut hold = holds::on(change.db, &change.key.subject_ref(&project, subject))?.ok_or_else(none)?;
+        let mut hold = match holds::on(change.db, &change.key.subject_ref(&project, subject))? {
+            Some(hold) => hold,
+            None => {
+                let mut covering = held::with_ids(&writer.ledger, &project)?;
+                covering.retain(|(_, ids)| ids.contains(subject));
+                let several = format!("{} holds cover {}", covering.len(), quoted(subject));
+                ensure!(
+                    covering.len() < 2,
+                    Kind::AmbiguousSubject.because(several).hint("name one as `forgetctl hold list` does")
+                );
+                covering.pop().ok_or_else(none)?.0
+            }
+        };
         hold.state.released_at = Some(change.now);
         change.record(Event::Hold(hold.state.clone()))?;
         Ok(hold)

@@ -1,6 +1,7 @@
 //! What each command does.
 
 pub mod attach;
+pub mod attribution;
 pub mod check;
 pub mod discover;
 pub mod enable;
@@ -9,10 +10,13 @@ pub mod forget;
 pub mod holds;
 pub mod import;
 pub mod init;
+pub mod inventory;
 pub mod padded_ids;
+pub mod people;
 pub mod policies;
 pub mod proof_folder;
 pub mod prune;
+mod purges;
 pub mod rekey;
 pub mod replay;
 pub mod requests;

@@ -7,6 +7,7 @@ use rusqlite::{Connection, params};
 use serde::Serialize;
 use strum::VariantArray;
 
+use super::purges;
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::base::text::quoted;
@@ -14,48 +15,73 @@ use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{Batch, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::policies::Policy;
+use crate::ledger::policies::{PURGE_STORE, Policy};
 use crate::ledger::records::IN_PROJECT;
 use crate::ledger::tables::Table;
-use crate::ledger::{attachments, holds, projects, requests};
+use crate::ledger::{holds, projects, requests};
 use crate::proof::entry::{Event, PolicyState};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
 use crate::sqlite::{Query, readable};
+use crate::subjects::held;
 use crate::subjects::placement::Checks;
 
 /// A receipt names every id, and is read whole. So a rule with more records than this gives several.
 const RECORDS_PER_RECEIPT: usize = 50_000;
 
-pub fn named(id: &str) -> Result<Policy> {
-    let unknown = || {
-        Kind::PolicyNotFound.because(format!(
-            "there is no policy {}; the known ones are {}",
-            quoted(id),
-            Vec::from_iter(Policy::VARIANTS.iter().map(Policy::to_string)).join(", ")
-        ))
-    };
-    Ok(id.parse().ok().ok_or_else(unknown)?)
+/// A policy as it stands, with what it does.
+#[derive(Serialize)]
+pub struct Described {
+    #[serde(flatten)]
+    pub state: PolicyState,
+    pub name: &'static str,
+}
+
+pub fn list(db: &Connection) -> Result<Vec<Described>> {
+    let fixed = Policy::VARIANTS.iter().map(|policy| Ok(Described { state: policy.state(db)?, name: policy.title() }));
+    let of_stores = purges::rules(db, None)?.into_iter();
+    fixed
+        .chain(of_stores.map(|(_, state)| Ok(Described { state, name: "Delete the store's idle conversations" })))
+        .collect()
+}
+
+fn named(db: &Connection, id: &str) -> Result<Described> {
+    let mut all = list(db)?;
+    if let Some(position) = all.iter().position(|policy| policy.state.id == id) {
+        return Ok(all.swap_remove(position));
+    }
+    let known = Vec::from_iter(all.into_iter().map(|policy| policy.state.id)).join(", ");
+    let unknown =
+        Kind::PolicyNotFound.because(format!("there is no policy {}; the known ones are {known}", quoted(id)));
+    bail!(if id.starts_with(PURGE_STORE) {
+        unknown.hint("a store has one if its map gives a table a \"time\"")
+    } else {
+        unknown
+    })
 }
 
 /// Flips the policy, unless `enabled` gives the value.
-pub fn toggle(writer: &Writer, policy: Policy, enabled: Option<bool>) -> Result<PolicyState> {
-    update(writer, policy, |state| state.enabled = enabled.unwrap_or(!state.enabled))
+pub fn toggle(writer: &Writer, id: &str, enabled: Option<bool>) -> Result<Described> {
+    update(writer, id, |state| {
+        state.enabled = enabled.unwrap_or(!state.enabled);
+        Ok(())
+    })
 }
 
-pub fn set_age(writer: &Writer, policy: Policy, after: Period) -> Result<PolicyState> {
-    if policy.default_state().after.is_none() {
-        bail!(Kind::InvalidInput.because(format!("the policy {policy} has no age to set")).field("after"));
-    }
-    update(writer, policy, |state| state.after = Some(after))
+pub fn set_age(writer: &Writer, id: &str, after: Period) -> Result<Described> {
+    update(writer, id, |state| {
+        let ageless = || Kind::InvalidInput.because(format!("the policy {id} has no age to set")).field("after");
+        *state.after.as_mut().ok_or_else(ageless)? = after;
+        Ok(())
+    })
 }
 
-fn update(writer: &Writer, policy: Policy, edit: impl FnOnce(&mut PolicyState)) -> Result<PolicyState> {
+fn update(writer: &Writer, id: &str, edit: impl FnOnce(&mut PolicyState) -> Result<()>) -> Result<Described> {
     writer.commit(|change| {
-        let mut state = policy.state(change.db)?;
-        edit(&mut state);
-        change.record(Event::Policy(state.clone()))?;
-        Ok(state)
+        let mut policy = named(change.db, id)?;
+        edit(&mut policy.state)?;
+        change.record(Event::Policy(policy.state.clone()))?;
+        Ok(policy)
     })
 }
 
@@ -65,14 +91,23 @@ pub struct Skipped {
     /// Records that were due, but whose subject is under a legal hold.
     pub skipped_held: u64,
     pub unreadable: Vec<Unreadable>,
+    /// Rows of stores that stay because the age of their conversation cannot be told.
+    pub skipped_undated: u64,
     pub stores_not_reached: Vec<String>,
+}
+
+impl Skipped {
+    pub fn add(&mut self, held: u64, undated: u64) {
+        self.skipped_held += held;
+        self.skipped_undated += undated;
+    }
 }
 
 /// A record whose time cannot be read, so that no age rule will erase it.
 #[derive(Serialize)]
 pub struct Unreadable {
-    pub policy: Policy,
-    pub keyspace: Table,
+    pub policy: String,
+    pub keyspace: String,
     pub id: String,
 }
 
@@ -108,20 +143,30 @@ pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome,
     // Then one rule takes what another has just disabled, which only real writes can show.
     let is_chained = cutoff(db, Policy::PurgeDisabled, now)? == Some(now);
     let candidates = candidates(db, project, is_chained)?;
-    let batch = if is_chained { Batch::new(writer.begin()?, run) } else { Batch::begin(writer, run)? };
     if project.is_some() {
         projects::known(db, project)?;
     }
-    let skipped = Skipped { stores_not_reached: attachments::names(db, project)?, ..Skipped::default() };
-    let mut selection = Selection { project, held: HashSet::new(), skipped };
+    let mut selection = Selection { project, held: HashSet::new(), skipped: Skipped::default() };
+    let (mut purges, unreadable_stores) = purges::due(writer, project, &mut selection.skipped)?;
+    let batch = if is_chained { Batch::new(writer.begin()?, run) } else { Batch::begin(writer, run)? };
     let of_records = candidates
         .iter()
         .flat_map(|(policy, rowids)| rowids.chunks(RECORDS_PER_RECEIPT).map(move |rowids| (*policy, rowids)));
-    let outcome =
-        batch.in_turns(of_records.chain([(Policy::RedactRequests, &[][..])]), |batch, (policy, rowids)| {
-            let orders = selection.orders(&batch.change, policy, rowids)?;
-            batch.erase(orders, Checks::default())
-        })?;
+    let steps = of_records.chain([(Policy::RedactRequests, &[][..])]).map(Some).chain([None]);
+    let mut outcome = batch.in_turns(steps, |batch, step| {
+        let orders = match step {
+            Some((policy, rowids)) => selection.orders(&batch.change, policy, rowids)?,
+            None => std::mem::take(&mut purges),
+        };
+        batch.erase(orders, Checks::default())
+    })?;
+    outcome.each_page(db, |page| {
+        for report in page.iter().flat_map(|view| &view.receipt.detail.stores) {
+            selection.skipped.add(report.rows_held.values().sum(), report.rows_undated.values().sum());
+        }
+        Ok(())
+    })?;
+    outcome.shortfall = outcome.shortfall.take().or(unreadable_stores);
     Ok((outcome, selection.skipped))
 }
 
@@ -165,7 +210,11 @@ impl Selection<'_> {
     /// Looks at the policy, the holds and the candidates as they are now, under the lock.
     fn orders(&mut self, change: &Change<'_>, policy: Policy, candidates: &[i64]) -> Result<Vec<Order>> {
         let Some(cutoff) = cutoff(change.db, policy, change.now)? else { return Ok(Vec::new()) };
-        self.held = holds::standing(change.db, self.project)?.into_iter().map(|hold| hold.state.subject_ref).collect();
+        self.held.clear();
+        let standing = holds::standing(change.db, self.project)?;
+        for project in HashSet::<_>::from_iter(standing.into_iter().map(|hold| hold.state.project_id)) {
+            self.held.extend(held::in_project(&change.writer.ledger, change.key, &project)?.into_keys());
+        }
         let mode = if policy == Policy::ExpireFacts { Mode::Disable } else { Mode::Delete };
         let (keyspace, due) = match rule(policy) {
             Some(rule) => (Keyspace::Records(rule.table), self.due_records(change, policy, rule, cutoff, candidates)?),
@@ -196,7 +245,11 @@ impl Selection<'_> {
         change.db.each(&sql, params![self.project, serde_json::to_string(candidates)?], |row| {
             let text = |position: usize| row.get_ref(position).map(readable);
             match Timestamp::read(&text(3)?) {
-                None => self.skipped.unreadable.push(Unreadable { policy, keyspace: table, id: text(0)? }),
+                None => self.skipped.unreadable.push(Unreadable {
+                    policy: policy.to_string(),
+                    keyspace: table.to_string(),
+                    id: text(0)?,
+                }),
                 Some(time) if time > cutoff => {}
                 Some(_) if heeds_holds && self.held.contains(&change.key.subject_ref(&text(1)?, &text(2)?)) => {
                     self.skipped.skipped_held += 1

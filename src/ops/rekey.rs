@@ -7,7 +7,7 @@ use crate::erasure::order::Target;
 use crate::keys::Key;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::Policy;
-use crate::ledger::{Ledger, Location, erased, holds, receipts, requests};
+use crate::ledger::{Ledger, Location, erased, holds, policies, receipts, requests};
 use crate::proof::entry::{Event, HoldState, RequestStatus};
 use crate::proof::receipt::Status;
 use anyhow::{Result, bail};
@@ -80,5 +80,6 @@ fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
             change.record(Event::Policy(policy.state(db)?))?;
         }
     }
+    policies::purges(db)?.into_iter().try_for_each(|state| change.record(Event::Policy(state)).map(drop))?;
     Ok(ended_holds)
 }

@@ -1,4 +1,4 @@
-//! After a backup is restored: takes back the log's missing entries, and applies them again.
+//! After a backup is restored: applies the log's missing entries again, and erases what has come back.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
@@ -7,26 +7,33 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+use super::check::{self, Problem};
 use crate::audit::{Change, Writer, comparison, mirror};
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin, Target};
+use crate::erasure::returns::{self, Returned, Search};
 use crate::erasure::{Batch, Outcome, Run, enable};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::store_scrubs;
 use crate::ledger::unfinished::Rerun;
-use crate::ledger::{attachments, holds, records, requests, unfinished};
-use crate::proof::entry::{Enabling, Entry, Event, RequestStatus};
-use crate::proof::ids::LoggedId;
+use crate::ledger::{attachments, holds, links, projects, records, requests, unfinished};
+use crate::proof::entry::{Enabling, Entry, Event, RequestStatus, Subjects};
+use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::{Receipt, Scope, Status};
 use crate::proof::rejected;
+use crate::stores::Store;
+use crate::subjects::people::Alias;
 use crate::subjects::placement::Checks;
 
 #[derive(Default, Serialize)]
 pub struct Replayed {
     /// How many entries of the log were missing.
     pub replayed: u64,
-    /// The stores that erasures reached. The log holds no id by which to search them again.
+    /// The stores that cannot be searched for erased subjects.
     pub not_replayed: BTreeSet<String>,
+    /// The erased subjects whose data is all from after their erasure, or undated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub returned: Vec<Problem>,
     pub lost: Lost,
     pub set_aside: Option<PathBuf>,
 }
@@ -38,6 +45,8 @@ pub struct Lost {
     pub unfinished_erasures: BTreeSet<String>,
     pub stores: BTreeSet<String>,
     pub imported_records: u64,
+    /// Links between ids that stand nowhere in the backup.
+    pub links: u64,
     /// Lines of the audit log that could not be trusted.
     pub lines: u64,
 }
@@ -87,6 +96,13 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     if replaces_own || found.damage.is_some() {
         batch.change.record(Event::Gap { lines_lost: found.lines_lost })?;
     }
+    for project in projects::all(batch.change.db)? {
+        let Search { returned, not_searched } = returns::search(&writer.ledger, &writer.key, &project)?;
+        let (older, newer): (Vec<_>, Vec<_>) = returned.into_iter().partition(Returned::is_to_replay);
+        report.not_replayed.extend(not_searched);
+        report.returned.extend(newer.iter().filter_map(check::came_back));
+        batch.erase(older.into_iter().map(|returned| returned.order).collect(), Checks::default())?;
+    }
     let outcome = batch.finish()?;
     // Only now: a crash with the file gone and nothing applied would hide the restore for good.
     if replaces_own && !run.is_rehearsal() {
@@ -134,7 +150,17 @@ impl Replayer<'_> {
                 self.restore(&entry)?;
                 return subject.map_or(Ok(()), |subject| holds::describe(db, &hold.id, &subject, None));
             }
-            Event::Policy(_) => {}
+            Event::Policy(_) | Event::Readmit(_) => {}
+            Event::Link(Subjects { project_id, subject_refs }) => {
+                let ids = self.known(project_id, subject_refs)?;
+                self.report.lost.links += u64::from(ids.len() < subject_refs.len());
+                if ids.len() > 1 {
+                    links::link(db, project_id, &Vec::from_iter(ids.iter().map(String::as_str)))?;
+                }
+            }
+            Event::Unlink(Subjects { project_id, subject_refs }) => {
+                self.known(project_id, subject_refs)?.iter().try_for_each(|id| links::unlink(db, project_id, id))?;
+            }
             Event::Store { name, attached: false, .. } => {
                 lost.stores.remove(name);
                 attachments::remove(db, name)?;
@@ -166,7 +192,10 @@ impl Replayer<'_> {
 
     fn forget(&mut self, entry: &Entry, receipt: &Receipt) -> Result<()> {
         let (db, id, detail) = (self.batch.change.db, &receipt.forget_id, &receipt.detail);
-        self.report.not_replayed.extend(detail.stores.iter().map(|store| store.name.clone()));
+        let attached = attachments::names(db, None)?;
+        self.report
+            .not_replayed
+            .extend(detail.stores.iter().map(|store| store.name.clone()).filter(|name| !attached.contains(name)));
         if receipt.status == Status::Ok {
             self.report.lost.unfinished_erasures.remove(id);
             unfinished::end(db, id)?;
@@ -183,7 +212,7 @@ impl Replayer<'_> {
 
         let original = receipt.original();
         let keyspace = match Keyspace::named(&detail.target_keyspace) {
-            None | Some(Keyspace::Store { .. } | Keyspace::Orphans) => return Ok(()),
+            None | Some(Keyspace::Store { .. } | Keyspace::Orphans | Keyspace::Expired) => return Ok(()),
             Some(keyspace) => keyspace,
         };
         if !self.applied.insert((original.forget_id.clone(), original.created_at)) {
@@ -192,16 +221,29 @@ impl Replayer<'_> {
         let mut targets = Vec::new();
         for logged in detail.target_ids.iter().cloned() {
             targets.push(match keyspace {
-                Keyspace::Subjects => Target { id: self.subject(&receipt.project_id, &logged)?, logged },
+                Keyspace::Subjects => self.person(receipt, logged)?,
                 _ => Target::impersonal(logged),
             });
         }
-        let origin = Origin::Replay { original, postdated: detail.postdated.clone() };
+        let origin = Origin::Replay { original, postdated: detail.postdated.clone(), returned: None };
         let order = Order {
             cascade: detail.cascade,
             ..Order::new(&receipt.project_id, receipt.mode, keyspace, targets, origin)
         };
         self.batch.erase(vec![order], Checks::default())
+    }
+
+    fn person(&mut self, Receipt { project_id, detail, .. }: &Receipt, logged: LoggedId) -> Result<Target> {
+        let mut aliases = Vec::new();
+        for alias in detail.aliases.get(&logged).into_iter().flatten() {
+            let found = self.subject(project_id, alias)?;
+            aliases.extend(found.map(|id| (alias.clone(), Alias { id, source: "receipt".to_owned() })));
+        }
+        Ok(Target { id: self.subject(project_id, &logged)?, logged, aliases })
+    }
+
+    fn known(&mut self, project: &str, references: &[Reference]) -> Result<Vec<String>> {
+        references.iter().filter_map(|reference| self.subject(project, &reference.clone().into()).transpose()).collect()
     }
 
     fn subject(&mut self, project: &str, reference: &LoggedId) -> Result<Option<String>> {
@@ -212,13 +254,19 @@ impl Replayer<'_> {
     }
 }
 
-/// A reference cannot be turned back into an id, so every id in the ledger is tried.
+/// A reference cannot be turned back into an id, so every id in the ledger and its stores is tried.
 fn subjects_by_reference(change: &Change<'_>, project: &str) -> Result<HashMap<LoggedId, String>> {
     let mut ids = records::subjects(change.db, project)?;
     for request in requests::list(change.db, Some(project))? {
         ids.extend(request.plain_ids.into_iter().flatten().chain([request.requester]));
     }
     ids.extend(holds::all(change.db, Some(project))?.into_iter().filter_map(|hold| hold.subject_id));
+    ids.extend(links::ids(change.db, project)?);
+    for store in attachments::list(change.db, Some(project))? {
+        // One that cannot be read is reported when it is searched.
+        let _ = Store::open(&change.writer.ledger, &store)
+            .and_then(|store| store.each_id(&mut |id| _ = ids.insert(id.to_owned())));
+    }
     for intent in unfinished::list(change.db)? {
         if let Rerun::Subject(subject) = intent.rerun {
             ids.insert(subject);

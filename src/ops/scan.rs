@@ -11,20 +11,29 @@ use crate::sqlite::scan::Scan;
 use crate::stores::walk::{Found, walk};
 use crate::stores::{self, Timeouts};
 
-pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -> Result<()> {
+pub struct Scanned {
+    pub store: Attachment,
+    pub paths: Vec<String>,
+}
+
+/// Returns each store that was scanned, with the paths that its findings have.
+pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -> Result<Vec<Scanned>> {
     let ledger = Ledger::open_untouched(location)?;
     let (attached, timeouts) = (attachments::list(&ledger.db, project)?, Timeouts::of(&ledger));
-    let attached: Vec<_> = attached.iter().map(|store| (store, store.require_bound(&ledger))).collect();
+    let attached: Vec<_> = attached.into_iter().map(|store| (store.require_bound(&ledger), store)).collect();
     drop(ledger);
     scan.database(&location.ledger);
     scan.plain_file(&location.audit_log);
-    for (store, bound) in attached {
+    let mut scanned = Vec::new();
+    for (bound, store) in attached {
+        let before = scan.paths.len();
         match bound {
-            Ok(()) => stores::scan(store, timeouts, scan),
+            Ok(()) => stores::scan(&store, timeouts, scan),
             unbound => scan.note_failure(Path::new(&store.path), unbound),
         }
+        scanned.push(Scanned { paths: scan.paths[before..].to_vec(), store });
     }
-    Ok(())
+    Ok(scanned)
 }
 
 /// A database, or all that lies under a folder.

@@ -1,6 +1,6 @@
 //! The proof of one deletion: two logged entries, and a restatement of them for people to read.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::ensure;
@@ -36,6 +36,10 @@ pub struct Proof {
     pub actor: String,
     pub target_keyspace: String,
     pub target_ids: Vec<LoggedId>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<LoggedId, Vec<LoggedId>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_held: Vec<LoggedId>,
     pub deleted_count: u64,
     pub not_found_count: u64,
     pub facts_deleted: u64,
@@ -119,6 +123,8 @@ impl Proof {
             actor: receipt.actor,
             target_keyspace: detail.target_keyspace,
             target_ids: detail.target_ids,
+            aliases: detail.aliases,
+            skipped_held: detail.skipped_held,
             deleted_count: detail.deleted_count,
             not_found_count: detail.not_found_count,
             facts_deleted: counters.facts_deleted,

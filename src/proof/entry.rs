@@ -42,6 +42,9 @@ pub enum Event {
     },
     Policy(PolicyState),
     Hold(HoldState),
+    Link(Subjects),
+    Unlink(Subjects),
+    Readmit(Subjects),
     Store {
         name: String,
         project_id: String,
@@ -68,6 +71,12 @@ pub fn rotation_in(entry: &str) -> Option<Rotation> {
         Event::RotateKey { rotation } => Some(*rotation),
         _ => None,
     }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Subjects {
+    pub project_id: String,
+    pub subject_refs: Vec<Reference>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

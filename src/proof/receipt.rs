@@ -1,6 +1,6 @@
 //! What one erasure did. A receipt is logged, so it holds no content and no subject's id.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
@@ -108,6 +108,12 @@ pub struct Detail {
     pub target_keyspace: String,
     /// Record ids as they were given; subjects and stores' rows by keyed reference.
     pub target_ids: Vec<LoggedId>,
+    /// For each target that had any, the references of the same person's other ids.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<LoggedId, Vec<LoggedId>>,
+    /// Those of a request's targets that were left out, since they were under a legal hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped_held: Vec<LoggedId>,
     /// Targets that had data to delete.
     pub deleted_count: u64,
     pub not_found_count: u64,
@@ -149,9 +155,24 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Detail {
+    /// The targets and their aliases.
+    pub fn all_ids(&self) -> impl Iterator<Item = &LoggedId> {
+        self.target_ids.iter().chain(self.aliases.values().flatten())
+    }
+
+    pub fn has_overwritten(&self) -> bool {
+        self.stores.iter().any(|store| !store.columns_overwritten.is_empty())
+    }
+
+    pub fn leaves_only_kept_rows(&self) -> bool {
+        let but_kept = |store: &StoreReport| StoreReport { rows_kept: RowCounts::new(), ..store.clone() };
+        Self { stores: self.stores.iter().map(but_kept).collect(), ..self.clone() }.coverage_now() == Coverage::Full
+    }
+
     /// The coverage that follows from the other fields.
     pub fn coverage_now(&self) -> Coverage {
         let is_full = self.remaining.unwrap_or_default() == Remaining::default()
+            && self.skipped_held.is_empty()
             && self.uncovered.is_empty()
             && self.stores_not_reached.is_empty()
             && self.stores.iter().all(StoreReport::left_nothing);
@@ -192,6 +213,12 @@ pub struct StoreReport {
     /// For those of the tables in which the kept rows lost some values, the columns.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub columns_overwritten: BTreeMap<String, Vec<String>>,
+    /// The rows that a replay left, since they were written after the erasure that it repeats.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rows_newer: RowCounts,
+    /// The rows that a replay or a purge left, since their age cannot be told.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rows_undated: RowCounts,
     /// Rows that the map gives to nobody, so that they may be anybody's.
     #[serde(default)]
     pub rows_without_subject: RowCounts,
@@ -220,15 +247,63 @@ pub enum StoreNote {
 
 stored_as_text!(StoreNote);
 
+pub fn unite<T: Ord>(names: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    *names = Vec::from_iter(BTreeSet::from_iter(names.drain(..).chain(more)));
+}
+
 impl StoreReport {
     pub fn undone(name: String) -> Self {
         Self { name, failed: true, ..Self::default() }
     }
 
+    /// The counts of rows that stay, each with a word for why.
+    pub fn rows_left(&self) -> [(&RowCounts, &'static str); 6] {
+        [
+            (&self.rows_shared, "shared"),
+            (&self.rows_held, "held"),
+            (&self.rows_kept, "kept"),
+            (&self.rows_newer, "newer"),
+            (&self.rows_undated, "undated"),
+            (&self.rows_without_subject, "without a subject"),
+        ]
+    }
+
+    /// Adds what another erasure of other targets, or another portion of the same, left in this store.
+    pub fn add_what_stays(&mut self, other: &Self) {
+        for (counts, more) in [
+            (&mut self.rows_shared, &other.rows_shared),
+            (&mut self.rows_held, &other.rows_held),
+            (&mut self.rows_kept, &other.rows_kept),
+            (&mut self.rows_undated, &other.rows_undated),
+        ] {
+            more.iter().for_each(|(table, count)| *counts.entry(table.clone()).or_default() += count);
+        }
+        self.add_names(other);
+        unite(&mut self.uncovered, other.uncovered.iter().cloned());
+        unite(&mut self.out_of_reach, other.out_of_reach.iter().cloned());
+    }
+
+    /// Adds what an earlier pass left, and this one may no longer find.
+    pub fn recall(&mut self, earlier: &Self) {
+        for (counts, seen) in [(&mut self.rows_shared, &earlier.rows_shared), (&mut self.rows_kept, &earlier.rows_kept)]
+        {
+            for (table, &count) in seen {
+                counts.entry(table.clone()).and_modify(|known| *known = count.max(*known)).or_insert(count);
+            }
+        }
+        self.add_names(earlier);
+    }
+
+    fn add_names(&mut self, other: &Self) {
+        self.kept_reasons.extend(other.kept_reasons.clone());
+        self.columns_overwritten.extend(other.columns_overwritten.clone());
+        unite(&mut self.holds_unchecked, other.holds_unchecked.iter().cloned());
+        unite(&mut self.notes, other.notes.iter().copied());
+    }
+
     pub fn left_nothing(&self) -> bool {
-        let counts = [&self.rows_shared, &self.rows_held, &self.rows_kept, &self.rows_without_subject];
         !self.failed
-            && counts.iter().all(|rows| rows.is_empty())
+            && self.rows_left().iter().all(|(rows, _)| rows.is_empty())
             && self.uncovered.is_empty()
             && self.out_of_reach.is_empty()
     }

@@ -27,15 +27,19 @@ impl Reading {
         let memory = if messages.is_empty() { memories::take(&mut row) } else { None };
         Self { messages, memory, rest: row }
     }
-}
 
-/// The one text that says most of a decoded row: its memory, its last message, or its longest text.
-/// It is neither clipped nor escaped.
-pub fn line(row: Value) -> String {
-    let Reading { messages, memory, rest } = Reading::of(row);
-    let said = || messages.into_iter().map(|message| message.text).rfind(|text| !text.is_empty());
-    let text = memory.or_else(said).unwrap_or_else(|| wording::longest_text(&rest).to_owned());
-    Vec::from_iter(text.split_whitespace()).join(" ")
+    pub fn has_words(&self) -> bool {
+        self.memory.is_some() || self.messages.iter().any(|message| !message.text.is_empty())
+    }
+
+    /// The one text that says most of the row: its memory, its last message, or its longest text.
+    /// It is neither clipped nor escaped.
+    pub fn line(self) -> String {
+        let Self { messages, memory, rest } = self;
+        let said = || messages.into_iter().map(|message| message.text).rfind(|text| !text.is_empty());
+        let text = memory.or_else(said).unwrap_or_else(|| wording::longest_text(&rest).to_owned());
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    }
 }
 
 #[cfg(test)]

@@ -52,7 +52,7 @@ fn a_line_is_what_the_row_says() {
         (json!({"predicate": "home_city", "value": "Oslo", "status": "superseded"}), "Home city: Oslo (superseded)"),
         (json!({"id": "0c5f4f0e-6a51-4d0b", "at": "2026-01-01 10:00:00", "note": "\"a b\""}), "\"a b\""),
     ] {
-        assert_eq!(line(decode(&row.to_string())), expected);
+        assert_eq!(Reading::of(decode(&row.to_string())).line(), expected);
     }
 }
 
@@ -63,7 +63,7 @@ fn fuzz_blobs() {
         |bytes| {
             let row = with_blob(bytes);
             serde_json::from_str::<serde::de::IgnoredAny>(&row.to_json()).unwrap();
-            !line(row).is_empty()
+            !Reading::of(row).line().is_empty()
         },
     );
 }

@@ -1,5 +1,7 @@
 //! What every kind of store can do: say what it covers, select rows, erase them, scrub and be scanned.
 
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -7,11 +9,13 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::draft::TableOutline;
-use super::map::Map;
+use super::keep::Keep;
+use super::map::{Map, Rule};
 use super::presets::Preset;
 use super::rows::{Row, Rows};
 use crate::base::error::Kind;
 use crate::base::names::stored_as_text;
+use crate::base::time::Timestamp;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::OwedScrub;
@@ -76,6 +80,12 @@ pub trait Reader {
     /// The tables that a request may name, as the database spells them.
     fn requestable(&self, store: &str) -> Vec<String>;
 
+    /// What the map says of each table that may hold personal data.
+    fn roles(&self, store: &str) -> Result<Vec<Role>>;
+
+    /// Visits the rows of a listing, as text. A null is empty.
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()>;
+
     /// What a store's receipts and exports call the table of a `Row`.
     fn table_name<'t>(&self, _store: &str, table: &'t str) -> &'t str {
         table
@@ -113,6 +123,30 @@ pub trait Reader {
     /// Those of the rows that some map gives to some subject.
     fn with_owner(&self, rows: &Rows) -> Result<Rows>;
 
+    /// A subject that the map gives the row to.
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>>;
+
+    /// The row that this one is only a trace of, and that takes it along.
+    fn original(&self, _store: &str, _trace: &Row) -> Result<Option<Row>> {
+        Ok(None)
+    }
+
+    /// For those of the rows whose table has a `time`: that time, if it can be read.
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>>;
+
+    /// What any map of the database says to keep of a table.
+    fn keep(&self, _table: &str) -> Option<&Keep> {
+        None
+    }
+
+    /// Those of these kept rows that do not yet hold the constants of their `keep`.
+    fn not_overwritten(&self, _kept: &Rows) -> Result<Rows> {
+        Ok(Rows::new())
+    }
+
+    /// The rows of a table by their keys, as `Content` and a scan give those, or else all of them.
+    fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows>;
+
     /// Whether one subject has a part in all of these rows, each of which has an owner.
     fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool>;
 
@@ -137,7 +171,7 @@ pub trait Eraser: Reader {
         None
     }
 
-    /// Deletes exactly the doomed rows and checks that they are gone, or names what stands in the way.
+    /// Deletes and overwrites exactly these rows and checks the outcome, or names what stands in the way.
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased>;
 
     /// After an error it is not known whether it committed.
@@ -216,6 +250,38 @@ pub enum Selector<'a> {
 pub struct Claim<'a> {
     pub store: &'a str,
     pub selector: Selector<'a>,
+    /// The same for the claims of all of one person's ids.
+    pub whose: Selector<'a>,
+}
+
+impl<'a> Claim<'a> {
+    pub fn new(store: &'a str, selector: Selector<'a>) -> Self {
+        Self { store, selector, whose: selector }
+    }
+}
+
+/// A table under a map.
+pub struct Role {
+    /// As a `Row` has it.
+    pub table: Rc<str>,
+    pub rule: Rule,
+    /// Whether its key is the subject's id, so that a row stands for a person.
+    pub is_person: bool,
+    /// The tables whose rows take its rows along.
+    pub parents: Vec<Rc<str>>,
+    /// The other tables that it points at, or that its `where` reads.
+    pub loose_parents: Vec<Rc<str>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing<'a> {
+    Aliases,
+    /// An id may come more than once.
+    Subjects,
+    /// The names that hold the pattern.
+    Names,
+    /// For each row of this table, its record's columns and then its time. A record's rows come together.
+    Records(&'a str),
 }
 
 #[derive(Default)]
@@ -229,6 +295,8 @@ pub struct Link {
     pub parent: Row,
     pub child: Row,
     pub tie: Tie,
+    /// Whether the child's `keep` overwrites the reference.
+    pub is_cut_by_keep: bool,
 }
 
 /// What deleting a parent does to its child.
@@ -259,6 +327,8 @@ pub struct Gaps {
 pub struct Deletion<'a> {
     pub claims: &'a [Claim<'a>],
     pub doomed: &'a Rows,
+    /// These stay, with the constants of their `keep`.
+    pub overwritten: &'a Rows,
     /// These may not change in any way.
     pub held: &'a Rows,
 }

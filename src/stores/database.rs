@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use super::boundary::{Claim, Eraser, Purpose, Reader, Selector, Timeouts};
 use super::history::{self, HistoryFile, WithHistory, share_history};
 use super::map::Map;
-use super::rows::Rows;
 use super::selection::{self, Share};
 use super::{backend, spellings};
+use crate::base::spellings::Spellings;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
 
@@ -81,11 +81,13 @@ impl<'l> Database<'l> {
 pub struct Store {
     pub name: String,
     pub reader: Box<dyn Reader>,
+    pub map: Map,
 }
 
 impl Store {
     pub fn open(ledger: &Ledger, attachment: &Attachment) -> Result<Self> {
-        Ok(Self { name: attachment.name.clone(), reader: Database::of(ledger, attachment.clone())?.read(|_| false)? })
+        let reader = Database::of(ledger, attachment.clone())?.read(|_| false)?;
+        Ok(Self { name: attachment.name.clone(), reader, map: Map::of(attachment)? })
     }
 
     /// The subjects that have any row, alone or with others.
@@ -95,14 +97,24 @@ impl Store {
         Ok(matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&subject, _)| subject).collect())
     }
 
-    /// What an erasure would take, were nobody held.
-    pub fn share_of(&self, subject: &str) -> Result<Share> {
-        let claim = Claim { store: &self.name, selector: Selector::Subject(subject) };
-        Ok(selection::select(&*self.reader, &[claim], &Rows::new())?.shares.pop().unwrap_or_default())
+    /// What an erasure of one person's ids would take, were nobody held and nothing kept.
+    pub fn share_of(&self, ids: &[&str]) -> Result<Share> {
+        let claim = |id| Claim { whose: Selector::Subject(ids[0]), ..Claim::new(&self.name, Selector::Subject(id)) };
+        let (claims, mut all) = (Vec::from_iter(ids.iter().copied().map(claim)), Share::default());
+        for mut share in selection::select_all(&*self.reader, &claims)?.shares {
+            all.taken.append(&mut share.taken);
+            all.shared.append(&mut share.shared);
+        }
+        Ok(all)
     }
 
-    /// The ids with rows of their own here that differ from one of `subjects` only in spelling.
+    /// The aliases, and the ids with rows of their own here, that differ from one of `subjects` only in spelling.
     pub fn near_spellings(&self, subjects: &[&str]) -> Result<Vec<String>> {
-        spellings::near(&*self.reader, &self.name, subjects)
+        let mut near = spellings::near(&*self.reader, &self.name, subjects)?;
+        let wanted = Spellings::of(subjects);
+        self.each_alias_row(&mut |ids| {
+            near.extend(ids.iter().filter(|id| wanted.include(id)).map(|&id| id.to_owned()));
+        })?;
+        Ok(near)
     }
 }

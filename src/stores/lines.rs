@@ -8,6 +8,8 @@ use crate::base::json;
 use crate::keys::Key;
 use crate::proof::ids::Reference;
 
+const ROOM_AROUND_ROW: usize = 256;
+
 pub struct Line<'a> {
     pub row: &'a Row,
     pub table: &'a str,
@@ -27,7 +29,8 @@ pub fn each_line(
 ) -> Result<()> {
     reader.each_row(rows, &mut |row, content| {
         let table = reader.table_name(store, &row.table);
-        let mut text = String::from("{\"type\":\"store_row\",\"store\":");
+        let mut text = String::with_capacity(content.json.len() + ROOM_AROUND_ROW);
+        text.push_str("{\"type\":\"store_row\",\"store\":");
         json::push_string(&mut text, store);
         text.push_str(",\"table\":");
         json::push_string(&mut text, table);

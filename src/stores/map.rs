@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::keep::Keep;
 use super::presets::Preset;
-use super::sql_text::bracketed;
+use super::sql_text::{self, bracketed};
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
 use crate::ledger::attachments::Attachment;
@@ -25,6 +26,14 @@ pub struct Map {
     pub lookups: BTreeMap<String, String>,
     pub tables: BTreeMap<String, Rule>,
     pub each_table: Option<EachTable>,
+    /// A query whose rows each hold ids of one person.
+    pub aliases: Option<String>,
+    /// A query for subjects' ids, beside those that a plain `where` gives away.
+    pub subjects: Option<String>,
+    /// A query for the names that the pattern is to be found in.
+    pub names: Option<String>,
+    /// Parts such a name from what is nested under it.
+    pub separator: Option<char>,
     /// Names live data that the map is known to miss.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
@@ -50,6 +59,13 @@ pub struct Rule {
     pub orphans: Option<String>,
     pub belongs_to: Option<Parent>,
     id_column: Option<Columns>,
+    /// The columns that name one record, where `id_column` names a group of them.
+    pub record_id: Option<Vec<String>>,
+    /// When the row was last written.
+    pub time: Option<String>,
+    /// Whether retention takes its rows, if not as the rest of the map suggests.
+    pub expires: Option<bool>,
+    pub keep: Option<Keep>,
     pub personal: Option<bool>,
     /// Columns that are never shown, not even to the subject.
     #[serde(default)]
@@ -87,9 +103,33 @@ pub struct EachTable {
     /// Also covers those without the column, if a foreign key leads from them to one that has it.
     #[serde(default)]
     pub with_children: bool,
+    /// A row's time is the first of these that it has. They are columns, or else keys in `times_in`.
+    #[serde(default)]
+    pub times: Vec<String>,
+    /// A column of JSON.
+    times_in: Option<String>,
+    /// If given, only the tables that have one of these for their key expire.
+    expiring_keys: Option<Vec<String>>,
 }
 
 impl EachTable {
+    /// The entry for a table that is found this way.
+    pub fn rule(&self, condition: String, key: Vec<String>, has_column: impl Fn(&str) -> bool) -> Rule {
+        let time = |name: &String| match &self.times_in {
+            Some(json) => has_column(json).then(|| format!("{json} ->> '{name}'")),
+            None => has_column(name).then(|| format!("CAST({name} AS TEXT)")),
+        };
+        let times = Vec::from_iter(self.times.iter().filter_map(time));
+        let may_expire = self.expiring_keys.as_ref().is_none_or(|keys| key.iter().any(|column| keys.contains(column)));
+        Rule {
+            condition: Some(condition),
+            time: (!times.is_empty()).then(|| format!("coalesce({}, NULL)", times.join(", "))),
+            expires: (!may_expire).then_some(false),
+            id_column: (!key.is_empty()).then_some(Columns::Several(key)),
+            ..Rule::default()
+        }
+    }
+
     pub fn by_subject(&self) -> String {
         let column = || format!("\"{}\"", self.subject_column.replace('"', "\"\""));
         format!("{} = :subject", self.subject.as_deref().map_or_else(column, bracketed))
@@ -98,6 +138,14 @@ impl EachTable {
 
 pub fn filled(pattern: &str, subject: &str) -> String {
     pattern.replace(PLACEHOLDER, subject)
+}
+
+/// The id that `Rule::id_parts` takes apart.
+pub fn record_id(parts: &[impl AsRef<str>]) -> String {
+    match parts {
+        [only] => only.as_ref().to_owned(),
+        _ => Value::from_iter(parts.iter().map(AsRef::as_ref)).to_string(),
+    }
 }
 
 pub fn invalid(problem: impl Into<String>) -> Failure {
@@ -120,6 +168,20 @@ impl Map {
         Ok(map)
     }
 
+    pub fn keeps(&self) -> bool {
+        self.tables.values().any(|rule| rule.keep.is_some())
+    }
+
+    /// Whether any `keep` has a `set`.
+    pub fn overwrites(&self) -> bool {
+        self.tables.values().filter_map(|rule| rule.keep.as_ref()).any(|keep| !keep.set.is_empty())
+    }
+
+    pub fn has_times(&self) -> bool {
+        let may_expire = |rule: &Rule| rule.time.is_some() && !rule.never_expires();
+        self.tables.values().any(may_expire) || self.each_table.as_ref().is_some_and(|each| !each.times.is_empty())
+    }
+
     pub fn read(json: &str, pattern: Option<&str>) -> Result<Self, Failure> {
         let mut map: Self =
             serde_json::from_str(json).map_err(|cause| invalid(format!("the map is malformed: {cause}")))?;
@@ -130,6 +192,13 @@ impl Map {
         for (table, rule) in &map.tables {
             if let Some(problem) = rule.problem() {
                 return Err(invalid(format!("the table {} {problem}", quoted(table))));
+            }
+        }
+        let is_parameter = |token: &sql_text::Token| PARAMETERS.contains(&token.text);
+        let times = map.tables.values().filter_map(|rule| rule.time.as_ref());
+        for sql in map.aliases.iter().chain(&map.subjects).chain(&map.names).chain(times) {
+            if sql_text::tokens(sql).iter().any(is_parameter) {
+                return Err(invalid(format!("{} is about no one subject, and takes no parameter", quoted(sql))));
             }
         }
         let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
@@ -149,9 +218,14 @@ impl Map {
 }
 
 impl Rule {
-    pub fn covering(condition: String, key: Vec<String>, belongs_to: Option<Parent>) -> Self {
-        let id_column = (!key.is_empty()).then_some(Columns::Several(key));
-        Self { condition: Some(condition), id_column, belongs_to, ..Self::default() }
+    pub fn belonging_to(self, parent: Parent) -> Self {
+        Self { belongs_to: Some(parent), ..self }
+    }
+
+    /// Retention takes a table's rows whoever owns them, and so would take other projects' too.
+    pub fn never_expires(&self) -> bool {
+        let is_of_several_projects = self.condition.as_ref().is_some_and(|condition| condition.contains(":project"));
+        self.keep.is_some() || !self.expires.unwrap_or(!is_of_several_projects)
     }
 
     pub fn is_impersonal(&self) -> bool {
@@ -167,24 +241,43 @@ impl Rule {
         }
     }
 
-    /// The value for each of those columns. With several, the id is a JSON array.
-    pub fn id_parts(&self, id: &str) -> Result<Vec<String>, Failure> {
-        let columns = self.id_columns();
-        if columns.len() == 1 {
-            return Ok(vec![id.to_owned()]);
+    /// The columns that name one memory or conversation.
+    pub fn record_columns(&self) -> &[String] {
+        self.record_id.as_deref().unwrap_or(self.id_columns())
+    }
+
+    /// Where the map names no columns for that, the table's key does.
+    pub fn name_records_by(&mut self, key: &[String]) {
+        if self.record_columns().is_empty() && !key.is_empty() {
+            self.record_id = Some(key.to_vec());
         }
+    }
+
+    /// The columns that an id names, and the value for each. With several, the id is a JSON array.
+    pub fn id_parts(&self, id: &str) -> Result<(&[String], Vec<String>), Failure> {
         let text = |part: &Value| match part {
             Value::String(text) => Some(text.clone()),
             Value::Number(number) => Some(number.to_string()),
             _ => None,
         };
-        let parts = serde_json::from_str::<Vec<Value>>(id).unwrap_or_default();
-        match parts.iter().map(text).collect::<Option<Vec<_>>>() {
-            Some(parts) if parts.len() == columns.len() => Ok(parts),
-            _ => Err(Kind::InvalidRequest
-                .because(format!("the id {} is not a JSON array of {}", quoted(id), quoted_list(columns)))
-                .field("id")),
+        for columns in [self.record_columns(), self.id_columns()].into_iter().filter(|columns| !columns.is_empty()) {
+            if columns.len() == 1 {
+                return Ok((columns, vec![id.to_owned()]));
+            }
+            let parts = serde_json::from_str::<Vec<Value>>(id).unwrap_or_default();
+            if let Some(parts) = parts.iter().map(text).collect::<Option<Vec<_>>>()
+                && parts.len() == columns.len()
+            {
+                return Ok((columns, parts));
+            }
         }
+        let problem = format!("the id {} is not a JSON array of {}", quoted(id), quoted_list(self.record_columns()));
+        Err(Kind::InvalidRequest.because(problem).field("id"))
+    }
+
+    /// What a `where` of the plain form `EXPRESSION = :subject` compares with that parameter.
+    pub fn compared_with(&self, parameter: &str) -> Option<&str> {
+        sql_text::compared_with(self.condition.as_deref()?, parameter)
     }
 
     fn selects(&self) -> bool {
@@ -194,16 +287,21 @@ impl Rule {
     fn problem(&self) -> Option<&'static str> {
         let selects = self.selects();
         let qualifies_where = self.shared.is_some() || self.unowned.is_some();
-        let names_a_parent = self.orphans.is_some() || self.belongs_to.is_some();
+        let is_about_rows =
+            self.orphans.is_some() || self.belongs_to.is_some() || self.time.is_some() || self.keep.is_some();
         if selects == self.is_impersonal()
             || (self.condition.is_none() && qualifies_where)
-            || (!selects && names_a_parent)
+            || (!selects && is_about_rows)
         {
             Some("needs \"where\" or \"id_column\", or else only \"personal\": false")
         } else if self.belongs_to.as_ref().is_some_and(|parent| parent.on.is_empty()) {
             Some("needs a pair of columns in the \"on\" of \"belongs_to\"")
+        } else if self.record_id.as_ref().is_some_and(|columns| columns.len() < 2) {
+            Some("needs several columns in its \"record_id\"; one is an \"id_column\"")
+        } else if self.keep.is_some() && self.expires == Some(true) {
+            Some("cannot both have a \"keep\" and expire")
         } else {
-            None
+            self.keep.as_ref().and_then(Keep::problem)
         }
     }
 }

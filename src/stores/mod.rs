@@ -1,11 +1,17 @@
 //! Other programs' data, reached through maps. Nothing above this module sees a connection or SQL.
 
+mod age;
 mod boundary;
 mod chroma;
 mod database;
+mod directory;
 pub mod draft;
+pub mod expiry;
+mod family;
 pub mod history;
+mod keep;
 mod lines;
+mod listings;
 mod local;
 pub mod map;
 mod mentions;
@@ -13,6 +19,7 @@ mod postgres;
 pub mod presets;
 mod qdrant;
 pub mod recognition;
+mod records;
 mod rows;
 mod selection;
 mod shown;
@@ -22,6 +29,7 @@ mod sqlite;
 mod vectors;
 pub mod walk;
 
+pub use self::age::NotOlder;
 use self::boundary::Backend;
 pub use self::boundary::{
     Claim, Commit, Deletion, Erased, Eraser, Gaps, Purpose, Reader, ScrubLevel, Scrubbed, Selector, Settings,
@@ -32,8 +40,9 @@ pub use self::history::{scan, scrub};
 pub use self::lines::each_line;
 pub use self::mentions::mentions;
 pub use self::postgres::refuse_password;
+pub use self::records::RecordName;
 pub use self::rows::{Row, Rows, count_by_table};
-pub use self::selection::{Selection, Share, held_rows, select};
+pub use self::selection::{Selection, Share, Spared, held_rows, select};
 use self::vectors::Vectors;
 
 /// The kind of store that lives at an address.

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use super::boundary::Content;
 use super::database::Store;
-use super::rows::Rows;
+use super::rows::{Row, Rows};
 use crate::readable::{self, value::Value};
 
 pub struct ShownRow<'a> {
@@ -17,20 +18,17 @@ pub struct ShownRow<'a> {
 
 impl Store {
     pub fn each_shown(&self, rows: &Rows, mut visit: impl FnMut(ShownRow<'_>) -> Result<()>) -> Result<()> {
-        self.reader.each_row(rows, &mut |row, content| {
-            let (mut columns, mut withheld) = (readable::decode(&content.json), Vec::new());
-            let secrets = self.reader.secret_columns(row);
-            if let Value::Map(entries) = &mut columns {
-                let is_secret = |name: &str| secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name));
-                let taken = entries.extract_if(.., |(name, _)| name.text().is_some_and(is_secret));
-                withheld.extend(taken.filter(|(_, value)| *value != Value::Null).filter_map(|(name, _)| name.as_id()));
-            }
-            visit(ShownRow {
-                table: self.reader.table_name(&self.name, &row.table),
-                key: content.key,
-                columns,
-                withheld,
-            })
-        })
+        self.reader.each_row(rows, &mut |row, content| visit(self.shown(row, content)))
+    }
+
+    pub fn shown<'r>(&self, row: &'r Row, content: Content) -> ShownRow<'r> {
+        let (mut columns, mut withheld) = (readable::decode(&content.json), Vec::new());
+        let secrets = self.reader.secret_columns(row);
+        if let Value::Map(entries) = &mut columns {
+            let is_secret = |name: &str| secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name));
+            let taken = entries.extract_if(.., |(name, _)| name.text().is_some_and(is_secret));
+            withheld.extend(taken.filter(|(_, value)| *value != Value::Null).filter_map(|(name, _)| name.as_id()));
+        }
+        ShownRow { table: self.reader.table_name(&self.name, &row.table), key: content.key, columns, withheld }
     }
 }

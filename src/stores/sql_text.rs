@@ -79,6 +79,21 @@ pub fn with_parameters(sql: &str, replacement: impl Fn(&str) -> Option<String>) 
     out + &sql[copied..]
 }
 
+/// The other side, if the whole condition is one comparison of a row's own values with the parameter.
+pub fn compared_with<'s>(sql: &'s str, parameter: &str) -> Option<&'s str> {
+    let tokens = tokens(sql);
+    let other = match &tokens[..] {
+        [other @ .., equals, last] if equals.is("=") && last.is(parameter) => other,
+        [first, equals, other @ ..] if equals.is("=") && first.is(parameter) => other,
+        _ => return None,
+    };
+    let is_more = |token: &Token| {
+        ["AND", "OR", "NOT", "SELECT", "ANY", "=", "<", "!", ":subject", ":pattern"].iter().any(|word| token.is(word))
+    };
+    let (first, last) = (other.first()?, other.last()?);
+    (!other.iter().any(is_more) && !last.is(">")).then(|| &sql[first.at..last.end()])
+}
+
 /// Whether a condition can be met in more than one way, other than inside one subquery.
 pub fn has_alternatives(sql: &str) -> bool {
     let (tokens, mut in_subquery) = (tokens(sql), Vec::new());

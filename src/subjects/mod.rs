@@ -1,6 +1,9 @@
 //! How subjects are named, and where they have data.
 
+pub mod held;
+mod id_graph;
 pub mod id_list;
+pub mod people;
 pub mod placement;
 pub mod presence;
 mod rows;

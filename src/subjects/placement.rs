@@ -23,6 +23,8 @@ pub enum Within<'a> {
 pub struct Checks {
     pub exact: bool,
     pub require_match: bool,
+    /// Leave out those under a legal hold, and erase the rest.
+    pub skip_held: bool,
 }
 
 /// The projects to act on, each with its share of the subjects.

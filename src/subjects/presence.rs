@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::people::People;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{fold, quoted, quoted_list};
 use crate::ledger::{Ledger, attachments, records};
@@ -36,8 +37,24 @@ impl<'l> Presence<'l> {
         Ok(Self { ledger, project: project.to_owned(), has_unreadable_store: stores.len() < attached.len(), stores })
     }
 
-    /// Those of the subjects that have data anywhere.
+    /// Those of the subjects that have data anywhere, under any of their ids.
     pub fn anywhere(&self, subjects: &[&str]) -> Result<WithData> {
+        let mut with_data = self.under(subjects)?;
+        let others = Vec::from_iter(subjects.iter().copied().filter(|&id| !with_data.certain.contains(id)));
+        let Ok(people) = People::find(self.ledger, &self.project, &others, false) else {
+            return Ok(WithData { is_incomplete: true, ..with_data });
+        };
+        let aliases = Vec::from_iter(others.iter().map(|id| people.of(id).aliases));
+        let of_aliases = self.under(&Vec::from_iter(aliases.iter().flatten().map(|alias| &*alias.id)))?;
+        for (id, aliases) in others.into_iter().zip(&aliases) {
+            if aliases.iter().any(|alias| of_aliases.certain.contains(&alias.id)) {
+                with_data.certain.insert(id.to_owned());
+            }
+        }
+        Ok(with_data)
+    }
+
+    fn under(&self, subjects: &[&str]) -> Result<WithData> {
         let (mut in_ledger, mut others) = (Vec::new(), Vec::new());
         for &subject in subjects {
             if records::has_subject(&self.ledger.db, &self.project, subject)? {

@@ -15,8 +15,13 @@ pub fn with_file(script: &str) -> (World, Connection) {
 }
 
 pub fn attach(world: &World, tables: Value) -> Value {
-    world.write("map.json", json!({"tables": tables}).to_string());
-    world.ok(&format!("{ADD} --map map.json"))
+    world.ok(&adding(world, "app", &json!({"tables": tables})))
+}
+
+/// The command that attaches `NAME.db` with this map.
+pub fn adding(world: &World, name: &str, map: &Value) -> String {
+    world.write("map.json", map.to_string());
+    format!("store add {name} {name}.db --map map.json")
 }
 
 pub fn erase(world: &World, subject: &str) -> Value {

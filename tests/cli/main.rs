@@ -2,6 +2,7 @@
 
 mod accounts;
 mod app;
+mod attribution;
 mod compatibility;
 mod coverage;
 mod discovery;
@@ -12,16 +13,20 @@ mod full_text;
 mod id_lists;
 mod importing;
 mod integer_keys;
+mod keeping;
 mod layers;
 mod ledger_files;
 mod log;
 mod model;
 mod online;
+mod people;
 mod policies;
 mod postgres;
 mod proofs;
+mod purging;
 mod replay;
 mod requests;
+mod returning;
 mod rotation;
 mod samples;
 mod scan;

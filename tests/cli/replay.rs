@@ -195,7 +195,7 @@ fn a_new_ledger_learns_what_a_lost_one_had_erased() {
 }
 
 #[test]
-fn stores_are_listed_as_not_replayed() {
+fn a_store_that_the_backup_lacks_is_listed_as_not_replayed() {
     let world = World::with_sample();
     crate::stores::attach_notes(&world, "early");
     let backup = world.read("ledger.db");
@@ -203,7 +203,7 @@ fn stores_are_listed_as_not_replayed() {
     world.delete_subject("usr_42");
     world.write("ledger.db", backup);
     let replayed = world.ok(REPLAY);
-    assert_eq!([&replayed["not_replayed"], &replayed["lost"]["stores"]], [&json!(["early", "late"]), &json!(["late"])]);
+    assert_eq!([&replayed["not_replayed"], &replayed["lost"]["stores"]], [&json!(["late"]), &json!(["late"])]);
     world.ok("check");
     world.assert_sound();
 }

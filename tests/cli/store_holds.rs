@@ -114,7 +114,8 @@ fn a_row_named_like_a_held_subjects_fact_stays() {
 #[test]
 fn a_hold_that_lost_its_id_refuses_requests_for_rows_and_is_admitted_otherwise() {
     let (world, _app) = with_file("CREATE TABLE notes (id, user); INSERT INTO notes VALUES (1, 'ida'), (2, 'jon')");
-    attach(&world, json!({"notes": {"where": "user = :subject", "id_column": "id"}}));
+    // A plain comparison would let the replay find the id in the store.
+    attach(&world, json!({"notes": {"where": ":subject IN (user)", "id_column": "id"}}));
     let backup = world.read("ledger.db");
     world.ok("hold add jon --reason dispute");
     world.write("ledger.db", backup);

@@ -49,7 +49,7 @@ def test_a_pages_commands_run(page):
         Path("examples").mkdir()
         shutil.copy(ROOT / "examples/sample.jsonl", "examples")
         assert run("forgetctl init; forgetctl import examples/sample.jsonl").returncode == 0
-    if page.name in ("stores.md", "maps.md"):
+    if page.name in ("stores.md", "maps.md", "people.md"):
         write_the_applications_files()
     if page.name == "README.md":
         libraries.LangGraphCheckpoints().write("usr_42", 0, "hazelnuts")

@@ -49,6 +49,9 @@ pub enum Action {
         /// Take subjects' ids as they are, even if stored ones are spelt much like them
         #[arg(long)]
         exact: bool,
+        /// Erase the others, if some of its subjects are under a legal hold
+        #[arg(long)]
+        skip_held: bool,
         #[command(flatten)]
         confirm: Confirm,
     },
@@ -119,8 +122,9 @@ impl Action {
                 Listing::new(context, "requests", HEADINGS, limit).of(wanted, RequestView::row)
             }
             Self::Show(Id { id }) => show(context, ledger::requests::get(&context.ledger()?.db, &id)?),
-            Self::Approve { request: Id { id }, exact, confirm } => context.with_writer(|writer| {
-                let approve = |run| requests::approve(writer, &id, Checks { exact, require_match: false }, run);
+            Self::Approve { request: Id { id }, exact, skip_held, confirm } => context.with_writer(|writer| {
+                let approve =
+                    |run| requests::approve(writer, &id, Checks { exact, require_match: false, skip_held }, run);
                 let outcome = approve(confirm.ask(writer, approve)?)?;
                 let shown = Approval::of(&outcome).map_or(Ok(()), |approval| {
                     context.show(&approval, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))

@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::json;
 
 use super::globals::Context;
 use super::output::{self, written};
@@ -22,11 +23,13 @@ pub struct Listing<'a> {
     json: Option<BufWriter<StdoutLock<'static>>>,
     rows: Vec<Vec<String>>,
     count: u64,
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(context: &Context, plural: &'a str, headings: &'a [&'a str], limit: Limit) -> Self {
-        Self { plural, headings, limit, json: context.json.then(output::buffered), rows: Vec::new(), count: 0 }
+        let json = context.json.then(output::buffered);
+        Self { plural, headings, limit, json, rows: Vec::new(), count: 0, warnings: Vec::new() }
     }
 
     pub fn push(&mut self, item: &impl Serialize, row: impl FnOnce() -> Vec<String>) -> Result<()> {
@@ -52,13 +55,13 @@ impl<'a> Listing<'a> {
     }
 
     pub fn end(self) -> Result<()> {
-        match (self.json, self.count) {
-            (Some(mut out), 0) => {
-                written(writeln!(out, "{{\"{}\": [], \"count\": 0}}", self.plural).and_then(|()| out.flush()))
-            }
-            (Some(mut out), count) => written(writeln!(out, "\n], \"count\": {count}}}").and_then(|()| out.flush())),
-            (None, 0) => output::print(&format!("No {}.", self.plural)),
-            (None, _) => output::print(&output::table(self.headings, self.rows)),
-        }
+        let Self { plural, headings, json, rows, count, warnings, .. } = self;
+        let Some(mut out) = json else {
+            let text = if count == 0 { format!("No {plural}.") } else { output::table(headings, rows) };
+            return output::print(&text).map(|()| output::warn(&warnings));
+        };
+        let items = if count == 0 { format!("{{\"{plural}\": []") } else { "\n]".to_owned() };
+        let warnings = if warnings.is_empty() { String::new() } else { format!(", \"warnings\": {}", json!(warnings)) };
+        written(writeln!(out, "{items}, \"count\": {count}{warnings}}}").and_then(|()| out.flush()))
     }
 }

@@ -9,8 +9,8 @@ use serde::{Serialize, Serializer};
 
 use super::globals::Context;
 use super::{output, receipts, verdict};
-use crate::erasure::Outcome;
 use crate::erasure::view::ReceiptView;
+use crate::erasure::{Outcome, Skipped};
 
 #[derive(Clone, Copy)]
 pub struct Receipts<'a> {
@@ -35,7 +35,8 @@ impl Receipts<'_> {
     }
 
     pub fn warnings(self) -> Result<Vec<String>> {
-        let (mut seen, mut warnings) = (HashSet::new(), Vec::new());
+        let (mut seen, mut warnings) =
+            (HashSet::new(), Vec::from_iter(self.outcome.skipped_held.iter().map(Skipped::warning)));
         self.each(|view| warnings.extend(view.warnings().into_iter().filter(|warning| seen.insert(warning.clone()))))?;
         Ok(warnings)
     }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::output::{self, short};
 use super::verdict;
 use crate::base::text::{counted, quoted, quoted_list};
-use crate::erasure::Outcome;
 use crate::erasure::view::ReceiptView;
+use crate::erasure::{Outcome, Skipped};
 use crate::ledger::keyspace::Keyspace;
 use crate::proof::receipt::{Counters, Mode, Receipt, Remaining, Scope, ScrubState, Status, StoreNote, StoreReport};
 
@@ -17,7 +17,12 @@ const RECORDS_IN_PREVIEW: usize = 20;
 
 pub fn warnings(outcome: &Outcome) -> Vec<String> {
     let mut seen = HashSet::new();
-    outcome.receipts.iter().flat_map(ReceiptView::warnings).filter(|warning| seen.insert(warning.clone())).collect()
+    let warnings = outcome
+        .skipped_held
+        .iter()
+        .map(Skipped::warning)
+        .chain(outcome.receipts.iter().flat_map(ReceiptView::warnings));
+    warnings.filter(|warning| seen.insert(warning.clone())).collect()
 }
 
 fn tally<const N: usize>(counts: [(u64, &str); N]) -> String {
@@ -57,14 +62,13 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
         Some(_) if report.failed => {}
         Some(scrub) => parts.push(format!("scrub {scrub}")),
     }
-    let left = [
-        (&report.rows_shared, "shared"),
-        (&report.rows_held, "held"),
-        (&report.rows_kept, "kept"),
-        (&report.rows_without_subject, "without a subject"),
-    ];
-    for (counts, why) in left.into_iter().filter(|(counts, _)| !counts.is_empty()) {
+    for (counts, why) in report.rows_left().into_iter().filter(|(counts, _)| !counts.is_empty()) {
         parts.push(format!("{} {why}, left", counts.values().sum::<u64>()));
+    }
+    for (table, reason) in &report.kept_reasons {
+        let columns =
+            report.columns_overwritten.get(table).map(|columns| format!(", with {} overwritten", columns.join(", ")));
+        parts.push(format!("{table} kept for {}{}", quoted(reason), columns.unwrap_or_default()));
     }
     let named = [
         (&report.uncovered, "not covered"),
@@ -82,7 +86,7 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
     ("Store", format!("{}: {}", report.name, parts.join("; ")))
 }
 
-fn action(receipt: &Receipt) -> String {
+pub fn action(receipt: &Receipt) -> String {
     let replayed = if receipt.detail.replay_of.is_some() { " again" } else { "" };
     match (&receipt.detail.policy, Keyspace::named(&receipt.detail.target_keyspace)) {
         (Some(policy), _) => policy.clone(),
@@ -124,6 +128,7 @@ fn effects(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
     let not_found = if detail.target_ids.len() > 1 { tally([(detail.not_found_count, "id")]) } else { String::new() };
     [("Ledger", records)].into_iter().chain(detail.stores.iter().map(store)).chain([
         ("Not found", not_found),
+        ("Held, left out", tally([(detail.skipped_held.len() as u64, "id")])),
         ("Remaining", remaining(detail.remaining)),
         ("Not covered", detail.uncovered.join(", ")),
         ("Not reached", detail.stores_not_reached.join(", ")),
@@ -142,6 +147,7 @@ fn card(view: &ReceiptView) -> String {
     let head = [
         ("Action", format!("{} in {}", action(receipt), quoted(&receipt.project_id))),
         ("Subject ref", receipt.subject_ref.as_ref().map(ToString::to_string).unwrap_or_default()),
+        ("Other ids", tally([(receipt.detail.aliases.values().flatten().count() as u64, "id")])),
     ];
     let tail = [
         ("Request", receipt.detail.request.as_ref().map(|request| request.id.clone()).unwrap_or_default()),
@@ -164,15 +170,17 @@ fn plan(view: &ReceiptView) -> String {
         + &if more > 0 { format!(" and {more} more") } else { String::new() };
     let activity = ("Last activity", view.call.last_activity.map(|time| time.to_the_second()).unwrap_or_default());
     let heading = format!("Plan: {} in {}", action(receipt), quoted(&receipt.project_id));
-    output::fields(&heading, [("Ids", ids)].into_iter().chain(effects(receipt)).chain([activity]))
+    let aliases = view.call.aliases.iter().map(|alias| ("Alias", format!("{} ({})", quoted(&alias.id), alias.source)));
+    output::fields(&heading, [("Ids", ids)].into_iter().chain(aliases).chain(effects(receipt)).chain([activity]))
 }
 
 /// Each line of a list, with the id that stood on it.
 fn by_line(views: &[ReceiptView]) -> String {
     let row = |view: &ReceiptView| {
         let [receipt, _, project, _, rest @ ..] = &row(view)[..] else { return Vec::new() };
-        [&[view.line.unwrap_or_default().to_string(), view.call.ids.join(", "), project.clone(), receipt.clone()], rest]
-            .concat()
+        let aliases = view.alias_ids.iter().map(|alias| format!("{} ({})", alias.id, alias.source));
+        let ids = Vec::from_iter(view.call.ids.iter().cloned().chain(aliases)).join(", ");
+        [&[view.line.unwrap_or_default().to_string(), ids, project.clone(), receipt.clone()], rest].concat()
     };
     output::table(&["LINE", "ID", "PROJECT", "RECEIPT", "RECORDS", "COVERAGE", "SCRUB"], views.iter().map(row))
 }

@@ -12,6 +12,7 @@ pub struct Verdict {
     deletes: bool,
     found_data: bool,
     is_partial: bool,
+    leaves_more_than_kept: bool,
     is_uncounted: bool,
     has_lookalikes: bool,
     is_pending: bool,
@@ -36,8 +37,9 @@ impl Verdict {
         self.is_dry_run |= receipt.status == Status::DryRun;
         self.is_unfinished |= receipt.status == Status::Unfinished;
         self.deletes |= receipt.mode == Mode::Delete;
-        self.found_data |= detail.deleted_count > 0;
+        self.found_data |= detail.deleted_count > 0 || detail.has_overwritten();
         self.is_partial |= detail.coverage == Some(Coverage::Partial);
+        self.leaves_more_than_kept |= detail.coverage == Some(Coverage::Partial) && !detail.leaves_only_kept_rows();
         self.is_uncounted |= detail.coverage.is_none();
         self.has_lookalikes |= detail.other_spellings > 0;
         self.is_pending |= view.scrub == ScrubState::Pending;
@@ -51,6 +53,9 @@ impl Verdict {
 
     fn what_was_left(&self) -> &'static str {
         match self {
+            Self {
+                is_partial: true, leaves_more_than_kept: false, has_lookalikes: false, is_limited: false, ..
+            } => "only rows that a map keeps were left",
             Self { is_partial: true, .. } => "some data was left",
             Self { has_lookalikes: true, .. } => "data under another spelling was left",
             Self { is_uncounted: true, .. } => "what was left is not all counted",

@@ -59,6 +59,8 @@ struct Added<'a> {
     covered: Vec<&'a str>,
     uncovered: Vec<&'a str>,
     rows_without_subject: u64,
+    expiring: &'a [String],
+    lists_subjects: bool,
 }
 
 impl Args {
@@ -75,7 +77,7 @@ impl Args {
 
 fn show_added(
     context: &Context,
-    attach::Added { store, tables, unreviewed, left_behind }: &attach::Added,
+    attach::Added { store, tables, expiring, lists_subjects, unreviewed, left_behind }: &attach::Added,
 ) -> Result<()> {
     let with = |kinds: &[TableCoverage]| {
         tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
@@ -90,6 +92,8 @@ fn show_added(
         covered,
         uncovered,
         rows_without_subject: tables.iter().map(|table| table.rows_without_subject).sum(),
+        expiring,
+        lists_subjects: *lists_subjects,
     };
 
     let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
@@ -121,6 +125,17 @@ fn show_added(
         };
         let table = output::table(&["TABLE", "COVERAGE", "REQUEST IDS", "WITHOUT SUBJECT"], tables.iter().map(row));
         let preset = store.preset.as_ref().map(|preset| format!(" ({preset})")).unwrap_or_default();
-        format!("Attached {}{preset} to {}\n\n{table}", store.name, quoted(&store.project_id))
+        let mut text = format!("Attached {}{preset} to {}\n\n{table}", store.name, quoted(&store.project_id));
+        if !expiring.is_empty() {
+            text += &format!(
+                "\n\nWhen on, the policy purge-store:{} deletes idle records of {}.",
+                store.name,
+                quoted_list(expiring)
+            );
+        }
+        if !lists_subjects {
+            text += "\n\nWithout a \"subjects\" query in its map, an erased subject's return goes unnoticed here.";
+        }
+        text
     })
 }

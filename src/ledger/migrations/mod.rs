@@ -34,6 +34,11 @@ pub fn migrate(db: &Connection) -> Result<()> {
     Ok(())
 }
 
+/// Whether the ledger has the tables about people that format 3 added.
+pub fn knows_people(db: &Connection) -> Result<bool> {
+    Ok(format_of(db)? >= 3)
+}
+
 /// Reads a column that a migration added, and that a ledger may not have yet.
 pub fn added_column<T: FromSql>(row: &Row<'_>, name: &str) -> rusqlite::Result<Option<T>> {
     match row.get(name) {

@@ -42,7 +42,7 @@ pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Ou
     }
     let targets = state.target_ids.into_iter().zip(plain_ids).map(|(logged, id)| match keyspace {
         Keyspace::Records(_) | Keyspace::Orphans => Target::impersonal(logged),
-        _ => Target { logged, id },
+        _ => Target::known_as(logged, id),
     });
     let origin = Origin::Request(RequestDates { id: state.id, received_at: state.received_at, due_at: state.due_at });
     batch.erase(

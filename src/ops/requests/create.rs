@@ -67,7 +67,7 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
                 return Ok(Keyspace::Store { store, table });
             }
         }
-        Some(Keyspace::Requests) | None => {}
+        Some(Keyspace::Requests | Keyspace::Expired) | None => {}
     }
     let mut known: Vec<_> =
         [Keyspace::Subjects.to_string()].into_iter().chain(Table::VARIANTS.iter().map(Table::to_string)).collect();
@@ -126,7 +126,7 @@ fn place<'a>(
             }
         }
         // A request that is filed in no project would be lost without a word.
-        _ => placement::place_subjects(change, within, &ids, Checks { exact: false, require_match: true }),
+        _ => placement::place_subjects(change, within, &ids, Checks { require_match: true, ..Checks::default() }),
     }
 }
 

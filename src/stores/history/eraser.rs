@@ -14,7 +14,7 @@ impl WithHistory<dyn Eraser> {
     }
 
     fn for_memories<T>(claims: &[Claim<'_>], whole: &Deletion<'_>, step: impl FnOnce(&Deletion<'_>) -> T) -> T {
-        step(&Deletion { claims, doomed: &of_memories(whole.doomed), held: &of_memories(whole.held) })
+        step(&Deletion { claims, doomed: &of_memories(whole.doomed), held: &of_memories(whole.held), ..*whole })
     }
 
     fn claims_on_memories<'c>(&self, deletion: &Deletion<'c>) -> Vec<Claim<'c>> {
@@ -44,7 +44,8 @@ impl Eraser for WithHistory<dyn Eraser> {
             Self::for_memories(&self.claims_on_memories(deletion), deletion, |part| self.memories.erase(part))?;
         for file in self.files.iter().rev() {
             let (doomed, held) = (&file.own(deletion.doomed), &file.own(deletion.held));
-            let Erased { ticket, .. } = file.reader.erase(&Deletion { claims: &[], doomed, held })?;
+            let Erased { ticket, .. } =
+                file.reader.erase(&Deletion { claims: &[], doomed, overwritten: &Rows::new(), held })?;
             if !doomed.is_empty() {
                 erased = Erased { ticket, debt: serde_json::to_string(&Debt::History(file.path.clone()))? };
             }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -54,7 +55,22 @@ impl<R: Reader + ?Sized> HistoryFile<R> {
     }
 
     pub fn marked(&self, row: &Row) -> Row {
-        Row { table: format!("{}{MARK}{}", self.path, row.table).into(), key: row.key.clone() }
+        Row { table: self.marked_table(&row.table), key: row.key.clone() }
+    }
+
+    pub fn marked_table(&self, table: &str) -> Rc<str> {
+        format!("{}{MARK}{table}", self.path).into()
+    }
+
+    /// The id of the memory, if this marked row is one of history.
+    pub fn memory_of(&self, row: &Row) -> Result<Option<String>> {
+        let mut memory = None;
+        self.reader.each_row(&self.own(&[row.clone()].into()), &mut |_, content| {
+            let entry = serde_json::from_str::<Entry>(&content.json).ok();
+            memory = entry.and_then(|entry| Some(entry.memory_id.as_str()?.to_owned()));
+            Ok(())
+        })?;
+        Ok(memory)
     }
 
     pub fn all_marked(&self, rows: &Rows) -> Rows {

@@ -1,14 +1,18 @@
 //! A database and the history files of its stores, read as one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::file::{HISTORY_TABLES, HistoryFile, unmarked};
 use super::neighbours::{find, not_in};
+use crate::base::time::Timestamp;
 use crate::ledger::attachments::Attachment;
 use crate::proof::receipt::StoreNote;
-use crate::stores::boundary::{Claim, Content, Gaps, Link, Matched, Reader, Selector, TableCoverage, TableStanding};
+use crate::stores::boundary::{
+    Claim, Content, Gaps, Link, Listing, Matched, Reader, Role, Selector, TableCoverage, TableStanding,
+};
+use crate::stores::keep::Keep;
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows, by_table};
 
@@ -117,6 +121,67 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         if unmarked(&row.table).is_some() { Vec::new() } else { self.memories.secret_columns(row) }
     }
 
+    /// A memory's history goes with the memory, and not by its own age.
+    fn roles(&self, store: &str) -> Result<Vec<Role>> {
+        let mut roles = self.memories.roles(store)?;
+        let Some(file) = self.file_of(store) else { return Ok(roles) };
+        for mut role in file.reader.roles(store)? {
+            role.rule.expires = Some(!HISTORY_TABLES.contains(&&*role.table));
+            roles.push(Role { table: file.marked_table(&role.table), ..role });
+        }
+        Ok(roles)
+    }
+
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        let Some(file) = self.file_of(store) else { return self.memories.list(store, listing, visit) };
+        let Listing::Records(table) = listing else {
+            return self.memories.list(store, listing, visit).and_then(|()| file.reader.list(store, listing, visit));
+        };
+        match unmarked(table) {
+            Some((_, table)) => file.reader.list(store, Listing::Records(table), visit),
+            None => self.memories.list(store, listing, visit),
+        }
+    }
+
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
+        let row = self.original(store, row)?.unwrap_or(row.clone());
+        match self.file_of(store).and_then(|file| Some((file, file.own(&[row.clone()].into()).pop_first()?))) {
+            Some((file, row)) => file.reader.owner(store, &row),
+            None => self.memories.owner(store, &row),
+        }
+    }
+
+    fn original(&self, store: &str, trace: &Row) -> Result<Option<Row>> {
+        let Some(file) = self.file_of(store).filter(|_| unmarked(&trace.table).is_some()) else { return Ok(None) };
+        let Some(memory) = file.memory_of(trace)? else { return Ok(None) };
+        // What goes with a memory is named after it, and sorts later.
+        Ok(find(&*self.memories, store, &[&memory])?.into_values().flatten().min())
+    }
+
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+        let mut times = self.memories.times(store, &of_memories(rows))?;
+        if let Some(file) = self.file_of(store) {
+            times
+                .extend(file.reader.times(store, &file.own(rows))?.iter().map(|(row, &time)| (file.marked(row), time)));
+        }
+        Ok(times)
+    }
+
+    fn keep(&self, table: &str) -> Option<&Keep> {
+        self.memories.keep(table)
+    }
+
+    fn not_overwritten(&self, kept: &Rows) -> Result<Rows> {
+        self.memories.not_overwritten(&of_memories(kept))
+    }
+
+    fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
+        match self.file_of(store).filter(|_| self.is_in_file(store, Selector::Key { table, id: "" })) {
+            Some(file) => Ok(file.all_marked(&file.reader.rows_with_keys(store, table, keys)?)),
+            None => self.memories.rows_with_keys(store, table, keys),
+        }
+    }
+
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
         let Some(file) = self.file_of(store) else { return self.memories.gaps(store, selector, &of_memories(doomed)) };
         if self.is_in_file(store, selector) {
@@ -182,7 +247,7 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         let mut links = self.memories.dependents(&of_memories(rows))?;
         for file in &self.files {
             let marked =
-                |Link { parent, child, tie }| Link { parent: file.marked(&parent), child: file.marked(&child), tie };
+                |link: Link| Link { parent: file.marked(&link.parent), child: file.marked(&link.child), ..link };
             links.extend(file.reader.dependents(&file.own(rows))?.into_iter().map(marked));
         }
         Ok(links)

@@ -20,12 +20,12 @@ const TRIGGER_ROUNDS: usize = 3;
 impl Session {
     /// Returns the tables that now hold old versions of rows.
     pub(super) fn delete(&self, deletion: &Deletion<'_>, purpose: Purpose) -> Result<BTreeSet<Oid>> {
-        let mut touched = BTreeSet::from_iter(deletion.doomed.iter().map(stored_in));
+        let mut touched = BTreeSet::from_iter(deletion.doomed.iter().chain(deletion.overwritten).map(stored_in));
         if let Some(claim) = deletion.claims.first() {
             // Triggers find their tables by the search path.
             self.db.run(&self.settings(self.map(claim.store)?))?;
         }
-        if self.has_side_effects(&touched) {
+        if self.has_side_effects(&touched) || !deletion.overwritten.is_empty() {
             touched.extend(self.delete_watched(deletion)?);
         } else {
             self.delete_rows(deletion.doomed, purpose)?;
@@ -34,8 +34,8 @@ impl Session {
         Ok(touched)
     }
 
-    /// Only running a trigger, or clearing a reference, shows what it does. So for those alone a
-    /// rehearsal deletes too, and rolls back.
+    /// Only running a trigger, or clearing a reference, shows what it does. So for those, and where rows
+    /// are overwritten, a rehearsal deletes too, and rolls back.
     fn has_side_effects(&self, losing: &BTreeSet<Oid>) -> bool {
         let loses = |table: &Table| !table.members.is_disjoint(losing);
         let mut clearing = self.catalog.foreign_keys.iter().filter(|key| key.tie == Tie::Clear);
@@ -52,6 +52,8 @@ impl Session {
 
     fn delete_watched(&self, deletion: &Deletion<'_>) -> Result<BTreeSet<Oid>> {
         let (mut watch, mut rows) = (Watch::begin(self, deletion)?, deletion.doomed.clone());
+        watch.expect_updates(deletion.overwritten);
+        self.overwrite(deletion.overwritten)?;
         for _ in 0..=TRIGGER_ROUNDS {
             let cleared = Cleared::note(self, &watch.expect(&rows)?)?;
             self.delete_rows(&rows, Purpose::Real)?;

@@ -13,10 +13,11 @@ use super::pins::Pins;
 use super::query::{Query, TYPES, select_any};
 use super::reads::{Lookup, Read, Reads, Scope};
 use super::session::Session;
-use super::{id_types, syntax};
+use super::{id_types, overwrite, syntax};
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::stores::boundary::Tie;
+use crate::stores::listings::Listings;
 use crate::stores::map::{EachTable, Map, Parent, Rule, invalid};
 use crate::stores::sql_text::{self, bracketed};
 
@@ -32,6 +33,7 @@ pub struct Fitted {
     pub tables: BTreeMap<Oid, Mapped>,
     pub out_of_reach: Vec<String>,
     pub pins: Pins,
+    pub listings: Listings,
     is_preset: bool,
 }
 
@@ -49,6 +51,7 @@ impl Fitted {
     pub fn new(session: &Session, store: &Attachment, map: Map) -> Result<Self> {
         let options = Options::of(store)?;
         let mut fitted = Self {
+            listings: Listings::stated_in(&map),
             project: store.project_id.clone(),
             schemas: [std::slice::from_ref(&options.schema), &session.schemas].concat(),
             options,
@@ -76,8 +79,16 @@ impl Fitted {
         ensure!(!rules.is_empty(), invalid(format!("the schema {schema} has none of the map's tables")));
         for (oid, rule) in rules {
             let table = session.catalog.get(oid)?;
+            fitted.listings.add_table(&table.sql_name(), &rule);
             let mapped = fitted.fit(session, table, rule).with_context(|| format!("table {}", quoted(&table.name)))?;
             fitted.tables.insert(oid, mapped);
+        }
+        for (key, query) in [("aliases", &map.aliases), ("subjects", &map.subjects), ("names", &map.names)] {
+            let Some(query) = query.as_ref().filter(|_| store.preset.is_none()) else { continue };
+            fitted
+                .inspect(session, query, None)
+                .and_then(|_| fitted.as_text(session, query))
+                .with_context(|| format!("\"{key}\""))?;
         }
         if let Some(earlier) = &store.pins {
             fitted.pins.require_same_meaning(&serde_json::from_str(earlier)?)?;
@@ -126,9 +137,12 @@ impl Fitted {
         let unmapped = tables.filter(|table| !rules.contains_key(&table.oid) && require_table(table).is_ok());
         let (owned, others): (Vec<_>, Vec<_>) =
             unmapped.partition(|table| table.column(&each.subject_column).is_some());
-        let id_column = |table: &Table| Some(table.primary_key()).filter(|key| key.len() == 1).unwrap_or_default();
+        let rule = |table: &Table, condition| {
+            let key = Some(table.primary_key()).filter(|key| key.len() == 1).unwrap_or_default();
+            each.rule(condition, key, |column| table.column(column).is_some())
+        };
         for table in &owned {
-            rules.insert(table.oid, Rule::covering(each.by_subject(), id_column(table), None));
+            rules.insert(table.oid, rule(table, each.by_subject()));
         }
         for table in others.into_iter().filter(|_| each.with_children) {
             let mut keys =
@@ -144,8 +158,7 @@ impl Fitted {
                 each.by_subject()
             );
             let on = key.child_columns.into_iter().zip(key.parent_columns).collect();
-            let belongs_to = Some(Parent { table: parent.name.clone(), on });
-            rules.insert(table.oid, Rule::covering(condition, id_column(table), belongs_to));
+            rules.insert(table.oid, rule(table, condition).belonging_to(Parent { table: parent.name.clone(), on }));
         }
         Ok(())
     }
@@ -157,6 +170,12 @@ impl Fitted {
         spelled(table, &rule.secret)?;
         let ids = column_list(&table.alias(), &spelled(table, rule.id_columns())?);
         self.inspect(session, &ids, Some(table))?;
+        spelled(table, rule.record_columns())?;
+        rule.name_records_by(&table.primary_key());
+        self.fit_time(session, table, &mut rule)?;
+        if let Some(keep) = &mut rule.keep {
+            overwrite::fit(session, self, table, keep)?;
+        }
         let mut reads = Reads::default();
         if let Some(condition) = &rule.condition {
             let uses = |parameter| syntax::count(condition, parameter) > 0;
@@ -181,8 +200,31 @@ impl Fitted {
             session.catalog.foreign_keys.iter().filter(|key| key.child == table.oid).chain(&belongs_to).collect();
         let setting =
             Setting { catalog: &session.catalog, table, reads: &reads, for_anyone, parents, is_preset: self.is_preset };
-        let conditions = setting.conditions(&rule);
+        let mut conditions = setting.conditions(&rule);
+        // A row that an erasure has left on purpose is not one that it might have missed.
+        if let Some(is_done) = rule.keep.as_ref().map(|keep| overwrite::is_done(table, keep)) {
+            conditions.without_subject.iter_mut().for_each(|condition| *condition += &format!(" AND NOT {is_done}"));
+        }
         Ok(Mapped { rule, reads, belongs_to, conditions })
+    }
+
+    fn fit_time(&mut self, session: &Session, table: &Table, rule: &mut Rule) -> Result<()> {
+        let Some(time) = rule.time.clone() else { return Ok(()) };
+        if self.is_preset {
+            // Another version of a library may lack the column, and is erased all the same.
+            rule.time.take_if(|_| !syntax::names(&time).iter().any(|name| table.column(&name.text).is_some()));
+            return Ok(());
+        }
+        self.inspect(session, &time, Some(table))?;
+        self.compile(session, &format!("SELECT {}::text FROM {}", bracketed(&time), table.sql_name())).map(drop)
+    }
+
+    /// The query with all its columns as text.
+    pub fn as_text(&self, session: &Session, query: &str) -> Result<String> {
+        let query = bracketed(query);
+        let width = self.compile(session, &format!("SELECT * FROM {query} AS listed"))?.columns().len();
+        let list = |suffix| Vec::from_iter((0..width).map(|at| format!("value{at}{suffix}"))).join(", ");
+        Ok(format!("SELECT {} FROM {query} AS listed ({})", list("::text"), list("")))
     }
 
     /// Checks what the server would let pass, and pins what the SQL reads.
@@ -218,7 +260,7 @@ impl Fitted {
         Ok(typed)
     }
 
-    fn compile(&self, session: &Session, sql: &str) -> Result<postgres::Statement> {
+    pub fn compile(&self, session: &Session, sql: &str) -> Result<postgres::Statement> {
         session.guarded(self, || session.db.prepare(&self.statement(sql), &TYPES))
     }
 

@@ -37,9 +37,10 @@ impl Session {
                 key.join("parent", "child"),
                 among("parent")
             );
+            let is_cut_by_keep = self.keeping(&child.full_name).is_some_and(|keep| keep.detaches(&key.child_columns));
             let found = self.db.each(&sql, &parents.parameters(), |result| {
                 let row = |first_column| places::read(&self.catalog, &result, first_column);
-                links.push(Link { parent: row(0)?, child: row(2)?, tie: key.tie });
+                links.push(Link { parent: row(0)?, child: row(2)?, tie: key.tie, is_cut_by_keep });
                 Ok(())
             });
             found.with_context(|| format!("cannot follow a foreign key of {}", quoted(&child.full_name)))?;

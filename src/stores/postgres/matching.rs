@@ -87,21 +87,19 @@ impl Session {
     fn match_keys(&self, map: &Fitted, name: &str, ids: &[&str]) -> Result<Vec<Rows>> {
         let found = map.table(self, name).and_then(|table| Some((table, &map.tables.get(&table.oid)?.rule)));
         let (table, rule) = found
-            .filter(|(_, rule)| !rule.id_columns().is_empty())
+            .filter(|(_, rule)| !rule.record_columns().is_empty())
             .with_context(|| format!("the map has no \"id_column\" for the table {}", quoted(name)))?;
-        // Each id travels as a JSON array, with a part for each column.
-        let arrays =
-            ids.iter().map(|id| Ok(serde_json::to_string(&rule.id_parts(id)?)?)).collect::<Result<Vec<_>>>()?;
-        let equalities = rule.id_columns().iter().filter_map(|name| table.column(name)).zip(0..).map(|(column, at)| {
-            let (name, part) = (identifier(&column.name), format!("(:subject::json ->> {at})"));
-            match id_types::converted(&part, &column.type_name) {
-                Some(part) => format!("{name} = {part}"),
-                None => format!("{name}::text = {part}"),
+        let (mut by_columns, mut rows) = (BTreeMap::<_, Vec<_>>::new(), vec![Rows::new(); ids.len()]);
+        for (position, id) in ids.iter().enumerate() {
+            let (columns, parts) = rule.id_parts(id)?;
+            // Each id travels as a JSON array, with a part for each column.
+            by_columns.entry(columns).or_default().push((position, serde_json::to_string(&parts)?));
+        }
+        for (columns, ids) in by_columns {
+            let arrays = Vec::from_iter(ids.iter().map(|(_, array)| array.as_str()));
+            for (at, row) in self.rows_by_id(map, table, &has_parts(table, columns), &arrays)? {
+                rows[ids[at].0].insert(row);
             }
-        });
-        let (condition, mut rows) = (Vec::from_iter(equalities).join(" AND "), vec![Rows::new(); ids.len()]);
-        for (at, row) in self.rows_by_id(map, table, &condition, &Vec::from_iter(arrays.iter().map(String::as_str)))? {
-            rows[at].insert(row);
         }
         self.add_belongings(&mut rows)?;
         Ok(rows)
@@ -129,6 +127,17 @@ impl Session {
         })?;
         Ok(found)
     }
+}
+
+fn has_parts(table: &Table, columns: &[String]) -> String {
+    let equalities = columns.iter().filter_map(|name| table.column(name)).zip(0..).map(|(column, at)| {
+        let (name, part) = (identifier(&column.name), format!("(:subject::json ->> {at})"));
+        match id_types::converted(&part, &column.type_name) {
+            Some(part) => format!("{name} = {part}"),
+            None => format!("{name}::text = {part}"),
+        }
+    });
+    Vec::from_iter(equalities).join(" AND ")
 }
 
 /// Given a join, the server chooses between an index and one pass over the table. It makes none of a

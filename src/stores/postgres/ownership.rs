@@ -13,7 +13,7 @@ use super::query::{Query, select_any};
 use super::reads::Read;
 use super::session::Session;
 use crate::stores::boundary::Selector;
-use crate::stores::rows::Rows;
+use crate::stores::rows::{Row, Rows};
 use crate::stores::spellings::possible_ids;
 
 /// How many tables may lie between a row and its owner's id.
@@ -50,23 +50,27 @@ impl Session {
         Ok(owned)
     }
 
-    /// A map has no list of subjects. So ids are cut out of the first row's values, and out of the
-    /// values that those lead to, and each is tried.
     pub(super) fn share_an_owner(&self, map: &Fitted, rows: &Rows) -> Result<bool> {
-        let telling = self.telling_values(rows)?;
-        if telling.len() < 2 {
-            return Ok(true);
-        }
-        let reads = map.reads();
+        Ok(self.telling_values(rows)?.len() < 2 || self.common_owner(map, rows)?.is_some())
+    }
+
+    pub(super) fn owner_of(&self, map: &Fitted, row: &Row) -> Result<Option<String>> {
+        self.common_owner(map, &[row.clone()].into())
+    }
+
+    /// A condition does not say whom it holds for. So ids are cut out of the first row's values, and out of the
+    /// values that those lead to, and each is tried.
+    fn common_owner(&self, map: &Fitted, rows: &Rows) -> Result<Option<String>> {
+        let (telling, reads) = (self.telling_values(rows)?, map.reads());
         let mut values = BTreeSet::from_iter(telling.into_iter().take(1).flat_map(|(_, values)| values).flatten());
         for _ in 0..=MOST_HOPS {
             let ids = BTreeSet::from_iter(values.iter().flat_map(|value| possible_ids(value, map.pattern.as_deref())));
-            if self.one_owns_all(&Vec::from_iter(ids.into_iter().map(Selector::Subject)), rows)? {
-                return Ok(true);
+            if let Some(owner) = self.one_who_owns_all(&Vec::from_iter(ids), rows)? {
+                return Ok(Some(owner.to_owned()));
             }
             values = self.values_beside(map, &reads, &values)?;
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// What the conditions read of the rows. One entry stands for all the rows that they cannot tell apart.
@@ -86,14 +90,15 @@ impl Session {
         Ok(telling)
     }
 
-    fn one_owns_all(&self, subjects: &[Selector<'_>], rows: &Rows) -> Result<bool> {
+    fn one_who_owns_all<'i>(&self, ids: &[&'i str], rows: &Rows) -> Result<Option<&'i str>> {
+        let subjects = &Vec::from_iter(ids.iter().copied().map(Selector::Subject));
         let mut theirs = vec![Rows::new(); subjects.len()];
         for map in self.maps.values() {
             for (theirs, matched) in theirs.iter_mut().zip(self.match_all(map, subjects)?) {
                 theirs.extend(matched.rows.intersection(rows).cloned());
             }
         }
-        Ok(theirs.contains(rows))
+        Ok(theirs.iter().position(|theirs| theirs == rows).map(|at| ids[at]))
     }
 
     /// The values of the columns that the map reads, in the rows where another of them holds one of `values`.

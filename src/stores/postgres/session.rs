@@ -1,6 +1,6 @@
 //! One transaction in a PostgreSQL database, with the maps that have been fitted to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,12 +11,14 @@ use super::fitting::Fitted;
 use super::options::Options;
 use super::scrub::Debt;
 use super::ticket;
+use crate::base::time::Timestamp;
 use crate::ledger::attachments::Attachment;
 use crate::stores::boundary::{
-    Claim, Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Purpose, Reader, Selector, TableStanding,
-    Timeouts,
+    Claim, Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Listing, Matched, Purpose, Reader, Role, Selector,
+    TableStanding, Timeouts,
 };
 use crate::stores::draft::TableOutline;
+use crate::stores::keep::Keep;
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
 use crate::stores::selection::match_all;
@@ -107,6 +109,34 @@ impl Reader for Session {
         let entries = self.maps.values().flat_map(|map| self.mapped(map));
         let covering = entries.filter(|(table, _)| table.members.contains(&super::places::stored_in(row)));
         covering.flat_map(|(_, mapped)| &mapped.rule.secret).map(String::as_str).collect()
+    }
+
+    fn roles(&self, store: &str) -> Result<Vec<Role>> {
+        Ok(self.roles_under(self.map(store)?))
+    }
+
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        self.each_listed(self.map(store)?, listing, visit)
+    }
+
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
+        self.owner_of(self.map(store)?, row)
+    }
+
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+        self.times_of(self.map(store)?, rows)
+    }
+
+    fn keep(&self, table: &str) -> Option<&Keep> {
+        self.keeping(table)
+    }
+
+    fn not_overwritten(&self, kept: &Rows) -> Result<Rows> {
+        self.yet_to_overwrite(kept)
+    }
+
+    fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
+        self.keyed(self.map(store)?, table, keys)
     }
 
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {

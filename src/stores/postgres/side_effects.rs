@@ -39,6 +39,10 @@ impl<'a> Watch<'a> {
         Ok(Self { session, deletion, expected: writes(session)?, touched: BTreeSet::new() })
     }
 
+    pub fn expect_updates(&mut self, rows: &Rows) {
+        rows.iter().for_each(|row| self.expected.entry(stored_in(row)).or_default().updated += 1);
+    }
+
     /// Notes what deleting these rows does by itself, and returns the rows that lose a reference.
     pub fn expect(&mut self, rows: &Rows) -> Result<Rows> {
         let mut cleared = Rows::new();
@@ -102,7 +106,7 @@ impl<'a> Watch<'a> {
 
     /// Those that may have fired, for messages.
     fn triggers(&self) -> String {
-        let losing = BTreeSet::from_iter(self.deletion.doomed.iter().map(stored_in));
+        let losing = BTreeSet::from_iter(self.deletion.doomed.iter().chain(self.deletion.overwritten).map(stored_in));
         let tables = self.session.catalog.tables.values().filter(|table| !table.members.is_disjoint(&losing));
         quoted_list(BTreeSet::from_iter(tables.flat_map(|table| &table.triggers)))
     }

@@ -68,8 +68,11 @@ impl Compiler {
     }
 
     pub fn delete_from(&self, db: &Connection, table: &Table) -> Result<Vec<Write>, String> {
-        let mut writes =
-            self.compile(db, &format!("DELETE FROM {} WHERE {}", table.sql_name(), table.is_row()))?.writes;
+        self.writes_of(db, &format!("DELETE FROM {} WHERE {}", table.sql_name(), table.is_row()))
+    }
+
+    pub fn writes_of(&self, db: &Connection, statement: &str) -> Result<Vec<Write>, String> {
+        let mut writes = self.compile(db, statement)?.writes;
         writes.sort();
         writes.dedup();
         Ok(writes)

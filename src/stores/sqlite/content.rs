@@ -4,11 +4,13 @@ use anyhow::{Context, Result};
 use rusqlite::types::ValueRef;
 
 use super::session::Session;
-use super::table;
+use super::table::{self, Table};
 use crate::base::json;
 use crate::sqlite::readable;
 use crate::stores::boundary::Content;
-use crate::stores::rows::{KeyPart, Row};
+use crate::stores::rows::{KeyPart, Row, Rows, by_table};
+
+const USUAL_ROW_BYTES: usize = 1_024;
 
 impl Session {
     /// `None` if the row is gone.
@@ -25,13 +27,26 @@ impl Session {
         Ok(self.values(row, &self.tables[&*row.table].key)?.is_some())
     }
 
-    pub(super) fn content(&self, row: &Row) -> Result<Content> {
-        let table = &self.tables[&*row.table];
-        let values = self.values(row, &table.columns)?.context("a row went while it was being read")?;
+    pub(super) fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        for (name, rows) in by_table(rows) {
+            let table = &self.tables[name];
+            let mut statement = self.db.prepare_cached(&table.select(&table.columns, &table.is_row()))?;
+            for row in rows {
+                table::bind(&mut statement, &row.key)?;
+                let mut results = statement.raw_query();
+                let result = results.next()?.context("a row went while it was being read")?;
+                let values = (0..table.columns.len()).map(|at| result.get_ref(at)).collect::<Result<Vec<_>, _>>()?;
+                visit(row, self.content(table, row, &values)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn content(&self, table: &Table, row: &Row, values: &[ValueRef<'_>]) -> Result<Content> {
         let vectors = self.behind(row).map(|(layout, rowid)| layout.vectors(&self.db, rowid)).transpose()?;
         let vectors = vectors.iter().flatten().map(|(column, vector)| (*column, ValueRef::Blob(vector)));
-        let scalars = table.columns.iter().zip(&values).map(|(column, value)| (&**column, value.into()));
-        let mut json = String::new();
+        let scalars = table.columns.iter().zip(values).map(|(column, &value)| (&**column, value));
+        let mut json = String::with_capacity(USUAL_ROW_BYTES);
         for (position, (column, value)) in scalars.chain(vectors).enumerate() {
             json.push(if position == 0 { '{' } else { ',' });
             json::push_string(&mut json, column);
@@ -39,18 +54,18 @@ impl Session {
             json::push_value(&mut json, value);
         }
         json.push('}');
-        let named = |column: &String| table.columns.iter().position(|name| name == column).map(|at| &values[at]);
+        let named = |column: &String| table.columns.iter().position(|name| name == column).map(|at| values[at]);
         let key: Vec<_> = match &table.primary_key[..] {
-            [] => row.key.iter().map(for_people).collect(),
+            [] => row.key.iter().map(|part| for_people(part.into())).collect(),
             columns => columns.iter().filter_map(named).map(for_people).collect(),
         };
         Ok(Content { key: key.join(", "), json })
     }
 }
 
-fn for_people(value: &KeyPart) -> String {
+pub fn for_people(value: ValueRef<'_>) -> String {
     match value {
-        KeyPart::Blob(bytes) if str::from_utf8(bytes).is_err() => format!("x'{}'", hex::encode(bytes)),
-        other => readable(other.into()),
+        ValueRef::Blob(bytes) if str::from_utf8(bytes).is_err() => format!("x'{}'", hex::encode(bytes)),
+        other => readable(other),
     }
 }

@@ -1,11 +1,13 @@
 //! Which tables of a file a map covers, what it leaves, and whether it is safe to erase by.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
+use super::compile::Write;
 use super::fitting::{Fitted, Mapped};
 use super::matching::NOBODY;
 use super::session::Session;
 use super::table::{Table, column_list};
+use super::triggers::writes;
 use crate::base::error::Failure;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::{Content, FullText, TableKind};
@@ -15,7 +17,7 @@ use crate::stores::rows::{Rows, by_table};
 
 impl Session {
     /// What each map of the file says of a table.
-    fn entries<'a>(&'a self, table: &'a str) -> impl Iterator<Item = &'a Mapped> {
+    pub(super) fn entries(&self, table: &str) -> impl Iterator<Item = &Mapped> {
         self.maps.values().filter_map(move |map| map.tables.get(table))
     }
 
@@ -51,6 +53,7 @@ impl Session {
             let is_uncovered = match self.coverage(map, table) {
                 TableCoverage::NotPersonal => false,
                 TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, doomed),
+                TableCoverage::Derived if self.misses_overwrites(table) => true,
                 TableCoverage::Covered if table.may_keep_deleted_bytes() => true,
                 // Queries may have missed its rows, through an index that only its own program can read.
                 TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, doomed),
@@ -69,6 +72,16 @@ impl Session {
             }
         }
         gaps
+    }
+
+    /// Whether an index has its own copy of rows that a `keep` overwrites, and no trigger to renew it.
+    fn misses_overwrites(&self, index: &Table) -> bool {
+        let writes_it = |write: &Write| *write.table == *index.name;
+        !matches!(index.info.kind, TableKind::FullText(FullText { content: Content::External, .. }))
+            && self.tables.values().any(|source| {
+                self.overwrite_of(&source.name).is_some_and(|overwrite| !overwrite.writes.iter().any(writes_it))
+                    && writes(source).any(writes_it)
+            })
     }
 
     /// A table whose owner is found through a row that goes, and that nothing ties to that row, keeps
@@ -149,6 +162,9 @@ impl Session {
                 invalid(format!("the \"where\" of {name} takes the id for a pattern"))
                     .hint("use = or instr() in place of LIKE, GLOB or MATCH")
             );
+        }
+        if let Some(obstacle) = self.obstacle_to_keeping(table) {
+            bail!(invalid(obstacle));
         }
         let coverage = self.coverage(map, table);
         let id_columns = mapped.map(|mapped| mapped.rule.id_columns().join(", "));

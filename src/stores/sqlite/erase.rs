@@ -17,17 +17,23 @@ const TRIGGER_ROUNDS: usize = 3;
 impl Session {
     pub(super) fn delete(&self, deletion: &Deletion<'_>) -> Result<()> {
         self.require_no_obstacle(deletion.doomed)?;
+        let mut kept = by_table(deletion.overwritten).into_keys();
+        if let Some(obstacle) = kept.find_map(|name| self.obstacle_to_keeping(&self.tables[name])) {
+            bail!(obstacle);
+        }
         if !self.deletes {
             return Ok(());
         }
-        let (watch, before) = (Watch::begin(self, deletion)?, Soundness::measure(self, deletion.doomed));
+        let (watch, before) = (Watch::begin(self, deletion)?, Soundness::measure(self, deletion));
+        self.overwrite(deletion.overwritten)?;
         self.delete_rows(deletion.doomed)?;
         for _ in 0..TRIGGER_ROUNDS {
             let added = watch.added_rows()?;
             let copies = if added.is_empty() { Rows::new() } else { self.claimed_among(deletion, &added)? };
             if copies.is_empty() {
                 watch.end()?;
-                return Soundness::measure(self, deletion.doomed).require_no_worse(&before);
+                self.require_overwritten(deletion.overwritten)?;
+                return Soundness::measure(self, deletion).require_no_worse(&before);
             }
             self.require_no_obstacle(&copies)?;
             self.delete_rows(&copies)?;

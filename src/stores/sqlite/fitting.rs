@@ -8,6 +8,7 @@ use super::compile::{self, Read};
 use super::conditions::Conditions;
 use super::foreign_keys::ForeignKey;
 use super::lookups::Lookups;
+use super::overwrite::{self, Overwrite};
 use super::pins::Pins;
 use super::session::Session;
 use super::table::{Table, column_list};
@@ -15,6 +16,7 @@ use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::sqlite::identifier;
 use crate::stores::boundary::Tie;
+use crate::stores::listings::Listings;
 use crate::stores::map::{EachTable, Map, Parent, Rule, invalid};
 use crate::stores::sql_text::{self, bracketed};
 
@@ -27,6 +29,7 @@ pub struct Fitted {
     pub tables: BTreeMap<String, Mapped>,
     pub out_of_reach: Vec<String>,
     pub pins: Pins,
+    pub listings: Listings,
 }
 
 /// A table that the map names.
@@ -36,11 +39,13 @@ pub struct Mapped {
     pub reads: BTreeSet<Read>,
     pub belongs_to: Option<ForeignKey>,
     pub conditions: Conditions,
+    pub overwrite: Option<Overwrite>,
 }
 
 impl Fitted {
     pub fn new(session: &Session, store: &Attachment, map: Map) -> Result<Self> {
         let mut fitted = Self {
+            listings: Listings::stated_in(&map),
             project: store.project_id.clone(),
             pattern: map.pattern,
             out_of_reach: map.out_of_reach,
@@ -64,11 +69,25 @@ impl Fitted {
             Some(each) => fitted.add_each_table(session, each, &mut rules)?,
             None => ensure!(!rules.is_empty(), invalid("it has none of the map's tables")),
         }
-        for (name, rule) in rules {
-            let mapped = fitted.fit(session, &session.tables[&name], rule);
+        for (name, mut rule) in rules {
+            let table = &session.tables[&name];
+            // Another version of a library may lack the column, and is erased all the same.
+            rule.time.take_if(|time| store.preset.is_some() && fitted.compile(session, table, time).is_err());
+            rule.record_id.take_if(|columns| store.preset.is_some() && require_columns(table, columns).is_err());
+            fitted.listings.add_table(&table.sql_name(), &rule);
+            let mapped = fitted.fit(session, table, rule);
             fitted.tables.insert(name.clone(), mapped.with_context(|| format!("table {}", quoted(&name)))?);
         }
-        if store.preset.is_none() {
+        if store.preset.is_some() {
+            // It may read a table that is optional.
+            let mut listings = std::mem::take(&mut fitted.listings);
+            listings.retain_subjects(|query| fitted.compile_query(session, query).is_ok());
+            fitted.listings = listings;
+        } else {
+            for (key, query) in [("aliases", &map.aliases), ("subjects", &map.subjects), ("names", &map.names)] {
+                let Some(query) = query else { continue };
+                fitted.compile_query(session, query).with_context(|| format!("\"{key}\""))?;
+            }
             fitted.pins.note_layouts(session);
         }
         if let Some(earlier) = &store.pins {
@@ -87,10 +106,12 @@ impl Fitted {
         let (owned, others): (Vec<_>, Vec<_>) =
             unmapped.partition(|table| table.column(&each.subject_column).is_some());
         let by_subject = each.by_subject();
-        let id_column =
-            |table: &Table| if table.primary_key.len() == 1 { table.primary_key.clone() } else { Vec::new() };
+        let rule = |table: &Table, condition| {
+            let key = if table.primary_key.len() == 1 { table.primary_key.clone() } else { Vec::new() };
+            each.rule(condition, key, |column| table.column(column).is_some())
+        };
         for table in &owned {
-            rules.insert(table.info.name.clone(), Rule::covering(by_subject.clone(), id_column(table), None));
+            rules.insert(table.info.name.clone(), rule(table, by_subject.clone()));
         }
         if !each.with_children {
             return Ok(());
@@ -109,18 +130,19 @@ impl Fitted {
                 column_list(&parent, &key.parent_columns)
             );
             let on = key.child_columns.iter().cloned().zip(key.parent_columns.iter().cloned()).collect();
-            let belongs_to = Some(Parent { table: key.parent.clone(), on });
-            rules.insert(table.info.name.clone(), Rule::covering(condition, id_column(table), belongs_to));
+            let parent = Parent { table: key.parent.clone(), on };
+            rules.insert(table.info.name.clone(), rule(table, condition).belonging_to(parent));
         }
         Ok(())
     }
 
-    fn fit(&mut self, session: &Session, table: &Table, rule: Rule) -> Result<Mapped> {
+    fn fit(&mut self, session: &Session, table: &Table, mut rule: Rule) -> Result<Mapped> {
         let ids: Vec<Read> = rule.id_columns().iter().map(|column| (table.info.name.clone(), column.clone())).collect();
-        require_columns(table, rule.id_columns())?;
-        require_columns(table, &rule.secret)?;
+        require_columns(table, &[rule.id_columns(), rule.record_columns(), &rule.secret].concat())?;
+        rule.name_records_by(if table.primary_key.is_empty() { &table.key } else { &table.primary_key });
+        let overwrite = rule.keep.as_mut().map(|keep| overwrite::fit(session, table, keep)).transpose()?.flatten();
         self.pins.note(&column_list(&table.sql_name(), rule.id_columns()), &ids);
-        for condition in [&rule.shared, &rule.unowned, &rule.orphans].into_iter().flatten() {
+        for condition in [&rule.shared, &rule.unowned, &rule.orphans, &rule.time].into_iter().flatten() {
             self.compile(session, table, condition)?;
         }
         let mut reads = BTreeSet::new();
@@ -136,8 +158,19 @@ impl Fitted {
         }
         let belongs_to = rule.belongs_to.as_ref().map(|parent| tie_to(session, table, parent)).transpose()?;
         let parents = session.foreign_keys.iter().filter(|key| key.child == table.info.name).chain(&belongs_to);
-        let conditions = Conditions::new(table, &rule, &reads, &self.lookups.sources(&reads), parents.collect());
-        Ok(Mapped { rule, reads, belongs_to, conditions })
+        let mut conditions = Conditions::new(table, &rule, &reads, &self.lookups.sources(&reads), parents.collect());
+        // A row that an erasure has left on purpose is not one that it might have missed.
+        if let (Some(keep), Some(without_subject)) = (&rule.keep, &mut conditions.without_subject) {
+            *without_subject = format!("({without_subject} AND NOT {})", overwrite::is_done(keep));
+        }
+        Ok(Mapped { rule, reads, belongs_to, conditions, overwrite })
+    }
+
+    fn compile_query(&mut self, session: &Session, query: &str) -> Result<()> {
+        let compiled = session.compile(&format!("{}SELECT * FROM {}", self.lookups.prefix, bracketed(query)))?;
+        self.require_own_columns(session, query)?;
+        self.pins.note(query, &compiled.reads);
+        Ok(())
     }
 
     fn compile(&mut self, session: &Session, table: &Table, condition: &str) -> Result<compile::Compiled> {

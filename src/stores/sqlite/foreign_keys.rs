@@ -79,9 +79,11 @@ impl Session {
                 key.join("parent", "child"),
                 parent.has_key("parent")
             );
+            let is_cut_by_keep = self.keeping(&key.child).is_some_and(|(keep, _)| keep.detaches(&key.child_columns));
             for &row in parents.get(&*key.parent).into_iter().flatten() {
                 let children = self.rows_at(child, &sql, &row.key)?;
-                links.extend(children.into_iter().map(|child| Link { parent: row.clone(), child, tie: key.tie }));
+                let link = |child| Link { parent: row.clone(), child, tie: key.tie, is_cut_by_keep };
+                links.extend(children.into_iter().map(link));
             }
         }
         Ok(links)

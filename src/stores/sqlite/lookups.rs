@@ -19,6 +19,8 @@ pub struct Lookups {
 }
 
 struct Lookup {
+    /// In lower case.
+    name: String,
     table: String,
     query: String,
     reads: Vec<Read>,
@@ -43,7 +45,7 @@ impl Lookups {
         }
         let opening = if self.prefix.is_empty() { "WITH" } else { "," };
         self.prefix += &format!("{opening} {} AS NOT MATERIALIZED (SELECT * FROM temp.{sql_name}) ", identifier(name));
-        self.declared.push(Lookup { table, query, reads: compiled.reads.clone() });
+        self.declared.push(Lookup { name: name.to_ascii_lowercase(), table, query, reads: compiled.reads.clone() });
         Ok(compiled.reads)
     }
 
@@ -56,6 +58,13 @@ impl Lookups {
             self.are_filled.set(true);
         }
         Ok(())
+    }
+
+    /// Errs towards yes. Once they are filled it does not matter.
+    pub fn may_be_read_by(&self, sql: &str) -> bool {
+        let is_named =
+            |Lookup { name, .. }: &Lookup| name.contains(['"', '`', '\'']) || sql.to_ascii_lowercase().contains(name);
+        !self.are_filled.get() && self.declared.iter().any(is_named)
     }
 
     pub fn has_table(&self, table: &str) -> bool {

@@ -28,7 +28,7 @@ impl Session {
             Selector::Key { table, id } => {
                 let found = self.table(table).and_then(|table| Some((table, &map.tables.get(&*table.name)?.rule)));
                 let (table, rule) = found
-                    .filter(|(_, rule)| !rule.id_columns().is_empty())
+                    .filter(|(_, rule)| !rule.record_columns().is_empty())
                     .with_context(|| format!("the map has no \"id_column\" for the table {}", quoted(table)))?;
                 matched.rows = self.with_belongings(map, self.match_id(table, rule, id)?)?;
             }
@@ -93,7 +93,8 @@ impl Session {
     /// A request's id is text, and the column may hold it as any type.
     fn match_id(&self, table: &Table, rule: &Rule, id: &str) -> Result<Rows> {
         let (mut equalities, mut values) = (Vec::new(), Vec::new());
-        for (column, part) in rule.id_columns().iter().zip(rule.id_parts(id)?) {
+        let (columns, parts) = rule.id_parts(id)?;
+        for (column, part) in columns.iter().zip(parts) {
             let forms: Vec<_> = other_forms(&part).chain([part.as_str().into()]).map(KeyPart::from).collect();
             equalities.push(format!("{} IN ({})", identifier(column), vec!["?"; forms.len()].join(", ")));
             values.extend(forms);
@@ -118,7 +119,9 @@ impl Session {
 
     /// Binds whichever of a map's parameters the query uses.
     pub(super) fn prepare(&self, map: &Fitted, sql: &str, subject: &str) -> Result<CachedStatement<'_>> {
-        map.lookups.fill(self)?;
+        if map.lookups.may_be_read_by(sql) {
+            map.lookups.fill(self)?;
+        }
         let mut statement = self.db.prepare_cached(&format!("{}{sql}", map.lookups.prefix))?;
         let pattern = map.pattern.as_deref();
         let glob = pattern

@@ -7,10 +7,12 @@ mod coverage;
 mod erase;
 mod fitting;
 mod foreign_keys;
+mod listing;
 mod lookups;
 mod matching;
 mod mirrors;
 mod outline;
+mod overwrite;
 mod ownership;
 mod pins;
 mod relatives;
@@ -74,7 +76,8 @@ impl Backend for Sqlite {
     }
 
     fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>> {
-        Ok(Box::new(Session::begin(current_path(store)?, timeouts, purpose)?))
+        let overwrites = Map::of(store).is_ok_and(|map| map.overwrites());
+        Ok(Box::new(Session::begin(current_path(store)?, timeouts, purpose, overwrites)?))
     }
 
     fn scrub(

@@ -44,15 +44,29 @@ impl Session {
         // One row stands for all that its table's condition cannot tell from it.
         let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
         for row in rows {
-            let columns = self.maps.values().filter_map(|map| map.tables.get(&*row.table));
-            let columns: Vec<_> = columns.flat_map(|mapped| mapped.conditions.owner_columns.clone()).collect();
-            let values =
-                if columns.is_empty() { row.key.to_vec() } else { self.values(row, &columns)?.unwrap_or_default() };
+            let values = self.telling_values(row)?;
             if seen.insert((&row.table, values.clone())) {
                 distinct.push((row, values));
             }
         }
-        let [(first, values), _, ..] = &distinct[..] else { return Ok(true) };
+        Ok(distinct.len() < 2 || self.common_owner(map, &distinct)?.is_some())
+    }
+
+    pub(super) fn owner_of(&self, map: &Fitted, row: &Row) -> Result<Option<String>> {
+        self.common_owner(map, &[(row, self.telling_values(row)?)])
+    }
+
+    /// What the conditions read of a row.
+    fn telling_values(&self, row: &Row) -> Result<Vec<KeyPart>> {
+        let columns: Vec<_> =
+            self.entries(&row.table).flat_map(|mapped| mapped.conditions.owner_columns.clone()).collect();
+        Ok(if columns.is_empty() { row.key.to_vec() } else { self.values(row, &columns)?.unwrap_or_default() })
+    }
+
+    /// Each row comes with its telling values.
+    fn common_owner(&self, map: &Fitted, distinct: &[(&Row, Vec<KeyPart>)]) -> Result<Option<String>> {
+        let [(first, values), ..] = distinct else { return Ok(None) };
+        map.lookups.fill(self)?;
         let reads = map.tables.get(&*first.table).map(|mapped| mapped.reads.clone()).unwrap_or_default();
         let elsewhere: Vec<_> = self.stored(map, &reads).filter(|(table, _)| **table != *first.table).collect();
 
@@ -61,13 +75,13 @@ impl Session {
             for text in values.iter().map(|value| readable(value.into())) {
                 for id in possible_ids(&text, map.pattern.as_deref()) {
                     if tried.insert(id.to_owned()) && self.owns_all(id, distinct.iter().map(|&(row, _)| row))? {
-                        return Ok(true);
+                        return Ok(Some(id.to_owned()));
                     }
                 }
             }
             values = self.values_beside(&elsewhere, &values)?;
         }
-        Ok(false)
+        Ok(None)
     }
 
     fn owns_all<'r>(&self, subject: &str, rows: impl Iterator<Item = &'r Row>) -> Result<bool> {

@@ -1,23 +1,25 @@
 //! One transaction on an SQLite file, with the maps that have been fitted to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use rusqlite::{Connection, ErrorCode};
 
-use super::compile::{Compiled, Compiler};
+use super::compile::{Compiled, Compiler, Write};
 use super::fitting::Fitted;
 use super::foreign_keys::{self, ForeignKey};
 use super::table::Table;
+use crate::base::time::Timestamp;
 use crate::ledger::attachments::Attachment;
 use crate::sqlite::{self, Deadline, Query, catalog};
 use crate::stores::boundary::{
-    Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Purpose, Reader, Selector, TableStanding, Tie,
-    Timeouts,
+    Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Listing, Matched, Purpose, Reader, Role, Selector,
+    TableStanding, Tie, Timeouts,
 };
 use crate::stores::draft::TableOutline;
+use crate::stores::keep::Keep;
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
 
@@ -42,10 +44,10 @@ impl Session {
         Self::load(sqlite::open_untouched_until(path, timeouts.lock, deadline.clone())?, "BEGIN", timeouts, deadline)
     }
 
-    /// Only running a trigger, or clearing a reference, shows what it does. So for those alone a
-    /// rehearsal takes the write lock, deletes, and rolls back.
-    pub fn begin(path: &Path, timeouts: Timeouts, purpose: Purpose) -> Result<Self> {
-        if purpose == Purpose::Rehearsal {
+    /// Only running a trigger, clearing a reference or overwriting a row shows what that does. So for those
+    /// alone a rehearsal takes the write lock, deletes, and rolls back.
+    pub fn begin(path: &Path, timeouts: Timeouts, purpose: Purpose, overwrites: bool) -> Result<Self> {
+        if purpose == Purpose::Rehearsal && !overwrites {
             let reading = Self::read(path, timeouts)?;
             sqlite::require_safe_to_write(&reading.db, path)?;
             if !reading.has_side_effects()? {
@@ -105,6 +107,10 @@ impl Session {
         self.compiler.query(&self.db, query)
     }
 
+    pub(super) fn writes_of(&self, statement: &str) -> Result<Vec<Write>, String> {
+        self.compiler.writes_of(&self.db, statement)
+    }
+
     /// Tables are named without regard to ASCII case, as in SQL.
     pub(super) fn table(&self, name: &str) -> Option<&Table> {
         super::table::find(&self.tables, name)
@@ -146,6 +152,34 @@ impl Reader for Session {
         entries.flat_map(|mapped| &mapped.rule.secret).map(String::as_str).collect()
     }
 
+    fn roles(&self, store: &str) -> Result<Vec<Role>> {
+        Ok(self.roles_under(self.map(store)?))
+    }
+
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        self.each_listed(self.map(store)?, listing, visit)
+    }
+
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
+        self.owner_of(self.map(store)?, row)
+    }
+
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+        self.times_of(self.map(store)?, rows)
+    }
+
+    fn keep(&self, table: &str) -> Option<&Keep> {
+        self.keeping(table).map(|(keep, _)| keep)
+    }
+
+    fn not_overwritten(&self, kept: &Rows) -> Result<Rows> {
+        self.yet_to_overwrite(kept)
+    }
+
+    fn rows_with_keys(&self, _: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
+        self.keyed(table, keys)
+    }
+
     fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
         let map = self.map(store)?;
         Ok(match selector {
@@ -180,7 +214,7 @@ impl Reader for Session {
     }
 
     fn each_row(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
-        rows.iter().try_for_each(|row| visit(row, self.content(row)?))
+        self.each_content(rows, visit)
     }
 }
 

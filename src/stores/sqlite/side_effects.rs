@@ -10,6 +10,7 @@ use crate::base::time::{Period, Timestamp};
 use crate::sqlite::catalog::TableKind;
 use crate::sqlite::{Query, identifier, readable};
 use crate::stores::boundary::Deletion;
+use crate::stores::keep;
 use crate::stores::rows::{KeyPart, Row, Rows};
 use anyhow::{Result, anyhow, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -22,7 +23,7 @@ pub struct Watch<'a> {
     session: &'a Session,
     deletion: &'a Deletion<'a>,
     watched: Vec<Watched<'a>>,
-    /// The values of the doomed rows, if a row that stays may be updated.
+    /// The values that go, if a row that stays may be updated.
     doomed_values: HashSet<KeyPart>,
 }
 
@@ -47,7 +48,8 @@ enum Before {
 struct Change {
     row: Row,
     action: Action,
-    /// For an update, one column's values.
+    /// For an update, one column and its values.
+    column: String,
     old: KeyPart,
     new: KeyPart,
 }
@@ -58,7 +60,7 @@ const LOGGED: [(Action, &str, &str); 3] =
 impl<'a> Watch<'a> {
     pub fn begin(session: &'a Session, deletion: &'a Deletion<'a>) -> Result<Self> {
         let mut watch = Self { session, deletion, watched: Vec::new(), doomed_values: HashSet::new() };
-        let all = reachable_writes(session, deletion.doomed);
+        let all = reachable_writes(session, deletion);
         if all.iter().all(|write| write.trigger.is_none()) {
             return Ok(watch);
         }
@@ -82,6 +84,10 @@ impl<'a> Watch<'a> {
             for row in deletion.doomed {
                 let values = session.values(row, &session.tables[&*row.table].columns)?;
                 watch.doomed_values.extend(values.into_iter().flatten());
+            }
+            for row in deletion.overwritten {
+                let columns = session.keeping(&row.table).into_iter().flat_map(|(keep, _)| keep.set.keys().cloned());
+                watch.doomed_values.extend(session.values(row, &Vec::from_iter(columns))?.into_iter().flatten());
             }
         }
         Ok(watch)
@@ -112,11 +118,12 @@ impl<'a> Watch<'a> {
                 let is_spared = |row| after.contains_key(row) || doomed.contains(row);
                 ensure!(!self.session.is_covered(&table.name) || before.keys().all(is_spared), takes_another());
                 let is_new = |(row, digest): &(Row, _)| doomed.contains(row) || before.get(row) != Some(digest);
-                return Ok(after.into_iter().filter(is_new).map(|(row, _)| row).collect());
+                let changed = after.into_iter().filter(is_new).map(|(row, _)| row).collect();
+                return self.less_renewed(table, changed);
             }
         };
         let (mut added, mut gone) = (Rows::new(), Rows::new());
-        for Change { row, action, old, new } in self.changes(table, log)? {
+        for Change { row, action, column, old, new } in self.changes(table, log)? {
             let is_ours = added.contains(&row) || doomed.contains(&row);
             match action {
                 Action::Insert => _ = added.insert(row),
@@ -124,6 +131,7 @@ impl<'a> Watch<'a> {
                 Action::Delete if is_ours => _ = gone.insert(row),
                 Action::Delete => bail!(takes_another()),
                 Action::Update if is_ours => {}
+                Action::Update if self.deletion.overwritten.contains(&row) && self.is_set(&row, &column) => {}
                 Action::Update if self.deletion.held.contains(&row) => {
                     bail!("the trigger {triggers} changes a row of {name} that is under a legal hold")
                 }
@@ -149,6 +157,29 @@ impl<'a> Watch<'a> {
         Ok(added)
     }
 
+    /// A generated column changes with those that it is made of.
+    fn is_set(&self, row: &Row, column: &str) -> bool {
+        let is_generated = "SELECT 1 FROM pragma_table_xinfo(?1) WHERE name = ?2 AND hidden > 1";
+        self.session.keeping(&row.table).is_some_and(|(keep, _)| keep.set.contains_key(column))
+            || self.session.db.any(is_generated, [&*row.table, column]).unwrap_or(false)
+    }
+
+    /// An index may take an overwritten row anew, provided that it then has none of the text that goes.
+    fn less_renewed(&self, index: &Table, changed: Rows) -> Result<Rows> {
+        if self.deletion.overwritten.is_empty() || !index.is_full_text() {
+            return Ok(changed);
+        }
+        let is_words = |value: &&KeyPart| !is_number_or_time(value) && !readable((*value).into()).is_empty();
+        let old_texts = Vec::from_iter(self.doomed_values.iter().filter(is_words).map(|value| readable(value.into())));
+        let mut copies = Rows::new();
+        for row in changed {
+            let values = self.session.values(&row, &index.columns)?.unwrap_or_default();
+            let has_old = |value: &KeyPart| old_texts.iter().any(|old| readable(value.into()).contains(old));
+            copies.extend(values.iter().any(has_old).then_some(row));
+        }
+        Ok(copies)
+    }
+
     /// A map may miss a trigger's copy, as when it finds the owner through a row that is now gone.
     pub fn end(self) -> Result<()> {
         for watched in &self.watched {
@@ -169,8 +200,9 @@ impl<'a> Watch<'a> {
             Ok(Change {
                 row: table.row(result)?,
                 action,
-                old: result.get_ref(width + 1)?.into(),
-                new: result.get_ref(width + 2)?.into(),
+                column: readable(result.get_ref(width + 1)?),
+                old: result.get_ref(width + 2)?.into(),
+                new: result.get_ref(width + 3)?.into(),
             })
         })
     }
@@ -213,21 +245,23 @@ fn is_number_or_time(value: &KeyPart) -> bool {
     }
 }
 
-/// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, and two values.
+/// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, a column, and two values.
 fn log_changes(session: &Session, table: &Table) -> Result<String> {
     let log = identifier(&format!("changes to {}", table.name));
     let key_columns = String::from_iter((0..table.key.len()).map(|position| format!("key{position}, ")));
-    session.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, old, new)"))?;
+    session.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, name, old, new)"))?;
     for (position, (action, event, row)) in LOGGED.into_iter().enumerate() {
         let entry = format!("INSERT INTO {log} SELECT {}, {position}", column_list(row, &table.key));
         let if_changed = |column: &String| {
-            let column = identifier(column);
-            format!("{entry}, old.{column}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;")
+            let (name, column) = (keep::literal(&column.as_str().into()), identifier(column));
+            format!(
+                "{entry}, {name}, old.{column}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;"
+            )
         };
         let body = if action == Action::Update {
             table.columns.iter().map(if_changed).collect()
         } else {
-            format!("{entry}, NULL, NULL;")
+            format!("{entry}, NULL, NULL, NULL;")
         };
         let name = identifier(&format!("{event} on {}", table.name));
         session.write_temporary(&format!(

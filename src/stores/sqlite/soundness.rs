@@ -10,8 +10,7 @@ use super::triggers::reachable_writes;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::TableKind;
 use crate::sqlite::{self, Query};
-use crate::stores::boundary::Purpose;
-use crate::stores::rows::Rows;
+use crate::stores::boundary::{Deletion, Purpose};
 
 /// Measures of the tables that side effects write to.
 pub struct Soundness<'a> {
@@ -23,8 +22,8 @@ pub struct Soundness<'a> {
 }
 
 impl<'a> Soundness<'a> {
-    pub fn measure(session: &'a Session, doomed: &Rows) -> Self {
-        let mut written = reachable_writes(session, doomed);
+    pub fn measure(session: &'a Session, deletion: &Deletion<'_>) -> Self {
+        let mut written = reachable_writes(session, deletion);
         written.retain(|write| write.trigger.is_some() || write.action == Action::Update);
         let is_written = |name: &str| written.iter().any(|write| write.table == name);
         let mut soundness = Self { miscounts: BTreeMap::new(), unmirrored: BTreeMap::new(), dangling: BTreeMap::new() };

@@ -24,13 +24,13 @@ fn fuzzed_maps_are_refused_or_only_select() {
     Connection::open(&file).unwrap().execute_batch(FILE).unwrap();
     let before = std::fs::read(&file).unwrap();
     let select = |json: &str| {
-        let map = Map::read(json, None).or_else(|_| Map::read(json, Some("m.{subject}")))?;
-        let attachment = Attachment { name: "fuzzed".to_owned(), ..Attachment::default() };
+        let read = || Map::read(json, None).or_else(|_| Map::read(json, Some("m.{subject}")));
+        let attachment = Attachment { name: "fuzzed".to_owned(), preset: Some(String::new()), ..Attachment::default() };
         let mut reader = Box::new(Session::read(file.path(), Timeouts::default())?);
-        reader.fit(&attachment, map)?;
+        reader.fit(&attachment, read()?)?;
         reader.try_map("fuzzed")?;
-        let store = Store { name: attachment.name, reader };
-        each_line(&*store.reader, "fuzzed", &store.share_of("ann")?.taken, None, |_| Ok(()))
+        let store = Store { map: read()?, name: attachment.name, reader };
+        each_line(&*store.reader, "fuzzed", &store.share_of(&["ann"])?.taken, None, |_| Ok(()))
     };
     fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().filter_map(|preset| preset.for_sqlite())), |input| {
         let is_accepted = select(&String::from_utf8_lossy(input)).is_ok();

@@ -22,7 +22,9 @@ pub struct Ownership {
 }
 
 pub struct Owned {
-    id: String,
+    pub id: String,
+    /// As it is stored.
+    pub time: String,
     pub owners: Vec<String>,
     /// Of one of mem0's entities, the ids of the memories that it was drawn from.
     memories: Vec<String>,
@@ -34,11 +36,13 @@ impl Ownership {
         let options: Options = serde_json::from_str(store.options.as_deref().unwrap_or_default()).context(damaged)?;
         let key = options.key.or(map.each_table.as_ref().map(|each| each.subject_column.clone())).context(damaged)?;
         let is_mem0 = store.preset == Some(Preset::Mem0.to_string());
+        let time_keys = map.each_table.as_ref().map(|each| each.times.clone()).unwrap_or_default();
         let mut ownership = Self { map, records: BTreeMap::new() };
         folder.each_record(&mut |Record { row, id, metadata }| {
             if !ownership.is_impersonal(&row.table) {
                 let memories = if is_mem0 { metadata.ids_under(ENTITY_LINKS) } else { Vec::new() };
-                ownership.records.insert(row, Owned { id, owners: metadata.ids_under(&key), memories });
+                let time = time_keys.iter().find_map(|key| metadata.ids_under(key).pop()).unwrap_or_default();
+                ownership.records.insert(row, Owned { id, time, owners: metadata.ids_under(&key), memories });
             }
             Ok(())
         })?;
@@ -47,6 +51,11 @@ impl Ownership {
 
     pub fn is_impersonal(&self, collection: &str) -> bool {
         self.map.tables.get(collection).is_some_and(|rule| rule.is_impersonal())
+    }
+
+    /// An entity has no time, and goes with its memories.
+    pub fn has_times(&self, collection: &str) -> bool {
+        self.map.has_times() && !collection.ends_with(ENTITIES_SUFFIX)
     }
 
     pub fn owners(&self, row: &Row) -> &[String] {

@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use super::folder::Folder;
 use super::ownership::Ownership;
 use super::{mentions, ticket};
+use crate::base::time::Timestamp;
 use crate::ledger::attachments::Attachment;
 use crate::proof::receipt::RowCounts;
 use crate::stores::boundary::{
-    Claim, Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Matched, Reader, Selector, TableCoverage,
-    TableStanding,
+    Claim, Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Listing, Matched, Reader, Role, Selector,
+    TableCoverage, TableStanding,
 };
 use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
@@ -75,6 +76,48 @@ impl<F: Folder> Reader for Session<F> {
     fn requestable(&self, store: &str) -> Vec<String> {
         let names = self.folder.collections().into_iter().map(|collection| collection.name.to_string());
         names.filter(|name| self.stores.get(store).is_some_and(|store| !store.is_impersonal(name))).collect()
+    }
+
+    fn roles(&self, name: &str) -> Result<Vec<Role>> {
+        let store = self.store(name)?;
+        let each = store.map.each_table.as_ref().context("the preset names no key")?;
+        let role = |collection: String| Role {
+            rule: each.rule(each.by_subject(), vec!["id".to_owned()], |_| store.has_times(&collection)),
+            table: collection.into(),
+            is_person: false,
+            parents: Vec::new(),
+            loose_parents: Vec::new(),
+        };
+        Ok(self.requestable(name).into_iter().map(role).collect())
+    }
+
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        for (row, record) in &self.store(store)?.records {
+            match listing {
+                Listing::Subjects => visit(&record.owners),
+                Listing::Records(table) if *table == *row.table => visit(&[record.id.clone(), record.time.clone()]),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
+        Ok(self.store(store)?.owners(row).first().cloned())
+    }
+
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+        let store = self.store(store)?;
+        let dated = rows.iter().filter(|row| store.has_times(&row.table));
+        Ok(dated.filter_map(|row| Some((row.clone(), Timestamp::stored(&store.records.get(row)?.time)))).collect())
+    }
+
+    fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
+        let records = self.store(store)?.records.iter().filter(|(row, _)| *row.table == *table);
+        Ok(records
+            .filter(|(_, record)| keys.is_none_or(|keys| keys.contains(&*record.id)))
+            .map(|(row, _)| row.clone())
+            .collect())
     }
 
     fn gaps(&self, store: &str, selector: Selector<'_>, _: &Rows) -> Result<Gaps> {

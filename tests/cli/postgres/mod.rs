@@ -7,6 +7,7 @@ mod erasing;
 mod kills;
 mod leftovers;
 mod maps;
+mod people;
 mod presets;
 mod scrubbing;
 mod server;

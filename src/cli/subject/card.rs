@@ -1,0 +1,73 @@
+//! What is held on a person, for people.
+
+use crate::base::text::{quoted, quoted_list};
+use crate::cli::shared::output::{self, clipped, short};
+use crate::cli::shared::receipts;
+use crate::ops::inventory::{Dossier, Entry, InStore};
+use crate::proof::receipt::Counters;
+use crate::subjects::people::Alias;
+
+const LONGEST_TEXT: usize = 100;
+
+pub fn aliases(aliases: &[Alias]) -> impl Iterator<Item = (&'static str, String)> {
+    aliases.iter().map(|alias| ("Alias", format!("{} ({})", quoted(&alias.id), alias.source)))
+}
+
+pub fn doubt(subject: &str, doubt: &str) -> String {
+    format!("it is not clear who {} is: {doubt}", quoted(subject))
+}
+
+pub fn warnings(dossier: &Dossier) -> Vec<String> {
+    let ambiguous =
+        dossier.ambiguous.iter().map(|why| doubt(&dossier.subject_id, why) + "; only this id's data is shown");
+    let others = &dossier.other_spellings;
+    ambiguous.chain((!others.is_empty()).then(|| format!("there is also data under {}", quoted_list(others)))).collect()
+}
+
+fn store(InStore { name, rows, rows_shared, error }: &InStore) -> (&'static str, String) {
+    let own = rows.iter().map(|(table, count)| format!("{count} in {table}"));
+    let shared = rows_shared.iter().map(|(table, count)| format!("{count} shared in {table}"));
+    let counts = match Vec::from_iter(own.chain(shared)).join(", ") {
+        _ if error.is_some() => "not read".to_owned(),
+        none if none.is_empty() => "no rows".to_owned(),
+        counts => counts,
+    };
+    ("Store", format!("{name}: {counts}"))
+}
+
+pub fn of(dossier: &Dossier) -> String {
+    let Dossier { counts, holds, requests, .. } = dossier;
+    let records = receipts::counters(Counters {
+        facts_deleted: counts.facts,
+        events_deleted: counts.events,
+        conflict_sets_deleted: counts.conflict_sets,
+        traces_deleted: counts.context_traces,
+        ..Counters::default()
+    });
+    let fields = aliases(&dossier.aliases)
+        .chain([("Ledger", if records.is_empty() { "no records".to_owned() } else { records })])
+        .chain(dossier.stores.iter().map(store))
+        .chain(holds.iter().map(|hold| ("Hold", format!("since {}: {}", hold.state.created_at.day(), hold.reason))))
+        .chain(requests.iter().map(|request| {
+            ("Request", format!("{} of {}, {}", short(&request.id), request.received_at.day(), request.status))
+        }))
+        .chain(dossier.receipts.iter().map(|view| &view.receipt).map(|receipt| {
+            (
+                "Receipt",
+                format!("{} of {}, {}", short(&receipt.forget_id), receipt.created_at.day(), receipts::action(receipt)),
+            )
+        }))
+        .chain(dossier.readmitted_at.map(|time| ("Readmitted", time.day())));
+    let card = output::fields(&format!("{} in {}", quoted(&dossier.subject_id), quoted(&dossier.project_id)), fields);
+    match dossier.records.as_deref() {
+        None | Some([]) => card,
+        Some(entries) => format!("{card}\n\n{}", Vec::from_iter(entries.iter().map(entry)).join("\n")),
+    }
+}
+
+/// No table, since that would wrap an id that is to be copied.
+fn entry(Entry { keyspace, id, time, text, .. }: &Entry) -> String {
+    let name = format!("{keyspace}  {}", id.as_deref().unwrap_or("(no request names these rows)"));
+    let day = time.map_or("undated".to_owned(), |time| time.day());
+    output::fields(&name, [(&*day, clipped(text, LONGEST_TEXT))])
+}

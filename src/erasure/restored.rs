@@ -1,0 +1,65 @@
+//! A scrub that comes later than its erasure may find an older copy in the store's place. Its free space
+//! would be clean, and the rows would be back.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::{Result, ensure};
+
+use super::order::Origin;
+use super::returns;
+use super::sightings::Sightings;
+use crate::audit::Writer;
+use crate::base::error::Kind;
+use crate::ledger::attachments::Attachment;
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::{receipts, store_scrubs};
+use crate::proof::merkle;
+use crate::proof::receipt::{Receipt, Status};
+use crate::stores::{self, Store};
+
+/// Fails if rows are back that an earlier call erased, and for which the store still owes a scrub.
+pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
+    let (ledger, mut waiting) = (&writer.ledger, Vec::new());
+    for forget_id in store_scrubs::erasures_owed_by(&ledger.db, &store.name)? {
+        waiting.push(receipts::get(&ledger.db, &forget_id)?.receipt);
+    }
+    waiting.retain(|receipt| receipt.status == Status::Ok && receipt.created_at < writer.opened_at);
+    if waiting.is_empty() {
+        return Ok(());
+    }
+    let back = |hint| Kind::ScrubPending.because("rows that were erased from it are back, as from a backup").hint(hint);
+    let sightings = Sightings::new(&ledger.db, &writer.key, &store.project_id)?;
+    let search = returns::search_stores(ledger, &writer.key, sightings, std::slice::from_ref(store))?;
+    let originals: HashSet<_> = waiting.iter().map(|receipt| receipt.original().forget_id).collect();
+    let is_awaited =
+        |origin: &Origin| matches!(origin, Origin::Replay { original, .. } if originals.contains(&original.forget_id));
+    let mut with_older = search.returned.iter().filter(|returned| returned.rows.values().any(|ages| ages.older > 0));
+    ensure!(!with_older.any(|returned| is_awaited(&returned.order.origin)), back("run `forgetctl log replay`"));
+
+    let has_no_ids = |receipt: &Receipt| {
+        matches!(Keyspace::named(&receipt.detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired))
+    };
+    waiting.retain(|receipt| has_no_ids(receipt) || !search.not_searched.is_empty());
+    ensure!(waiting.is_empty() || !has_erased_row(writer, store, &waiting)?, back("run the erasure again"));
+    Ok(())
+}
+
+/// Where no id leads to them, every row of the tables that lost some is compared with the leaves.
+fn has_erased_row(writer: &Writer, store: &Attachment, erasures: &[Receipt]) -> Result<bool> {
+    let (mut leaves, mut tables, mut is_found) = (HashSet::new(), BTreeSet::new(), false);
+    for Receipt { proof_hash, detail, .. } in erasures {
+        leaves.extend(
+            proof_hash.map(|root| receipts::leaves(&writer.ledger.db, root)).transpose()?.into_iter().flatten(),
+        );
+        let reports = detail.stores.iter().filter(|report| report.name == store.name);
+        tables.extend(reports.flat_map(|report| report.rows_deleted.keys()));
+    }
+    for table in tables {
+        let Store { name, reader, .. } = Store::open(&writer.ledger, store)?;
+        stores::each_line(&*reader, &name, &reader.rows_with_keys(&name, table, None)?, Some(&writer.key), |line| {
+            is_found |= leaves.contains(&merkle::leaf(line.text));
+            Ok(())
+        })?;
+    }
+    Ok(is_found)
+}

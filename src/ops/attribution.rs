@@ -1,0 +1,129 @@
+//! Says whose the rows are that a scan found, and how a request would name them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::scan::Scanned;
+use crate::base::error::Failure;
+use crate::ledger::records::Reader;
+use crate::ledger::tables::Table;
+use crate::ledger::{Ledger, Location, projects};
+use crate::sqlite::scan::{Finding, Place};
+use crate::stores::{RecordName, Rows, Store};
+use crate::subjects::people;
+
+#[derive(Clone, Default, Serialize)]
+pub struct Attribution {
+    pub keyspace: Option<String>,
+    pub id: Option<String>,
+    pub owner: Option<String>,
+    /// Whether the row is of the subject that was asked for.
+    #[serde(skip)]
+    pub is_wanted: bool,
+}
+
+/// By the position of the finding.
+#[derive(Default)]
+pub struct Attributions {
+    pub known: HashMap<usize, Attribution>,
+    pub warnings: Vec<String>,
+}
+
+/// Finding a row's owner may take a query, and nobody reads more of them.
+const MOST_OWNERS: usize = 1_000;
+
+/// The positions of the findings in rows, by table and key.
+type InRows<'f> = BTreeMap<&'f str, HashMap<&'f str, Vec<usize>>>;
+
+fn in_rows(findings: &BTreeSet<Finding>, is_here: impl Fn(&str) -> bool) -> InRows<'_> {
+    let mut rows = InRows::new();
+    for (position, finding) in findings.iter().enumerate().filter(|(_, finding)| is_here(&finding.path)) {
+        if let Finding { place: Place::Row, table: Some(table), key: Some(key), .. } = finding {
+            rows.entry(table).or_default().entry(key).or_default().push(position);
+        }
+    }
+    rows
+}
+
+/// A store that cannot say is an error only if a subject's rows are asked for.
+pub fn attribute(
+    location: &Location,
+    project: Option<&str>,
+    subject: Option<&str>,
+    scanned: &[Scanned],
+    findings: &BTreeSet<Finding>,
+) -> Result<Attributions> {
+    let (ledger, mut found, mut ids) = (Ledger::open_untouched(location)?, Attributions::default(), BTreeMap::new());
+    for project in projects::covered(&ledger.db, project.filter(|_| subject.is_some()))? {
+        let of_person = subject.map(|subject| people::ids_of(&ledger, &project, subject, false)).transpose()?;
+        ids.insert(project, of_person.unwrap_or_default());
+    }
+    found.add_of_ledger(&ledger, &ids, in_rows(findings, |path| *path == *location.ledger.to_string_lossy()))?;
+    for Scanned { store, paths } in scanned {
+        let rows = in_rows(findings, |path| path == store.path || paths.iter().any(|own| own == path));
+        if rows.is_empty() {
+            continue;
+        }
+        let ids = Vec::from_iter(ids.get(&store.project_id).into_iter().flatten().map(String::as_str));
+        let added = Store::open(&ledger, store).and_then(|store| found.add_of_store(&store, &ids, rows));
+        match added.with_context(|| format!("the store {} cannot say whose its rows are", store.name)) {
+            Err(error) if subject.is_none() => found.warnings.push(Failure::of(&error).message),
+            added => added?,
+        }
+    }
+    Ok(found)
+}
+
+impl Attributions {
+    /// Of two stores in one file, the one that knows more about the row has the say.
+    fn add(&mut self, positions: &[usize], new: &Attribution) {
+        let rank = |one: &Attribution| (one.is_wanted, one.owner.is_some(), one.id.is_some());
+        for &position in positions {
+            let known = self.known.entry(position).or_default();
+            if rank(new) > rank(known) {
+                known.clone_from(new);
+            }
+        }
+    }
+
+    fn add_of_ledger(&mut self, ledger: &Ledger, ids: &BTreeMap<String, Vec<String>>, rows: InRows<'_>) -> Result<()> {
+        for (table, keys) in rows.iter().filter_map(|(table, keys)| Some((table.parse::<Table>().ok()?, keys))) {
+            let mut records = Reader::new(&ledger.db, table)?;
+            for ((id, positions), (project, wanted)) in
+                keys.iter().flat_map(|key| ids.iter().map(move |ids| (key, ids)))
+            {
+                let Some(rowid) = records.find(project, id)? else { continue };
+                let owner = records.with(rowid, |record| Ok(record.subject()))?;
+                let (keyspace, id) = (Some(table.to_string()), Some((*id).to_owned()));
+                self.add(
+                    positions,
+                    &Attribution { keyspace, id, is_wanted: wanted.contains(&owner), owner: Some(owner) },
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn add_of_store(&mut self, store: &Store, ids: &[&str], rows: InRows<'_>) -> Result<()> {
+        let wanted = store.share_of(ids).map(|share| &share.taken | &share.shared)?;
+        for (table, keys) in rows {
+            let rows: Rows =
+                store.reader.rows_with_keys(&store.name, table, Some(&HashSet::from_iter(keys.keys().copied())))?;
+            let mut named = Vec::new();
+            store.each_named(&rows, |row, name, content| {
+                named.push((row.clone(), name, content.key));
+                Ok(())
+            })?;
+            named.sort_by_key(|(row, ..)| !wanted.contains(row));
+            for (count, (row, RecordName { keyspace, id }, key)) in named.into_iter().enumerate() {
+                let owner = if count < MOST_OWNERS { store.reader.owner(&store.name, &row)? } else { None };
+                let is_wanted = wanted.contains(&row);
+                let positions = keys.get(&*key).map(Vec::as_slice).unwrap_or_default();
+                self.add(positions, &Attribution { keyspace: id.is_some().then_some(keyspace), id, owner, is_wanted });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! The retention rules of stores, and what is due under them.
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use rusqlite::Connection;
+
+use super::policies::{Skipped, Unreadable};
+use crate::audit::Writer;
+use crate::base::error::{Failure, Kind};
+use crate::base::time::Timestamp;
+use crate::erasure::order::{Order, Origin, Retention, Target};
+use crate::erasure::store_holds::StoreHolds;
+use crate::ledger::attachments::{self, Attachment};
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::policies;
+use crate::ledger::unfinished::{self, Rerun};
+use crate::proof::entry::PolicyState;
+use crate::proof::ids::LoggedId;
+use crate::proof::receipt::Mode;
+use crate::stores::Database;
+use crate::stores::expiry::{self, Candidates, Portions};
+use crate::stores::map::Map;
+
+/// Each store that has times, with its rule.
+pub fn rules(db: &Connection, project: Option<&str>) -> Result<Vec<(Attachment, PolicyState)>> {
+    let dated =
+        attachments::list(db, project)?.into_iter().filter(|store| Map::of(store).is_ok_and(|map| map.has_times()));
+    dated.map(|store| policies::current(db, policies::purge_of(&store.name)).map(|state| (store, state))).collect()
+}
+
+/// An order for each store that has anything due, and why others could not be looked at.
+pub fn due(writer: &Writer, project: Option<&str>, skipped: &mut Skipped) -> Result<(Vec<Order>, Option<Failure>)> {
+    let (db, now, mut orders, mut causes) = (&writer.ledger.db, Timestamp::now(), Vec::new(), Vec::new());
+    skipped.stores_not_reached = attachments::names(db, project)?;
+    for (store, PolicyState { id: policy, enabled, after }) in rules(db, project)? {
+        let was_stopped = unfinished::find(db, &store.project_id, &Rerun::Purge(store.name.clone()))?.is_some();
+        let mut retention = Retention { policy, cutoff: now, candidates: Rc::default() };
+        let mut is_due = false;
+        if let Some(after) = after.filter(|_| enabled) {
+            retention.cutoff = now.minus(after);
+            match look(writer, &store, &mut retention, skipped) {
+                Ok(found) => is_due = found,
+                Err(error) => {
+                    causes.push(format!("the store {} failed: {}", store.name, Failure::of(&error).message));
+                    continue;
+                }
+            }
+            skipped.stores_not_reached.retain(|name| *name != store.name);
+        }
+        if is_due || was_stopped {
+            let targets = vec![Target::impersonal(LoggedId::impersonal(&store.name))];
+            orders.push(Order::new(
+                &store.project_id,
+                Mode::Delete,
+                Keyspace::Expired,
+                targets,
+                Origin::Retention(retention),
+            ));
+        }
+    }
+    let failure = Kind::StoreFailed.because(causes.join("\n")).hint("mend that, then run the same command again");
+    Ok((orders, (!causes.is_empty()).then_some(failure)))
+}
+
+/// Finds the candidates, and returns whether any of them is due. If none is, no receipt counts what is skipped.
+fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped: &mut Skipped) -> Result<bool> {
+    let (name, database) = (&store.name, Database::of(&writer.ledger, store.clone())?);
+    let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
+    ensure!(!holds.lack_an_id(), "a replayed hold has lost its subject's id; name it again with `forgetctl hold add`");
+    let reader = database.read(|store| holds.concern(store))?;
+    let (held, candidates) = (holds.rows(&*reader)?, Candidates::find(&*reader, name, retention.cutoff)?);
+    skipped.unreadable.extend(candidates.undated_examples.iter().map(|(table, id)| Unreadable {
+        policy: retention.policy.clone(),
+        keyspace: format!("{name}.{table}"),
+        id: id.clone(),
+    }));
+    let (mut portions, mut rows_held, mut is_due) = (Portions::of(candidates.len()), 0, false);
+    let mut rows_undated = candidates.undated.values().sum();
+    while let Some(portion) = portions.current().filter(|_| !is_due) {
+        let idle = expiry::select_idle(&*reader, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
+        is_due = !idle.selection.doomed.is_empty();
+        rows_held += idle.selection.shares[0].held.len() as u64;
+        rows_undated += idle.selection.shares[0].undated.len() as u64;
+        portions.advance(idle.rows_read);
+    }
+    if !is_due {
+        skipped.add(rows_held, rows_undated);
+    }
+    retention.candidates = Rc::new(candidates);
+    Ok(is_due)
+}

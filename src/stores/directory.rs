@@ -1,0 +1,88 @@
+//! Who is in a store: its subjects' ids, and which of them are one person's.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::boundary::{Listing, Role};
+use super::database::Store;
+use super::keep;
+use super::map::{Map, PLACEHOLDER, record_id};
+use crate::base::text::unpadded;
+
+impl Map {
+    /// Whether there is any way to say which subjects the store has.
+    pub fn lists_subjects(&self) -> bool {
+        let is_plain = |parameter| self.tables.values().any(|rule| rule.compared_with(parameter).is_some());
+        [&self.subjects, &self.names, &self.aliases].iter().any(|query| query.is_some())
+            || self.each_table.is_some()
+            || [":subject", ":pattern"].into_iter().any(is_plain)
+    }
+
+    fn subject_in<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (before, after) = self.pattern.as_deref()?.split_once(PLACEHOLDER)?;
+        let rest = name.strip_prefix(before)?;
+        let Some(separator) = self.separator else { return rest.strip_suffix(after) };
+        let mut ends = rest.match_indices(separator).map(|(at, _)| at).chain([rest.len()]);
+        ends.find_map(|end| rest[..end].strip_suffix(after)).filter(|subject| !subject.contains(separator))
+    }
+}
+
+impl Store {
+    /// An id may come more than once.
+    pub fn each_subject(&self, visit: &mut dyn FnMut(&str)) -> Result<()> {
+        let mut visit_id = |id: &str| {
+            if !unpadded(id).is_empty() {
+                visit(id);
+            }
+        };
+        self.reader.list(&self.name, Listing::Subjects, &mut |ids| ids.iter().for_each(|id| visit_id(id)))?;
+        self.each_alias_row(&mut |ids| visit_id(ids[0]))?;
+        if self.map.pattern.is_none() {
+            return Ok(());
+        }
+        self.reader.list(&self.name, Listing::Names, &mut |names| {
+            names.iter().filter_map(|name| self.map.subject_in(name)).for_each(&mut visit_id);
+        })
+    }
+
+    /// The subjects, and their aliases too.
+    pub fn each_id(&self, visit: &mut dyn FnMut(&str)) -> Result<()> {
+        self.each_subject(visit)?;
+        self.each_alias_row(&mut |ids| ids[1..].iter().for_each(|id| visit(id)))
+    }
+
+    /// Visits every id by which a request could name rows of a table. One may come more than once.
+    pub fn each_record_id(&self, table: &str, visit: &mut dyn FnMut(&str)) -> Result<()> {
+        let roles = self.reader.roles(&self.name)?;
+        let role = roles.iter().find(|role| self.reader.table_name(&self.name, &role.table) == table);
+        let Some(Role { table, rule, .. }) = role.filter(|role| !role.rule.id_columns().is_empty()) else {
+            return Ok(());
+        };
+        let position = |column| rule.record_columns().iter().position(|other| other == column);
+        let of_group: Option<Vec<_>> = rule.id_columns().iter().map(position).collect();
+        self.reader.list(&self.name, Listing::Records(table), &mut |values| {
+            let parts = &values[..values.len() - 1];
+            visit(&record_id(parts));
+            if let Some(positions) = of_group.as_ref().filter(|positions| positions.len() < parts.len()) {
+                visit(&record_id(&Vec::from_iter(positions.iter().map(|&at| &parts[at]))));
+            }
+        })
+    }
+
+    /// Visits the ids in each row of the map's `aliases`. The first is the one that the others belong to.
+    pub fn each_alias_row(&self, visit: &mut dyn FnMut(&[&str])) -> Result<()> {
+        // What a `keep` writes in place of an id is nobody's.
+        let keeps = self.map.tables.values().filter_map(|rule| rule.keep.as_ref());
+        let constants: HashSet<_> = keeps.flat_map(|keep| keep.set.values()).filter_map(keep::text_of).collect();
+        self.reader.list(&self.name, Listing::Aliases, &mut |values| {
+            let is_id = |&(position, id): &(usize, &String)| {
+                !unpadded(id).is_empty() && (position == 0 || !constants.contains(id))
+            };
+            let ids = Vec::from_iter(values.iter().enumerate().filter(is_id).map(|(_, id)| id.as_str()));
+            if !ids.is_empty() {
+                visit(&ids);
+            }
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Aliases, kept rows, retention and returns.
+
+use serde_json::json;
+
+use super::server::*;
+use crate::app::{approval, assert_store_fails, delete};
+use crate::keeping::{PERSONAL, SHOP, anonymised, assert_two_invoices_kept, shop_map};
+use crate::purging::{RUN, TALKS, days_ago, talk, talks_map, turn_on};
+use crate::returning::returned;
+use crate::world::*;
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn an_address_leads_to_a_row_number_and_to_a_uuid() {
+    let server = Server::new();
+    server.sql(&format!(
+        "CREATE TABLE users (id int PRIMARY KEY, email text, device uuid); CREATE TABLE pings (device uuid);
+         INSERT INTO users VALUES (17, 'ann@example.test', '{}'), (18, 'bo@example.test', NULL), (19, 'bo@example.test', NULL);
+         INSERT INTO pings SELECT device FROM users WHERE id = 17",
+        uuid(1)
+    ));
+    let tables = json!({"users": {"where": "id = :subject"}, "pings": {"where": "device = :subject"}});
+    let world = server.attached(&json!({"aliases": "SELECT id, email, device FROM users", "tables": tables}));
+    world.fails(&delete("18"), "ambiguous_subject");
+    world.ok("hold add 17 --reason case");
+    world.fails(&delete("ann@example.test"), "legal_hold");
+    world.ok("hold release ann@example.test");
+    assert_eq!(deleted(&world.delete_subject("ann@example.test")), &json!({"pings": 1, "users": 1}));
+    assert_eq!(server.count("users"), 2);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn invoices_stay_with_their_personal_columns_overwritten() {
+    let (server, world) = (Server::new(), World::new());
+    server.sql(SHOP);
+    world.fails_saying(&server.adding(&world, &shop_map(json!({"name": null}))), "invalid_input", "NOT NULL");
+    world.ok(&server.adding(&world, &shop_map(json!({"customer": null, "total": 0}))));
+    assert_store_fails(&world, FORGET, "check constraint");
+    assert_eq!(world.ok("receipt list")["count"], 0);
+
+    world.ok(&format!("{} --scrub rewrite", server.adding(&world, &shop_map(anonymised()))));
+    assert_two_invoices_kept(&world.ok(FORGET)["stores"][0]);
+    assert_eq!((server.count("invoices WHERE name = 'erased' AND total IN (30, 12)"), server.count("lines")), (2, 3));
+    PERSONAL.iter().for_each(|text| assert_eq!(server.files_with(text), [""; 0]));
+    world.ok("check");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn idle_conversations_go_whole_whatever_the_servers_zone_and_date_style() {
+    let (server, old, new) =
+        (Server::with(&["timezone=Pacific/Auckland", "datestyle=German"]), days_ago(91), days_ago(89));
+    let talks = [
+        talk("idle", &[&old, &old]),
+        talk("revived", &[&old, &new]),
+        talk("held", &[&old]),
+        talk("odd", &["infinity"]),
+    ];
+    server.sql(&format!("{} {}", TALKS.replace("at TEXT", "at timestamptz"), talks.concat()));
+    let world = server.attached(&talks_map());
+    turn_on(&world);
+    world.ok("hold add held --reason case");
+    let result = world.ok(RUN);
+    assert_eq!(deleted(&result["receipts"][0]), &json!({"talks": 1, "turns": 2}));
+    assert_eq!([&result["skipped_held"], &result["skipped_undated"]], [2, 2]);
+    assert_eq!(server.count("turns WHERE talk = 'revived'"), 2);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn rows_from_a_dump_are_erased_again_and_keep_a_deferred_scrub_from_finishing() {
+    let (server, world) = with_notes("");
+    world.ok(&format!("{FORGET} --defer-scrub"));
+    server.sql(&format!("DROP TABLE notes; {NOTES} INSERT INTO notes VALUES (4, 'usr_42', 'almonds')"));
+    world.fails_saying("scrub", "scrub_pending", "log replay");
+    assert_eq!(deleted(&world.ok("log replay --yes")["receipts"][0]), &json!({"notes": 2}));
+    returned(&world);
+    world.ok("subject readmit usr_42");
+    world.ok("check");
+
+    let found = &world.falls_short("scan almonds --subject usr_42", "text_found")["findings"][0];
+    assert_eq!(found["owner"], "usr_42");
+    world.ok(&approval(&world, &text(&found["keyspace"]), &text(&found["id"])));
+    assert_eq!(server.count("notes"), 1);
+}

@@ -1,0 +1,197 @@
+"""Aliases, retention, restored backups and single memories, in the libraries' own stores."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import libraries
+import postgres_libraries
+from test_libraries import files_with
+from test_postgres import server  # noqa: F401
+from vector_stores import mem0_on
+
+FORGET = "forget subject usr_42 --mode delete --yes"
+DATED = [kind for kind in libraries.ALL if kind is not libraries.SqliteVec]
+CONVERSING = (libraries.LangGraphCheckpoints, postgres_libraries.LangGraphCheckpoints, libraries.OpenAiAgents)
+IDLE_SECONDS = 3
+
+
+def forgetctl(line, *more, status=0):
+    outcome = subprocess.run(["forgetctl", "--json", *line.split(), *more], capture_output=True, text=True, check=False)
+    assert outcome.returncode == status, outcome.stdout + outcome.stderr
+    return json.loads(outcome.stdout)
+
+
+class InFile:
+    def __init__(self, kind):
+        self.library, self.file, self.adding = kind(), kind.file, f"{kind.file} {kind.preset}"
+
+    def back_up(self):
+        self.copy(self.file, "backup")
+
+    def restore(self):
+        self.copy("backup", self.file)
+        Path("backup").unlink()
+
+    def copy(self, source, target):
+        with closing(sqlite3.connect(source)) as one, closing(sqlite3.connect(target)) as other:
+            one.backup(other)
+
+
+class OnServer:
+    def __init__(self, kind, server):  # noqa: F811
+        self.library, self.server, self.adding = kind(server.url), server, f"{server.url} {kind.preset}"
+
+    def back_up(self):
+        self.dump = self.server.control("run", "pg_dump", "--data-only", "--inserts", "--on-conflict-do-nothing", "app")
+
+    def restore(self):
+        Path(self.server.folder, "dump.sql").write_text(self.dump)
+        self.server.control("run", "psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", f"{self.server.folder}/dump.sql", "app")
+
+
+@pytest.fixture(params=DATED + postgres_libraries.ALL, ids=lambda kind: f"{kind.__module__}.{kind.__name__}")
+def store(request):
+    kind = request.param
+    return InFile(kind) if kind in DATED else OnServer(kind, request.getfixturevalue("server"))
+
+
+def attach(store):
+    forgetctl("init")
+    return forgetctl(f"store add app {store.adding}")
+
+
+def test_idle_conversations_go_and_the_library_goes_on(store):
+    library = store.library
+    for user in ["idle", "revived", "held"]:
+        library.write(user, 0, f"{user} said hello")
+    assert attach(store)["expiring"]
+    forgetctl("hold add held --reason case")
+    forgetctl("policy toggle purge-store:app --enabled true")
+    assert forgetctl("policy run --yes")["count"] == 0
+
+    # Some libraries keep whole seconds, and such a time may stand for a second later.
+    time.sleep(IDLE_SECONDS + 1.1)
+    forgetctl(f"policy set purge-store:app --after {IDLE_SECONDS}s")
+    library.write("revived", 0, "revived said more")
+    result = forgetctl("policy run --yes")
+
+    assert (result["skipped_held"] > 0, result["skipped_undated"]) == (True, 0)
+    assert (library.read("idle"), library.read("held")) == ([], ["held said hello"])
+    assert "revived said more" in [record["text"] for record in forgetctl("subject show revived --records")["records"]]
+    if isinstance(library, CONVERSING):
+        assert sorted(library.read("revived")) == ["revived said hello", "revived said more"]
+    library.write("idle", 0, "idle said again")
+    assert library.read("idle") == ["idle said again"]
+
+
+def test_a_restored_backup_is_noticed_and_erased_again(store):
+    library = store.library
+    for number, user in enumerate(["usr_42", "usr_42", "usr_7"]):
+        library.write(user, number, f"{user} said {number}")
+    attach(store)
+    assert [subject["subject_id"] for subject in forgetctl("subject list")["subjects"]] == ["usr_42", "usr_7"]
+    store.back_up()
+    forgetctl(FORGET)
+    forgetctl("check")
+
+    store.restore()
+    assert [problem["type"] for problem in forgetctl("check", status=5)["problems"]] == ["subject_returned"]
+    assert forgetctl("log replay --yes")["receipts"][0]["coverage"] == "full"
+    assert (library.read("usr_42"), library.read("usr_7"), files_with("usr_42")) == ([], ["usr_7 said 2"], [])
+    forgetctl("check")
+
+    library.write("usr_42", 5, "usr_42 said more")
+    forgetctl("check", status=5)
+    assert (forgetctl("log replay --yes")["count"], library.read("usr_42")) == (0, ["usr_42 said more"])
+    forgetctl("subject readmit usr_42")
+    forgetctl("check")
+
+
+def test_an_address_leads_to_a_users_threads():
+    library = libraries.LangGraphCheckpoints()
+    for user in ["usr_42", "usr_7"]:
+        library.write(user, 0, f"{user} said hello")
+    sqlite3.connect("app.db").executescript("""
+        CREATE TABLE users (id TEXT PRIMARY KEY, email TEXT);
+        INSERT INTO users VALUES ('usr_42', 'ann@example.test'), ('usr_7', 'bo@example.test');
+    """)
+    tables = {"users": {"where": "id = :subject"}}
+    Path("map.json").write_text(json.dumps({"aliases": "SELECT id, email FROM users", "tables": tables}))
+    for line in ["init", "store add app app.db --map map.json", f"store add chat {library.file}"]:
+        forgetctl(line)
+    assert forgetctl("forget subject ann@example.test --mode delete --yes")["coverage"] == "full"
+    assert (files_with("usr_42"), files_with("ann@example.test")) == ([], [])
+    assert library.read("usr_7") == ["usr_7 said hello"]
+
+
+def erase_the_memory_about(words):
+    """As an operator would: a scan and the list of records must lead to the same one."""
+    findings = forgetctl("scan --subject usr_42", words, status=5)["findings"]
+    records = forgetctl("subject show usr_42 --records")["records"]
+    named = {(found["keyspace"], found["id"]) for found in findings}
+    assert named == {(record["keyspace"], record["id"]) for record in records if words in record["text"]}
+    assert {found["owner"] for found in findings} == {"usr_42"}
+    [(keyspace, id)] = [(keyspace, id) for keyspace, id in named if not keyspace.endswith("_runs")]
+    request = forgetctl(f"request create --reason asked --keyspace {keyspace} --id", id)
+    forgetctl(f"request approve {request['id']} --yes")
+
+
+SAID = [("usr_42", "takes insulin daily"), ("usr_42", "likes trains"), ("usr_42", "is tall"), ("usr_7", "no insulin")]
+
+
+@pytest.mark.parametrize(
+    "store",
+    [libraries.LangGraphStore, libraries.Agno]
+    + [postgres_libraries.LangGraphStore, postgres_libraries.Agno, postgres_libraries.Mem0],
+    indirect=True,
+)
+def test_one_memory_is_found_by_its_words_and_erased_alone(store):
+    for number, (user, text) in enumerate(SAID):
+        store.library.write(user, number, text)
+    attach(store)
+    erase_the_memory_about("insulin")
+    if isinstance(store.library, libraries.Agno):
+        left = [memory.memory for memory in store.library.db.get_user_memories()]
+    else:
+        left = store.library.read("usr_42") + store.library.read("usr_7")
+    assert sorted(left) == sorted(text for _, text in SAID[1:])
+
+
+def remembered(provider, user):
+    with mem0_on(provider) as memory:
+        return sorted(found["memory"] for found in memory.get_all(filters={"user_id": user})["results"])
+
+
+@pytest.mark.parametrize("provider", ["qdrant", "chroma"])
+def test_mem0s_folder_loses_one_memory_then_a_restored_user_then_what_is_idle(provider):
+    with mem0_on(provider) as memory:
+        for user, text in SAID:
+            memory.add(text, user_id=user, infer=False)
+    forgetctl("init")
+    forgetctl("store add app vectors --preset mem0 --history history.db")
+    erase_the_memory_about("insulin")
+    assert (remembered(provider, "usr_42"), files_with("insulin daily")) == (["is tall", "likes trains"], [])
+
+    shutil.copytree("vectors", "backup")
+    history = Path("history.db").read_bytes()
+    forgetctl(FORGET)
+    shutil.rmtree("vectors")
+    Path("backup").rename("vectors")
+    Path("history.db").write_bytes(history)
+    forgetctl("check", status=5)
+    forgetctl("log replay --yes")
+    assert (files_with("usr_42"), files_with("trains"), remembered(provider, "usr_7")) == ([], [], ["no insulin"])
+
+    forgetctl("policy toggle purge-store:app --enabled true")
+    assert forgetctl("policy run --yes")["count"] == 0
+    time.sleep(1)
+    forgetctl("policy set purge-store:app --after 1s")
+    forgetctl("policy run --yes")
+    assert (files_with("insulin"), remembered(provider, "usr_7")) == ([], [])
