@@ -11,7 +11,6 @@ mod erasure;
 mod import;
 mod subjects;
 
-#[allow(dead_code)]
 mod stores;
 
 mod audit;

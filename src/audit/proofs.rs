@@ -8,11 +8,12 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::{self, receipts, requests, rotations};
 use crate::proof::document::Proof;
+use crate::proof::entry::RequestKind;
 use crate::proof::receipt::{ScrubState, Status};
 
 /// `id` is a request's or a receipt's, or a unique beginning of either.
 pub fn issue(db: &Connection, id: &str) -> Result<Proof> {
-    let _snapshot = db.unchecked_transaction()?;
+    let _snapshot = db.is_autocommit().then(|| db.unchecked_transaction()).transpose()?;
     let stored = receipts::get(db, &forget_id(db, id)?)?;
     let receipt = &stored.receipt;
     if receipt.status == Status::Unfinished {
@@ -40,6 +41,11 @@ pub fn issue(db: &Connection, id: &str) -> Result<Proof> {
 fn forget_id(db: &Connection, id: &str) -> Result<String> {
     match (requests::find(db, id)?, receipts::complete_id(db, id)?) {
         (None, Some(forget_id)) => Ok(forget_id),
+        (Some(request), None) if request.state.kind == RequestKind::Access => {
+            bail!(
+                unavailable("an access request erases nothing").hint("`forgetctl request show` has its package's hash")
+            )
+        }
         (Some(request), None) => {
             let status = request.state.status;
             Ok(request.state.forget_id.ok_or_else(|| unavailable(&format!("the request is {status}")))?)

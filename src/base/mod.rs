@@ -7,6 +7,7 @@ pub mod fuzz;
 pub mod input;
 pub mod json;
 pub mod names;
+pub mod new_file;
 pub mod progress;
 pub mod spellings;
 pub mod text;

@@ -76,6 +76,19 @@ impl Timestamp {
         self.0.format("%F").to_string()
     }
 
+    pub fn date(self) -> NaiveDate {
+        self.0.date_naive()
+    }
+
+    /// As `1 March 2026`.
+    pub fn in_words(self) -> String {
+        self.0.format("%-d %B %Y").to_string()
+    }
+
+    pub fn to_the_minute(self) -> String {
+        self.0.format("%-d %b %Y, %R").to_string()
+    }
+
     pub fn to_the_second(self) -> String {
         self.0.to_rfc3339_opts(SecondsFormat::Secs, true)
     }
@@ -151,6 +164,56 @@ impl FromStr for LocalTime {
     fn from_str(text: &str) -> Result<Self, String> {
         Self::read(text)
             .ok_or_else(|| "write a real date, year first, as 2026-01-31 or 2026-01-31T09:30:00Z".to_owned())
+    }
+}
+
+/// A calendar day in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Day(NaiveDate);
+
+stored_as_text!(Day);
+
+impl fmt::Display for Day {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl FromStr for Day {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let day = Timestamp::read(text).filter(|_| !text.contains(':'));
+        day.map(|day| Self(day.date())).ok_or("write a real date, year first and without a time, as 2026-01-31")
+    }
+}
+
+/// Both ends are included, and either may be open.
+#[derive(Clone, Copy, serde::Serialize)]
+pub struct Days {
+    pub from: Option<Day>,
+    pub to: Option<Day>,
+}
+
+impl Days {
+    pub fn is_empty(self) -> bool {
+        self.from.zip(self.to).is_some_and(|(from, to)| to < from)
+    }
+
+    pub fn contains(self, instant: Timestamp) -> bool {
+        let day = Day(instant.date());
+        self.from.is_none_or(|from| from <= day) && self.to.is_none_or(|to| day <= to)
+    }
+}
+
+impl fmt::Display for Days {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.from, self.to) {
+            (Some(from), Some(to)) => write!(out, "from {from} to {to}"),
+            (Some(from), None) => write!(out, "since {from}"),
+            (None, Some(to)) => write!(out, "up to {to}"),
+            (None, None) => out.write_str("at any time"),
+        }
     }
 }
 

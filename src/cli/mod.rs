@@ -13,6 +13,7 @@ mod log;
 mod policy;
 mod proof;
 mod receipt;
+mod report;
 mod request;
 mod scan;
 mod scrub;
@@ -79,6 +80,7 @@ enum Action {
     Scrub(scrub::Args),
     Scan(scan::Args),
     Stats(stats::Args),
+    Report(report::Args),
     Check(check::Args),
     Completions(completions::Args),
 }
@@ -110,6 +112,7 @@ pub fn run() -> Result<()> {
         Action::Scrub(args) => args.run(context),
         Action::Scan(args) => args.run(context),
         Action::Stats(args) => args.run(context),
+        Action::Report(args) => args.run(context),
         Action::Check(args) => args.run(context),
         Action::Completions(args) => args.run(Cli::command()),
     }

@@ -22,6 +22,8 @@ impl Args {
                     "Requests",
                     &[
                         ("Total", stats.total),
+                        ("Erasure", stats.erasure),
+                        ("Access", stats.access),
                         ("Pending", stats.pending),
                         ("Overdue", stats.overdue),
                         ("Approved", stats.approved),

@@ -35,7 +35,7 @@ impl Issued {
 pub fn first_page(db: &Connection, issued: &[Issued]) -> Result<Vec<ReceiptView>> {
     let (mut page, mut targets) = (Vec::new(), 0);
     for Issued { forget_id, line, call } in issued {
-        let view = ReceiptView::of(db, receipts::get(db, forget_id)?)?.made_by(call.clone(), *line);
+        let view = ReceiptView::of(db, receipts::get(db, forget_id)?)?.made_by(db, call.clone(), *line)?;
         targets += view.receipt.detail.target_ids.len();
         page.push(view);
         if targets >= TARGETS_PER_PAGE {

@@ -13,6 +13,7 @@ use crate::base::text::{quoted, quoted_list};
 use crate::base::time::Timestamp;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts::{self, Stored};
+use crate::ledger::requests;
 use crate::ledger::store_scrubs::Standing;
 use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status, StoreNote};
 use crate::subjects::people::Alias;
@@ -39,6 +40,9 @@ pub struct ReceiptView {
     pub leftovers: Vec<Leftover>,
     #[serde(skip)]
     pub call: Call,
+    /// The access requests that were still to be answered from the data.
+    #[serde(skip)]
+    awaiting_access: Vec<String>,
 }
 
 /// What only the call that made a receipt knows, since a receipt has no subject's id.
@@ -79,21 +83,25 @@ impl ReceiptView {
             store.scrub = Some(ScrubState::Pending);
         }
         let out_of_reach = scrub_limits.ledger;
-        let (alias_ids, call) = (Vec::new(), Call::default());
-        Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, alias_ids, leftovers, call })
+        let (alias_ids, call, awaiting_access) = (Vec::new(), Call::default(), Vec::new());
+        Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, alias_ids, leftovers, call, awaiting_access })
     }
 
-    pub(super) fn made_by(self, mut call: Call, line: Option<u64>) -> Self {
+    pub(super) fn made_by(self, db: &Connection, mut call: Call, line: Option<u64>) -> Result<Self> {
         let detail = &self.receipt.detail;
         let may_have_rows = detail.stores.iter().any(|store| {
             store.failed || [&store.rows_shared, &store.rows_held, &store.rows_kept].iter().any(|rows| !rows.is_empty())
         });
         call.matched_nothing &= detail.deleted_count == 0 && !may_have_rows;
-        Self { line, call, ..self }
+        let deletes_subjects = (self.receipt.mode, self.receipt.scope) == (Mode::Delete, Scope::Subject);
+        let awaiting_access =
+            if deletes_subjects { requests::awaiting_access(db, detail.all_ids())? } else { Vec::new() };
+        Ok(Self { line, call, awaiting_access, ..self })
     }
 
     pub(super) fn of_rehearsal(db: &Connection, draft: Draft) -> Result<Self> {
-        let mut view = Self::of(db, receipts::get(db, draft.forget_id())?)?.made_by(Call::of(&draft), draft.order.line);
+        let mut view =
+            Self::of(db, receipts::get(db, draft.forget_id())?)?.made_by(db, Call::of(&draft), draft.order.line)?;
         (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, draft.records);
         view.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
         view.alias_ids.clone_from(&view.call.aliases);
@@ -114,6 +122,9 @@ impl ReceiptView {
             warnings.push(warning.to_owned());
         } else if detail.request.is_some() && detail.deleted_count > 0 && detail.not_found_count > 0 {
             warnings.push(format!("{} of the {} ids matched nothing", detail.not_found_count, detail.target_ids.len()));
+        }
+        for request in &self.awaiting_access {
+            warnings.push(format!("the access request {request} is pending, and cannot be given what is erased first"));
         }
         for (subject, others) in &self.call.other_spellings {
             warnings.push(format!("{} is spelt much like {}, whose data stays", quoted(subject), quoted_list(others)));

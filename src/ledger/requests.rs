@@ -1,10 +1,12 @@
 //! Stored requests: the state that is logged, and beside it the text that is not.
 
 use anyhow::{Result, bail};
+use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 use super::keyspace::Keyspace;
+use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::proof::entry::{RequestState, RequestStatus};
@@ -55,10 +57,10 @@ impl Request {
 pub fn save(db: &Connection, state: &RequestState, log_index: u64) -> Result<()> {
     let sql =
         "INSERT INTO erasure_requests (id, log_index, status, due_at, extended_at, decided_by, decided_at, forget_id,
-                   project_id, target_keyspace, regulation, created_by, created_at, received_at)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+                   project_id, target_keyspace, regulation, created_by, created_at, received_at, kind, package)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
                ON CONFLICT (id) DO UPDATE SET log_index = ?2, status = ?3, due_at = ?4, extended_at = ?5,
-                   decided_by = ?6, decided_at = ?7, forget_id = ?8";
+                   decided_by = ?6, decided_at = ?7, forget_id = ?8, package = ?16";
     db.run(
         sql,
         params![
@@ -76,6 +78,8 @@ pub fn save(db: &Connection, state: &RequestState, log_index: u64) -> Result<()>
             state.created_by,
             state.created_at,
             state.received_at,
+            state.kind,
+            state.package.as_ref().map(serde_json::to_string).transpose()?,
         ],
     )?;
     for (position, logged_id) in state.target_ids.iter().enumerate() {
@@ -110,8 +114,10 @@ pub fn blank(db: &Connection, id: &str) -> Result<()> {
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Request> {
+    let package = added_column::<String>(row, "package")?.map(|json| serde_json::from_str(&json));
     let state = RequestState {
         id: row.get("id")?,
+        kind: added_column(row, "kind")?.unwrap_or_default(),
         status: row.get("status")?,
         project_id: row.get("project_id")?,
         target_keyspace: row.get("target_keyspace")?,
@@ -125,6 +131,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Request> {
         decided_by: row.get("decided_by")?,
         decided_at: row.get("decided_at")?,
         forget_id: row.get("forget_id")?,
+        package: package.transpose().map_err(FromSqlError::other)?,
     };
     Ok(Request {
         state,
@@ -166,4 +173,11 @@ pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Request>> {
     let requests =
         db.rows(&format!("{SELECT} WHERE ?1 IS NULL OR project_id = ?1 ORDER BY position"), [project], read)?;
     requests.into_iter().map(|request| with_targets(db, request)).collect()
+}
+
+/// The pending access requests that name any of these subjects.
+pub fn awaiting_access<'a>(db: &Connection, subjects: impl Iterator<Item = &'a LoggedId>) -> Result<Vec<String>> {
+    let sql = "SELECT id FROM erasure_requests WHERE kind = 'access' AND status = 'pending' AND id IN (
+                   SELECT request_id FROM request_targets WHERE logged_id IN (SELECT value FROM json_each(?1)))";
+    db.column(sql, [serde_json::to_string(&Vec::from_iter(subjects))?])
 }

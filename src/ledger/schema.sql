@@ -171,7 +171,9 @@ CREATE TABLE erasure_requests (
     extended_at      TEXT,
     decided_by       TEXT,
     decided_at       TEXT,
-    forget_id        TEXT
+    forget_id        TEXT,
+    kind             TEXT NOT NULL DEFAULT 'erasure',
+    package          TEXT -- what the answer to an access request held
 );
 
 CREATE TABLE request_targets (

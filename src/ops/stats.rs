@@ -4,7 +4,7 @@ use super::check::unfinished_erasures;
 use crate::base::time::Timestamp;
 use crate::ledger::records::{self, Counts};
 use crate::ledger::{Ledger, attachments, holds, receipts, requests};
-use crate::proof::entry::RequestStatus;
+use crate::proof::entry::{RequestKind, RequestStatus};
 use anyhow::Result;
 use serde::Serialize;
 
@@ -16,6 +16,8 @@ pub struct Stats {
     pub approved: u64,
     pub rejected: u64,
     pub overdue: u64,
+    pub erasure: u64,
+    pub access: u64,
     pub scrub_pending: u64,
     pub unfinished: u64,
     #[serde(flatten)]
@@ -29,12 +31,15 @@ pub fn stats(ledger: &Ledger, project: Option<&str>) -> Result<Stats> {
     let (_snapshot, db, now) = (ledger.snapshot()?, &ledger.db, Timestamp::now());
     let requests = requests::list(db, project)?;
     let with_status = |status| requests.iter().filter(|request| request.state.status == status).count() as u64;
+    let of_kind = |kind| requests.iter().filter(|request| request.state.kind == kind).count() as u64;
     Ok(Stats {
         total: requests.len() as u64,
         pending: with_status(RequestStatus::Pending),
         approved: with_status(RequestStatus::Approved),
         rejected: with_status(RequestStatus::Rejected),
         overdue: requests.iter().filter(|request| request.state.is_overdue(now)).count() as u64,
+        erasure: of_kind(RequestKind::Erasure),
+        access: of_kind(RequestKind::Access),
         scrub_pending: receipts::count_awaiting_scrub(db, project)?,
         unfinished: unfinished_erasures(ledger, project)?.len() as u64,
         records: records::count(db, project)?,

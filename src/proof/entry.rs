@@ -6,6 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::ids::{LoggedId, Reference};
 use super::limits::Limits;
 use super::note::VerifierKey;
+use super::package::Package;
 use super::receipt::{Receipt, Scope};
 use super::rotation::Rotation;
 use crate::base::names::stored_as_text;
@@ -114,6 +115,17 @@ pub enum RequestStatus {
 }
 
 stored_as_text!(RequestStatus);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum RequestKind {
+    #[default]
+    Erasure,
+    Access,
+}
+
+stored_as_text!(RequestKind);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Regulation {
@@ -127,6 +139,8 @@ stored_as_text!(Regulation);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RequestState {
     pub id: String,
+    #[serde(default)]
+    pub kind: RequestKind,
     pub status: RequestStatus,
     pub project_id: String,
     pub target_keyspace: String,
@@ -140,6 +154,9 @@ pub struct RequestState {
     pub decided_by: Option<String>,
     pub decided_at: Option<Timestamp>,
     pub forget_id: Option<String>,
+    /// Set once an access request is approved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<Package>,
 }
 
 impl RequestState {

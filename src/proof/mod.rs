@@ -6,6 +6,7 @@ pub mod ids;
 pub mod limits;
 pub mod merkle;
 pub mod note;
+pub mod package;
 pub mod receipt;
 pub mod rotation;
 pub mod tlog;

@@ -169,6 +169,11 @@ impl Detail {
         Self { stores: self.stores.iter().map(but_kept).collect(), ..self.clone() }.coverage_now() == Coverage::Full
     }
 
+    /// A receipt of format 1 states none, and is judged by what it does admit.
+    pub fn stated_coverage(&self) -> Coverage {
+        self.coverage.unwrap_or_else(|| self.coverage_now())
+    }
+
     /// The coverage that follows from the other fields.
     pub fn coverage_now(&self) -> Coverage {
         let is_full = self.remaining.unwrap_or_default() == Remaining::default()

@@ -9,10 +9,10 @@ pub mod pickle;
 pub mod value;
 mod wording;
 
-pub use self::decoding::decode;
-pub use self::messages::{Message, Speaker};
+pub use self::decoding::{VECTOR_NAMES, decode};
+pub use self::messages::Message;
 use self::value::Value;
-pub use self::wording::{plain, time_of};
+pub use self::wording::{label, plain, time_of};
 
 /// A decoded row, taken apart. Each of its texts is in one of the parts.
 pub struct Reading {

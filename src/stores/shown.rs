@@ -10,6 +10,7 @@ use crate::readable::{self, value::Value};
 pub struct ShownRow<'a> {
     pub table: &'a str,
     /// The row's key, for people.
+    #[allow(dead_code)]
     pub key: String,
     pub columns: Value,
     /// The secret columns that it has a value in.

@@ -93,9 +93,12 @@ fn json_of_every_command() {
     let receipt = text(&record("request approve", &format!("{request} --yes"))["receipt"]["forget_id"]);
     world.write("proof", record("proof show", &request).to_string());
     world.write("key", record("log key", "").to_string());
+    let access = text(&world.ok("request create --kind access --id usr_7 --reason asked")["id"]);
     for (name, rest) in [
         ("request show", &*request),
         ("request reject", &format!("{} --reason no", world.request("subjects", "usr_7"))),
+        ("request approve --output package.zip", &access),
+        ("request reply", &request),
         ("request list", ""),
         ("receipt show", &receipt),
         ("receipt list", "--limit 1"),
@@ -107,6 +110,8 @@ fn json_of_every_command() {
         ("store prune", "notes --yes"),
         ("store remove", "notes"),
         ("stats", ""),
+        ("report", "--from 2020-01-01 --proofs proofs"),
+        ("proof verify proofs", "--verifier-key key"),
         ("log checkpoint", ""),
         ("log verify", ""),
         ("log rotate-key", ""),

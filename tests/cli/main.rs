@@ -1,5 +1,6 @@
 //! Tests of the real binary on real SQLite files.
 
+mod access;
 mod accounts;
 mod app;
 mod attribution;
@@ -16,6 +17,7 @@ mod integer_keys;
 mod keeping;
 mod layers;
 mod ledger_files;
+mod letters;
 mod log;
 mod model;
 mod online;
@@ -25,6 +27,7 @@ mod postgres;
 mod proofs;
 mod purging;
 mod replay;
+mod report;
 mod requests;
 mod returning;
 mod rotation;

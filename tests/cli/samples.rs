@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use rusqlite::types::Value as Cell;
 use serde_json::json;
 
+use crate::access::Package;
 use crate::discovery::{discover, run_script};
 use crate::world::*;
 
@@ -160,4 +161,28 @@ fn what_discover_prints_attaches_every_store_and_one_delete_clears_them() {
     assert_eq!([holding(b"canary0r"), holding(b"usr_42")], [vec!["./stores/mem0-history.db"], vec![]]);
     assert!(of("usr_42").iter().all(|vector| holding(vector).is_empty()));
     assert!(of("usr_7").iter().all(|vector| !holding(vector).is_empty()));
+}
+
+#[test]
+#[ignore = "needs SAMPLES"]
+fn a_package_shows_one_users_texts_from_each_store() {
+    let world = World::new();
+    assert!(
+        world.shell(&format!("cp -r '{}' stores && chmod -R u+w stores", samples("stores").display())).status.success()
+    );
+    let found = parse(&discover(&world, "stores --json").stdout);
+    assert_eq!(found["count"], 11);
+    for store in found["stores"].as_array().unwrap() {
+        let (name, command) = (text(&store["name"]), text(&store["command"]));
+        run_script(&world, &command);
+        let package = Package::of(&world, "usr_42");
+        if store["preset"] == "mem0-history" {
+            // mem0 keeps ten messages, and this file has no vector store beside it to say whose its history is.
+            assert_eq!((package.messages().len(), &package.approval["package"]["coverage"]), (10, &json!("partial")));
+            assert!(!package.holds("canary1r"));
+        } else {
+            package.assert_shows_usr_42_alone(&name);
+        }
+        world.ok(&format!("store remove {name}"));
+    }
 }

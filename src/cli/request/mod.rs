@@ -1,30 +1,30 @@
+mod approve;
 mod view;
 
 use anyhow::Result;
 use clap::ValueHint::Other;
 
-use self::view::{Approval, HEADINGS, RequestView};
+use self::view::{HEADINGS, RequestView};
 use super::shared::args::{FromFile, one_of};
-use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
-use super::shared::{output, receipts};
 use crate::base::error::Kind;
 use crate::base::time::LocalTime;
 use crate::ledger::{self, keyspace::Keyspace, requests::Request};
 use crate::ops::padded_ids;
 use crate::ops::requests::{self, NewRequest};
-use crate::proof::entry::{Regulation, RequestStatus};
-use crate::subjects::placement::Checks;
+use crate::proof::entry::{Regulation, RequestKind, RequestStatus};
 
-/// Take erasure requests, and decide them in time
+/// Take erasure and access requests, and answer them in time
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:
   forgetctl request create --keyspace subjects --id usr_42 --reason \"Art. 17\"
   forgetctl request approve 5d1c07aa")]
 pub enum Action {
     /// File a request; nothing is erased until it is approved
-    #[command(after_help = "Example:\n  forgetctl request create --keyspace subjects --id usr_42 --reason \"Art. 17\"")]
+    #[command(after_help = "Example:
+  forgetctl request create --keyspace subjects --id usr_42 --reason \"Art. 17\"
+  forgetctl request create --kind access --id usr_42 --reason \"Art. 15\"")]
     Create(Create),
     /// List requests, with the days left on each
     #[command(after_help = "Example:\n  forgetctl request list --status pending")]
@@ -32,6 +32,9 @@ pub enum Action {
         /// Only those with this status
         #[arg(long, value_parser = one_of::<RequestStatus>())]
         status: Option<RequestStatus>,
+        /// Only those of this kind
+        #[arg(long, value_parser = one_of::<RequestKind>())]
+        kind: Option<RequestKind>,
         /// Only pending ones whose due day has passed
         #[arg(long)]
         overdue: bool,
@@ -41,26 +44,20 @@ pub enum Action {
     /// Show one request
     #[command(after_help = "Example:\n  forgetctl request show 5d1c07aa")]
     Show(Id),
-    /// Approve a request, which deletes what it names
-    #[command(after_help = "Example:\n  forgetctl request approve 5d1c07aa --yes")]
-    Approve {
-        #[command(flatten)]
-        request: Id,
-        /// Take subjects' ids as they are, even if stored ones are spelt much like them
-        #[arg(long)]
-        exact: bool,
-        /// Erase the others, if some of its subjects are under a legal hold
-        #[arg(long)]
-        skip_held: bool,
-        #[command(flatten)]
-        confirm: Confirm,
-    },
+    /// Approve a request, which deletes what it names or, for access, writes a package
+    #[command(after_help = "Example:
+  forgetctl request approve 5d1c07aa --yes
+  forgetctl request approve 9b2e41f0 --output usr_42.zip")]
+    Approve(approve::Args),
     /// Reject a request
     #[command(after_help = "Example:\n  forgetctl request reject 5d1c07aa --reason \"identity not confirmed\"")]
     Reject(Explained),
     /// Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)
     #[command(after_help = "Example:\n  forgetctl request extend 5d1c07aa --reason \"awaiting proof of identity\"")]
     Extend(Explained),
+    /// Print the letter for a request's state, to paste into a mail
+    #[command(after_help = "Example:\n  forgetctl request reply 5d1c07aa")]
+    Reply(Id),
 }
 
 #[derive(clap::Args)]
@@ -81,10 +78,14 @@ pub struct Explained {
 
 #[derive(clap::Args)]
 pub struct Create {
+    /// What is asked for: an erasure, or a copy of the data
+    #[arg(long, value_parser = one_of::<RequestKind>(), default_value = "erasure")]
+    kind: RequestKind,
     /// What the ids name: subjects, facts, events, conflict_sets, context_traces, STORE.TABLE or orphans
-    #[arg(long, value_hint = Other)]
+    #[arg(long, value_hint = Other, required = false, required_unless_present = "kind", required_if_eq("kind", "erasure"))]
+    #[arg(default_value_if("kind", "access", "subjects"))]
     keyspace: String,
-    /// The ids to erase
+    /// The ids to erase, or those of the one person who asks for access
     #[arg(long, num_args = 1.., value_hint = Other)]
     id: Vec<String>,
     #[command(flatten)]
@@ -113,24 +114,22 @@ impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Create(args) => args.run(context),
-            Self::List { status, overdue, limit } => {
+            Self::List { status, kind, overdue, limit } => {
                 let views =
                     ledger::requests::list(&context.ledger()?.db, context.project())?.into_iter().map(RequestView::of);
                 let wanted = views.filter(|view| {
-                    status.is_none_or(|status| view.state.status == status) && (view.overdue || !overdue)
+                    status.is_none_or(|status| view.state.status == status)
+                        && kind.is_none_or(|kind| view.state.kind == kind)
+                        && (view.overdue || !overdue)
                 });
                 Listing::new(context, "requests", HEADINGS, limit).of(wanted, RequestView::row)
             }
             Self::Show(Id { id }) => show(context, ledger::requests::get(&context.ledger()?.db, &id)?),
-            Self::Approve { request: Id { id }, exact, skip_held, confirm } => context.with_writer(|writer| {
-                let approve =
-                    |run| requests::approve(writer, &id, Checks { exact, require_match: false, skip_held }, run);
-                let outcome = approve(confirm.ask(writer, approve)?)?;
-                let shown = Approval::of(&outcome).map_or(Ok(()), |approval| {
-                    context.show(&approval, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))
-                });
-                output::ending(shown, outcome.shortfall)
-            }),
+            Self::Approve(args) => args.run(context),
+            Self::Reply(Id { id }) => {
+                let letter = requests::reply(&context.current_ledger()?, &id)?;
+                context.show(&letter, &letter.warnings, || format!("Subject: {}\n\n{}", letter.subject, letter.text))
+            }
             Self::Reject(Explained { request, reason }) => {
                 context.with_writer(|writer| show(context, requests::reject(writer, &request.id, &reason)?))
             }
@@ -145,6 +144,7 @@ impl Create {
     fn run(self, context: &Context) -> Result<()> {
         let listed = self.list.or_typed(self.id, self.exact, Kind::InvalidRequest)?;
         let new = NewRequest {
+            kind: self.kind,
             keyspace: &self.keyspace,
             ids: listed.iter().map(|listed| &*listed.id).collect(),
             reason: &self.reason,

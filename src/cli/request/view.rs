@@ -13,7 +13,8 @@ use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::Status;
 
-pub const HEADINGS: &[&str] = &["REQUEST", "STATUS", "PROJECT", "KEYSPACE", "IDS", "DUE", "DAYS LEFT"];
+pub const HEADINGS: &[&str] =
+    &["REQUEST", "KIND", "STATUS", "PROJECT", "KEYSPACE", "IDS", "RECEIVED", "DUE", "DAYS LEFT", "ANSWERED"];
 
 #[derive(Serialize)]
 pub struct RequestView {
@@ -75,12 +76,15 @@ impl RequestView {
         let ids = state.target_ids.len().to_string();
         vec![
             short(&state.id),
+            state.kind.to_string(),
             state.status.to_string(),
             state.project_id.clone(),
             state.target_keyspace.clone(),
             ids,
+            state.received_at.day(),
             state.due_at.day(),
             days_left,
+            state.decided_at.map_or("-".to_owned(), Timestamp::day),
         ]
     }
 
@@ -97,6 +101,7 @@ impl RequestView {
         output::fields(
             &format!("Request {}", state.id),
             [
+                ("Kind", state.kind.to_string()),
                 ("Status", state.status.to_string() + &decided.unwrap_or_default()),
                 ("Keyspace", format!("{} in {}", state.target_keyspace, quoted(&state.project_id))),
                 ("Ids", quoted_list(state.target_ids.iter().map(LoggedId::as_str))),
@@ -108,6 +113,15 @@ impl RequestView {
                 ("Rejected", self.rejection_reason.clone()),
                 ("Receipt", state.forget_id.clone().unwrap_or_default()),
                 ("Proof hash", self.proof_hash.map(|hash| hash.to_string()).unwrap_or_default()),
+                (
+                    "Package",
+                    state
+                        .package
+                        .as_ref()
+                        .map(|it| format!("{}, {}", counted(it.contents.records, "record"), it.contents.coverage))
+                        .unwrap_or_default(),
+                ),
+                ("SHA-256", state.package.as_ref().map(|package| package.sha256.to_string()).unwrap_or_default()),
             ],
         )
     }

@@ -53,7 +53,7 @@ fn kind(error: &Error, path: &[&str]) -> Kind {
     match (path, field(error).as_deref()) {
         (["forget"], _) | (["forget", _], Some("mode")) => Kind::InvalidForgetScope,
         (["forget", _], _) if is_incomplete || is_extra_word => Kind::InvalidForgetScope,
-        (["request", _], Some("received" | "regulation")) => Kind::InvalidRequest,
+        (["request", _], Some("received" | "regulation" | "kind")) => Kind::InvalidRequest,
         (["request", _], _) if is_incomplete => Kind::InvalidRequest,
         (["policy", "set"], Some("after")) if !is_incomplete => Kind::InvalidInput,
         _ => Kind::Usage,

@@ -1,3 +1,6 @@
+ALTER TABLE erasure_requests ADD COLUMN kind TEXT NOT NULL DEFAULT 'erasure';
+ALTER TABLE erasure_requests ADD COLUMN package TEXT;
+
 -- Ids that an operator has said are one person's. The ids of one person have one number.
 CREATE TABLE subject_links (
     project_id TEXT NOT NULL,

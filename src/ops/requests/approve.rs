@@ -1,31 +1,24 @@
-//! Approving a request, which erases what it names.
+//! Approving an erasure request, which erases what it names.
 
-use super::pending;
+use super::{approvable, invalid};
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::quoted;
 use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{Batch, Outcome, Run};
 use crate::ledger::attachments;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::policies::Policy;
 use crate::ledger::requests::Request;
 use crate::ledger::unfinished::{self, Rerun};
+use crate::proof::entry::RequestKind;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Mode, RequestDates};
 use crate::subjects::placement::Checks;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
     let mut batch = Batch::begin(writer, run)?;
-    let Request { state, plain_ids, .. } = pending(&batch.change, id)?;
-    if state.created_by == writer.actor && Policy::FourEyes.state(batch.change.db)?.enabled {
-        let message = format!(
-            "{} created this request, and the policy four-eyes needs someone else to approve it",
-            quoted(&writer.actor)
-        );
-        bail!(Kind::ApprovalRequired.because(message));
-    }
+    let Request { state, plain_ids, .. } = approvable(&batch.change, id)?;
+    ensure!(state.kind == RequestKind::Erasure, invalid("id", "an access request erases nothing"));
     let keyspace =
         Keyspace::named(&state.target_keyspace).ok_or_else(|| Failure::corrupt("the request's keyspace is unknown"))?;
     // An erasure that was begun can be finished though its store has been removed.

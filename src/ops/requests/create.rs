@@ -16,12 +16,13 @@ use crate::ledger::records::Reader;
 use crate::ledger::requests::{self, Note, Request};
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
-use crate::proof::entry::{Event, Regulation, RequestState, RequestStatus};
+use crate::proof::entry::{Event, Regulation, RequestKind, RequestState, RequestStatus};
 use crate::stores::Store;
 use crate::subjects::placement::Checks;
 use crate::subjects::placement::{self, Within};
 
 pub struct NewRequest<'a> {
+    pub kind: RequestKind,
     pub keyspace: &'a str,
     pub ids: Vec<&'a str>,
     pub reason: &'a str,
@@ -38,6 +39,10 @@ pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Resu
         let is_future = new.received.is_some_and(|received| received.instant() > change.now.plus(Period::days(1)));
         ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
         let keyspace = keyspace(&writer.ledger, new.keyspace)?;
+        ensure!(
+            new.kind == RequestKind::Erasure || keyspace == Keyspace::Subjects,
+            invalid("keyspace", "an access request names a subject, so its keyspace is subjects")
+        );
         let mut seen = HashSet::new();
         let is_record = matches!(keyspace, Keyspace::Records(_));
         let ids: Vec<_> = new
@@ -141,6 +146,7 @@ fn insert(
     projects::remember(change.db, &project_id)?;
     let request = RequestState {
         id: id.clone(),
+        kind: new.kind,
         status: RequestStatus::Pending,
         target_keyspace: keyspace.to_string(),
         target_ids: ids
@@ -157,6 +163,7 @@ fn insert(
         decided_by: None,
         decided_at: None,
         forget_id: None,
+        package: None,
     };
     change.record(Event::Request { request: Box::new(request) })?;
     if !matches!(keyspace, Keyspace::Records(_) | Keyspace::Orphans) {

@@ -1,20 +1,25 @@
-//! Erasure requests, from their receipt to their decision.
+//! Requests, from their receipt to the reply.
 
+mod access;
 mod amend;
 mod approve;
 mod create;
 mod deadline;
+mod letter;
 
+pub use access::{Answer, Delivery, answer};
 pub use amend::{extend, reject};
 pub use approve::approve;
 pub use create::{NewRequest, create};
+pub use letter::reply;
 
 use crate::audit::Change;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::unpadded;
+use crate::base::text::{quoted, unpadded};
+use crate::ledger::policies::Policy;
 use crate::ledger::requests::{self, Request};
 use crate::proof::entry::{RequestState, RequestStatus};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 fn invalid(field: &str, problem: impl Into<String>) -> Failure {
     Kind::InvalidRequest.because(problem).field(field)
@@ -32,5 +37,18 @@ fn pending(change: &Change<'_>, id: &str) -> Result<Request> {
         *status == RequestStatus::Pending,
         Kind::RequestNotPending.because(format!("the request {id} is already {status}"))
     );
+    Ok(request)
+}
+
+/// A pending request that this actor may approve.
+fn approvable(change: &Change<'_>, id: &str) -> Result<Request> {
+    let (request, actor) = (pending(change, id)?, &change.writer.actor);
+    if request.state.created_by == *actor && Policy::FourEyes.state(change.db)?.enabled {
+        let message = format!(
+            "{} created this request, and the policy four-eyes needs someone else to approve it",
+            quoted(actor)
+        );
+        bail!(Kind::ApprovalRequired.because(message));
+    }
     Ok(request)
 }

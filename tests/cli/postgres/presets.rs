@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::server::*;
+use crate::access::Package;
 use crate::world::*;
 
 /// The columns of Haki's tables that say whose a row is.
@@ -114,7 +115,12 @@ fn one_erasure_takes_a_subject_from_every_dump() {
         ("memories", "langgraph-store --pattern memories.{subject}"),
         ("mem0", "mem0 --history history.db"),
     ] {
-        world.ok(&format!("store add {name} {} --scrub rewrite --preset {map}", server.url()));
+        let alone = World::new();
+        alone.write("history.db", world.read("history.db"));
+        for world in [&alone, &world] {
+            world.ok(&format!("store add {name} {} --scrub rewrite --preset {map}", server.url()));
+        }
+        Package::of(&alone, "usr_42").assert_shows_usr_42_alone(name);
     }
     let (others, dump) = (world.prints("export --subject usr_7"), || server.run(&["pg_dump", "app"]));
     let (before, in_bytea) = (dump(), hex::encode("canary0r"));

@@ -1,0 +1,68 @@
+//! Output that appears whole or not at all, and never in another file's place.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::{Builder, NamedTempFile};
+
+use super::error::{Failure, Kind};
+
+pub const DRAFT_PREFIX: &str = ".forgetctl-";
+
+pub struct NewFile {
+    pub path: PathBuf,
+    /// The option that named it.
+    field: &'static str,
+}
+
+impl NewFile {
+    /// Fails early, so that no work is done for a file that could not be written.
+    pub fn at(path: &Path, field: &'static str) -> Result<Self> {
+        let new = Self { path: path.to_owned(), field };
+        ensure!(path.symlink_metadata().is_err(), new.taken());
+        new.scratch()?;
+        Ok(new)
+    }
+
+    fn taken(&self) -> Failure {
+        Kind::InvalidInput
+            .because(format!("{} is there already", self.path.display()))
+            .field(self.field)
+            .hint("name a new file; nothing is ever written over")
+    }
+
+    pub fn cannot_write(&self) -> String {
+        format!("cannot write {}", self.path.display())
+    }
+
+    /// A file without a name on the same disk, which not even a kill leaves behind.
+    pub fn scratch(&self) -> Result<File> {
+        tempfile::tempfile_in(folder_of(&self.path)).with_context(|| self.cannot_write())
+    }
+
+    /// Only its owner may read it. It is removed unless it is given to `keep`.
+    pub fn draft(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<NamedTempFile> {
+        let write = || -> io::Result<_> {
+            let mut draft = Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder_of(&self.path))?;
+            fill(draft.as_file_mut())?;
+            draft.as_file().sync_all()?;
+            Ok(draft)
+        };
+        write().with_context(|| self.cannot_write())
+    }
+
+    pub fn keep(&self, draft: NamedTempFile) -> Result<()> {
+        match draft.persist_noclobber(&self.path).map_err(|failed| failed.error) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!(self.taken()),
+            kept => {
+                kept.and_then(|_| File::open(folder_of(&self.path))?.sync_all()).with_context(|| self.cannot_write())
+            }
+        }
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,86 @@
+//! A record as a list of named values.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::base::text::counted;
+use crate::base::time::Timestamp;
+use crate::readable::value::Value;
+use crate::readable::{VECTOR_NAMES, label, plain};
+
+/// What only ties a message or a memory to its place. The JSON has it.
+const BOOKKEEPING: &str = "id type role kind key prefix project_id subject_id user_id session_id session_scope \
+    thread_id conversation_id chat_id memory_id checkpoint_id parent_checkpoint_id task_id task_path idx version \
+    channel created_at updated_at occurred_at recorded_at recorded_from timestamp";
+
+#[derive(Serialize)]
+pub struct Field {
+    name: String,
+    text: String,
+    /// Its path in the package.
+    file: Option<String>,
+}
+
+/// Named after its content, so that nothing stored chooses a path, or a type that a browser would run.
+pub fn file_name(bytes: &[u8]) -> String {
+    let extension = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => "png",
+        [0xff, 0xd8, 0xff, ..] => "jpg",
+        [b'G', b'I', b'F', b'8', ..] => "gif",
+        [b'%', b'P', b'D', b'F', ..] => "pdf",
+        _ => "bin",
+    };
+    format!("files/{}.{extension}", hex::encode(&Sha256::digest(bytes)[..12]))
+}
+
+pub fn drop_bookkeeping(value: &mut Value) {
+    let Value::Map(entries) = value else { return };
+    entries.retain(|(name, value)| {
+        matches!(value, Value::Bytes(_) | Value::List(_) | Value::Map(_))
+            || !BOOKKEEPING.split(' ').any(|known| name.text() == Some(known))
+    });
+}
+
+/// Empty values are left out.
+pub fn of(record: &Value) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for (column, value) in record.entries() {
+        let column = plain(column).unwrap_or_default();
+        push(&mut fields, label(&column), &column, value);
+    }
+    fields
+}
+
+fn push(fields: &mut Vec<Field>, name: String, key: &str, value: &Value) {
+    let is_number = |value: &Value| matches!(value, Value::Integer(_) | Value::Real(_) | Value::Numeral(_));
+    let is_nested = |value: &Value| matches!(value, Value::Null | Value::Bytes(_) | Value::List(_) | Value::Map(_));
+    let (text, file) = match value {
+        Value::Null => return,
+        Value::Bytes(bytes) => (format!("A file of {}", counted(bytes.len() as u64, "byte")), Some(file_name(bytes))),
+        Value::List(items) if VECTOR_NAMES.contains(&key) && items.iter().all(is_number) => {
+            (format!("{} by which the text is searched; see data.json", counted(items.len() as u64, "number")), None)
+        }
+        Value::List(items) if items.iter().any(is_nested) => {
+            return (1..).zip(items).for_each(|(number, item)| push(fields, format!("{name} {number}"), key, item));
+        }
+        Value::Map(entries) => {
+            for (key, value) in entries {
+                let key = plain(key).unwrap_or_else(|| key.to_json());
+                push(fields, format!("{name} › {key}"), &key, value);
+            }
+            return;
+        }
+        number if is_number(number) => (unix_time(key, number).unwrap_or_else(|| number.to_json()), None),
+        other => (plain(other).unwrap_or_default(), None),
+    };
+    if !text.is_empty() {
+        fields.push(Field { name, text, file });
+    }
+}
+
+fn unix_time(key: &str, number: &Value) -> Option<String> {
+    const SEPTEMBER_2001: f64 = 1e9;
+    let is_time = ["_at", "_time", "timestamp"].iter().any(|end| key.ends_with(end));
+    let number = number.to_json().parse().ok().filter(|&number| is_time && number > SEPTEMBER_2001)?;
+    Timestamp::of_unix(number).map(Timestamp::to_the_second)
+}

@@ -1,0 +1,132 @@
+//! The answer to an access request: a zip with a page for people, and the same data for programs.
+//!
+//! Records are read once, and wait in files without a name, so that no size of package needs much memory.
+
+mod fields;
+mod gather;
+mod omissions;
+mod page;
+mod repeats;
+mod spool;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+pub use self::gather::Holdings;
+use self::gather::Record;
+pub use self::omissions::{omissions, place, unsearched};
+use self::page::Page;
+use self::spool::Spool;
+use crate::base::new_file::NewFile;
+use crate::base::time::Timestamp;
+use crate::proof::merkle::Hash;
+use crate::proof::package::{Contents, Package};
+use crate::readable::value::Value;
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    format: &'static str,
+    request: &'a str,
+    subject_ids: &'a [&'a str],
+    created_at: Timestamp,
+    #[serde(flatten)]
+    contents: &'a Contents,
+    omissions: Vec<String>,
+}
+
+/// Returns the zip, still without a name, and what is to be logged of it.
+pub fn write(holdings: &Holdings<'_>, request: &str, output: &NewFile) -> Result<(File, Package)> {
+    let mut archive = Archive { zip: ZipWriter::new(BufWriter::new(output.scratch()?)), files: HashSet::new() };
+    let (mut page, mut records) = (Page::new(output.scratch()?)?, Spool::new(output.scratch()?));
+    let contents = holdings.each(|record| {
+        let add = || {
+            archive.add_files_of(&record.columns)?;
+            records.push(&json_of(&record, records.is_empty()))?;
+            page.add(record)
+        };
+        add().with_context(|| output.cannot_write())
+    })?;
+    let summary = Summary {
+        format: "forgetctl-package/1",
+        request,
+        subject_ids: holdings.subjects,
+        created_at: Timestamp::now(),
+        contents: &contents,
+        omissions: omissions(&contents),
+    };
+    let (file, sha256) = archive.finish(&summary, page, records).with_context(|| output.cannot_write())?;
+    Ok((file, Package { sha256, contents }))
+}
+
+fn json_of(Record { store, table, columns }: &Record<'_>, is_first: bool) -> String {
+    let (store, table) = (store.map_or(Value::Null, Value::from).to_json(), Value::from(*table).to_json());
+    let comma = if is_first { "" } else { "," };
+    format!("{comma}\n{{\"store\":{store},\"table\":{table},\"data\":{}}}", columns.to_json())
+}
+
+struct Archive {
+    zip: ZipWriter<BufWriter<File>>,
+    files: HashSet<String>,
+}
+
+impl Archive {
+    fn start(&mut self, name: &str, may_pass_4_gib: bool) -> Result<()> {
+        Ok(self
+            .zip
+            .start_file(name, SimpleFileOptions::default().unix_permissions(0o600).large_file(may_pass_4_gib))?)
+    }
+
+    /// Whatever did not decode.
+    fn add_files_of(&mut self, value: &Value) -> Result<()> {
+        match value {
+            Value::Bytes(bytes) => {
+                let name = fields::file_name(bytes);
+                if !self.files.contains(&name) {
+                    self.start(&name, false)?;
+                    self.zip.write_all(bytes)?;
+                    self.files.insert(name);
+                }
+                Ok(())
+            }
+            Value::List(items) => items.iter().try_for_each(|item| self.add_files_of(item)),
+            other => other.entries().iter().try_for_each(|(_, value)| self.add_files_of(value)),
+        }
+    }
+
+    fn finish(mut self, summary: &Summary<'_>, page: Page, records: Spool) -> Result<(File, Hash)> {
+        // Some programs cannot open the large form, so it is used only well past a common size.
+        let is_large = page.len().max(records.len()) > 1 << 30;
+        self.start("index.html", is_large)?;
+        let mut buffered = BufWriter::new(&mut self.zip);
+        page.write(summary, &mut buffered)?;
+        buffered.flush()?;
+        drop(buffered);
+
+        self.start("data.json", is_large)?;
+        write!(self.zip, "{{\"summary\": {},\n\"records\": [", serde_json::to_string_pretty(summary)?)?;
+        io::copy(&mut records.into_file()?, &mut self.zip)?;
+        self.zip.write_all(b"\n]}\n")?;
+
+        let mut file = self.zip.finish()?.into_inner()?;
+        let hash = sha256(&mut file)?;
+        Ok((file, hash))
+    }
+}
+
+/// Leaves the file at its beginning.
+fn sha256(file: &mut File) -> io::Result<Hash> {
+    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    file.rewind()?;
+    while let length @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..length]);
+    }
+    file.rewind()?;
+    Ok(Hash(hasher.finalize().into()))
+}

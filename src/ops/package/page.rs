@@ -1,0 +1,195 @@
+//! Sorts records into the page's conversations, memories and other records.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
+use std::sync::Arc;
+
+use anyhow::Result;
+use minijinja::value::Serde;
+use minijinja::{Environment, Error, ErrorKind, context};
+
+use super::gather::Record;
+use super::repeats::Repeats;
+use super::spool::{Span, Spool};
+use super::{Summary, fields};
+use crate::base::time::Timestamp;
+use crate::ops::pages;
+use crate::proof::receipt::Coverage;
+use crate::readable::value::Value;
+use crate::readable::{Message, Reading, plain, time_of};
+
+const LEDGER: &str = "Assistant's memory";
+const CONVERSATION_COLUMNS: [&str; 5] = ["thread_id", "session_id", "conversation_id", "chat_id", "session_scope"];
+
+pub struct Page {
+    templates: Environment<'static>,
+    spool: Spool,
+    repeats: Repeats,
+    conversations: Sections,
+    memories: Sections,
+    others: Sections,
+    /// What else the rows of messages and memories hold.
+    details: Sections,
+}
+
+/// Pieces in one position keep the order in which they were read.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Position {
+    At(Timestamp),
+    /// LangGraph's blobs have a version, and no time.
+    Step(u64),
+    Unknown,
+}
+
+impl Position {
+    fn of(row: &Value) -> Self {
+        let step = || row.text_at("version")?.split('.').next()?.parse().ok().map(Self::Step);
+        time_of(row).map(Self::At).or_else(step).unwrap_or(Self::Unknown)
+    }
+
+    fn time(self) -> Option<Timestamp> {
+        if let Self::At(time) = self { Some(time) } else { None }
+    }
+}
+
+impl Page {
+    pub fn new(spool: File) -> Result<Self> {
+        let [conversations, memories, others, details] = Default::default();
+        let (templates, spool, repeats) = (pages::templates()?, Spool::new(spool), Repeats::default());
+        Ok(Self { templates, spool, repeats, conversations, memories, others, details })
+    }
+
+    pub fn len(&self) -> u64 {
+        self.spool.len()
+    }
+
+    pub fn add(&mut self, Record { store, table, columns }: Record<'_>) -> Result<()> {
+        let (place, position) = (store.unwrap_or(LEDGER), Position::of(&columns));
+        let Reading { messages, memory, mut rest } = Reading::of(columns);
+        let is_told = memory.is_some() || !messages.is_empty();
+        if let Some(text) = memory {
+            let span =
+                self.render("memory.html", context! { text, date => position.time().map(Timestamp::in_words) })?;
+            self.memories.push(place, "", position, span);
+        }
+        let of_messages = self.add_messages(place, position, &rest, messages)?;
+        if is_told {
+            fields::drop_bookkeeping(&mut rest);
+        }
+        let mut fields = fields::of(&rest);
+        fields.extend(fields::of(&Value::object([("message", Value::List(of_messages))])));
+        if !fields.is_empty() {
+            let span = self.render("record.html", context! { fields => Serde(&fields) })?;
+            if is_told { &mut self.details } else { &mut self.others }.push(place, table, position, span);
+        }
+        Ok(())
+    }
+
+    /// Returns what they hold beside their words.
+    fn add_messages(
+        &mut self,
+        place: &str,
+        of_row: Position,
+        row: &Value,
+        messages: Vec<Message>,
+    ) -> Result<Vec<Value>> {
+        if messages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let named = CONVERSATION_COLUMNS.iter().filter_map(|column| row.get(column)).find(|name| **name != Value::Null);
+        let name = named.and_then(plain).unwrap_or_default();
+        let conversation = self.conversations.number(place, &name);
+        let is_snapshot = row.get("checkpoint_ns").is_some();
+        let (are_new, mut details) = (self.repeats.sift(conversation, &messages, is_snapshot), Vec::new());
+        for (mut message, is_new) in messages.into_iter().zip(are_new) {
+            if is_new && !message.text.is_empty() {
+                let position = time_of(&message.rest).filter(|_| !is_snapshot).map_or(of_row, Position::At);
+                let (speaker, time) = (Serde(message.speaker), position.time().map(Timestamp::to_the_minute));
+                let span = self.render("message.html", context! { speaker, time, text => &*message.text })?;
+                self.conversations.push(place, &name, position, span);
+            }
+            fields::drop_bookkeeping(&mut message.rest);
+            if !message.rest.entries().is_empty() && self.repeats.has_new_details(conversation, &message) {
+                details.push(message.rest);
+            }
+        }
+        Ok(details)
+    }
+
+    fn render(&mut self, template: &str, values: minijinja::Value) -> Result<Span> {
+        Ok(self.spool.push(&self.templates.get_template(template)?.render(values)?)?)
+    }
+
+    pub fn write(self, summary: &Summary<'_>, out: impl Write) -> Result<()> {
+        let spool = Arc::new(self.spool.into_file()?);
+        let counts = context! {
+            conversations => self.conversations.pieces.iter().filter(|pieces| !pieces.is_empty()).count(),
+            messages => self.conversations.count(),
+            memories => self.memories.count(),
+            others => self.others.count(),
+        };
+        let values = context! {
+            counts,
+            request => summary.request,
+            subject_ids => Serde(summary.subject_ids),
+            date => summary.created_at.in_words(),
+            is_partial => summary.contents.coverage == Coverage::Partial,
+            omissions => Serde(&summary.omissions),
+            sources => Serde(&summary.contents.sources),
+            ledger => LEDGER,
+            conversations => self.conversations.in_order(&spool),
+            memories => self.memories.in_order(&spool),
+            others => self.others.in_order(&spool),
+            details => self.details.in_order(&spool),
+        };
+        self.templates.get_template("package.html")?.render_captured_to(values, out)?;
+        Ok(())
+    }
+}
+
+/// Rendered pieces, under the place and the name of each section.
+#[derive(Default)]
+struct Sections {
+    numbers: HashMap<(Box<str>, Box<str>), usize>,
+    pieces: Vec<Vec<(Position, Span)>>,
+}
+
+impl Sections {
+    fn number(&mut self, place: &str, name: &str) -> usize {
+        *self.numbers.entry((place.into(), name.into())).or_insert_with(|| {
+            self.pieces.push(Vec::with_capacity(1));
+            self.pieces.len() - 1
+        })
+    }
+
+    fn push(&mut self, place: &str, name: &str, position: Position, span: Span) {
+        let number = self.number(place, name);
+        self.pieces[number].push((position, span));
+    }
+
+    fn count(&self) -> usize {
+        self.pieces.iter().map(Vec::len).sum()
+    }
+
+    /// The oldest first. A piece is read back only when the template reaches it.
+    fn in_order(self, spool: &Arc<File>) -> minijinja::Value {
+        let (Self { numbers, mut pieces }, spool) = (self, Arc::clone(spool));
+        pieces.iter_mut().for_each(|pieces| pieces.sort_by_key(|&(position, _)| position));
+        let begun =
+            numbers.into_iter().filter_map(|(heading, number)| Some((pieces[number].first()?.0, number, heading)));
+        let mut sections = Vec::from_iter(begun);
+        sections.sort_unstable();
+        minijinja::Value::make_one_shot_iterator(sections.into_iter().map(move |(first, number, (place, name))| {
+            let spool = Arc::clone(&spool);
+            let pieces =
+                std::mem::take(&mut pieces[number]).into_iter().map(move |(_, span)| match span.read(&spool) {
+                    Ok(html) => minijinja::Value::from_safe_string(html),
+                    Err(cause) => Error::new(ErrorKind::WriteFailure, cause.to_string()).into(),
+                });
+            let (date, pieces) =
+                (first.time().map(Timestamp::in_words), minijinja::Value::make_one_shot_iterator(pieces));
+            context! { place => &*place, name => &*name, date, pieces }
+        }))
+    }
+}

@@ -1,0 +1,41 @@
+//! The templates of the pages that people open in a browser. Every value is escaped.
+
+use anyhow::Result;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, UndefinedBehavior, Value, escape_formatter};
+
+const TEMPLATES: [(&str, &str); 7] = [
+    ("frame.html", include_str!("frame.html")),
+    ("style.css", include_str!("style.css")),
+    ("package.html", include_str!("package.html")),
+    ("message.html", include_str!("message.html")),
+    ("memory.html", include_str!("memory.html")),
+    ("record.html", include_str!("record.html")),
+    ("report.html", include_str!("report.html")),
+];
+
+pub fn templates() -> Result<Environment<'static>> {
+    let mut templates = Environment::new();
+    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates.set_formatter(|out, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() && text.contains(is_unruly) => {
+            escape_formatter(out, state, &Value::from(spelt_out(text)))
+        }
+        _ => escape_formatter(out, state, value),
+    });
+    TEMPLATES.into_iter().try_for_each(|(name, source)| templates.add_template(name, source))?;
+    Ok(templates)
+}
+
+/// A browser would hide it, or let it reorder the words around it.
+fn is_unruly(character: char) -> bool {
+    (character.is_control() && !matches!(character, '\n' | '\r' | '\t'))
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn spelt_out(text: &str) -> String {
+    let spell =
+        |character| if is_unruly(character) { character.escape_unicode().to_string() } else { character.to_string() };
+    text.chars().map(spell).collect()
+}

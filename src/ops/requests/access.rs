@@ -1,0 +1,140 @@
+//! Approving an access request, which writes a package and erases nothing.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{fs, io};
+
+use anyhow::{Result, bail, ensure};
+
+use super::{approvable, invalid};
+use crate::audit::Writer;
+use crate::base::error::Kind;
+use crate::base::new_file::NewFile;
+use crate::base::text::{quoted, quoted_list};
+use crate::erasure::Run;
+use crate::ledger::requests::Request;
+use crate::ops::package::{self, Holdings, omissions};
+use crate::proof::entry::{Event, RequestState, RequestStatus};
+use crate::proof::ids::LoggedId;
+use crate::proof::merkle::Hash;
+use crate::proof::package::Contents;
+use crate::proof::receipt::Coverage;
+use crate::subjects::placement;
+use crate::subjects::presence::Presence;
+
+pub struct Delivery<'a> {
+    pub output: Option<&'a Path>,
+    /// Ids that the request no longer has, since their subject was erased.
+    pub subjects: &'a [String],
+    pub exact: bool,
+    pub run: Run,
+}
+
+pub struct Answer {
+    pub id: String,
+    pub sha256: Option<Hash>,
+    pub contents: Contents,
+    pub warnings: Vec<String>,
+}
+
+/// The stores are read without the ledger's write lock, for which the application would have to wait.
+pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answer> {
+    let request = approvable(&writer.begin()?, id)?;
+    ensure!(
+        delivery.output.is_some() || delivery.run.is_rehearsal(),
+        invalid("output", "this is an access request, and its package needs a file").hint("pass --output FILE.zip")
+    );
+    let output = delivery.output.map(|path| NewFile::at(path, "output")).transpose()?;
+    let (id, project) = (request.state.id.clone(), &*request.state.project_id);
+    let subjects = subjects_of(writer, &request, delivery.subjects)?;
+    let holdings = Holdings { ledger: &writer.ledger, project, subjects: &subjects };
+    let judge = |contents: &Contents| judge(writer, &holdings, contents, delivery);
+    let Some(output) = output.filter(|_| !delivery.run.is_rehearsal()) else {
+        let contents = holdings.each(|_| Ok(()))?;
+        return Ok(Answer { id, sha256: None, warnings: judge(&contents)?, contents });
+    };
+    let (mut zip, package) = package::write(&holdings, &id, &output)?;
+    let warnings = judge(&package.contents)?;
+
+    let mut change = writer.begin()?;
+    let Request { state, plain_ids, .. } = approvable(&change, &id)?;
+    ensure!(
+        plain_ids == request.plain_ids,
+        Kind::LedgerBusy.because("the subject was erased while its package was written").hint("approve it again")
+    );
+    let state = RequestState {
+        status: RequestStatus::Approved,
+        decided_by: Some(writer.actor.clone()),
+        decided_at: Some(change.now),
+        package: Some(package.clone()),
+        ..state
+    };
+    change.record(Event::Request { request: Box::new(state) })?;
+    // The file comes first, so that the log never names a package that was not written.
+    output.keep(output.draft(|draft| io::copy(&mut zip, draft).map(drop))?)?;
+    change.commit().inspect_err(|_| _ = fs::remove_file(&output.path))?;
+    Ok(Answer { id, sha256: Some(package.sha256), contents: package.contents, warnings })
+}
+
+fn subjects_of<'a>(writer: &Writer, request: &'a Request, given: &'a [String]) -> Result<Vec<&'a str>> {
+    let Request { state, plain_ids, .. } = request;
+    let logged = |id: &str| LoggedId::from(writer.key.subject_ref(&state.project_id, id));
+    if let Some(stranger) = given.iter().find(|id| !state.target_ids.contains(&logged(id))) {
+        bail!(invalid("subject", format!("the request does not name {}", quoted(stranger))));
+    }
+    let recall = |(plain, reference): (&'a Option<String>, &LoggedId)| {
+        plain.as_ref().or_else(|| given.iter().find(|id| logged(id) == *reference)).map(String::as_str)
+    };
+    let erased = invalid("subject", "the subject was erased after this request was filed, and its id went with it")
+        .hint("give the id with --subject; the package will hold what the erasure left");
+    Ok(plain_ids.iter().zip(&state.target_ids).map(recall).collect::<Option<_>>().ok_or(erased)?)
+}
+
+/// Refuses a package that would mislead, and returns what the operator should know before sending it.
+fn judge(
+    writer: &Writer,
+    holdings: &Holdings<'_>,
+    contents: &Contents,
+    delivery: &Delivery<'_>,
+) -> Result<Vec<String>> {
+    let Holdings { ledger, project, subjects } = *holdings;
+    if contents.records == 0 && !delivery.exact {
+        placement::refuse_misspelt(ledger, &writer.key, &BTreeSet::from([project.to_owned()]), subjects)?;
+    }
+    let mut warnings = Vec::new();
+    if contents.coverage == Coverage::Partial {
+        let omitted = omissions(contents).join(" ");
+        ensure!(
+            !delivery.run.require_full,
+            Kind::PartialCoverage
+                .because(format!("nothing was written, since the package would be partial: {omitted}"))
+                .hint("mend that, or leave out --require-full")
+        );
+        warnings.push(format!("the package is partial, and says: {omitted}"));
+    }
+    if contents.records == 0 {
+        warnings.push("the subject has no data in this project".to_owned());
+    }
+    if subjects.len() > 1 {
+        warnings.push(format!(
+            "one package has the data of {}: send it only if they are one person",
+            quoted_list(subjects)
+        ));
+    }
+    for (subject, others) in Presence::open(ledger, project)?.near_spellings(subjects)? {
+        warnings.push(format!(
+            "{} is spelt much like {}, whose data is left out",
+            quoted(&subject),
+            quoted_list(others)
+        ));
+    }
+    for (other, held) in placement::across_projects(ledger, subjects)?.into_iter().filter(|(other, _)| other != project)
+    {
+        warnings.push(format!(
+            "{} also has data in the project {}, which is left out",
+            quoted_list(held),
+            quoted(&other)
+        ));
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,286 @@
+//! Access requests, and the packages that answer them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::stores::attach_notes;
+use crate::world::*;
+
+pub struct Package {
+    pub approval: Value,
+    pub page: String,
+    pub data: Value,
+    files: BTreeMap<String, Vec<u8>>,
+}
+
+pub fn ask(world: &World, subject: &str) -> String {
+    text(&world.ok(&format!("request create --kind access --reason asked --id {subject}"))["id"])
+}
+
+impl Package {
+    pub fn of(world: &World, subject: &str) -> Self {
+        Self::answering(world, &ask(world, subject), "")
+    }
+
+    fn answering(world: &World, id: &str, options: &str) -> Self {
+        let approval = world.ok(&format!("request approve {id} --output {id}.zip {options}"));
+        let mut zip = zip::ZipArchive::new(File::open(world.path(&format!("{id}.zip"))).unwrap()).unwrap();
+        let mut files = BTreeMap::new();
+        for index in 0..zip.len() {
+            let (mut file, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
+            file.read_to_end(&mut bytes).unwrap();
+            files.insert(String::from_utf8(file.name_raw().to_vec()).unwrap(), bytes);
+        }
+        let page = String::from_utf8(files.remove("index.html").unwrap()).unwrap();
+        Self { approval, page, data: parse(&files.remove("data.json").unwrap()), files }
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        let in_file = |bytes: &Vec<u8>| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        self.page.contains(text) || self.data.to_string().contains(text) || self.files.values().any(in_file)
+    }
+
+    /// Each message's speaker and text.
+    pub fn messages(&self) -> Vec<(&str, &str)> {
+        let after = self.page.split("<div class=\"message ").skip(1);
+        after.map(|html| (between(html, "", "\""), between(html, "class=\"text\">", "<"))).collect()
+    }
+
+    /// For a store of the samples, in which usr_42 has twelve texts.
+    #[track_caller]
+    pub fn assert_shows_usr_42_alone(&self, store: &str) {
+        let told = self.page.split("Technical details").next().unwrap();
+        for number in 0..12 {
+            assert!(
+                told.contains(&format!("note {number} is canary0r{number}x, said in passing")),
+                "{store}: {number}"
+            );
+        }
+        assert!(!self.holds("canary1r") && !self.holds("usr_7") && self.files.is_empty(), "{store}");
+    }
+}
+
+fn between<'t>(text: &'t str, start: &str, end: &str) -> &'t str {
+    text.split_once(start).unwrap().1.split_once(end).unwrap().0
+}
+
+fn attach(world: &World, script: &str, tables: Value) {
+    world.connect("app.db").execute_batch(script).unwrap();
+    world.write("app.json", json!({"tables": tables}).to_string());
+    world.ok("store add app app.db --map app.json");
+}
+
+fn listing(world: &World) -> String {
+    stdout(&world.shell("ls -A | grep -v -e -wal -e -shm"))
+}
+
+#[test]
+fn a_package_holds_one_persons_data_and_is_logged_and_nothing_is_erased() {
+    let world = World::with_sample();
+    attach_notes(&world, "notes");
+    let (before, backup) = (world.prints("export --subject usr_42"), world.read("ledger.db"));
+    let package = Package::of(&world, "usr_42");
+    for shown in ["Allergy: to: hazelnuts", "Delivery city: Bergen (superseded)", "private1", "private5"] {
+        assert!(package.page.contains(shown), "{shown}");
+    }
+    let said = ["Please note that I am allergic to hazelnuts.", "Deliver to Tromsø from now on, not Bergen."];
+    assert_eq!(package.messages(), said.map(|text| ("person", text)));
+    assert!(!package.holds("usr_7") && !package.holds("Portuguese") && !package.holds("public2"));
+    assert_eq!(package.data["records"].as_array().unwrap().len(), before.lines().count());
+    assert_eq!(world.prints("export --subject usr_42"), before);
+
+    let (id, zip) = (text(&package.approval["id"]), text(&package.approval["output"]));
+    let hash = hex::encode(Sha256::digest(world.read(&zip)));
+    assert_eq!(fs::metadata(world.path(&zip)).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!([&package.approval["package"]["sha256"], &package.approval["package"]["coverage"]], [&*hash, "full"]);
+    let log = world.read_text(AUDIT_LOG);
+    assert!(log.contains(&hash) && !log.contains("usr_42"));
+    world.fails(&format!("request approve {id} --output again.zip"), "request_not_pending");
+    world.fails_saying(&format!("proof show {id}"), "proof_unavailable", "erases nothing");
+    world.assert_sound();
+
+    world.write("ledger.db", backup);
+    world.ok("log replay --yes");
+    let restored = world.ok(&format!("request show {id}"));
+    assert_eq!([&restored["kind"], &restored["status"], &restored["package"]["sha256"]], ["access", "approved", &hash]);
+    assert_eq!(world.prints("export --subject usr_42"), before);
+    world.sql("UPDATE erasure_requests SET kind = 'erasure'");
+    world.fails("log verify", "verification_failed");
+}
+
+#[test]
+fn an_access_request_has_the_deadlines_and_the_approvers_of_any_other() {
+    let world = World::with_sample();
+    world.request("subjects", "usr_7");
+    let request = world.ok("request create --kind access --id usr_42 --reason asked --received 2025-01-31");
+    let id = text(&request["id"]);
+    assert_eq!([&request["target_keyspace"], &request["due_at"]], ["subjects", "2025-02-28T00:00:00Z"]);
+    assert_eq!(world.falls_short("check", "check_failed")["problems"][0]["id"], id);
+    let stats = world.ok("stats");
+    assert_eq!([&stats["pending"], &stats["overdue"], &stats["erasure"], &stats["access"]], [2, 1, 1, 1]);
+
+    world.ok("policy toggle four-eyes");
+    world.ok("hold add usr_42 --reason dispute");
+    world.fails(&format!("request approve {id} --output p.zip"), "approval_required");
+    world.ok(&format!("request approve {id} --output p.zip --actor second"));
+    let (list, today) = (world.prints("request list --kind access"), chrono::Utc::now().date_naive().to_string());
+    let row = Vec::from_iter(list.lines().skip(1).flat_map(str::split_whitespace).skip(1));
+    assert_eq!(row, ["access", "approved", "support", "subjects", "1", "2025-01-31", "2025-02-28", "-", &today]);
+}
+
+#[test]
+fn a_call_that_mixes_the_kinds_is_refused() {
+    let world = World::with_sample();
+    let (erasure, access) = (world.request("subjects", "usr_42"), ask(&world, "usr_42"));
+    for (line, field) in [
+        (format!("approve {erasure} --yes --output p.zip"), "output"),
+        (format!("approve {access} --yes"), "output"),
+        (format!("create --kind access --keyspace facts --id {ALLERGY} --reason x"), "keyspace"),
+        ("create --kind erasure --id usr_42 --reason x".to_owned(), "keyspace"),
+        ("create --id usr_42 --reason x".to_owned(), "keyspace"),
+        ("create --kind copy --id usr_42 --reason x".to_owned(), "kind"),
+    ] {
+        assert_eq!(world.fails(&format!("request {line}"), "invalid_request")["field"], field, "{line}");
+    }
+    assert_eq!(world.ok("stats")["pending"], 2);
+}
+
+#[test]
+fn secrets_and_shared_rows_are_withheld_and_said_to_be() {
+    let world = World::new();
+    attach(
+        &world,
+        "CREATE TABLE users (id, email, Password_Hash); CREATE TABLE mail (sender, reader, body); CREATE TABLE extra (x);
+         INSERT INTO users VALUES ('ann', 'ann@example.org', 'argon2-xyzzy'); INSERT INTO extra VALUES (1);
+         INSERT INTO mail VALUES ('ann', 'ann', 'to myself'), ('bob', 'ann', 'from another');",
+        json!({"users": {"where": "id = :subject", "secret": ["password_hash"]},
+               "mail": {"where": "sender = :subject OR reader = :subject", "shared": "sender <> reader"}}),
+    );
+    // Another map of the file, which forgot the secret.
+    world.write("other.json", json!({"tables": {"users": {"where": "id = :subject"}}}).to_string());
+    world.ok("store add other app.db --map other.json");
+    let id = ask(&world, "ann");
+    world.fails(&format!("request approve {id} --output p.zip --require-full"), "partial_coverage");
+    assert!(!world.path("p.zip").exists());
+
+    let package = Package::answering(&world, &id, "");
+    assert!(package.holds("ann@example.org") && package.holds("to myself"));
+    assert!(!package.holds("xyzzy") && !package.holds("from another"));
+    for admitted in
+        ["may not be complete", "withheld &quot;Password_Hash&quot;", "withheld 1 record", "search &quot;extra&quot;"]
+    {
+        assert!(package.page.contains(admitted), "{admitted}");
+    }
+    assert_eq!([&package.approval["package"]["coverage"], &package.data["summary"]["coverage"]], ["partial"; 2]);
+    assert!(world.prints("export --subject ann").contains("xyzzy"));
+
+    world.write(
+        "typo.json",
+        json!({"tables": {"users": {"where": "id = :subject", "secret": ["pasword"]}}}).to_string(),
+    );
+    world.fails_saying("store add typo app.db --map typo.json", "invalid_input", "no such column: pasword");
+}
+
+#[test]
+fn a_blob_that_does_not_decode_is_a_file_and_no_stored_text_makes_a_link() {
+    let world = World::new();
+    attach(
+        &world,
+        r#"CREATE TABLE uploads (user, role, content, body);
+           INSERT INTO uploads VALUES ('ann', NULL, NULL, x'89504e47ff00'), ('ann', 'user', x'93c1ff', NULL),
+               ('ann', NULL, NULL, '{"file": "javascript:x", "text": "<a href=x>"}');"#,
+        json!({"uploads": {"where": "user = :subject"}}),
+    );
+    let package = Package::of(&world, "ann");
+    let mut links = Vec::from_iter(
+        package.page.split("href=\"").skip(1).map(|html| between(html, "", "\"").replace("&#x2f;", "/")),
+    );
+    links.retain(|link| !link.starts_with('#') && link != "data.json");
+    assert_eq!(Vec::from_iter(links.iter().map(|link| hex::encode(&package.files[link]))), ["89504e47ff00", "93c1ff"]);
+    assert!(links[0].ends_with(".png") && package.page.contains("&lt;a href=x&gt;"));
+}
+
+#[test]
+fn messages_are_in_the_order_of_their_times_and_one_said_twice_is_shown_twice() {
+    let world = World::new();
+    attach(
+        &world,
+        "CREATE TABLE chat (user, session_id, role, content, created_at);
+         INSERT INTO chat VALUES ('ann', 'b', 'user', 'later', '2026-02-01 00:00:00'),
+             ('ann', 'a', 'user', 'yes', '2026-01-01T09:30:00Z'), ('ann', 'a', 'assistant', 'sure?', '2026-01-01T11:00+02:00'),
+             ('ann', 'a', 'user', 'yes', 1767225600);",
+        json!({"chat": {"where": "user = :subject"}}),
+    );
+    let expected = [("person", "yes"), ("assistant", "sure?"), ("person", "yes"), ("person", "later")];
+    assert_eq!(Package::of(&world, "ann").messages(), expected);
+}
+
+#[test]
+fn a_failed_approval_leaves_no_file_and_the_request_pending() {
+    let world = World::with_sample();
+    attach_notes(&world, "notes");
+    let (id, misspelt) = (ask(&world, "usr_42"), ask(&world, "USR_42"));
+    world.write("taken.zip", "mine");
+    std::os::unix::fs::symlink("nowhere", world.path("link.zip")).unwrap();
+    let (before, approve) = (listing(&world), format!("request approve {id} --output"));
+
+    world.fails(&format!("{approve} taken.zip"), "invalid_input");
+    world.fails(&format!("{approve} link.zip"), "invalid_input");
+    world.fails_saying(&format!("{approve} no/folder.zip"), "io_error", "no/folder.zip");
+    world.fails(&format!("request approve {misspelt} --output p.zip"), "ambiguous_subject");
+    assert_eq!(world.ok(&format!("{approve} p.zip --dry-run"))["package"]["records"], 10);
+    fs::rename(world.path("notes.db"), world.path("away.db")).unwrap();
+    world.fails_saying(&format!("{approve} p.zip"), "io_error", "the store notes");
+    fs::rename(world.path("away.db"), world.path("notes.db")).unwrap();
+    world.add_facts("support", "usr_42", 3_000);
+    let full_disk = world.shell(&format!("trap '' XFSZ; ulimit -f 512; \"$0\" --json {approve} p.zip"));
+    assert!(text(&assert_error(&full_disk, "io_error")["message"]).contains("cannot write p.zip"));
+
+    assert_eq!((listing(&world), world.read_text("taken.zip")), (before, "mine".to_owned()));
+    assert_eq!(world.ok("stats")["pending"], 2);
+    assert!(
+        Package::answering(&world, &misspelt, "--exact").approval["warnings"].to_string().contains("spelt much like")
+    );
+}
+
+#[test]
+fn an_erasure_warns_of_a_pending_access_request_which_then_needs_the_id_again() {
+    let world = World::with_sample();
+    let id = ask(&world, "usr_42");
+    assert!(world.ok("forget subject usr_42 --mode delete --dry-run")["warnings"].to_string().contains(&id));
+    assert!(world.delete_subject("usr_42")["warnings"].to_string().contains(&id));
+    world.fails_saying(&format!("request approve {id} --output p.zip"), "invalid_request", "was erased");
+    world.fails_saying(&format!("request approve {id} --output p.zip --subject usr_7"), "invalid_request", "usr_7");
+    let package = Package::answering(&world, &id, "--subject usr_42");
+    assert_eq!((&package.data["records"], package.page.contains("nothing found")), (&json!([]), true));
+    world.remove(&format!("{id}.zip"));
+    world.assert_gone("usr_42");
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
+    for (session, content) in [("n / 50", "printf('%.900c', 'x') || n"), ("n", "'message ' || n"), ("0", "x'c1' || n")]
+    {
+        let world = World::new();
+        let script = format!(
+            "CREATE TABLE chat (id INTEGER PRIMARY KEY, user, session_id, role, content, created_at);
+             WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 100000)
+             INSERT INTO chat SELECT n, 'ann', 'session-' || ({session}), 'user', {content}, 1767225600 + n FROM numbers"
+        );
+        attach(&world, &script, json!({"chat": {"where": "user = :subject"}}));
+        let timed = world
+            .shell(&format!("env time -f '%M %e' \"$0\" --json request approve {} --output p.zip", ask(&world, "ann")));
+        assert_eq!(parse(&timed.stdout)["package"]["records"], 100_000);
+        let measured = stderr(&timed);
+        let (kib, seconds) = measured.trim().split_once(' ').unwrap();
+        let mib = kib.parse::<u64>().unwrap() / 1_024;
+        println!("sessions by {session}, content {content}: {mib} MiB, {seconds} s");
+        assert!(mib < 150);
+    }
+}
