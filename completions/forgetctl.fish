@@ -42,7 +42,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "fact" -d 'Look 
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "forget" -d 'Disable or delete a fact, or all of a subject'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "enable" -d 'Undo a disable'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "receipt" -d 'Look at the receipts of erasures'
-complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "request" -d 'Take erasure requests, and decide them in time'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "request" -d 'Take erasure and access requests, and answer them in time'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "proof" -d 'Issue and verify proofs of deletion'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "policy" -d 'Set the ledger\'s policies, and run its retention rules'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "hold" -d 'Keep a subject\'s data from being deleted, for legal reasons'
@@ -51,6 +51,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Atta
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scrub" -d 'Zero what deleted rows left in the ledger and its stores, or in any SQLite file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scan" -d 'Say where a text still stands: in a row, an index, free space or a side file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "stats" -d 'Count requests, records, receipts and pending scrubs'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "report" -d 'Report how requests were handled, with no personal data'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "check" -d 'For monitoring: exit with 5 if anything needs attention'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "completions" -d 'Print a completion script for a shell'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand init" -l ledger -d 'The ledger file' -r -F
@@ -286,23 +287,26 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand receipt; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l ledger -d 'The ledger file' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l project -d 'The project to act on, if the ledger has several' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l wait -d 'How long to wait for another program\'s lock' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -l json -d 'Print one JSON document in place of tables'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -s h -l help -d 'Print help'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "create" -d 'File a request; nothing is erased until it is approved'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "list" -d 'List requests, with the days left on each'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "show" -d 'Show one request'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "approve" -d 'Approve a request, which deletes what it names'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "reject" -d 'Reject a request'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend" -f -a "extend" -d 'Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "create" -d 'File a request; nothing is erased until it is approved'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "list" -d 'List requests, with the days left on each'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "show" -d 'Show one request'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "approve" -d 'Approve a request, which deletes what it names or, for access, writes a package'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "reject" -d 'Reject a request'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "extend" -d 'Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and not __fish_seen_subcommand_from create list show approve reject extend reply" -f -a "reply" -d 'Print the letter for a request\'s state, to paste into a mail'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l kind -d 'What is asked for: an erasure, or a copy of the data' -r -f -a "erasure\t''
+access\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l keyspace -d 'What the ids name: subjects, facts, events, conflict_sets, context_traces, STORE.TABLE or orphans' -r -f
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l id -d 'The ids to erase' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l id -d 'The ids to erase, or those of the one person who asks for access' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l column -d 'The column that holds the ids, if the file is CSV or TSV' -r
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from create" -l reason -d 'Why; kept with the request, never logged' -r -f
@@ -324,6 +328,8 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l status -d 'Only those with this status' -r -f -a "pending\t''
 approved\t''
 rejected\t''"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l kind -d 'Only those of this kind' -r -f -a "erasure\t''
+access\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l limit -d 'Show only the first N' -r
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from list" -l project -d 'The project to act on, if the ledger has several' -r -f
@@ -344,6 +350,8 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l output -d 'For an access request: the new file to write the package to' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l subject -d 'For an access request: its subject\'s id, if an erasure has since removed it' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
@@ -379,6 +387,15 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from extend" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reply" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand proof; and not __fish_seen_subcommand_from show verify" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
@@ -709,6 +726,19 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l wait -d 'H
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l from -d 'The period\'s first day, as 2026-01-01' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l to -d 'The period\'s last day' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l html -d 'Also write it as a page, to this new file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l proofs -d 'Write the proofs of the period\'s deletions and requests to this new folder' -r -f -a "(__fish_complete_directories)"
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l due-within -d 'Report requests that are due this soon' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand check" -l project -d 'The project to act on, if the ledger has several' -r -f

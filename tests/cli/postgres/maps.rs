@@ -113,3 +113,18 @@ fn a_draft_erases_one_customer_whole() {
     let dump = server.run(&["pg_dump", "app"]);
     assert_eq!((dump.matches("secret1").count(), dump.matches("secret2").count()), (0, 27));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_secret_is_withheld_from_a_table_and_from_its_heirs() {
+    let server = Server::new();
+    server.sql(
+        "CREATE TABLE users (id text, city text, token text); CREATE TABLE admins () INHERITS (users);
+         INSERT INTO users VALUES ('ann', 'Oslo', 'xyzzy1'); INSERT INTO admins VALUES ('ann', 'Turku', 'xyzzy2')",
+    );
+    let map = |secret| json!({"tables": {"users": {"where": "id = :subject", "secret": [secret]}}});
+    let world = server.attached(&map("token"));
+    let package = crate::access::Package::of(&world, "ann");
+    assert!(package.holds("Oslo") && package.holds("Turku") && !package.holds("xyzzy"));
+    world.fails_saying(&server.adding(&world, &map("tokn")), "invalid_input", "no such column");
+}
