@@ -19,7 +19,6 @@ mod ledger;
 
 mod keys;
 mod proof;
-#[allow(dead_code, unused_imports)]
 mod readable;
 mod sqlite;
 

@@ -84,7 +84,18 @@ impl ReceiptView {
         }
         let out_of_reach = scrub_limits.ledger;
         let (alias_ids, call, awaiting_access) = (Vec::new(), Call::default(), Vec::new());
-        Ok(Self { receipt, scrub, method, out_of_reach, line: None, records: None, alias_ids, leftovers, call, awaiting_access })
+        Ok(Self {
+            receipt,
+            scrub,
+            method,
+            out_of_reach,
+            line: None,
+            records: None,
+            alias_ids,
+            leftovers,
+            call,
+            awaiting_access,
+        })
     }
 
     pub(super) fn made_by(self, db: &Connection, mut call: Call, line: Option<u64>) -> Result<Self> {

@@ -9,9 +9,6 @@ use crate::readable::{self, value::Value};
 
 pub struct ShownRow<'a> {
     pub table: &'a str,
-    /// The row's key, for people.
-    #[allow(dead_code)]
-    pub key: String,
     pub columns: Value,
     /// The secret columns that it has a value in.
     pub withheld: Vec<String>,
@@ -30,6 +27,6 @@ impl Store {
             let taken = entries.extract_if(.., |(name, _)| name.text().is_some_and(is_secret));
             withheld.extend(taken.filter(|(_, value)| *value != Value::Null).filter_map(|(name, _)| name.as_id()));
         }
-        ShownRow { table: self.reader.table_name(&self.name, &row.table), key: content.key, columns, withheld }
+        ShownRow { table: self.reader.table_name(&self.name, &row.table), columns, withheld }
     }
 }
