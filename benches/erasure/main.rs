@@ -5,6 +5,7 @@ mod data;
 mod ledger;
 mod measure;
 mod memory;
+mod retention;
 mod site;
 mod stores;
 
@@ -44,6 +45,7 @@ enum Part {
     History,
     Memory,
     Stores,
+    Retention,
 }
 
 pub struct Bench<'a> {
@@ -82,6 +84,7 @@ fn main() -> Result<()> {
             Part::History => ledger::history(&bench),
             Part::Memory => memory::all(&bench),
             Part::Stores => stores::all(&bench),
+            Part::Retention => retention::purge(&bench),
         }?;
     }
     Ok(())

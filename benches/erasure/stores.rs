@@ -13,7 +13,7 @@ use crate::measure::{Sample, alternate, report};
 use crate::site::Site;
 
 /// As langgraph-checkpoint-sqlite makes them.
-const LANGGRAPH: &str = "
+pub const LANGGRAPH: &str = "
     CREATE TABLE checkpoints (
         thread_id TEXT NOT NULL, checkpoint_ns TEXT NOT NULL DEFAULT '', checkpoint_id TEXT NOT NULL,
         parent_checkpoint_id TEXT, type TEXT, checkpoint BLOB, metadata BLOB,

@@ -101,7 +101,7 @@ pub struct Entry {
     pub text: String,
     /// Of the row that the text is from.
     #[serde(skip)]
-    rank: Option<(bool, Option<Timestamp>)>,
+    rank: Option<(bool, bool, Option<Timestamp>)>,
 }
 
 pub fn dossier(
@@ -178,9 +178,10 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
             let (entry, time) = (entries.entry(name).or_default(), times.get(row).copied().flatten());
             // A conversation's latest row may hold no words, only ids.
             let reading = Reading::of(store.shown(row, content).columns);
-            let rank = Some((reading.has_words(), time));
+            let (has_words, text) = (reading.has_words(), reading.line());
+            let rank = Some((has_words, readable::is_prose(&text), time));
             if rank > entry.rank {
-                (entry.rank, entry.text) = (rank, reading.line());
+                (entry.rank, entry.text) = (rank, text);
             }
             (entry.rows, entry.time) = (entry.rows + 1, entry.time.max(time));
             Ok(())

@@ -12,7 +12,7 @@ mod wording;
 pub use self::decoding::{VECTOR_NAMES, decode};
 pub use self::messages::Message;
 use self::value::Value;
-pub use self::wording::{label, plain, time_of};
+pub use self::wording::{is_prose, label, plain, time_of};
 
 /// A decoded row, taken apart. Each of its texts is in one of the parts.
 pub struct Reading {

@@ -41,9 +41,14 @@ pub fn time_of(value: &Value) -> Option<Timestamp> {
     holders.into_iter().flatten().find_map(|holder| NAMES.iter().find_map(|name| read(holder.get(name)?)))
 }
 
-/// Prose has spaces, and outranks an id, a hash or a time of any length.
+/// Unlike an id, a hash or a time.
+pub fn is_prose(text: &str) -> bool {
+    text.contains(' ') && Timestamp::read(text).is_none()
+}
+
+/// Prose outranks any other text.
 pub(super) fn longest_text(value: &Value) -> &str {
-    let weight = |text: &&str| (text.contains(' ') && Timestamp::read(text).is_none(), text.len());
+    let weight = |text: &&str| (is_prose(text), text.len());
     let longest = match value {
         Value::Text(text) => Some(&**text),
         Value::List(items) => items.iter().map(longest_text).max_by_key(weight),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::boundary::{Claim, Reader};
+use super::boundary::{Claim, Reader, Role};
 use super::family::Family;
 use super::lines::each_line;
 use super::rows::{Row, Rows};
@@ -19,6 +19,8 @@ pub struct NotOlder {
     by_leaf: HashMap<Hash, Vec<Row>>,
     newer: Rows,
     undated: Rows,
+    /// For each claimant none of whose rows is older: those with a time, and the parts of those that have none.
+    fresh_starts: Vec<(Rows, Rows)>,
 }
 
 impl NotOlder {
@@ -42,6 +44,12 @@ impl NotOlder {
             let kept: Rows = rows.iter().filter(|row| reader.keep(&row.table).is_some()).cloned().collect();
             let as_left = &kept - &reader.not_overwritten(&kept)?;
             rows.retain(|row| !older.contains(row) && (!as_left.contains(row) || time(row) > Some(*erased_at)));
+            if older.is_empty() {
+                let roles = reader.roles(store)?;
+                let (dated, mut parts): (Rows, Rows) = rows.iter().cloned().partition(|row| time(row).is_some());
+                parts.retain(|row| belongs_to_dated(&roles, &row.table));
+                found.fresh_starts.push((dated, parts));
+            }
             each_line(reader, store, &rows, Some(key), |line| {
                 if time(line.row).is_some() { &mut found.newer } else { &mut found.undated }.insert(line.row.clone());
                 found.by_leaf.entry(merkle::leaf(line.text)).or_default().push(line.row.clone());
@@ -67,7 +75,18 @@ impl NotOlder {
         }
     }
 
-    pub fn beside(self, held: Rows) -> Spared {
+    pub fn beside(mut self, held: Rows) -> Spared {
+        // An application may write a part, such as a session's counter, just as it did before.
+        for (dated, parts) in self.fresh_starts {
+            if !dated.is_empty() && dated.is_subset(&self.newer) {
+                self.undated.extend(parts);
+            }
+        }
         Spared { held, newer: self.newer, undated: self.undated }
     }
+}
+
+fn belongs_to_dated(roles: &[Role], table: &str) -> bool {
+    let mut parents = roles.iter().filter(|role| *role.table == *table).flat_map(|role| &role.parents);
+    parents.any(|parent| roles.iter().any(|role| role.table == *parent && role.rule.time.is_some()))
 }

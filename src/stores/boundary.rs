@@ -269,6 +269,8 @@ pub struct Role {
     pub is_person: bool,
     /// The tables whose rows take its rows along.
     pub parents: Vec<Rc<str>>,
+    /// The one of them that its `belongs_to` names.
+    pub whole: Option<Rc<str>>,
     /// The other tables that it points at, or that its `where` reads.
     pub loose_parents: Vec<Rc<str>>,
 }

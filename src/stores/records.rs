@@ -43,7 +43,8 @@ impl Store {
 
     fn name_of(&self, roles: &[Role], row: &Row, content: &Content) -> RecordName {
         let keyspace = |table: &str| format!("{}.{}", self.name, self.reader.table_name(&self.name, table));
-        let Some(role) = roles.iter().find(|role| role.table == row.table && !role.rule.id_columns().is_empty()) else {
+        let role = roles.iter().find(|role| role.table == row.table);
+        let Some((whole, id_columns)) = role.and_then(|role| named_by(roles, role)) else {
             return RecordName { keyspace: keyspace(&row.table), id: None };
         };
         let columns: serde_json::Map<_, _> = serde_json::from_str(&content.json).unwrap_or_default();
@@ -52,17 +53,23 @@ impl Store {
             // A rowid is no column, and is then the row's key.
             None => Some(content.key.clone()),
         };
-        let parts: Option<Vec<_>> = role.rule.record_columns().iter().map(part).collect();
-        // A part that has the id of its whole, as a thread's writes have, is named by that.
-        let has_same_id = |parent: &&Role| {
-            let is_tied_by_id = |tie: &map::Parent| {
-                tie.on.keys().eq(role.rule.record_columns()) && tie.on.values().eq(parent.rule.id_columns())
-            };
-            role.parents.contains(&parent.table) && role.rule.belongs_to.as_ref().is_some_and(is_tied_by_id)
-        };
-        let whole = roles.iter().find(has_same_id).unwrap_or(role);
+        let parts: Option<Vec<_>> = id_columns.into_iter().map(part).collect();
         RecordName { keyspace: keyspace(&whole.table), id: parts.map(|parts| map::record_id(&parts)) }
     }
+}
+
+/// The table by whose id a request names a row of `role`, and the row's columns that hold that id.
+fn named_by<'r>(roles: &'r [Role], role: &'r Role) -> Option<(&'r Role, Vec<&'r String>)> {
+    let is_requestable = |role: &Role| !role.rule.id_columns().is_empty();
+    let own = Vec::from_iter(role.rule.record_columns());
+    let whole = roles.iter().find(|whole| role.whole.as_ref() == Some(&whole.table) && is_requestable(whole));
+    let of_whole = whole.zip(role.rule.belongs_to.as_ref()).and_then(|(whole, tie)| {
+        let column_for = |its: &String| tie.on.iter().find(|(_, column)| *column == its).map(|(own, _)| own);
+        Some((whole, whole.rule.record_columns().iter().map(column_for).collect::<Option<_>>()?))
+    });
+    // A thread's writes have the id of the thread, and an item's vectors have none.
+    let is_part = |(_, columns): &(_, Vec<_>)| !is_requestable(role) || *columns == own;
+    of_whole.filter(is_part).or_else(|| is_requestable(role).then_some((role, own)))
 }
 
 fn as_id(value: &Value) -> Option<String> {

@@ -50,10 +50,13 @@ class OnServer:
 
     def back_up(self):
         self.dump = self.server.control("run", "pg_dump", "--data-only", "--inserts", "--on-conflict-do-nothing", "app")
+        self.histories = {file: file.read_bytes() for file in Path().glob("history.db")}
 
     def restore(self):
         Path(self.server.folder, "dump.sql").write_text(self.dump)
         self.server.control("run", "psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", f"{self.server.folder}/dump.sql", "app")
+        for file, history in self.histories.items():
+            file.write_bytes(history)
 
 
 @pytest.fixture(params=DATED + postgres_libraries.ALL, ids=lambda kind: f"{kind.__module__}.{kind.__name__}")
@@ -84,7 +87,8 @@ def test_idle_conversations_go_and_the_library_goes_on(store):
 
     assert (result["skipped_held"] > 0, result["skipped_undated"]) == (True, 0)
     assert (library.read("idle"), library.read("held")) == ([], ["held said hello"])
-    assert "revived said more" in [record["text"] for record in forgetctl("subject show revived --records")["records"]]
+    records = forgetctl("subject show revived --records")["records"]
+    assert any(record["id"] and record["text"].endswith("revived said more") for record in records)
     if isinstance(library, CONVERSING):
         assert sorted(library.read("revived")) == ["revived said hello", "revived said more"]
     library.write("idle", 0, "idle said again")

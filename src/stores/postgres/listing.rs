@@ -27,6 +27,7 @@ impl Session {
                     && !mapped.conditions.is_indirect
                     && map.pattern.is_none(),
                 parents: parents(Tie::Cascade).filter_map(name).collect(),
+                whole: mapped.belongs_to.as_ref().and_then(|tie| name(tie.parent)),
                 loose_parents: parents(Tie::Restrict).chain(mapped.reads.sources.clone()).filter_map(name).collect(),
             }
         };

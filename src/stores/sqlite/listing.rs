@@ -28,6 +28,7 @@ impl Session {
                     && !mapped.conditions.is_indirect
                     && map.pattern.is_none(),
                 parents: parents(Tie::Cascade).map(Into::into).collect(),
+                whole: mapped.belongs_to.as_ref().map(|tie| tie.parent.as_str().into()),
                 loose_parents: parents(Tie::Restrict)
                     .chain(map.lookups.sources(&mapped.reads))
                     .map(Into::into)

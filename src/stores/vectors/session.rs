@@ -86,6 +86,7 @@ impl<F: Folder> Reader for Session<F> {
             table: collection.into(),
             is_person: false,
             parents: Vec::new(),
+            whole: None,
             loose_parents: Vec::new(),
         };
         Ok(self.requestable(name).into_iter().map(role).collect())
