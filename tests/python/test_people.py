@@ -111,6 +111,8 @@ def test_a_restored_backup_is_noticed_and_erased_again(store):
     assert (library.read("usr_42"), library.read("usr_7"), files_with("usr_42")) == ([], ["usr_7 said 2"], [])
     forgetctl("check")
 
+    # Within one second, a new session's row can equal the erased one, value for value.
+    time.sleep(1)
     library.write("usr_42", 5, "usr_42 said more")
     forgetctl("check", status=5)
     assert (forgetctl("log replay --yes")["count"], library.read("usr_42")) == (0, ["usr_42 said more"])
