@@ -2,13 +2,11 @@
 
 use anyhow::Result;
 
-use crate::Bench;
 use crate::data::{self, FACTS_PER_SUBJECT, PROJECT, subject as id};
 use crate::measure::{Sample, alternate, beside_a_writer, report};
 use crate::site::Site;
+use crate::{Bench, QUICK_RUNS};
 
-/// Commands that take a fraction of a second are run more often, on one file.
-const QUICK_RUNS: u64 = 31;
 const REWRITE: &str = "VACUUM; PRAGMA wal_checkpoint(TRUNCATE);";
 
 type Work<'a> = &'a dyn Fn(&Site) -> Result<Sample>;

@@ -37,16 +37,36 @@ struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
+    /// One subject, beside VACUUM
     Subject,
+    /// One subject in three times the facts
     Growth,
+    /// 1,000 subjects, beside VACUUM
     List,
+    /// One subject without its scrub, beside DELETE
     Deferred,
+    /// Beside .import of CSV
     Import,
+    /// Small commands after ten times the history
     History,
-    Memory,
-    Stores,
+    /// The memory of an export, and of a list of fact ids
+    Ids,
+    /// The memory of a policy run, its proof and its replay
+    Policy,
+    /// The memory of one subject that has every record
+    Records,
+    /// Ten times the subjects of a LangGraph file
+    Langgraph,
+    /// A request beside ten times the holds
+    Holds,
+    /// Ten times the tables in a store
+    Tables,
+    /// A purge of a LangGraph file, beside the same in SQL
     Retention,
 }
+
+/// Commands that take a fraction of a second are run more often, on one file.
+const QUICK_RUNS: u64 = 31;
 
 pub struct Bench<'a> {
     folder: &'a Path,
@@ -72,7 +92,7 @@ fn main() -> Result<()> {
     let Options { facts, runs, folder, binary, parts, .. } = Options::parse();
     let (folder, binary) = (tempfile::tempdir_in(folder)?, binary.canonicalize()?);
     let bench = Bench { folder: folder.path(), binary: &binary, facts, runs };
-    println!("{facts} facts, median of {runs} runs\n");
+    println!("{facts} facts in {}, median of {runs} runs\n", folder.path().display());
     println!("| Work | Measured | Baseline | Ratio | Peak memory |\n| --- | --- | --- | --- | --- |");
     for part in Part::value_variants().iter().filter(|part| parts.is_empty() || parts.contains(part)) {
         match part {
@@ -82,8 +102,12 @@ fn main() -> Result<()> {
             Part::Deferred => ledger::deferred(&bench),
             Part::Import => ledger::import(&bench),
             Part::History => ledger::history(&bench),
-            Part::Memory => memory::all(&bench),
-            Part::Stores => stores::all(&bench),
+            Part::Ids => memory::fact_ids(&bench),
+            Part::Policy => memory::policy(&bench),
+            Part::Records => memory::one_subject(&bench),
+            Part::Langgraph => stores::langgraph(&bench),
+            Part::Holds => stores::holds(&bench),
+            Part::Tables => stores::tables(&bench),
             Part::Retention => retention::purge(&bench),
         }?;
     }

@@ -11,13 +11,7 @@ use crate::ledger::forget;
 use crate::measure::report_alone;
 use crate::site::Site;
 
-pub fn all(bench: &Bench) -> Result<()> {
-    fact_ids(bench)?;
-    policy(bench)?;
-    one_subject(bench)
-}
-
-fn fact_ids(bench: &Bench) -> Result<()> {
+pub fn fact_ids(bench: &Bench) -> Result<()> {
     let site = bench.ledger("whole", bench.facts)?;
     report_alone("`export`", site.forgetctl("export")?);
     let ids = data::facts(bench.facts, 1).step_by(10).map(|fact| fact.id);
@@ -25,7 +19,7 @@ fn fact_ids(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-fn policy(bench: &Bench) -> Result<()> {
+pub fn policy(bench: &Bench) -> Result<()> {
     let site = bench.ledger("events", 0)?;
     data::fill_events(&site.ledger(), data::facts(bench.facts, bench.facts / data::FACTS_PER_SUBJECT))?;
     site.forgetctl("policy toggle purge-events")?;
@@ -46,7 +40,7 @@ fn require_no_events(site: &Site) -> Result<()> {
     Ok(())
 }
 
-fn one_subject(bench: &Bench) -> Result<()> {
+pub fn one_subject(bench: &Bench) -> Result<()> {
     let site = bench.ledger("one", 0)?;
     data::fill(&site.ledger(), data::facts(bench.facts, 1))?;
     report_alone(&format!("One subject with {} records", bench.facts), site.forgetctl(&forget(0))?);

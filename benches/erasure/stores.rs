@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 use serde_json::json;
 
-use crate::Bench;
 use crate::data::subject;
 use crate::ledger::forget;
 use crate::measure::{Sample, alternate, report};
 use crate::site::Site;
+use crate::{Bench, QUICK_RUNS};
 
 /// As langgraph-checkpoint-sqlite makes them.
 pub const LANGGRAPH: &str = "
@@ -24,16 +24,26 @@ pub const LANGGRAPH: &str = "
         type TEXT, value BLOB,
         PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id, task_id, idx));";
 const CHECKPOINTS_PER_USER: u64 = 3;
+const USERS_PER_TABLE: u64 = 100;
 
-pub fn all(bench: &Bench) -> Result<()> {
-    let tenfold = |work: &str, size: u64, case: fn(&Bench, u64) -> Result<Sample>| -> Result<()> {
-        let samples = alternate(bench.runs, |_| Ok((case(bench, 10 * size)?, case(bench, size)?)))?;
-        report(&format!("{} {work}, against {size}", 10 * size), samples);
-        Ok(())
-    };
-    tenfold("subjects of a LangGraph file", 1_000, subjects)?;
-    tenfold("holds beside a request for a thread", 200, holds)?;
-    tenfold("tables in a store", 20, tables)
+pub fn langgraph(bench: &Bench) -> Result<()> {
+    let pair = |_| Ok((every_second_user(bench, 10_000)?, every_second_user(bench, 1_000)?));
+    report("10,000 subjects of a LangGraph file, against 1,000", alternate(bench.runs, pair)?);
+    Ok(())
+}
+
+pub fn holds(bench: &Bench) -> Result<()> {
+    let (many, few) = (with_holds(bench, 2_000)?, with_holds(bench, 200)?);
+    let pair = |number| Ok((request_thread(&many, 2 * number + 1)?, request_thread(&few, 2 * number + 1)?));
+    report("A request for a thread beside 2,000 holds, against 200", alternate(QUICK_RUNS, pair)?);
+    require_rows(&many, "checkpoints", (4_000 - QUICK_RUNS) * CHECKPOINTS_PER_USER)
+}
+
+pub fn tables(bench: &Bench) -> Result<()> {
+    let (many, few) = (with_tables(bench, 200)?, with_tables(bench, 20)?);
+    let pair = |number| Ok((many.forgetctl(&forget(number))?, few.forgetctl(&forget(number))?));
+    report("One subject in a store of 200 tables, against 20", alternate(QUICK_RUNS, pair)?);
+    require_rows(&many, "t199", USERS_PER_TABLE - QUICK_RUNS)
 }
 
 fn store(site: &Site) -> Result<Connection> {
@@ -48,7 +58,7 @@ fn numbers(count: u64) -> String {
 
 /// Each user has one thread.
 fn with_langgraph<'a>(bench: &Bench<'a>, users: u64) -> Result<Site<'a>> {
-    let site = bench.ledger("store", 0)?;
+    let site = bench.ledger(&format!("users-{users}"), 0)?;
     let numbers = numbers(users * CHECKPOINTS_PER_USER);
     store(&site)?.execute_batch(&format!(
         "{LANGGRAPH} {numbers}
@@ -67,39 +77,40 @@ fn require_rows(site: &Site, table: &str, expected: u64) -> Result<()> {
     Ok(())
 }
 
-/// Every second user goes.
-fn subjects(bench: &Bench, count: u64) -> Result<Sample> {
+fn every_second_user(bench: &Bench, count: u64) -> Result<Sample> {
     let site = with_langgraph(bench, 2 * count)?;
     let sample = site.forget_list("subject", (0..count).map(|number| subject(2 * number)))?;
     require_rows(&site, "checkpoints", count * CHECKPOINTS_PER_USER).map(|()| sample)
 }
 
-/// Every second user is held.
-fn holds(bench: &Bench, count: u64) -> Result<Sample> {
+/// The users with even numbers are held.
+fn with_holds<'a>(bench: &Bench<'a>, count: u64) -> Result<Site<'a>> {
     let site = with_langgraph(bench, 2 * count)?;
     for number in 0..count {
         site.forgetctl(&format!("hold add {} --reason dispute", subject(2 * number)))?;
     }
-    site.forgetctl("request create --keyspace app.checkpoints --id thread-1 --reason asked")?;
-    let sample = site.forgetctl(&format!("request approve {} --yes", site.printed("/id")?))?;
-    require_rows(&site, "checkpoints", (2 * count - 1) * CHECKPOINTS_PER_USER).map(|()| sample)
+    Ok(site)
 }
 
-/// Each table has a hundred users, and a foreign key to the first.
-fn tables(bench: &Bench, count: u64) -> Result<Sample> {
-    let site = bench.ledger("store", 0)?;
+fn request_thread(site: &Site, number: u64) -> Result<Sample> {
+    site.forgetctl(&format!("request create --keyspace app.checkpoints --id thread-{number} --reason asked"))?;
+    site.forgetctl(&format!("request approve {} --yes", site.printed("/id")?))
+}
+
+/// Each table has a row for each user, and a foreign key to the first.
+fn with_tables<'a>(bench: &Bench<'a>, count: u64) -> Result<Site<'a>> {
+    let site = bench.ledger(&format!("tables-{count}"), 0)?;
     let (db, mut map) = (store(&site)?, serde_json::Map::new());
     for table in (0..count).map(|number| format!("t{number}")) {
         db.execute_batch(&format!(
             "CREATE TABLE {table} (id INTEGER PRIMARY KEY, parent REFERENCES t0, user TEXT, body);
              {} INSERT INTO {table} SELECT n, n, format('usr_%07d', n), randomblob(100) FROM numbers",
-            numbers(100)
+            numbers(USERS_PER_TABLE)
         ))?;
         map.insert(table, json!({"where": "user = :subject"}));
     }
     drop(db);
     fs::write(site.folder.join("map.json"), json!({"tables": map}).to_string())?;
     site.forgetctl("store add app app.db --map map.json")?;
-    let sample = site.forgetctl(&forget(1))?;
-    require_rows(&site, "t1", 99).map(|()| sample)
+    Ok(site)
 }
