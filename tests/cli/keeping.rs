@@ -72,6 +72,27 @@ fn invoices_stay_with_their_personal_columns_overwritten() {
 }
 
 #[test]
+fn an_index_that_no_trigger_renews_is_admitted() {
+    let external = "CREATE VIRTUAL TABLE search USING fts5 (name, content = invoices, content_rowid = number);";
+    let (world, _app) = shop(&format!("{external} INSERT INTO search (search) VALUES ('rebuild')"), anonymised());
+    assert_eq!(world.delete_subject("usr_42")["scrub"], "limited");
+
+    let own = "CREATE VIRTUAL TABLE search USING fts5 (name);";
+    for (index, removal) in [
+        (own, "DELETE FROM search WHERE rowid = old.number"),
+        (external, "INSERT INTO search (search, rowid, name) VALUES ('delete', old.number, lower(old.name))"),
+    ] {
+        let filled = format!(
+            "{index} INSERT INTO search (rowid, name) SELECT number, lower(name) FROM invoices;
+             CREATE TRIGGER remove AFTER DELETE ON invoices BEGIN {removal}; END"
+        );
+        let (world, _app) = shop(&filled, anonymised());
+        assert_eq!(world.delete_subject("usr_42")["stores"][0]["uncovered"], json!(["search"]), "{index}");
+        assert!(world.holds("quillfeather"));
+    }
+}
+
+#[test]
 fn rows_kept_whole_are_no_return_and_no_orphans() {
     let (world, app) = with_file("CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ann', 'receipt')");
     attach(&world, json!({"notes": {"where": "user = :subject", "keep": {"reason": "audit"}}}));

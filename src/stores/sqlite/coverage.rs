@@ -11,6 +11,7 @@ use super::triggers::writes;
 use crate::base::error::Failure;
 use crate::base::text::quoted;
 use crate::sqlite::catalog::{Content, FullText, TableKind};
+use crate::sqlite::is_kept_with_other_text;
 use crate::stores::boundary::{Gaps, TableCoverage, TableStanding, Tie};
 use crate::stores::map::invalid;
 use crate::stores::rows::{Rows, by_table};
@@ -74,14 +75,17 @@ impl Session {
         gaps
     }
 
-    /// Whether an index has its own copy of rows that a `keep` overwrites, and no trigger to renew it.
+    /// Whether no trigger renews an index when a `keep` overwrites its rows, and the scrub cannot see that.
     fn misses_overwrites(&self, index: &Table) -> bool {
         let writes_it = |write: &Write| *write.table == *index.name;
-        !matches!(index.info.kind, TableKind::FullText(FullText { content: Content::External, .. }))
-            && self.tables.values().any(|source| {
-                self.overwrite_of(&source.name).is_some_and(|overwrite| !overwrite.writes.iter().any(writes_it))
-                    && writes(source).any(writes_it)
-            })
+        let is_checked_by_scrub = || {
+            matches!(index.info.kind, TableKind::FullText(FullText { content: Content::External, .. }))
+                && is_kept_with_other_text(&self.db, &index.name).is_ok_and(|has_other_text| !has_other_text)
+        };
+        self.tables.values().any(|source| {
+            self.overwrite_of(&source.name).is_some_and(|overwrite| !overwrite.writes.iter().any(writes_it))
+                && writes(source).any(writes_it)
+        }) && !is_checked_by_scrub()
     }
 
     /// A table whose owner is found through a row that goes, and that nothing ties to that row, keeps
