@@ -60,12 +60,18 @@ pub struct Candidates {
     tables: Vec<String>,
     /// One text holds all ids, since there may be millions.
     ids: String,
-    /// For each record, where its id ends and the position of its table.
-    ends: Vec<(u32, u32)>,
+    /// The oldest first. Rows of one age share pages, which a purge in that order writes only once.
+    records: Vec<Candidate>,
     /// Rows of records that are no candidates because a time cannot be read.
     pub undated: RowCounts,
     /// The table and id of the first few of those records.
     pub undated_examples: Vec<(String, String)>,
+}
+
+struct Candidate {
+    id: Range<u32>,
+    table: u32,
+    latest: Option<Timestamp>,
 }
 
 const MOST_EXAMPLES: usize = 100;
@@ -75,6 +81,7 @@ const MOST_EXAMPLES: usize = 100;
 struct Run {
     parts: Vec<String>,
     rows: u64,
+    latest: Option<Timestamp>,
     is_active: bool,
     is_undated: bool,
 }
@@ -93,13 +100,16 @@ impl Candidates {
                 run.rows += 1;
                 if role.rule.time.is_some() && !run.is_active {
                     match Timestamp::stored(time) {
-                        Some(time) => run.is_active = is_recent(time, cutoff),
+                        Some(time) => {
+                            (run.latest, run.is_active) = (run.latest.max(Some(time)), is_recent(time, cutoff))
+                        }
                         None => run.is_undated = true,
                     }
                 }
             })?;
             found.add(run);
         }
+        found.records.sort_unstable_by_key(|record| (record.table, record.latest, record.id.start));
         Ok(found)
     }
 
@@ -113,22 +123,22 @@ impl Candidates {
             }
         // What does not fit waits for the next run.
         } else if let Ok(end) = u32::try_from(self.ids.len() + id.len()) {
+            let table = self.tables.len() as u32 - 1;
+            self.records.push(Candidate { id: self.ids.len() as u32..end, table, latest: run.latest });
             self.ids.push_str(&id);
-            self.ends.push((end, self.tables.len() as u32 - 1));
         }
     }
 
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.records.len()
     }
 
     pub fn claims<'a>(&'a self, store: &'a str, positions: Range<usize>) -> Vec<Claim<'a>> {
-        let claim = |at: usize| {
-            let (start, (end, table)) = (at.checked_sub(1).map_or(0, |before| self.ends[before].0), self.ends[at]);
-            let id = &self.ids[start as usize..end as usize];
-            Claim::new(store, Selector::Key { table: &self.tables[table as usize], id })
+        let claim = |Candidate { id, table, .. }: &Candidate| {
+            let id = &self.ids[id.start as usize..id.end as usize];
+            Claim::new(store, Selector::Key { table: &self.tables[*table as usize], id })
         };
-        positions.map(claim).collect()
+        self.records[positions].iter().map(claim).collect()
     }
 }
 

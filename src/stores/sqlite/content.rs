@@ -15,12 +15,25 @@ const USUAL_ROW_BYTES: usize = 1_024;
 impl Session {
     /// `None` if the row is gone.
     pub(super) fn values(&self, row: &Row, columns: &[String]) -> Result<Option<Vec<KeyPart>>> {
-        let table = &self.tables[&*row.table];
-        let mut statement = self.db.prepare_cached(&table.select(columns, &table.is_row()))?;
-        table::bind(&mut statement, &row.key)?;
+        Ok(self.values_of(&self.tables[&*row.table], [row], columns)?.pop())
+    }
+
+    /// Of those rows of one table that are still there.
+    pub(super) fn values_of<'r>(
+        &self,
+        table: &Table,
+        rows: impl IntoIterator<Item = &'r Row>,
+        columns: &[String],
+    ) -> Result<Vec<Vec<KeyPart>>> {
+        let (mut statement, mut values) =
+            (self.db.prepare_cached(&table.select(columns, &table.is_row()))?, Vec::new());
         let read =
             |result: &rusqlite::Row<'_>| (0..columns.len()).map(|at| result.get_ref(at).map(KeyPart::from)).collect();
-        Ok(statement.raw_query().mapped(read).next().transpose()?)
+        for row in rows {
+            table::bind(&mut statement, &row.key)?;
+            values.extend(statement.raw_query().mapped(read).next().transpose()?);
+        }
+        Ok(values)
     }
 
     pub(super) fn exists(&self, row: &Row) -> Result<bool> {

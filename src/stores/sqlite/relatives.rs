@@ -61,10 +61,7 @@ impl Session {
 
     /// The values of some columns, in those of the rows that are in this table.
     fn tuples(&self, rows: &Rows, table: &Table, columns: &[String]) -> Result<BTreeSet<Vec<KeyPart>>> {
-        rows.iter()
-            .filter(|row| row.table == table.name)
-            .filter_map(|row| self.values(row, columns).transpose())
-            .collect()
+        Ok(BTreeSet::from_iter(self.values_of(table, rows.iter().filter(|row| row.table == table.name), columns)?))
     }
 
     fn rows_with(&self, table: &Table, columns: &[String], tuple: &[KeyPart]) -> Result<Rows> {
