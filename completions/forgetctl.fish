@@ -351,7 +351,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l output -d 'For an access request: the new file to write the package to' -r -F
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l subject -d 'For an access request: its subject\'s id, if an erasure has since removed it' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l subject -d 'For an access request: an id of its subject that an erasure has removed' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f

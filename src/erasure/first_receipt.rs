@@ -51,6 +51,8 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
             Origin::Retention(retention) => Some(retention.policy.clone()),
             _ => None,
         },
+        run_started_at: matches!(order.origin, Origin::Policy(_) | Origin::Retention(_))
+            .then_some(change.writer.opened_at),
         replay_of: if let Origin::Replay { original, .. } = &order.origin { Some(original.clone()) } else { None },
         postdated: BTreeSet::from_iter(postdated.cloned()).into_iter().collect(),
         ..Detail::default()

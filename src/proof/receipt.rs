@@ -140,6 +140,9 @@ pub struct Detail {
     pub request: Option<RequestDates>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<String>,
+    /// The same in all receipts of one `policy run`, which may commit in several turns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_started_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay_of: Option<Original>,
     /// References of records dated after the erasure, which a replay would take for new ones.

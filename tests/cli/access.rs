@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::people::{ANN, with_users};
 use crate::stores::attach_notes;
 use crate::world::*;
 
@@ -263,6 +264,50 @@ fn an_erasure_warns_of_a_pending_access_request_which_then_needs_the_id_again() 
 }
 
 #[test]
+fn a_package_covers_each_id_of_the_person_and_refuses_a_doubtful_one() {
+    let (world, app) = with_users("");
+    world.add_facts("default", "ANN@example.test", 2);
+    world.ok(&format!("subject link {ANN} ANN@example.test"));
+    for named in [ANN, "chat_9001", "usr_42 chat_9001"] {
+        let package = Package::of(&world, named);
+        assert_eq!((&package.approval["package"]["records"], package.approval.get("warnings")), (&json!(5), None));
+        assert_eq!(package.data["summary"]["subject_ids"].as_array().unwrap().len(), 4);
+        assert!(package.holds("more hazelnuts") && !package.holds("walnuts") && !package.holds("bo@"));
+    }
+    assert!(Package::of(&world, "usr_42 usr_7").approval["warnings"].to_string().contains("only if they are one"));
+
+    let id = ask(&world, "usr_42");
+    app.execute("INSERT INTO users VALUES ('usr_43', ?1, NULL)", [ANN]).unwrap();
+    world.fails(&format!("request approve {id} --output p.zip"), "ambiguous_subject");
+    assert_eq!(Package::answering(&world, &id, "--exact").approval["package"]["records"], 2);
+
+    app.execute("DELETE FROM users WHERE id = 'usr_43'", []).unwrap();
+    let exact = Package::answering(&world, &ask(&world, "usr_42"), "--exact");
+    assert!(exact.approval["warnings"].to_string().contains("chat_9001"));
+}
+
+#[test]
+fn kept_rows_are_sent_also_under_an_alias_that_the_erasure_took() {
+    let world = World::new();
+    attach(
+        &world,
+        "CREATE TABLE invoices (email, item); INSERT INTO invoices VALUES ('ann@example.test', 'a kettle');",
+        json!({"invoices": {"where": "email = :subject", "keep": {"reason": "tax law"}}}),
+    );
+    world.ok(&format!("subject link usr_42 {ANN}"));
+    assert!(Package::of(&world, "usr_42").holds("a kettle"));
+
+    let id = ask(&world, "usr_42");
+    assert!(world.delete_subject(ANN)["warnings"].to_string().contains(&id));
+    // This later receipt knows of no alias.
+    world.delete_subject("usr_42");
+    let plan = world.ok(&format!("request approve {id} --dry-run --subject usr_42"));
+    assert!(plan["warnings"].to_string().contains("erased under 1 more id"));
+    let package = Package::answering(&world, &id, &format!("--subject usr_42 --subject {ANN}"));
+    assert!(package.holds("a kettle") && package.approval.get("warnings").is_none());
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
     for (session, content) in [("n / 50", "printf('%.900c', 'x') || n"), ("n", "'message ' || n"), ("0", "x'c1' || n")]
@@ -274,13 +319,21 @@ fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
              INSERT INTO chat SELECT n, 'ann', 'session-' || ({session}), 'user', {content}, 1767225600 + n FROM numbers"
         );
         attach(&world, &script, json!({"chat": {"where": "user = :subject"}}));
-        let timed = world
-            .shell(&format!("env time -f '%M %e' \"$0\" --json request approve {} --output p.zip", ask(&world, "ann")));
-        assert_eq!(parse(&timed.stdout)["package"]["records"], 100_000);
-        let measured = stderr(&timed);
-        let (kib, seconds) = measured.trim().split_once(' ').unwrap();
-        let mib = kib.parse::<u64>().unwrap() / 1_024;
-        println!("sessions by {session}, content {content}: {mib} MiB, {seconds} s");
-        assert!(mib < 150);
+        assert_is_packed_in_150_mib(&world, &format!("sessions by {session}, content {content}"));
     }
+    let world = World::new();
+    world.add_facts("default", "ann", 100_000);
+    assert_is_packed_in_150_mib(&world, "facts");
+}
+
+/// For a world in which ann has 100,000 records.
+pub fn assert_is_packed_in_150_mib(world: &World, name: &str) {
+    let approve = format!("request approve {} --output p.zip", ask(world, "ann"));
+    let timed = world.shell(&format!("env time -f '%M %e' \"$0\" --json {approve}"));
+    assert_eq!(parse(&timed.stdout)["package"]["records"], 100_000);
+    let measured = stderr(&timed);
+    let (kib, seconds) = measured.trim().split_once(' ').unwrap();
+    let mib = kib.parse::<u64>().unwrap() / 1_024;
+    println!("{name}: {mib} MiB, {seconds} s");
+    assert!(mib < 150);
 }

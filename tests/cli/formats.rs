@@ -3,10 +3,13 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
+use crate::access::Package;
+use crate::letters::assert_letter;
 use crate::world::*;
 
-/// Files that format 1 wrote. They are never made again: a new format adds a folder beside them.
+/// Files that an earlier release wrote. They are never made again: a new format adds a folder beside them.
 fn fixture(name: &str) -> World {
     World::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name))
 }
@@ -59,12 +62,14 @@ fn a_migrated_ledger_has_the_schema_of_a_new_one() {
     let schema = |world: &World| -> Vec<String> {
         world.app().prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     };
-    let (old, new) = (format_one(), World::new());
-    assert_ne!(schema(&old), schema(&new));
-    old.ok("policy toggle purge-events");
-    assert_eq!((format_of(&old), schema(&old)), (3, schema(&new)));
+    let new = World::new();
     assert_eq!(format_of(&new), 3);
-    old.assert_sound();
+    for old in [format_one(), format_two()] {
+        assert_ne!(schema(&old), schema(&new));
+        old.ok("policy toggle purge-events");
+        assert_eq!((format_of(&old), schema(&old)), (3, schema(&new)));
+        old.assert_sound();
+    }
 }
 
 #[test]
@@ -83,7 +88,10 @@ fn reading_a_rehearsal_and_a_refusal_leave_format_one_as_it_is() {
 /// The erasure of usr_42 has committed in `first`, has noted its rows but not committed in `second`,
 /// and has not reached `third`. That of usr_9 was overtaken by a request, and left unfinished.
 fn stopped() -> World {
-    let world = fixture("format-1-stopped");
+    with_stores_here(fixture("format-1-stopped"))
+}
+
+fn with_stores_here(world: World) -> World {
     let folder = world.folder().canonicalize().unwrap();
     let sql = "UPDATE attached_stores SET path = ?1 || '/' || name || '.db', ledger_path = ?1 || '/ledger.db'";
     world.app().execute(sql, [folder.to_str()]).unwrap();
@@ -143,4 +151,91 @@ fn format_ones_proof_of_stores_verifies_and_cannot_be_given_a_coverage() {
     proof["coverage"] = json!("full");
     world.write("proof.json", proof.to_string());
     assert_eq!(world.fails(verify, "verification_failed")["field"], "coverage");
+}
+
+/// usr_42 was erased on request, usr_5 was refused, usr_7's request is extended, and usr_9 is held.
+/// The erasure of usr_8 has committed in `first`, and has not reached `second`.
+fn format_two() -> World {
+    let world = with_stores_here(fixture("format-2"));
+    world.sql("UPDATE attached_stores SET given_path = path");
+    world
+}
+
+/// A later release may add fields, and changes none.
+#[track_caller]
+fn assert_keeps(old: &Value, new: &Value) {
+    match (old, new) {
+        (Value::Object(old), _) => {
+            let lasting = old.iter().filter(|(name, _)| *name != "days_left");
+            lasting.for_each(|(name, value)| assert_keeps(value, new.get(name).expect(name)));
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).for_each(|(old, new)| assert_keeps(old, new));
+        }
+        _ => assert_eq!(old, new),
+    }
+}
+
+#[test]
+fn format_two_is_read_whole_and_left_as_it_is() {
+    let world = format_two();
+    let before = world.read("ledger.db");
+    assert_eq!(world.export(), world.read_text("export.jsonl"));
+    assert_keeps(&parse(&world.read("receipts.json")), &world.ok("receipt list"));
+    let requests = world.ok("request list");
+    assert_keeps(&parse(&world.read("requests.json")), &requests);
+    world.ok("log verify --verifier-key verifier.key --extends checkpoint.txt");
+    let verdict = world.ok("proof verify proof.json --verifier-key verifier.key --records erased.jsonl");
+    assert_eq!(verdict["records_matched"], 11);
+    assert_eq!(world.ok(&format!("proof show {}", text(&verdict["id"])))["proof_hash"], verdict["proof_hash"]);
+
+    for (request, state) in requests["requests"].as_array().unwrap().iter().zip(["done", "refused", "extended"]) {
+        assert_eq!(request["kind"], "erasure");
+        assert_letter(&world, &text(&request["id"]), state, &["to erase your data"]);
+    }
+    let total = &world.ok("report")["total"];
+    assert_eq!([&total["fulfilled_in_whole"], &total["refused"], &total["pending"]], [1, 1, 1]);
+    world.ok("subject show usr_7");
+    world.fails("check", "check_failed");
+    world.fails("forget subject usr_9 --mode delete --yes", "legal_hold");
+    assert!(format_of(&world) == 2 && world.read("ledger.db") == before);
+}
+
+#[test]
+fn format_two_migrates_finishes_its_erasure_and_rotates_its_key() {
+    let world = format_two();
+    let unfinished = world.ok("receipt list --subject usr_8")["receipts"][0].clone();
+    let receipt = world.delete_subject("usr_8");
+    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], 3));
+    assert_eq!((rows_deleted(&receipt), &receipt["scrub"]), (vec![json!(1); 2], &json!("complete")));
+    world.assert_gone("stopped4");
+
+    world.ok("log rotate-key");
+    assert!(Package::of(&world, "usr_7").holds("public2"));
+    let pending = text(&world.ok("request list --status pending")["requests"][0]["id"]);
+    world.ok(&format!("request approve {pending} --yes"));
+    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
+    world.ok("report --proofs proofs");
+    assert_eq!(world.ok("proof verify proofs --verifier-key verifier.key")["count"], 3);
+    world.ok("log verify --verifier-key verifier.key --extends checkpoint.txt");
+    world.assert_sound();
+}
+
+#[test]
+fn format_twos_audit_log_replays() {
+    let world = fixture("format-2");
+    world.remove("ledger.db");
+    world.ok("init");
+    let lost = &world.ok("log replay --yes")["lost"]["pending_requests"];
+    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
+    // The log has no plain ids, so the pending request cannot come back.
+    assert_eq!(*lost, json!([parse(&world.read("requests.json"))["requests"][2]["id"]]));
+    assert_eq!(world.ok("request list")["count"], 2);
+    world.ok("log verify --extends checkpoint.txt");
+}
+
+#[test]
+fn a_released_migration_never_changes() {
+    let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/2.sql")));
+    assert_eq!(hash, "2cd564402dae4e9218df9bfec66f55d69d708e9da49b81c8ab5473a9d47caea0");
 }

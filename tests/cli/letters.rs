@@ -4,6 +4,9 @@ use chrono::TimeDelta;
 use serde_json::json;
 
 use crate::access::ask;
+use crate::app::{adding, with_file};
+use crate::keeping::{SHOP, anonymised, shop_map};
+use crate::people::{ANN, with_users};
 use crate::stores::attach_notes;
 use crate::world::*;
 
@@ -105,4 +108,26 @@ fn a_partial_answer_says_so_and_why() {
     let erasure = world.request("subjects", "usr_42");
     world.ok(&format!("request approve {erasure} --yes"));
     assert_letter(&world, &erasure, "done", &admitted);
+}
+
+#[test]
+fn kept_rows_are_told_with_their_reason() {
+    let (world, _app) = with_file(SHOP);
+    world.ok(&adding(&world, "app", &shop_map(anonymised())));
+    let id = world.request("subjects", "usr_42");
+    world.ok(&format!("request approve {id} --yes"));
+    let overwritten = r#"the values of "address", "customer", "name" in your records of "invoices""#;
+    assert_letter(&world, &id, "done", &["only in part", overwritten, "kept 2 records", "The reason is: tax law"]);
+}
+
+#[test]
+fn aliases_and_a_subject_that_was_skipped_for_a_hold_are_told() {
+    let (world, _app) = with_users("");
+    world.ok("hold add usr_7 --reason lawsuit");
+    let id = world.request("subjects", &format!("{ANN} usr_7 nobody"));
+    world.ok(&format!("request approve {id} --yes --skip-held"));
+    let held = "For 1 of the 3 identifiers in your request we erased nothing, since we must preserve";
+    let missing = "For 1 of the 3 identifiers in your request we found nothing";
+    assert_letter(&world, &id, "done", &["only in part", held, missing, "2 other identifiers", "!lawsuit", "!usr_"]);
+    assert_eq!(world.ok("report")["total"]["fulfilled_in_part"], 1);
 }

@@ -108,6 +108,8 @@ fn a_rule_with_many_records_gives_several_receipts_that_a_replay_repeats() {
         assert_eq!((&done["count"], sum(&done, "events_deleted")), (&2.into(), EVENTS));
         assert_eq!(world.ok(&format!("proof show {}", text(&receipts(&done)[1]["forget_id"])))["events_deleted"], 10);
         world.assert_gone("secret-old");
+        let retention = &world.ok("report")["retention"][0];
+        assert_eq!([&retention["runs"], &retention["deleted"]], [1, EVENTS]);
     }
     world.assert_sound();
 }

@@ -33,7 +33,7 @@ pub struct Args {
     /// For an access request: the new file to write the package to
     #[arg(long, value_name = "FILE.zip", value_hint = FilePath)]
     output: Option<PathBuf>,
-    /// For an access request: its subject's id, if an erasure has since removed it
+    /// For an access request: an id of its subject that an erasure has removed
     #[arg(long, value_name = "ID", value_hint = Other)]
     subject: Vec<String>,
     #[command(flatten)]

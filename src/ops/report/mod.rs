@@ -149,10 +149,11 @@ fn retention<'r>(receipts: impl Iterator<Item = &'r Receipt>) -> Vec<Retention> 
     for (policy, receipt) in receipts.filter_map(|receipt| Some((receipt.detail.policy.clone()?, receipt))) {
         by_policy.entry(policy).or_default().push(receipt);
     }
+    // Before format 3 a run was one transaction, so its receipts had one time.
+    let run_of = |receipt: &Receipt| receipt.detail.run_started_at.unwrap_or(receipt.created_at);
     let sum = |(policy, receipts): (String, Vec<&Receipt>)| Retention {
         policy,
-        // A run has a receipt for each project, all of one time.
-        runs: BTreeSet::from_iter(receipts.iter().map(|receipt| receipt.created_at)).len(),
+        runs: BTreeSet::from_iter(receipts.iter().copied().map(run_of)).len(),
         deleted: receipts
             .iter()
             .map(|receipt| receipt.detail.leaf_count.saturating_sub(receipt.detail.not_found_count))

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
+use super::asker::Asker;
 use super::{approvable, invalid};
 use crate::audit::Writer;
 use crate::base::error::Kind;
@@ -15,7 +16,6 @@ use crate::erasure::Run;
 use crate::ledger::requests::Request;
 use crate::ops::package::{self, Holdings, omissions};
 use crate::proof::entry::{Event, RequestState, RequestStatus};
-use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
 use crate::proof::package::Contents;
 use crate::proof::receipt::Coverage;
@@ -46,9 +46,12 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     );
     let output = delivery.output.map(|path| NewFile::at(path, "output")).transpose()?;
     let (id, project) = (request.state.id.clone(), &*request.state.project_id);
-    let subjects = subjects_of(writer, &request, delivery.subjects)?;
+    let asker = Asker::of(writer, &request, delivery.subjects, delivery.exact)?;
+    let subjects = Vec::from_iter(asker.ids.iter().map(String::as_str));
     let holdings = Holdings { ledger: &writer.ledger, project, subjects: &subjects };
-    let judge = |contents: &Contents| judge(writer, &holdings, contents, delivery);
+    let judge = |contents: &Contents| {
+        judge(writer, &holdings, contents, delivery).map(|warnings| [warnings, asker.warnings.clone()].concat())
+    };
     let Some(output) = output.filter(|_| !delivery.run.is_rehearsal()) else {
         let contents = holdings.each(|_| Ok(()))?;
         return Ok(Answer { id, sha256: None, warnings: judge(&contents)?, contents });
@@ -76,20 +79,6 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     Ok(Answer { id, sha256: Some(package.sha256), contents: package.contents, warnings })
 }
 
-fn subjects_of<'a>(writer: &Writer, request: &'a Request, given: &'a [String]) -> Result<Vec<&'a str>> {
-    let Request { state, plain_ids, .. } = request;
-    let logged = |id: &str| LoggedId::from(writer.key.subject_ref(&state.project_id, id));
-    if let Some(stranger) = given.iter().find(|id| !state.target_ids.contains(&logged(id))) {
-        bail!(invalid("subject", format!("the request does not name {}", quoted(stranger))));
-    }
-    let recall = |(plain, reference): (&'a Option<String>, &LoggedId)| {
-        plain.as_ref().or_else(|| given.iter().find(|id| logged(id) == *reference)).map(String::as_str)
-    };
-    let erased = invalid("subject", "the subject was erased after this request was filed, and its id went with it")
-        .hint("give the id with --subject; the package will hold what the erasure left");
-    Ok(plain_ids.iter().zip(&state.target_ids).map(recall).collect::<Option<_>>().ok_or(erased)?)
-}
-
 /// Refuses a package that would mislead, and returns what the operator should know before sending it.
 fn judge(
     writer: &Writer,
@@ -114,12 +103,6 @@ fn judge(
     }
     if contents.records == 0 {
         warnings.push("the subject has no data in this project".to_owned());
-    }
-    if subjects.len() > 1 {
-        warnings.push(format!(
-            "one package has the data of {}: send it only if they are one person",
-            quoted_list(subjects)
-        ));
     }
     for (subject, others) in Presence::open(ledger, project)?.near_spellings(subjects)? {
         warnings.push(format!(

@@ -3,6 +3,7 @@
 mod access;
 mod amend;
 mod approve;
+mod asker;
 mod create;
 mod deadline;
 mod letter;

@@ -128,3 +128,16 @@ fn a_secret_is_withheld_from_a_table_and_from_its_heirs() {
     assert!(package.holds("Oslo") && package.holds("Turku") && !package.holds("xyzzy"));
     world.fails_saying(&server.adding(&world, &map("tokn")), "invalid_input", "no such column");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
+fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
+    let server = Server::new();
+    server.sql(
+        "CREATE TABLE chat AS SELECT n AS id, 'ann' AS owner, n / 50 AS session_id, 'user' AS role,
+             repeat('x', 900) || n AS content FROM generate_series(1, 100000) AS n;
+         ALTER TABLE chat ADD PRIMARY KEY (id)",
+    );
+    let world = server.attached(&json!({"tables": {"chat": {"where": "owner = :subject"}}}));
+    crate::access::assert_is_packed_in_150_mib(&world, "PostgreSQL");
+}

@@ -34,8 +34,12 @@ pub(super) fn tell(body: &mut Body, ledger: &Ledger, request: &RequestState, for
             "Another erasure of the same data, which has a receipt of its own, did what this one had left undone.",
         );
     } else if detail.deleted_count > 0 && detail.not_found_count > 0 {
-        let (missing, all) = (detail.not_found_count, detail.target_ids.len());
+        let (missing, all) = (detail.not_found_count, detail.target_ids.len() + detail.skipped_held.len());
         body.say(format!("For {missing} of the {all} identifiers in your request we found nothing to erase."));
+    }
+    let aliases = detail.aliases.values().map(|ids| ids.len() as u64).sum();
+    if aliases > 0 {
+        body.say(format!("We also looked under {} by which we knew you.", counted(aliases, "other identifier")));
     }
     if receipt.scope != Scope::Subject {
         body.say("This concerned only the records that your request named, and not all that we hold about you.");
@@ -81,6 +85,14 @@ fn left(detail: &Detail) -> Vec<String> {
     if detail.remaining.unwrap_or_default() != Remaining::default() {
         items.push(format!("Other records in {} may still repeat what was erased.", place(None)));
     }
+    if !detail.skipped_held.is_empty() {
+        let held = detail.skipped_held.len();
+        let all = held + detail.target_ids.len();
+        items.push(format!(
+            "For {held} of the {all} identifiers in your request we erased nothing, since we must preserve that \
+             data for legal reasons."
+        ));
+    }
     items.extend(detail.stores.iter().flat_map(left_in));
     for name in &detail.stores_not_reached {
         items.push(format!("We did not search {}.", place(Some(name))));
@@ -102,15 +114,13 @@ fn left_in(report: &StoreReport) -> Vec<String> {
         let but = if report.columns_overwritten.contains_key(table) { ", without the values named above" } else { "" };
         items.push(format!("We kept {} of {} in {place}{but}.{reason}", counted(count, "record"), quoted(table)));
     }
-    if !report.rows_held.is_empty() {
-        items.push(format!(
-            "We kept {} in {place} that we must preserve for legal reasons.",
-            records(&report.rows_held)
-        ));
-    }
-    if !report.rows_shared.is_empty() {
-        items
-            .push(format!("We kept {} in {place} that you may share with someone else.", records(&report.rows_shared)));
+    for (counts, why) in [
+        (&report.rows_held, "that we must preserve for legal reasons"),
+        (&report.rows_shared, "that you may share with someone else"),
+        (&report.rows_newer, "from after the day on which we first erased your data"),
+        (&report.rows_undated, "whose age we could not tell"),
+    ] {
+        items.extend((!counts.is_empty()).then(|| format!("We kept {} in {place} {why}.", records(counts))));
     }
     if report.failed {
         items.push(format!("This erasure did not finish in {place}."));
