@@ -20,7 +20,7 @@ use crate::proof::entry::RequestState;
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::RowCounts;
 use crate::readable::{self, Reading};
-use crate::stores::{RecordName, Store, count_by_table};
+use crate::stores::{RecordName, ShownRow, Store, count_by_table};
 use crate::subjects::held;
 use crate::subjects::people::{Alias, People, Person};
 use crate::subjects::presence::Presence;
@@ -177,7 +177,7 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
         store.each_named(&share.taken, |row, name, content| {
             let (entry, time) = (entries.entry(name).or_default(), times.get(row).copied().flatten());
             // A conversation's latest row may hold no words, only ids.
-            let reading = Reading::of(store.shown(row, content).columns);
+            let reading = Reading::of(ShownRow::of(&*store.reader, row, content).columns);
             let (has_words, text) = (reading.has_words(), reading.line());
             let rank = Some((has_words, readable::is_prose(&text), time));
             if rank > entry.rank {

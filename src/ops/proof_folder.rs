@@ -1,6 +1,6 @@
 //! Checks a folder of proofs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use crate::proof::merkle::Hash;
 use crate::proof::note::VerifierKey;
 use crate::proof::receipt::Coverage;
 use crate::proof::rejected;
+use crate::proof::rotation::Rotation;
 
 #[derive(Serialize)]
 pub struct Checked {
@@ -69,6 +70,8 @@ fn name(path: &Path) -> String {
 struct Seen {
     files: HashMap<String, String>,
     roots: HashMap<u64, Hash>,
+    /// By the size of the log.
+    rotations: BTreeMap<u64, Vec<Rotation>>,
 }
 
 impl Seen {
@@ -78,6 +81,12 @@ impl Seen {
             *self.roots.entry(checkpoint.size).or_insert(checkpoint.root) == checkpoint.root,
             rejected(format!("the log was forked: another proof has other first {} entries", checkpoint.size))
         );
+        // Whoever holds a replaced key can go on signing with it, or vouch for a key of their own.
+        let (size, own) = (checkpoint.size, proof.key_rotations.as_slice());
+        let follows = self.rotations.range(..=size).next_back().is_none_or(|(_, earlier)| own.starts_with(earlier));
+        let precedes = self.rotations.range(size..).next().is_none_or(|(_, later)| later.starts_with(own));
+        ensure!(follows && precedes, rejected("the log was forked: another proof has other rotations of its key"));
+        self.rotations.insert(size, own.to_vec());
         let first = self.files.entry(proof.forget_id).or_insert_with(|| name(path));
         ensure!(*first == name(path), rejected(format!("it proves the same erasure as {first}")));
         let Proof { id, erased_at, deleted_count, coverage, proof_hash, .. } = proof;

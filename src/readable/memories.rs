@@ -13,7 +13,10 @@ pub(super) fn take(row: &mut Value) -> Option<String> {
         return fact(row);
     }
     if row.get("prefix").is_some() && row.get("key").is_some() {
-        return item(row.get_mut("value")?, take_any);
+        let text = item(row.get_mut("value")?, take_any)?;
+        // The key may be what gives the value its sense, as `allergy` does, or only a number or a UUID.
+        let name = row.text_at("key").filter(|key| !key.is_empty() && !key.contains(|it: char| it.is_ascii_digit()));
+        return Some(name.map(|name| format!("{}: {text}", label(name))).unwrap_or(text));
     }
     if !VECTOR_NAMES.iter().any(|name| row.get(name).is_some()) {
         return row.take_text("memory");

@@ -1,5 +1,6 @@
 //! Turns a stored row into what a person can read. Nothing in it is ever executed.
 
+pub mod credentials;
 mod decoding;
 mod json;
 mod memories;

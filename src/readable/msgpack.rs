@@ -1,5 +1,6 @@
 //! Reads MessagePack, with the extensions in which LangGraph wraps Python's objects.
 
+use super::credentials::SECRET_VALUE;
 use super::value::Value;
 use crate::base::json::MAX_DEPTH;
 
@@ -31,7 +32,9 @@ fn value(packed: rmpv::Value, depth: usize) -> Value {
         rmpv::Value::Ext(code, bytes) => match (code, read_at(&bytes, depth + 1)) {
             // A module, a class, its arguments, and perhaps the method to call.
             (0..=5, Some(Value::List(mut call))) if matches!(call[..], [Value::Text(_), Value::Text(_), _, ..]) => {
-                call.swap_remove(2)
+                let arguments = call.swap_remove(2);
+                let is_secret = matches!(call[1].text(), Some("SecretStr" | "SecretBytes" | "Secret"));
+                if is_secret { Value::object([(SECRET_VALUE, arguments)]) } else { arguments }
             }
             (0.., Some(container @ (Value::List(_) | Value::Map(_)))) => container,
             _ => Value::Bytes(bytes),

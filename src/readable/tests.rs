@@ -49,6 +49,8 @@ fn a_line_is_what_the_row_says() {
         (json!({"channel": "messages", "value": [["user", "first"], ["ai", "last"]]}), "last"),
         (json!({"memory": "\"likes tea\"", "input": "a much longer text"}), "likes tea"),
         (json!({"payload": {"data": "likes tea"}, "vector": "[0.5]"}), "likes tea"),
+        (json!({"prefix": "m.ann", "key": "allergic_to", "value": {"text": "nuts"}}), "Allergic to: nuts"),
+        (json!({"prefix": "m.ann", "key": "0c5f4f0e", "value": {"text": "likes tea"}}), "likes tea"),
         (json!({"predicate": "home_city", "value": "Oslo", "status": "superseded"}), "Home city: Oslo (superseded)"),
         (json!({"id": "0c5f4f0e-6a51-4d0b", "at": "2026-01-01 10:00:00", "note": "\"a b\""}), "\"a b\""),
     ] {

@@ -110,6 +110,9 @@ pub struct EachTable {
     times_in: Option<String>,
     /// If given, only the tables that have one of these for their key expire.
     expiring_keys: Option<Vec<String>>,
+    /// Secret in each table that has them.
+    #[serde(default)]
+    secret: Vec<String>,
 }
 
 impl EachTable {
@@ -126,6 +129,7 @@ impl EachTable {
             time: (!times.is_empty()).then(|| format!("coalesce({}, NULL)", times.join(", "))),
             expires: (!may_expire).then_some(false),
             id_column: (!key.is_empty()).then_some(Columns::Several(key)),
+            secret: self.secret.iter().filter(|column| has_column(column)).cloned().collect(),
             ..Rule::default()
         }
     }
@@ -175,6 +179,11 @@ impl Map {
     /// Whether any `keep` has a `set`.
     pub fn overwrites(&self) -> bool {
         self.tables.values().filter_map(|rule| rule.keep.as_ref()).any(|keep| !keep.set.is_empty())
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.tables.values().any(|rule| !rule.secret.is_empty())
+            || self.each_table.as_ref().is_some_and(|each| !each.secret.is_empty())
     }
 
     pub fn has_times(&self) -> bool {

@@ -5,6 +5,7 @@ mod boundary;
 mod chroma;
 mod database;
 mod directory;
+mod disclosure;
 pub mod draft;
 pub mod expiry;
 mod family;
@@ -36,6 +37,7 @@ pub use self::boundary::{
     TableCoverage, TableStanding, Timeouts,
 };
 pub use self::database::{Database, Store};
+pub use self::disclosure::{Disclosure, disclosures};
 pub use self::history::{scan, scrub};
 pub use self::lines::each_line;
 pub use self::mentions::mentions;
@@ -43,6 +45,7 @@ pub use self::postgres::refuse_password;
 pub use self::records::RecordName;
 pub use self::rows::{Row, Rows, count_by_table};
 pub use self::selection::{Selection, Share, Spared, held_rows, select};
+pub use self::shown::ShownRow;
 use self::vectors::Vectors;
 
 /// The kind of store that lives at an address.

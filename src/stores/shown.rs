@@ -1,32 +1,32 @@
-//! A store's rows as a person may be shown them: decoded, and without their secrets.
+//! A store's row as a person may be shown it: decoded, and without its secrets.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
 
-use super::boundary::Content;
-use super::database::Store;
-use super::rows::{Row, Rows};
-use crate::readable::{self, value::Value};
+use super::boundary::{Content, Reader};
+use super::rows::Row;
+use crate::readable::{self, credentials, value::Value};
 
-pub struct ShownRow<'a> {
-    pub table: &'a str,
+pub struct ShownRow {
     pub columns: Value,
-    /// The secret columns that it has a value in.
-    pub withheld: Vec<String>,
+    /// The secret columns that it has a value in, and `COLUMN.KIND` for a credential within another.
+    pub withheld: BTreeSet<String>,
 }
 
-impl Store {
-    pub fn each_shown(&self, rows: &Rows, mut visit: impl FnMut(ShownRow<'_>) -> Result<()>) -> Result<()> {
-        self.reader.each_row(rows, &mut |row, content| visit(self.shown(row, content)))
-    }
-
-    pub fn shown<'r>(&self, row: &'r Row, content: Content) -> ShownRow<'r> {
-        let (mut columns, mut withheld) = (readable::decode(&content.json), Vec::new());
-        let secrets = self.reader.secret_columns(row);
+impl ShownRow {
+    pub fn of(reader: &dyn Reader, row: &Row, content: Content) -> Self {
+        let (mut columns, mut withheld) = (readable::decode(&content.json), BTreeSet::new());
+        let secrets = reader.secret_columns(row);
         if let Value::Map(entries) = &mut columns {
-            let is_secret = |name: &str| secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name));
-            let taken = entries.extract_if(.., |(name, _)| name.text().is_some_and(is_secret));
-            withheld.extend(taken.filter(|(_, value)| *value != Value::Null).filter_map(|(name, _)| name.as_id()));
+            entries.retain_mut(|(name, value)| {
+                let name = name.text().unwrap_or_default();
+                if secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name)) {
+                    withheld.extend((*value != Value::Null).then(|| name.to_owned()));
+                    return false;
+                }
+                credentials::take(value, &mut |kind| _ = withheld.insert(format!("{name}.{kind}")));
+                true
+            });
         }
-        ShownRow { table: self.reader.table_name(&self.name, &row.table), columns, withheld }
+        Self { columns, withheld }
     }
 }

@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::letters::assert_letter;
 use crate::people::{ANN, with_users};
 use crate::stores::attach_notes;
 use crate::world::*;
@@ -188,6 +189,89 @@ fn secrets_and_shared_rows_are_withheld_and_said_to_be() {
 }
 
 #[test]
+fn the_maps_of_one_database_are_heeded_together() {
+    let world = World::new();
+    let mail = "sender = :subject OR reader = :subject";
+    attach(
+        &world,
+        "CREATE TABLE mail (sender, reader, body, code);
+         INSERT INTO mail VALUES ('ann', 'ann', 'to myself', 'xyzzy'), ('bob', 'ann', 'from another', NULL);",
+        json!({"mail": {"where": mail}}),
+    );
+    world.write("same.json", json!({"tables": {"mail": {"where": mail, "shared": "sender <> reader"}}}).to_string());
+    world.ok("store add same app.db --map same.json");
+    let package = Package::of(&world, "ann");
+    assert!(package.holds("to myself") && !package.holds("from another"));
+    assert_eq!(package.approval["package"]["records"], 1);
+
+    let id = ask(&world, "ann");
+    let tables = json!({"mail": {"where": mail, "secret": ["code"]}, "gone": {"personal": false}});
+    world.write("far.json", json!({"tables": tables}).to_string());
+    world.connect("app.db").execute_batch("CREATE TABLE gone (x)").unwrap();
+    world.ok("store add far app.db --map far.json --project far");
+    world.connect("app.db").execute_batch("DROP TABLE gone").unwrap();
+    world.fails_saying(&format!("request approve {id} --output p.zip"), "invalid_input", "of the store far");
+}
+
+#[test]
+fn a_cascade_neither_brings_in_an_uncovered_table_nor_keeps_out_the_persons_own_row() {
+    let world = World::new();
+    attach(
+        &world,
+        "CREATE TABLE users (id TEXT PRIMARY KEY, street);
+         CREATE TABLE posts (id INTEGER PRIMARY KEY, author REFERENCES users ON DELETE CASCADE, body);
+         CREATE TABLE replies (post REFERENCES posts ON DELETE CASCADE, author, body);
+         CREATE TABLE flags (post REFERENCES posts ON DELETE CASCADE, body);
+         INSERT INTO users VALUES ('ann', 'Elm Street'), ('bob', 'Oak Lane');
+         INSERT INTO posts VALUES (1, 'ann', 'my first'), (2, 'ann', 'my second');
+         INSERT INTO replies VALUES (1, NULL, 'by the assistant'), (2, 'bob', 'by another');
+         INSERT INTO flags VALUES (1, 'reported by a neighbour');",
+        json!({"users": {"where": "id = :subject"}, "posts": {"where": "author = :subject"},
+               "replies": {"where": "author = :subject"}}),
+    );
+    let package = Package::of(&world, "ann");
+    let texts = ["Elm Street", "my first", "by the assistant", "by another", "neighbour", "Oak Lane"];
+    assert_eq!(texts.map(|text| package.holds(text)), [true, true, true, false, false, false]);
+    let source = &package.approval["package"]["sources"][1];
+    assert_eq!(json!([source["uncovered"], source["rows_shared"]]), json!([["flags"], {"posts": 1}]));
+}
+
+#[test]
+fn rows_under_a_name_that_holds_the_id_make_a_package_partial() {
+    let world = World::new();
+    let rows = "CREATE TABLE chats (name, body); INSERT INTO chats VALUES ('chat-ann-old', 'perhaps hers')";
+    world.connect("app.db").execute_batch(rows).unwrap();
+    let chats = json!({"where": "name = :pattern", "id_column": "name", "unowned": "0"});
+    world.write("app.json", json!({"tables": {"chats": chats}}).to_string());
+    world.ok("store add app app.db --map app.json --pattern chat-{subject}");
+    let package = Package::of(&world, "ann");
+    assert!(!package.holds("perhaps hers") && package.page.contains("may not be complete"));
+    let told = ["no data about you that we can send you", "1 record in our database \"app\" that you may share"];
+    assert_letter(&world, &text(&package.approval["id"]), "done", &told);
+
+    world.ok("store add old app.db --map app.json --pattern chat-{subject}-old");
+    let package = Package::of(&world, "ann");
+    assert!(package.holds("perhaps hers") && package.approval["package"]["coverage"] == "full");
+}
+
+#[test]
+fn credentials_within_a_column_are_withheld_and_their_keys_are_not_logged() {
+    let world = World::new();
+    attach(
+        &world,
+        r#"CREATE TABLE runs (user, state);
+           INSERT INTO runs VALUES ('ann', '{"ann-OpenAI-API-Key": "xyzzy", "next_page_token": "page two",
+               "tools": [{"cache": "{\"refreshToken\": \"xyzzy\", \"token\": \"xyzzy\", \"scope\": \"calendar\"}"}]}');"#,
+        json!({"runs": {"where": "user = :subject"}}),
+    );
+    let package = Package::of(&world, "ann");
+    assert!(!package.holds("xyzzy") && package.holds("page two") && package.holds("calendar"));
+    let withheld = &package.approval["package"]["sources"][1]["columns_withheld"];
+    assert_eq!(withheld["runs"], json!(["state.api_key", "state.refresh_token", "state.token"]));
+    assert!(package.page.contains("state.api_key") && !world.read_text(AUDIT_LOG).contains("ann-"));
+}
+
+#[test]
 fn a_blob_that_does_not_decode_is_a_file_and_no_stored_text_makes_a_link() {
     let world = World::new();
     attach(
@@ -274,7 +358,9 @@ fn a_package_covers_each_id_of_the_person_and_refuses_a_doubtful_one() {
         assert_eq!(package.data["summary"]["subject_ids"].as_array().unwrap().len(), 4);
         assert!(package.holds("more hazelnuts") && !package.holds("walnuts") && !package.holds("bo@"));
     }
-    assert!(Package::of(&world, "usr_42 usr_7").approval["warnings"].to_string().contains("only if they are one"));
+    let both = ask(&world, "usr_42 usr_7");
+    world.fails_saying(&format!("request approve {both} --output p.zip"), "ambiguous_subject", "for one person");
+    assert!(Package::answering(&world, &both, "--exact").approval["warnings"].to_string().contains("only if they are"));
 
     let id = ask(&world, "usr_42");
     app.execute("INSERT INTO users VALUES ('usr_43', ?1, NULL)", [ANN]).unwrap();

@@ -173,3 +173,22 @@ fn a_folder_fails_for_any_bad_proof_and_names_it() {
     fs::create_dir(world.path("empty")).unwrap();
     world.fails("proof verify empty --verifier-key first.key", "invalid_input");
 }
+
+#[test]
+fn a_folder_fails_if_a_replaced_key_went_on_signing() {
+    let world = rotated_twice();
+    for (rotations, erasures) in [(0, 9), (1, 1)] {
+        let copy = World::empty();
+        copy.write("ledger.db", world.read("backup.db"));
+        copy.write("ledger.db.key", world.read("first.secret"));
+        (0..rotations).for_each(|_| drop(rotate(&copy)));
+        let receipts = Vec::from_iter((0..erasures).map(|_| copy.delete_subject("usr_9")));
+        let stray = prove(&copy, &receipts[0], "proof.json").to_string();
+        for name in ["proofs/0.json", "proofs/z.json"] {
+            world.write(name, &stray);
+            let verdict = world.falls_short("proof verify proofs --verifier-key first.key", "verification_failed");
+            assert!(verdict.to_string().contains("other rotations"), "{verdict}");
+            world.remove(name);
+        }
+    }
+}

@@ -94,6 +94,9 @@ def test_the_memories_wait_for_their_history_and_a_rerun_finishes_both():
 def test_a_history_file_that_lacks_a_memory_is_not_taken_for_its_history(ids):
     with closing(sqlite3.connect("history.db", isolation_level=None)) as db:
         db.execute("DELETE FROM history WHERE memory_id = ?", (ids["hazelnuts"],))
+    request = forgetctl("request create --kind access --id usr_42 --reason asked")
+    package = forgetctl(f"request approve {request['id']} --dry-run")["package"]
+    assert (package["coverage"], package["sources"][1]["out_of_reach"]) == ("partial", ["history"])
     Path("leavers.txt").write_text("usr_42\nusr_7\n")
     receipts = forgetctl("forget subject --from-file leavers.txt --mode delete --yes")["receipts"]
     assert [receipt["stores"][0]["out_of_reach"] for receipt in receipts] == [["history"], []]

@@ -7,10 +7,13 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from agno.db.sqlite import SqliteDb
+from google.adk.auth import AuthCredential, OAuth2Auth
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
+from pydantic import SecretStr
 
 import libraries
 from browser import Browser
@@ -96,6 +99,39 @@ def test_so_do_its_blobs_in_postgres(browser, url):
         saver.setup()
         expected = talk(saver)
     assert_conversation(browser, url, expected)
+
+
+def assert_withheld(store, preset, expected):
+    page = Path(package_page("usr_42", store, "--preset", preset))
+    data = page.with_name("data.json").read_text()
+    assert "xyzzy" not in page.read_text() + data
+    withheld = json.loads(data)["summary"]["sources"][1]["columns_withheld"]
+    assert {name for names in withheld.values() for name in names} == expected
+
+
+def test_a_graphs_keys_are_withheld():
+    class State(MessagesState):
+        login: SecretStr
+
+    saver = SqliteSaver(sqlite3.connect("graph.db", check_same_thread=False))
+    graph = StateGraph(State).add_node("idle", lambda _: {}).add_edge(START, "idle").compile(checkpointer=saver)
+    config = {"configurable": {"thread_id": "chat", "user_id": "usr_42", "openai_api_key": "xyzzy"}}
+    graph.invoke({"login": SecretStr("xyzzy")}, config)
+    expected = {"metadata.api_key", "checkpoint.secret_value", "value.secret_value"}
+    assert_withheld("graph.db", "langgraph-checkpoints", expected)
+
+
+def test_agnos_tokens_are_withheld():
+    token = {"provider": "google", "user_id": "usr_42", "service": "mail", "token_data": {"blob": "xyzzy"}}
+    SqliteDb(db_file="agno.db").upsert_auth_token(token)
+    assert_withheld("agno.db", "agno", {"token_data"})
+
+
+def test_adks_credentials_are_withheld():
+    adk, tokens = libraries.AdkSessions(), OAuth2Auth(client_secret="xyzzy", access_token="xyzzy")
+    state = {"user:mail": AuthCredential(auth_type="oauth2", oauth2=tokens).model_dump(mode="json")}
+    adk.run(adk.service.create_session(app_name="app", user_id="usr_42", state=state))
+    assert_withheld(adk.file, "google-adk", {"state.client_secret", "state.access_token"})
 
 
 def test_hostile_text_stays_text_in_a_package(browser):

@@ -3,12 +3,14 @@
 use anyhow::{Context, Result};
 use strum::VariantArray;
 
+use crate::ledger::Ledger;
+use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
-use crate::ledger::{Ledger, attachments};
 use crate::ops::export::each_record;
 use crate::proof::package::{Contents, Source};
 use crate::readable::{self, value::Value};
-use crate::stores::{Gaps, Selector, Share, Store, count_by_table};
+use crate::stores::map::Map;
+use crate::stores::{Database, Disclosure, Gaps, Reader, ShownRow, count_by_table, disclosures};
 
 /// In KiB. Each record is read once, so the ledger's large cache would only take memory.
 const CACHE_SIZE: i64 = 2_000;
@@ -33,9 +35,11 @@ impl Holdings<'_> {
         self.ledger.db.pragma_update(None, "cache_size", -CACHE_SIZE)?;
         let _snapshot = self.ledger.snapshot()?;
         let mut sources = vec![self.in_ledger(&mut visit)?];
-        for attachment in attachments::list(&self.ledger.db, Some(self.project))? {
-            let source = Store::open(self.ledger, &attachment).and_then(|store| self.in_store(&store, &mut visit));
-            sources.push(source.with_context(|| format!("the store {}", attachment.name))?);
+        let mut waiting = attachments::list(&self.ledger.db, Some(self.project))?;
+        while let Some(first) = waiting.first() {
+            let read = self.in_database(first, &mut visit).with_context(|| format!("the store {}", first.name))?;
+            waiting.retain(|store| !read.iter().any(|source| source.store.as_ref() == Some(&store.name)));
+            sources.extend(read);
         }
         Ok(Contents::of(sources))
     }
@@ -56,26 +60,40 @@ impl Holdings<'_> {
         Ok(source)
     }
 
-    fn in_store(&self, store: &Store, visit: &mut impl FnMut(Record<'_>) -> Result<()>) -> Result<Source> {
-        let (reader, name) = (&*store.reader, &*store.name);
-        let Share { taken: own, shared, .. } = store.share_of(self.subjects)?;
-        let selector = Selector::Subject(self.subjects.first().copied().unwrap_or_default());
-        let Gaps { uncovered, rows_without_subject, out_of_reach, .. } = reader.gaps(name, selector, &own)?;
-        let mut source = Source {
-            store: Some(name.to_owned()),
-            rows: count_by_table(reader, name, &own),
-            rows_shared: count_by_table(reader, name, &shared),
-            rows_without_subject,
-            uncovered,
-            out_of_reach,
-            ..Source::default()
-        };
-        store.each_shown(&own, |row| {
-            if !row.withheld.is_empty() {
-                source.columns_withheld.entry(row.table.to_owned()).or_default().extend(row.withheld);
-            }
-            visit(Record { store: Some(name), table: row.table, columns: row.columns })
-        })?;
-        Ok(source)
+    /// With a source for each of the project's stores that is the same database.
+    fn in_database(&self, store: &Attachment, visit: &mut impl FnMut(Record<'_>) -> Result<()>) -> Result<Vec<Source>> {
+        let mut database = Database::of(self.ledger, store.clone())?;
+        let is_here = |store: &Attachment| store.project_id == self.project;
+        // A map that no longer fits could not say what is secret.
+        let reader = database.read(|store| is_here(store) || Map::of(store).is_ok_and(|map| map.has_secrets()))?;
+        database.stores.retain(is_here);
+        let disclosures = disclosures(&*reader, &database.stores, self.subjects)?;
+        disclosures.into_iter().map(|disclosure| in_store(&*reader, disclosure, visit)).collect()
     }
+}
+
+fn in_store(
+    reader: &dyn Reader,
+    Disclosure { store, rows, shared, gaps }: Disclosure<'_>,
+    visit: &mut impl FnMut(Record<'_>) -> Result<()>,
+) -> Result<Source> {
+    let Gaps { uncovered, rows_without_subject, out_of_reach, .. } = gaps;
+    let mut source = Source {
+        store: Some(store.to_owned()),
+        rows: count_by_table(reader, store, &rows),
+        rows_shared: count_by_table(reader, store, &shared),
+        rows_without_subject,
+        uncovered,
+        out_of_reach,
+        ..Source::default()
+    };
+    reader.each_row(&rows, &mut |row, content| {
+        let ShownRow { columns, withheld } = ShownRow::of(reader, row, content);
+        let table = reader.table_name(store, &row.table);
+        if !withheld.is_empty() {
+            source.columns_withheld.entry(table.to_owned()).or_default().extend(withheld);
+        }
+        visit(Record { store: Some(store), table, columns })
+    })?;
+    Ok(source)
 }

@@ -20,7 +20,7 @@ pub fn omissions(contents: &Contents) -> Vec<String> {
         }
         if !rows_shared.is_empty() {
             let records = counted(rows_shared.values().sum(), "record");
-            sentences.push(format!("We withheld {records} in {place} that you share with someone else."));
+            sentences.push(format!("We withheld {records} in {place} that you may share with someone else."));
         }
         sentences.extend(unsearched(&place, uncovered, out_of_reach, rows_without_subject));
     }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::invalid;
 use crate::audit::Writer;
+use crate::base::error::Kind;
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::ledger::requests::Request;
 use crate::ledger::{Ledger, receipts};
@@ -49,10 +50,14 @@ impl Asker {
 
         let mut warnings = Vec::new();
         if people.len() > 1 {
-            warnings.push(format!(
-                "one package has the data of {}: send it only if they are one person",
-                quoted_list(&people)
-            ));
+            let people = quoted_list(&people);
+            ensure!(
+                exact,
+                Kind::AmbiguousSubject
+                    .because(format!("a package is for one person, and {people} are not known to be one"))
+                    .hint("file a request for each; if they are one person, link them with `forgetctl subject link`")
+            );
+            warnings.push(format!("one package has the data of {people}: send it only if they are one person"));
         }
         if exact {
             let known = People::find(ledger, project, &people, false)?;

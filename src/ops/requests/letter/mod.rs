@@ -94,7 +94,10 @@ fn refused(body: &mut Body, Request { state, rejection_reason, .. }: &Request) {
 
 fn sent(body: &mut Body, Package { sha256, contents }: &Package, regulation: Regulation) {
     let found = match contents.records {
-        0 => "We found no data about you. The zip file that comes with this letter says where we looked.".to_owned(),
+        0 => {
+            let but = if contents.coverage == Coverage::Full { "" } else { " that we can send you" };
+            format!("We found no data about you{but}. The zip file that comes with this letter says where we looked.")
+        }
         records => format!("The zip file that comes with this letter holds {} about you.", counted(records, "record")),
     };
     body.say(format!(
