@@ -77,7 +77,10 @@ fn collect(value: &mut Value, is_of_messages: bool, found: &mut Vec<Message>) {
             None => return items.iter_mut().for_each(|item| collect(item, is_of_messages, found)),
         },
         Value::Map(entries) => {
-            return entries.iter_mut().for_each(|(name, value)| collect(value, name.text() == Some("messages"), found));
+            // There a checkpoint has a version under the name of each channel.
+            let is_of_versions = |name: &Value| matches!(name.text(), Some("channel_versions" | "versions_seen"));
+            let entries = entries.iter_mut().filter(|(name, _)| !is_of_versions(name));
+            return entries.for_each(|(name, value)| collect(value, name.text() == Some("messages"), found));
         }
         _ => return,
     };

@@ -63,6 +63,7 @@ impl Package {
                 "{store}: {number}"
             );
         }
+        assert!(self.messages().iter().all(|(_, text)| text.contains("canary0r")), "{store}");
         assert!(!self.holds("canary1r") && !self.holds("usr_7") && self.files.is_empty(), "{store}");
     }
 }
@@ -303,6 +304,18 @@ fn messages_are_in_the_order_of_their_times_and_one_said_twice_is_shown_twice() 
     );
     let expected = [("person", "yes"), ("assistant", "sure?"), ("person", "yes"), ("person", "later")];
     assert_eq!(Package::of(&world, "ann").messages(), expected);
+}
+
+#[test]
+fn messages_of_one_time_are_in_the_order_of_their_numbers() {
+    let world = World::new();
+    attach(
+        &world,
+        "CREATE TABLE chat (id, user, role, content, created_at DEFAULT 1767225600);
+         INSERT INTO chat (id, user, role, content) VALUES (10, 'ann', 'assistant', 'so'), (9, 'ann', 'user', 'why');",
+        json!({"chat": {"where": "user = :subject"}}),
+    );
+    assert_eq!(Package::of(&world, "ann").messages(), [("person", "why"), ("assistant", "so")]);
 }
 
 #[test]

@@ -26,7 +26,9 @@ class Browser:
         return json.loads(message)
 
     def call(self, method, **params):
-        self.process.stdin.write(json.dumps({"id": 1, "method": method, "params": params} | self.session).encode() + b"\0")
+        self.process.stdin.write(
+            json.dumps({"id": 1, "method": method, "params": params} | self.session).encode() + b"\0"
+        )
         self.process.stdin.flush()
         while "id" not in (message := self.receive()):
             self.events.append(message)

@@ -2,8 +2,11 @@
 
 import os
 import sqlite3
+import tempfile
 
 import pytest
+
+from postgres_server import Server
 
 os.environ.update(AGNO_TELEMETRY="false", LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1")
 
@@ -29,3 +32,18 @@ def default_secure_delete(monkeypatch):
 
     monkeypatch.setattr(sqlite3, "connect", connect)
     monkeypatch.setattr(sqlite3.dbapi2, "connect", connect)
+
+
+@pytest.fixture
+def server():
+    # The server's account may be another, which cannot enter pytest's folders.
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(folder)
+        server.control("start", "fsync=off")
+        try:
+            server.as_admin("CREATE ROLE app LOGIN", "postgres")
+            server.as_admin("CREATE DATABASE app OWNER app", "postgres")
+            server.as_admin("CREATE EXTENSION vector")
+            yield server
+        finally:
+            server.control("crash")

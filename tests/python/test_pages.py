@@ -94,11 +94,11 @@ def test_a_graphs_checkpoints_read_as_one_conversation(browser):
     assert_conversation(browser, "graph.db", expected)
 
 
-def test_so_do_its_blobs_in_postgres(browser, url):
-    with PostgresSaver.from_conn_string(url) as saver:
+def test_so_do_its_blobs_in_postgres(browser, server):
+    with PostgresSaver.from_conn_string(server.url) as saver:
         saver.setup()
         expected = talk(saver)
-    assert_conversation(browser, url, expected)
+    assert_conversation(browser, server.url, expected)
 
 
 def assert_withheld(store, preset, expected):
@@ -157,6 +157,8 @@ def test_hostile_text_stays_text_in_a_package(browser):
 
 def test_a_report_draws_its_months_and_keeps_a_hostile_name_as_text(browser):
     forgetctl("init")
+    store = libraries.SqliteVec()
+    forgetctl("--project", MARKUP, "store", "add", "app", store.file, *store.preset.split())
     for kind, day in [("erasure", "2025-12-01"), ("erasure", "2025-12-31"), ("access", "2026-02-01")]:
         request = ["--kind", kind, "--keyspace", "subjects", "--id", "ann", "--reason", MARKUP, "--received", day]
         forgetctl("--project", MARKUP, "request", "create", *request)

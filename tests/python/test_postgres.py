@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,42 +12,6 @@ from test_libraries import files_with, forgetctl, said
 
 ROOT = Path(__file__).parents[2]
 WRITES = 12
-
-
-class Server:
-    """The role `app` owns the database `app`, and is no superuser."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.url = f"postgresql://app@/app?host={folder}"
-
-    def control(self, action, *arguments):
-        return subprocess.check_output([ROOT / "tests/postgres-server", action, self.folder, *arguments], text=True)
-
-    def as_admin(self, sql, database="app"):
-        self.control("run", "psql", "-X", "-d", database, "-c", sql)
-
-    def files_with(self, text):
-        self.as_admin("CHECKPOINT")
-        command = ["grep", "-rlaF", text, f"{self.folder}/data/base"]
-        found = subprocess.run(command, capture_output=True, text=True, check=False)
-        assert found.returncode in (0, 1), found.stderr
-        return found.stdout.split()
-
-
-@pytest.fixture
-def server():
-    # The server's account may be another, which cannot enter pytest's folders.
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(folder)
-        server.control("start", "fsync=off")
-        try:
-            server.as_admin("CREATE ROLE app LOGIN", "postgres")
-            server.as_admin("CREATE DATABASE app OWNER app", "postgres")
-            server.as_admin("CREATE EXTENSION vector")
-            yield server
-        finally:
-            server.control("crash")
 
 
 @pytest.mark.parametrize("kind", postgres_libraries.ALL)

@@ -21,6 +21,7 @@ use crate::readable::{Message, Reading, plain, time_of};
 
 const LEDGER: &str = "Assistant's memory";
 const CONVERSATION_COLUMNS: [&str; 5] = ["thread_id", "session_id", "conversation_id", "chat_id", "session_scope"];
+const NUMBER_COLUMNS: [&str; 5] = ["run_index", "sequence_number", "seq", "position", "id"];
 
 pub struct Page {
     templates: Environment<'static>,
@@ -35,7 +36,14 @@ pub struct Page {
 
 /// Pieces in one position keep the order in which they were read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Position {
+struct Position {
+    moment: Moment,
+    /// Rows that were written together have one time, and PostgreSQL keeps them in no order.
+    number: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Moment {
     At(Timestamp),
     /// LangGraph's blobs have a version, and no time.
     Step(u64),
@@ -44,12 +52,16 @@ enum Position {
 
 impl Position {
     fn of(row: &Value) -> Self {
-        let step = || row.text_at("version")?.split('.').next()?.parse().ok().map(Self::Step);
-        time_of(row).map(Self::At).or_else(step).unwrap_or(Self::Unknown)
+        let step = || row.text_at("version")?.split('.').next()?.parse().ok().map(Moment::Step);
+        let number = NUMBER_COLUMNS.iter().find_map(|column| plain(row.get(column)?)?.parse().ok());
+        Self {
+            moment: time_of(row).map(Moment::At).or_else(step).unwrap_or(Moment::Unknown),
+            number: number.unwrap_or(0),
+        }
     }
 
     fn time(self) -> Option<Timestamp> {
-        if let Self::At(time) = self { Some(time) } else { None }
+        if let Moment::At(time) = self.moment { Some(time) } else { None }
     }
 }
 
@@ -104,7 +116,8 @@ impl Page {
         let (are_new, mut details) = (self.repeats.sift(conversation, &messages, is_snapshot), Vec::new());
         for (mut message, is_new) in messages.into_iter().zip(are_new) {
             if is_new && !message.text.is_empty() {
-                let position = time_of(&message.rest).filter(|_| !is_snapshot).map_or(of_row, Position::At);
+                let moment = time_of(&message.rest).filter(|_| !is_snapshot).map_or(of_row.moment, Moment::At);
+                let position = Position { moment, ..of_row };
                 let (speaker, time) = (Serde(message.speaker), position.time().map(Timestamp::to_the_minute));
                 let span = self.render("message.html", context! { speaker, time, text => &*message.text })?;
                 self.conversations.push(place, &name, position, span);
