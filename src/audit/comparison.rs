@@ -1,6 +1,8 @@
 //! Compares an audit log with the ledger's log, and finds the authentic entries that it lacks.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -10,8 +12,9 @@ use serde::Deserialize;
 use super::{log, mirror};
 use crate::base::input::MIB;
 use crate::proof::entry::rotation_in;
-use crate::proof::merkle::{self, Frontier};
+use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
+use crate::proof::rejected;
 
 /// Far more than the entry for a million targets.
 const LONGEST_LINE: u64 = 256 * MIB as u64;
@@ -19,12 +22,43 @@ const LONGEST_LINE: u64 = 256 * MIB as u64;
 #[derive(Default)]
 pub struct Comparison {
     /// The entries that the ledger lacks, each signed by its key and following the one before.
-    pub missing: Vec<String>,
+    pub missing: Missing,
     /// The ledger has other entries in their place, so they cannot be appended.
     pub forked: bool,
     pub lines_lost: u64,
     /// The first thing found wrong.
     pub damage: Option<String>,
+}
+
+/// Entries may be long and many, so only their places are kept.
+#[derive(Default)]
+pub struct Missing {
+    file: Option<File>,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    start: u64,
+    length: usize,
+    /// Of the entry that was found authentic.
+    leaf: Hash,
+}
+
+impl Missing {
+    pub fn count(&self) -> u64 {
+        self.lines.len() as u64
+    }
+
+    pub fn each(&self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        let Some(file) = &self.file else { return Ok(()) };
+        for Line { start, length, leaf } in &self.lines {
+            let mut line = vec![0; *length];
+            file.read_exact_at(&mut line, *start).context("cannot read the audit log again")?;
+            let entry = mirror::read_line(&line).map(|(entry, _)| entry).filter(|entry| merkle::leaf(entry) == *leaf);
+            visit(entry.ok_or_else(|| rejected("the audit log was changed while it was read"))?)?;
+        }
+        Ok(())
+    }
 }
 
 /// The file's own log, from where it leaves the ledger's.
@@ -42,7 +76,8 @@ struct Indexed {
 pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Comparison> {
     let mut comparison = Comparison::default();
     let Some(file) = mirror::open_if_present(path)? else { return Ok(comparison) };
-    let (mut reader, mut line, mut number) = (BufReader::new(file), Vec::new(), 0);
+    comparison.missing.file = Some(file.try_clone()?);
+    let (mut reader, mut line, mut number, mut start) = (BufReader::new(file), Vec::new(), 0, 0);
     let mut branch = Branch { tree: None, key: key.clone() };
     loop {
         line.clear();
@@ -52,7 +87,7 @@ pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Compar
             .with_context(|| format!("cannot read {}", path.display()))?;
         // A last line without its newline was torn by a crash. It counts only if it proves whole.
         let is_torn = !line.ends_with(b"\n") && (length as u64) < LONGEST_LINE;
-        let index = place(&line, db, &mut branch, &mut comparison)?;
+        let index = place(&line, start, db, &mut branch, &mut comparison)?;
         if is_torn {
             return Ok(comparison);
         }
@@ -65,7 +100,7 @@ pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Compar
         if length as u64 == LONGEST_LINE {
             return Ok(comparison);
         }
-        number += 1;
+        (number, start) = (number + 1, start + length as u64);
     }
 }
 
@@ -80,7 +115,13 @@ pub fn first_checkpoint(path: &Path) -> Result<Option<String>> {
 }
 
 /// The index of the line's entry, if it is authentic.
-fn place(line: &[u8], db: &Connection, branch: &mut Branch, comparison: &mut Comparison) -> Result<Option<u64>> {
+fn place(
+    line: &[u8],
+    start: u64,
+    db: &Connection,
+    branch: &mut Branch,
+    comparison: &mut Comparison,
+) -> Result<Option<u64>> {
     let Some((entry, note)) = mirror::read_line(line) else { return Ok(None) };
     let Ok(Indexed { index }) = serde_json::from_str(entry) else { return Ok(None) };
     let size = log::size(db)?;
@@ -91,7 +132,8 @@ fn place(line: &[u8], db: &Connection, branch: &mut Branch, comparison: &mut Com
         Some(tree) => tree.clone(),
         None => log::tree(db, index.min(size))?,
     };
-    tree.push(merkle::leaf(entry));
+    let leaf = merkle::leaf(entry);
+    tree.push(leaf);
     let rotation = rotation_in(entry);
     let key = rotation.as_ref().map_or(Ok(&branch.key), |rotation| rotation.successor_of(&branch.key));
     let Ok(key) = key.cloned() else { return Ok(None) };
@@ -102,7 +144,7 @@ fn place(line: &[u8], db: &Connection, branch: &mut Branch, comparison: &mut Com
         comparison.forked = true;
         comparison.damage.get_or_insert_with(|| format!("it and the ledger went different ways at entry {index}"));
     }
-    comparison.missing.push(entry.to_owned());
+    comparison.missing.lines.push(Line { start, length: line.len(), leaf });
     *branch = Branch { tree: Some(tree), key };
     Ok(Some(index))
 }

@@ -97,7 +97,7 @@ fn verify_mirror(ledger: &Ledger, path: &Path, key: &VerifierKey) -> Result<()> 
         bail!(mirror::untrusted(path, &damage));
     }
     ensure!(
-        comparison.missing.is_empty(),
+        comparison.missing.count() == 0,
         rejected(format!("the ledger's log is shorter than the audit log {}", path.display()))
             .hint("if a backup was restored, run `forgetctl log replay`")
     );

@@ -63,7 +63,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
         bail!(mirror::untrusted(source, damage));
     }
     if !found.forked {
-        found.missing.iter().try_for_each(|entry| change.append(entry))?;
+        found.missing.each(|entry| change.append(entry))?;
     }
     // A copy may have ended before the ledger's own file does.
     let replaces_own = match mirror::standing(own, change.db)?.require_current(own) {
@@ -79,13 +79,10 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
         owing: Vec::new(),
         report: Replayed::default(),
     };
-    for entry in &found.missing {
-        replayer.apply(
-            serde_json::from_str(entry).map_err(|cause| rejected(format!("an entry cannot be read: {cause}")))?,
-        )?;
-    }
+    let unreadable = |cause| rejected(format!("an entry cannot be read: {cause}"));
+    found.missing.each(|entry| replayer.apply(serde_json::from_str(entry).map_err(unreadable)?))?;
     let Replayer { mut batch, mut report, .. } = replayer;
-    (report.replayed, report.lost.lines) = (found.missing.len() as u64, found.lines_lost);
+    (report.replayed, report.lost.lines) = (found.missing.count(), found.lines_lost);
     if report.replayed > 0 {
         batch.change.record(Event::Replay {
             entries: report.replayed,
