@@ -27,6 +27,21 @@ pub fn purge(db: &Connection, name: &str, kind: FullText) -> Result<bool> {
     Ok(tolerate(db, checked)? == Some(true))
 }
 
+/// Whether reading alone shows that there is nothing to purge. Such an index needs no write lock.
+pub fn is_clean(db: &Connection, name: &str, kind: FullText) -> Result<bool> {
+    let index = Index { db, name, kind, format: full_text::format(db, name, kind) };
+    let check = || {
+        if index.must_match_its_table()? {
+            return Ok(false);
+        }
+        let live = index.live_rows()?;
+        let is_live = |row| live.as_ref().is_none_or(|live| live.contains(row));
+        Ok(index.counted_though_deleted(&is_live)?.is_empty()
+            && index.vouch(&index.survey(&is_live)?, live.is_some())?)
+    };
+    Ok(tolerate(db, check())? == Some(true))
+}
+
 struct Index<'a> {
     db: &'a Connection,
     name: &'a str,
@@ -74,7 +89,7 @@ impl Index<'_> {
     /// Takes the cheapest steps that leave the index clean, and returns its last survey.
     fn remove_deleted(&self, live: Option<&RowSet>) -> Result<Survey> {
         let is_live = |row| live.is_none_or(|live| live.contains(row));
-        self.uncount_deleted(&is_live)?;
+        self.counted_though_deleted(&is_live)?.into_iter().try_for_each(|row| self.format.uncount(row))?;
         let mut survey = self.survey(&is_live)?;
         if survey.has_leftovers {
             // The first merge may only finish one that the application had begun.
@@ -90,8 +105,8 @@ impl Index<'_> {
         Ok(survey)
     }
 
-    fn uncount_deleted(&self, is_live: &dyn Fn(i64) -> bool) -> Result<()> {
-        let Some(lengths) = self.lengths_table()? else { return Ok(()) };
+    fn counted_though_deleted(&self, is_live: &dyn Fn(i64) -> bool) -> Result<Vec<i64>> {
+        let Some(lengths) = self.lengths_table()? else { return Ok(Vec::new()) };
         let mut deleted = Vec::new();
         self.db.each(&format!("SELECT rowid FROM {lengths}"), [], |row| {
             let row = row.get(0)?;
@@ -100,7 +115,7 @@ impl Index<'_> {
             }
             Ok(())
         })?;
-        deleted.into_iter().try_for_each(|row| self.format.uncount(row))
+        Ok(deleted)
     }
 
     fn cancel_deleted(&self, is_live: &dyn Fn(i64) -> bool, before: &Survey) -> Result<Survey> {
@@ -135,7 +150,7 @@ impl Index<'_> {
         if !knows_live_rows {
             return Ok(self.format.row_count()?.is_none_or(|count| survey.rows.count() <= count));
         }
-        if self.kind.content != Content::External || upkeep::is_kept_with_other_text(self.db, self.name)? {
+        if !self.must_match_its_table()? {
             return Ok(true);
         }
         // A new row may have a deleted one's rowid and terms: even a trigger misses what a REPLACE deletes.
@@ -148,6 +163,11 @@ impl Index<'_> {
             self.survey(&|row| survey.rows.contains(row))
         })?;
         Ok(rebuilt.fingerprint == survey.fingerprint)
+    }
+
+    /// SQLite compares the two only under the write lock.
+    fn must_match_its_table(&self) -> Result<bool> {
+        Ok(self.kind.content == Content::External && !upkeep::is_kept_with_other_text(self.db, self.name)?)
     }
 
     fn mirrors_its_table(&self) -> Result<bool> {
@@ -168,4 +188,32 @@ impl Index<'_> {
 
 fn is_deleted(posting: Posting<'_>, is_live: &dyn Fn(i64) -> bool) -> bool {
     posting.claim == Claim::Deleted || !is_live(posting.row)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sqlite::catalog::{self, TableKind};
+
+    #[test]
+    fn an_untouched_index_is_known_to_be_clean_while_another_program_writes() {
+        for module in ["fts4", "fts5"] {
+            let folder = tempfile::tempdir().unwrap();
+            let [app, ours] = [(); 2].map(|()| Connection::open(folder.path().join("app.db")).unwrap());
+            app.execute_batch(&format!(
+                "PRAGMA journal_mode = WAL;
+                 CREATE VIRTUAL TABLE touched USING {module}(body); INSERT INTO touched VALUES ('one'), ('two');
+                 CREATE VIRTUAL TABLE untouched USING {module}(body); INSERT INTO untouched VALUES ('one'), ('two');
+                 DELETE FROM touched WHERE rowid = 1; BEGIN IMMEDIATE"
+            ))
+            .unwrap();
+            let _snapshot = ours.unchecked_transaction().unwrap();
+            let mut clean = catalog::tables(&ours).unwrap();
+            clean.retain(|table| match table.kind {
+                TableKind::FullText(kind) => is_clean(&ours, &table.name, kind).unwrap(),
+                _ => false,
+            });
+            assert_eq!(Vec::from_iter(clean.iter().map(|table| &table.name)), ["untouched"]);
+        }
+    }
 }

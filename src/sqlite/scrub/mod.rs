@@ -72,9 +72,14 @@ fn scrub(
     impersonal: &BTreeSet<String>,
 ) -> Result<Report> {
     // Live rows come first, since the pages that they free are leftovers in their turn.
+    let (mut clean, as_of) = clean_indexes(db)?;
     let transaction = db.write_transaction()?;
+    // Their names may have gone to other indexes.
+    if schema_version(db)? != as_of {
+        clean.clear();
+    }
     statistics::resample(db)?;
-    let limits = purge_indexes(db, impersonal)?;
+    let limits = purge_indexes(db, &clean, impersonal)?;
     transaction.commit()?;
     let report = match method {
         Method::Rewrite => vacuum::vacuum(db)?,
@@ -92,10 +97,28 @@ fn scrub(
     Ok(Report { out_of_reach: [limits, report.out_of_reach].concat(), ..report })
 }
 
-/// Returns a limit for each full-text index or vector table that may still hold something of a deleted row.
-fn purge_indexes(db: &Connection, impersonal: &BTreeSet<String>) -> Result<Vec<String>> {
-    let mut limits = Vec::new();
+fn schema_version(db: &Connection) -> Result<i64> {
+    db.value("PRAGMA schema_version", [])
+}
+
+/// The erased rows are gone already, so an index that lacks them now will not gain them.
+/// Also returns the version of the schema that was read.
+fn clean_indexes(db: &Connection) -> Result<(BTreeSet<String>, i64)> {
+    let (_snapshot, mut clean) = (db.unchecked_transaction()?, BTreeSet::new());
     for table in catalog::tables(db)? {
+        if let TableKind::FullText(kind) = table.kind
+            && full_text::is_clean(db, &table.name, kind)?
+        {
+            clean.insert(table.name);
+        }
+    }
+    Ok((clean, schema_version(db)?))
+}
+
+/// Returns a limit for each full-text index or vector table that may still hold something of a deleted row.
+fn purge_indexes(db: &Connection, clean: &BTreeSet<String>, impersonal: &BTreeSet<String>) -> Result<Vec<String>> {
+    let mut limits = Vec::new();
+    for table in catalog::tables(db)?.into_iter().filter(|table| !clean.contains(&table.name)) {
         let (label, is_clean) = if let TableKind::FullText(kind) = table.kind {
             ("full_text_index", full_text::purge(db, &table.name, kind))
         } else if let Some(layout) = vec0::Layout::of(db, &table) {
