@@ -11,6 +11,7 @@ use crate::ledger::{self, erased, holds, policies, receipts, rehearsal, requests
 use crate::proof::entry::{Entry, Event, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
+use crate::sqlite::{Pause, Query};
 use anyhow::{Result, bail};
 use rusqlite::{Connection, Transaction};
 
@@ -21,9 +22,9 @@ pub struct Change<'w> {
     pub key: &'w Key,
     pub now: Timestamp,
     pub verifier_key: VerifierKey,
-    pub began: Instant,
     /// False in a rehearsal that only reads the ledger. It must leave the record tables alone.
     pub has_lock: bool,
+    began: Instant,
     tree: Frontier,
     transaction: Transaction<'w>,
 }
@@ -81,6 +82,21 @@ impl Change<'_> {
     pub fn commit(self) -> Result<()> {
         self.transaction.commit()?;
         self.writer.mirror();
+        Ok(())
+    }
+
+    /// Commits, and lets waiting writers in. The checkpoint that a commit would run fills that pause.
+    pub fn commit_and_pause(self) -> Result<()> {
+        let threshold: u32 = self.db.value("PRAGMA wal_autocheckpoint", [])?;
+        self.db.pragma_update(None, "wal_autocheckpoint", 0)?;
+        self.transaction.commit()?;
+        let pause = Pause::after_turn(self.began);
+        // As in a commit, a checkpoint that fails is left to the next. The second takes what was written meanwhile.
+        let _ = self.db.execute_batch(&format!(
+            "PRAGMA wal_autocheckpoint = {threshold}; PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(PASSIVE)"
+        ));
+        self.writer.mirror();
+        pause.wait_out();
         Ok(())
     }
 }

@@ -10,7 +10,6 @@ use crate::ledger::store_scrubs::{self, OwedScrub, Standing};
 use crate::ledger::{attachments, receipts};
 use crate::proof::entry::{Event, Scrub};
 use crate::proof::limits::{Limits, StoreLimit};
-use crate::sqlite::Pause;
 use crate::sqlite::scrub::{self, Method, Report};
 use crate::stores::{self, Timeouts};
 
@@ -91,12 +90,11 @@ fn complete_in_turns(mut change: Change<'_>, whole: &Scrub) -> Result<u64> {
         let cut = finished.get(RECEIPTS_PER_TURN - 1).map(|(_, index)| index + 1);
         complete(&mut change, &finished, Scrub { through: cut.unwrap_or(whole.through), ..whole.clone() })?;
         completed += finished.len() as u64;
-        let (writer, locked_at) = (change.writer, change.began);
-        change.commit()?;
         if cut.is_none() {
-            return Ok(completed);
+            return change.commit().map(|()| completed);
         }
-        Pause::after_turn(locked_at).wait_out();
+        let writer = change.writer;
+        change.commit_and_pause()?;
         change = writer.resume()?;
     }
 }

@@ -14,7 +14,6 @@ use crate::base::text::counted;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished;
 use crate::proof::ids::Reference;
-use crate::sqlite::Pause;
 use crate::subjects::placement::Checks;
 
 /// The work of a turn, in records. Each turn writes the pages of the indexes anew, so it is not smaller.
@@ -52,10 +51,8 @@ impl Batch<'_> {
             for item in steps {
                 if self.load >= TURN && !self.run.is_one_turn() {
                     let writer = self.change.writer;
-                    let (locked_at, receipts) = (self.change.began, self.issued.len());
-                    self.change.commit()?;
-                    stored = receipts;
-                    Pause::after_turn(locked_at).wait_out();
+                    self.change.commit_and_pause()?;
+                    stored = self.issued.len();
                     (self.change, self.load) = (writer.resume()?, 0);
                 }
                 step(&mut self, item)?;
@@ -77,6 +74,10 @@ impl Batch<'_> {
         let (cleared, skipped_held) = Batch::new(writer.rehearse()?, run).clear(list, checks)?;
         let turns = into_turns(cleared);
         let (is_reordered, last) = (turns[0][0].owner.is_some(), turns.len() - 1);
+        // A subject's records are all over the index of ids, and a named fact keeps its entry there.
+        if !is_reordered {
+            writer.ledger.enlarge_cache()?;
+        }
         let batch = Batch { is_reordered, skipped_held, ..Batch::begin(writer, run)? };
         unfinished::begin_list(batch.change.db, &list.name)?;
         batch.in_turns(turns.into_iter().enumerate(), |batch, (number, turn)| {

@@ -19,9 +19,11 @@ pub mod store_scrubs;
 pub mod tables;
 pub mod unfinished;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -171,7 +173,10 @@ impl Ledger {
 }
 
 fn is_our_table(name: &str) -> bool {
-    SCHEMA.contains(&format!("CREATE TABLE {name} ("))
+    // Each receipt asks this of every table.
+    static OURS: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| SCHEMA.split("CREATE TABLE ").skip(1).filter_map(|rest| rest.split(' ').next()).collect());
+    OURS.contains(name)
 }
 
 pub fn verifier_key(db: &Connection) -> Result<VerifierKey> {

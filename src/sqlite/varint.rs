@@ -1,7 +1,8 @@
 //! SQLite's two kinds of variable-length integer.
 
 /// Reads the kind that pages and FTS5 use: the highest bits first, in up to nine bytes.
-#[inline]
+/// A sweep reads several for each cell of the file, and the call would cost more than the reading.
+#[inline(always)]
 pub fn read(bytes: &[u8], at: &mut usize) -> Option<u64> {
     let mut value = 0;
     for _ in 0..8 {
