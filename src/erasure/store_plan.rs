@@ -1,6 +1,6 @@
 //! Works out what erasures take from one database, and what they leave there. Changes nothing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
@@ -56,7 +56,7 @@ pub struct Part {
 }
 
 /// For each row, the position of the part that takes it, and the target that it goes with.
-type Takers<'r> = HashMap<&'r Row, (usize, u32)>;
+type Takers<'r> = BTreeMap<&'r Row, (usize, u32)>;
 
 impl<'a> Planner<'a> {
     /// All rows are chosen before any goes, since one table's condition may read another.

@@ -19,7 +19,7 @@ impl Reference {
 
 impl fmt::Display for Reference {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&hex::encode(self.0))
+        self.0.as_chunks().0.iter().try_for_each(|&half| write!(out, "{:032x}", u128::from_be_bytes(half)))
     }
 }
 

@@ -75,7 +75,7 @@ pub fn read(catalog: &Catalog, result: &postgres::Row, first_column: usize) -> R
     let (page, slot) = ctid.trim_matches(['(', ')']).split_once(',').context("a row has no ctid")?;
     let place = page.parse::<i64>()? << SLOT_BITS | slot.parse::<i64>()?;
     let key = [KeyPart::Integer(table.into()), KeyPart::Integer(place)];
-    Ok(Row { table: catalog.home(table)?.full_name.clone(), key: key.into() })
+    Ok(Row { table: catalog.home(table)?.full_name.clone(), key: key.into_iter().collect() })
 }
 
 pub fn stored_in(row: &Row) -> Oid {

@@ -91,7 +91,7 @@ impl Session {
             let Some(table) = of_vectors.filter(|table| table.vectors.is_some()).or(self.tables.get(name)) else {
                 return false;
             };
-            let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into() };
+            let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into_iter().collect() };
             let mut entries = self.maps.values().filter_map(|map| map.tables.get(&*table.name));
             (deletion.doomed.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
                 && entries

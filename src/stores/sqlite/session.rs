@@ -24,6 +24,8 @@ use crate::stores::map::Map;
 use crate::stores::rows::{Row, Rows};
 
 const STATEMENTS_CACHED: usize = 2_048;
+/// A row is read to be selected, to be hashed and to be deleted. This holds the pages of a purge's portion.
+const CACHE_KIB: i64 = 32 * 1_024;
 
 pub struct Session {
     pub(super) db: Connection,
@@ -65,6 +67,7 @@ impl Session {
     fn load(mut db: Connection, begin: &str, timeouts: Timeouts, deadline: Deadline) -> Result<Self> {
         // Temporary tables hold ids and text, which must reach no file.
         db.execute_batch(&format!("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON; {begin}"))?;
+        db.pragma_update(None, "cache_size", -CACHE_KIB)?;
         db.set_prepared_statement_cache_capacity(STATEMENTS_CACHED);
         let (compiler, mut tables) = (Compiler::watching(&mut db)?, BTreeMap::new());
         for info in catalog::tables(&db)?.into_iter().filter(|info| !info.is_internal()) {

@@ -67,7 +67,7 @@ pub struct Record {
 
 /// `key` is what the library finds the record by.
 pub fn row(collection: &Rc<str>, key: &str) -> Row {
-    Row { table: collection.clone(), key: [KeyPart::Text(key.as_bytes().into())].into() }
+    Row { table: collection.clone(), key: [KeyPart::Text(key.as_bytes().into())].into_iter().collect() }
 }
 
 pub fn key_of(row: &Row) -> Result<&str> {
