@@ -54,12 +54,11 @@ pub fn seal(change: &mut Change<'_>, receipt: &mut Receipt, mut leaves: Vec<Leaf
         }
         // Stable, so that within a target they stay ordered by table and id.
         leaves.sort_by_key(|leaf| leaf.target);
-        let hashes: Vec<_> = leaves.into_iter().map(|leaf| leaf.hash).collect();
         detail.deleted_count = with_data.len() as u64;
         detail.not_found_count = (detail.target_ids.len() - with_data.len()) as u64;
-        detail.leaf_count = hashes.len() as u64;
-        let root = merkle::root(&hashes);
-        receipts::save_leaves(change.db, root, &hashes)?;
+        detail.leaf_count = leaves.len() as u64;
+        let root = merkle::root(leaves.iter().map(|leaf| &leaf.hash));
+        receipts::save_leaves(change.db, root, &leaves)?;
         receipt.proof_hash = Some(root);
     }
     log(change, receipt)?;

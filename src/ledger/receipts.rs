@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
 
+use super::journal::Leaf;
 use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
@@ -186,9 +187,10 @@ pub fn deletions_since(db: &Connection, receipt: &Receipt) -> Result<Vec<Receipt
 }
 
 /// Keyed by their root, so a replay that erases the same records restores the original's proof.
-pub fn save_leaves(db: &Connection, root: Hash, leaves: &[Hash]) -> Result<()> {
-    for (chunk, hashes) in leaves.chunks(LEAVES_PER_ROW).enumerate() {
-        db.run("INSERT OR IGNORE INTO proof_leaves VALUES (?1, ?2, ?3)", params![root, chunk, Hash::pack(hashes)])?;
+pub fn save_leaves(db: &Connection, root: Hash, leaves: &[Leaf]) -> Result<()> {
+    for (number, chunk) in leaves.chunks(LEAVES_PER_ROW).enumerate() {
+        let hashes = Hash::pack(&Vec::from_iter(chunk.iter().map(|leaf| leaf.hash)));
+        db.run("INSERT OR IGNORE INTO proof_leaves VALUES (?1, ?2, ?3)", params![root, number, hashes])?;
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ fn node(left: Hash, right: Hash) -> Hash {
     Hash(Sha256::new().chain_update([1]).chain_update(left.0).chain_update(right.0).finalize().into())
 }
 
-pub fn root(leaves: &[Hash]) -> Hash {
+pub fn root<'a>(leaves: impl IntoIterator<Item = &'a Hash>) -> Hash {
     let mut tree = Frontier::default();
     for &leaf in leaves {
         tree.push(leaf);
