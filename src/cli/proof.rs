@@ -158,6 +158,7 @@ fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> Strin
         ("Targets", format!("{} deleted, {} not found", proof.deleted_count, proof.not_found_count)),
     ];
     fields.extend(first_few(proof.target_ids.iter().map(ToString::to_string)));
+    fields.push(("Other ids", receipts::other_ids(&proof.aliases)));
     fields.push(("Ledger", receipts::counters(counters)));
     fields.extend(proof.stores.iter().map(receipts::store));
     fields.extend([

@@ -62,6 +62,7 @@ fn any_id_erases_the_person_under_one_receipt_and_import_blocks_each() {
         }
         world.write("export.jsonl", export);
         world.write("proof.json", world.prints(&format!("proof show {} --json", text(&receipt["forget_id"]))));
+        assert!(world.prints(&format!("proof show {}", text(&receipt["forget_id"]))).contains(" 2 ids\n"));
         world.write("verifier.key", world.prints("log key"));
         world.ok("proof verify proof.json --verifier-key verifier.key --records export.jsonl");
         assert_eq!(world.ok("import export.jsonl")["skipped_erased"], 4);

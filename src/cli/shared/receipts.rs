@@ -1,6 +1,6 @@
 //! Receipts and plans, for people.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::output::{self, short};
 use super::verdict;
@@ -8,6 +8,7 @@ use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::view::ReceiptView;
 use crate::erasure::{Outcome, Skipped};
 use crate::ledger::keyspace::Keyspace;
+use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Counters, Mode, Receipt, Remaining, Scope, ScrubState, Status, StoreNote, StoreReport};
 
 pub const HEADINGS: &[&str] = &["RECEIPT", "DATE", "PROJECT", "ACTION", "RECORDS", "COVERAGE", "SCRUB"];
@@ -42,6 +43,10 @@ pub fn counters(counters: Counters) -> String {
         (conflict_sets_deleted, "conflict set"),
         (traces_deleted, "trace"),
     ])
+}
+
+pub fn other_ids(aliases: &BTreeMap<LoggedId, Vec<LoggedId>>) -> String {
+    tally([(aliases.values().flatten().count() as u64, "id")])
 }
 
 pub fn remaining(remaining: Option<Remaining>) -> String {
@@ -147,7 +152,7 @@ fn card(view: &ReceiptView) -> String {
     let head = [
         ("Action", format!("{} in {}", action(receipt), quoted(&receipt.project_id))),
         ("Subject ref", receipt.subject_ref.as_ref().map(ToString::to_string).unwrap_or_default()),
-        ("Other ids", tally([(receipt.detail.aliases.values().flatten().count() as u64, "id")])),
+        ("Other ids", other_ids(&receipt.detail.aliases)),
     ];
     let tail = [
         ("Request", receipt.detail.request.as_ref().map(|request| request.id.clone()).unwrap_or_default()),
