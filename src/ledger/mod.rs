@@ -47,6 +47,9 @@ const PAGE_SIZE: u32 = 8_192;
 const CACHE_SIZE: u32 = 32 * 1_024;
 /// It holds the id index of a million records.
 const LARGE_CACHE_SIZE: u32 = 80 * 1_024;
+/// Changed pages may fill this much. If one is written early and changes again, the commit reads the whole
+/// transaction back from the WAL, to renew its checksums.
+const LARGE_SPILL_SIZE: u32 = 128 * 1_024;
 
 /// Where a ledger's three files are, and how long to wait for another program's lock.
 pub struct Location {
@@ -139,7 +142,8 @@ impl Ledger {
 
     /// For work that comes back to the pages of an index again and again.
     pub fn enlarge_cache(&self) -> Result<()> {
-        Ok(self.db.pragma_update(None, "cache_size", -i64::from(LARGE_CACHE_SIZE))?)
+        let sizes = format!("PRAGMA cache_size = -{LARGE_CACHE_SIZE}; PRAGMA cache_spill = -{LARGE_SPILL_SIZE}");
+        Ok(self.db.execute_batch(&sizes)?)
     }
 
     pub fn key(&self, path: &Path) -> Result<Key> {
