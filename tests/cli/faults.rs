@@ -186,3 +186,16 @@ fn faults_and_kills_beside_a_busy_writer_tear_nothing_and_a_rerun_finishes() {
     }
     println!("{outcomes:#?}");
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn the_cut_of_the_wal_is_synced_before_a_scrub_is_complete() {
+    let scene = Scene::new(&with_victims(SIZES[0]), SIZES[0]);
+    let mut strace = scene.world.program("strace");
+    strace.args(["-f", "-y", "-e", "trace=fsync,ftruncate", BINARY]).args(words(DELETE));
+    let calls = stderr(&strace.output().unwrap());
+    let (_, after_the_cut) = calls.rsplit_once("app.db-wal>, 0)").expect(&calls);
+    for synced in ["app.db>)", "app.db-wal>)"] {
+        assert!(after_the_cut.contains(synced), "{after_the_cut}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Clears the old copies of pages: in the WAL, in a kept journal, and past the last page.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
+use std::io;
 use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 
 use crate::base::error::Kind;
-use crate::base::files::{beside, length_of};
+use crate::base::files::{beside, held_open, length_of};
 use crate::sqlite::Query;
 
 /// A truncating checkpoint holds the write lock while it waits, so each try is short.
@@ -31,7 +32,17 @@ pub fn settle(db: &Connection, path: &Path, wait: Duration) -> Result<()> {
         }
         sleep(PAUSE);
     }
-    Ok(())
+    make_durable(path).with_context(|| format!("cannot sync {}", path.display()))
+}
+
+/// A power cut must not bring old pages back. SQLite does not sync the cut of the WAL, and another
+/// program may have done the checkpoint without a sync.
+fn make_durable(path: &Path) -> io::Result<()> {
+    held_open(path)?.sync_all()?;
+    match File::open(beside(path, "-wal")) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        wal => wal?.sync_all(),
+    }
 }
 
 fn empty_wal(db: &Connection, wait: Duration) -> Result<bool> {
