@@ -150,7 +150,7 @@ fn stored_text_cannot_drive_the_terminal() {
 fn a_mistyped_command_line_is_explained_in_one_line() {
     let world = World::new();
     for (line, kind, field, message) in [
-        ("exprot", "usage", None, "unrecognized subcommand 'exprot'; similar: proof, export"),
+        ("exprot", "usage", None, "unrecognized subcommand 'exprot'; similar: proof, report, export"),
         ("export --subjet a", "usage", Some("subjet"), "unexpected argument '--subjet' found; similar: --subject"),
         ("hold add a", "usage", Some("reason"), "the following required arguments were not provided: --reason <TEXT>"),
         ("export --subject 'a' --subject b", "usage", Some("subject"), "cannot be used multiple times"),
