@@ -130,7 +130,7 @@ impl Common {
                     context.show(receipt, &warnings, || receipts::render(&outcome.receipts))
                 }
                 views => {
-                    let held: BTreeSet<_> = outcome.skipped_held.iter().filter_map(|skipped| skipped.line).collect();
+                    let held = held_lines(&outcome, ids);
                     let (mut lines, mut aliases) = (held.clone(), BTreeSet::new());
                     all.each(|view| {
                         if !view.call.matched_nothing {
@@ -153,4 +153,11 @@ impl Common {
             output::ending(shown, outcome.shortfall)
         })
     }
+}
+
+/// With the lines that name a held person by another id.
+fn held_lines(outcome: &Outcome, ids: &[ListedId]) -> BTreeSet<u64> {
+    let aliases = BTreeSet::from_iter(outcome.skipped_held.iter().flat_map(|skipped| &skipped.aliases));
+    let by_alias = ids.iter().filter(|listed| aliases.contains(&listed.id)).map(|listed| listed.line);
+    outcome.skipped_held.iter().map(|skipped| skipped.line).chain(by_alias).flatten().collect()
 }

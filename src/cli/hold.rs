@@ -62,8 +62,8 @@ impl Action {
                 .of(ledger::holds::standing(&context.ledger()?.db, context.project())?, row),
             Self::Release { subject } => context.with_writer(|writer| {
                 let hold = holds::release(writer, context.project(), &subject)?;
-                context
-                    .show(&hold, &[], || format!("Released {} in {}", quoted(&subject), quoted(&hold.state.project_id)))
+                let held = hold.subject_id.as_ref().unwrap_or(&subject);
+                context.show(&hold, &[], || format!("Released {} in {}", quoted(held), quoted(&hold.state.project_id)))
             }),
         }
     }

@@ -23,6 +23,7 @@ pub struct Holds(HashMap<String, Held>);
 pub struct Skipped {
     pub line: Option<u64>,
     pub id: String,
+    pub aliases: Vec<String>,
 }
 
 impl Skipped {
@@ -60,8 +61,14 @@ impl Holds {
         Ok(None)
     }
 
-    /// If all targets are held there is no rest to erase. They are then left in, to be refused.
-    pub fn skip(&mut self, change: &Change<'_>, orders: &mut Vec<Order>, skip_held: bool) -> Result<Vec<Skipped>> {
+    /// If all targets of a call are held there is no rest to erase. They are then left in, to be refused.
+    pub fn skip(
+        &mut self,
+        change: &Change<'_>,
+        orders: &mut Vec<Order>,
+        skip_held: bool,
+        is_whole_call: bool,
+    ) -> Result<Vec<Skipped>> {
         if !skip_held && orders.iter().all(|order| order.request().is_none()) {
             return Ok(Vec::new());
         }
@@ -80,13 +87,14 @@ impl Holds {
                 });
             }
         }
-        if !verdicts.contains(&false) {
+        if is_whole_call && !verdicts.contains(&false) {
             return Ok(Vec::new());
         }
         let (mut verdicts, mut skipped) = (verdicts.into_iter(), Vec::new());
         for order in orders.iter_mut() {
-            for Target { logged, id, .. } in order.targets.extract_if(.., |_| verdicts.next() == Some(true)) {
-                skipped.push(Skipped { line: order.line, id: id.unwrap_or_else(|| logged.to_string()) });
+            for Target { logged, id, aliases } in order.targets.extract_if(.., |_| verdicts.next() == Some(true)) {
+                let aliases = aliases.into_iter().map(|(_, alias)| alias.id).collect();
+                skipped.push(Skipped { line: order.line, id: id.unwrap_or_else(|| logged.to_string()), aliases });
                 order.skipped_held.push(logged);
             }
         }

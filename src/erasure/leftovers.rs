@@ -69,7 +69,7 @@ fn of_store(report: &StoreReport, is_prune: bool) -> impl Iterator<Item = Leftov
         (rows_kept.len(), format!("keeps {} on purpose: {reasons}", rows(rows_kept)), None),
         (
             rows_newer.len(),
-            format!("keeps {} from after the erasure", rows(rows_newer)),
+            format!("keeps {} from after the erasure, which may repeat older text", rows(rows_newer)),
             Some("forgetctl check  # names who is back".to_owned()),
         ),
         (rows_undated.len(), format!("keeps {} whose age cannot be told", rows(rows_undated)), None),

@@ -149,16 +149,16 @@ impl<'w> Batch<'w> {
     }
 
     pub fn erase(&mut self, mut orders: Vec<Order>, checks: Checks) -> Result<()> {
-        let refusals = self.settle_targets(&mut orders, checks)?;
+        let refusals = self.settle_targets(&mut orders, checks, true)?;
         let mut plans = self.plan(orders)?;
         survey::survey(&self.change, &mut plans)?;
         self.carry_out(plans, checks, refusals)
     }
 
     /// Adds the aliases, and leaves out repeats and those to be skipped.
-    fn settle_targets(&mut self, orders: &mut Vec<Order>, checks: Checks) -> Result<Vec<Refusal>> {
+    fn settle_targets(&mut self, orders: &mut Vec<Order>, checks: Checks, is_whole_call: bool) -> Result<Vec<Refusal>> {
         let refusals = widening::widen(&self.change, orders, checks.exact)?;
-        self.skipped_held.extend(Holds::default().skip(&self.change, orders, checks.skip_held)?);
+        self.skipped_held.extend(Holds::default().skip(&self.change, orders, checks.skip_held, is_whole_call)?);
         Ok(refusals)
     }
 

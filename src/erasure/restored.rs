@@ -33,8 +33,14 @@ pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
     let originals: HashSet<_> = waiting.iter().map(|receipt| receipt.original().forget_id).collect();
     let is_awaited =
         |origin: &Origin| matches!(origin, Origin::Replay { original, .. } if originals.contains(&original.forget_id));
-    let mut with_older = search.returned.iter().filter(|returned| returned.rows.values().any(|ages| ages.older > 0));
-    ensure!(!with_older.any(|returned| is_awaited(&returned.order.origin)), back("run `forgetctl log replay`"));
+    let awaited = Vec::from_iter(search.returned.iter().filter(|returned| is_awaited(&returned.order.origin)));
+    ensure!(!awaited.iter().any(|returned| returned.has_older_rows()), back("run `forgetctl log replay`"));
+    ensure!(
+        !awaited.iter().any(|returned| returned.is_undecided()),
+        Kind::ScrubPending
+            .because("a person who was erased from it has rows without a time, which may be from a backup")
+            .hint("`forgetctl check` names them: erase them again, or `forgetctl subject readmit` them")
+    );
 
     let has_no_ids = |receipt: &Receipt| {
         matches!(Keyspace::named(&receipt.detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired))

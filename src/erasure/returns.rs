@@ -30,8 +30,14 @@ pub struct Returned {
 pub struct Ages {
     /// A replay erases these.
     pub older: u64,
-    /// Written after the erasure, or of unknown age.
-    pub staying: u64,
+    pub newer: u64,
+    pub undated: u64,
+}
+
+impl Ages {
+    pub fn total(self) -> u64 {
+        self.older + self.newer + self.undated
+    }
 }
 
 #[derive(Default)]
@@ -43,7 +49,17 @@ pub struct Search {
 
 impl Returned {
     pub fn is_to_replay(&self) -> bool {
-        self.was_begun || self.rows.values().any(|ages| ages.older > 0)
+        self.was_begun || self.has_older_rows()
+    }
+
+    pub fn has_older_rows(&self) -> bool {
+        self.rows.values().any(|ages| ages.older > 0)
+    }
+
+    /// Whether only the operator can say if this is a backup or a person who has come back.
+    pub fn is_undecided(&self) -> bool {
+        let has_undated_rows = self.rows.values().any(|ages| ages.undated > 0);
+        self.order.keyspace == Keyspace::Subjects && has_undated_rows && !self.has_older_rows()
     }
 }
 
@@ -56,7 +72,7 @@ pub fn search(ledger: &Ledger, key: &Key, project: &str) -> Result<Search> {
         returned.rows.insert(None, ages_in_ledger(&ledger.db, key, &returned.order)?);
     }
     for returned in &mut search.returned {
-        returned.rows.retain(|_, ages| ages.older + ages.staying > 0);
+        returned.rows.retain(|_, ages| ages.total() > 0);
     }
     // A key may be given to a new row, and that is nobody's return.
     let is_back = |returned: &Returned| returned.order.keyspace == Keyspace::Subjects && !returned.rows.is_empty();
@@ -111,12 +127,14 @@ fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut
     let selection = stores::select(&*reader, &claims, &spared.beside(holds.rows(&*reader)?))?;
     let mut shares = selection.shares.iter();
     for returned in here {
-        let (mut older, mut staying) = (BTreeSet::new(), BTreeSet::new());
+        let [mut older, mut newer, mut undated] = <[BTreeSet<_>; 3]>::default();
         for share in shares.by_ref().take(returned.order.ids().count()) {
             older.extend(share.taken.iter().chain(share.kept.intersection(&selection.overwritten)));
-            staying.extend(share.newer.iter().chain(&share.undated));
+            newer.extend(&share.newer);
+            undated.extend(&share.undated);
         }
-        returned.rows.insert(Some(name.to_owned()), Ages { older: older.len() as u64, staying: staying.len() as u64 });
+        let [older, newer, undated] = [older, newer, undated].map(|rows| rows.len() as u64);
+        returned.rows.insert(Some(name.to_owned()), Ages { older, newer, undated });
     }
     Ok(())
 }
@@ -128,7 +146,7 @@ fn ages_in_ledger(db: &Connection, key: &Key, order: &Order) -> Result<Ages> {
         for (_, id) in order.ids() {
             for rowid in reader.of_subject(&order.project, id)? {
                 let is_newer = reader.with(rowid, |record| Ok(order.spares(key, record, now)))?;
-                *if is_newer { &mut ages.staying } else { &mut ages.older } += 1;
+                *if is_newer { &mut ages.newer } else { &mut ages.older } += 1;
             }
         }
     }

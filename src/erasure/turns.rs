@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::order::Order;
 use super::plan::{self, Depth, Plan};
-use super::{Batch, Outcome, Skipped, guard, stores_that_keep, survey};
+use super::{Batch, Outcome, Skipped, guard, stores_that_keep, survey, widening};
 use crate::base::error::{Failure, Kind};
 use crate::base::text::counted;
 use crate::ledger::keyspace::Keyspace;
@@ -64,7 +64,7 @@ impl Batch<'_> {
 
     /// Erases, and finishes. If anything refuses an order of the list, none is carried out.
     pub fn erase_list(mut self, list: &List<'_>, checks: Checks) -> Result<Outcome> {
-        if self.run.is_one_turn() || self.has_room_for(list)? || !stores_that_keep(self.change.db)?.is_empty() {
+        if self.run.is_one_turn() || self.has_room_for(list, checks)? || !stores_that_keep(self.change.db)?.is_empty() {
             unfinished::end_list(self.change.db, &list.name)?;
             self.erase((0..list.length).map(list.order).collect(), checks)?;
             return self.finish();
@@ -97,13 +97,14 @@ impl Batch<'_> {
         })
     }
 
-    fn has_room_for(&self, list: &List<'_>) -> Result<bool> {
+    fn has_room_for(&self, list: &List<'_>, checks: Checks) -> Result<bool> {
         if list.length * RECEIPT > TURN {
             return Ok(false);
         }
         // One receipt is never split.
-        let mut load = 0;
-        for order in (1..list.length).map(list.order) {
+        let (mut orders, mut load) = (Vec::from_iter((1..list.length).map(list.order)), 0);
+        widening::widen(&self.change, &mut orders, checks.exact)?;
+        for order in orders {
             load += RECEIPT + plan::count_records(self.change.db, &order)?;
             if load > TURN {
                 return Ok(false);
@@ -120,7 +121,8 @@ impl Batch<'_> {
         for start in (0..list.length).step_by(together) {
             let mut orders = Vec::from_iter((start..list.length.min(start + together)).map(list.order));
             let positions = HashMap::<_, _>::from_iter(orders.iter().map(|order| order.line).zip(start..));
-            refusals.extend(self.settle_targets(&mut orders, checks)?);
+            let is_all_that_is_left = cleared.is_empty() && start + together >= list.length;
+            refusals.extend(self.settle_targets(&mut orders, checks, is_all_that_is_left)?);
             let mut plans = plan::make(&self.change, orders, Depth::Outline, &self.rehearsed_facts)?;
             survey::survey(&self.change, &mut plans)?;
             refusals.extend(guard::refusals(&self.change, &plans, checks)?);

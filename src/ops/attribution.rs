@@ -62,7 +62,9 @@ pub fn attribute(
     }
     found.add_of_ledger(&ledger, &ids, in_rows(findings, |path| *path == *location.ledger.to_string_lossy()))?;
     for Scanned { store, paths } in scanned {
-        let rows = in_rows(findings, |path| path == store.path || paths.iter().any(|own| own == path));
+        // The records of a folder are found under its path, without the scheme.
+        let places = [&*store.path, store.path.split_once(':').map_or("", |(_, folder)| folder)];
+        let rows = in_rows(findings, |path| places.contains(&path) || paths.iter().any(|own| own == path));
         if rows.is_empty() {
             continue;
         }

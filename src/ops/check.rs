@@ -80,7 +80,7 @@ pub fn came_back(returned @ Returned { order, rows, .. }: &Returned) -> Option<P
     let (Origin::Replay { original, .. }, (_, id)) = (&order.origin, order.ids().next()?) else { return None };
     let place = |(store, ages): (&Option<String>, &Ages)| {
         let place = store.as_ref().map_or("the ledger".to_owned(), |store| format!("the store {store}"));
-        format!("{} in {place}", counted(ages.older + ages.staying, "row"))
+        format!("{} in {place}", counted(ages.total(), "row"))
     };
     let places = Vec::from_iter(rows.iter().map(place));
     let who = match &order.keyspace {

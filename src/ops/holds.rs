@@ -8,7 +8,6 @@ use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::ledger::holds::{self, Hold};
 use crate::ledger::projects;
 use crate::proof::entry::{Event, HoldState};
-use crate::subjects::held;
 use crate::subjects::people::People;
 use crate::subjects::placement::Checks;
 use crate::subjects::placement::{self, Within};
@@ -70,14 +69,16 @@ pub fn release(writer: &Writer, project: Option<&str>, subject: &str) -> Result<
         let mut hold = match holds::on(change.db, &change.key.subject_ref(&project, subject))? {
             Some(hold) => hold,
             None => {
-                let mut covering = held::with_ids(&writer.ledger, &project)?;
-                covering.retain(|(_, ids)| ids.contains(subject));
+                let mut covering = holds::standing(change.db, Some(&project))?;
+                // An id that the person only had when the hold was placed may be someone else's by now.
+                let aliases = People::find(&writer.ledger, &project, &[subject], false)?.of(subject).aliases;
+                covering.retain(|hold| aliases.iter().any(|alias| Some(&alias.id) == hold.subject_id.as_ref()));
                 let several = format!("{} holds cover {}", covering.len(), quoted(subject));
                 ensure!(
                     covering.len() < 2,
                     Kind::AmbiguousSubject.because(several).hint("name one as `forgetctl hold list` does")
                 );
-                covering.pop().ok_or_else(none)?.0
+                covering.pop().ok_or_else(none)?
             }
         };
         hold.state.released_at = Some(change.now);

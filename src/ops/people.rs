@@ -7,7 +7,8 @@ use anyhow::{Result, bail, ensure};
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::base::text::{MAX_ID_LENGTH, quoted};
-use crate::ledger::{erased, links, projects, receipts};
+use crate::erasure::returns::{self, Returned};
+use crate::ledger::{erased, links, projects, receipts, store_scrubs};
 use crate::proof::entry::{Event, Subjects};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Status;
@@ -96,6 +97,17 @@ pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: boo
             receipt.status == Status::Ok,
             Kind::IllegalStatusTransition.because(unfinished).hint("see `forgetctl check`")
         );
+        // A scrub does not look for those who are readmitted, so it would not notice a restored store.
+        if store_scrubs::erasures_owed_one(change.db)?.contains(forget_id) {
+            let search = returns::search(&writer.ledger, change.key, &project_id)?;
+            let is_theirs = |returned: &&Returned| returned.order.ids().any(|(_, other)| other == subject);
+            ensure!(
+                search.returned.iter().find(is_theirs).is_some_and(Returned::is_undecided),
+                Kind::IllegalStatusTransition
+                    .because(format!("the erasure of {} still awaits the scrub of a store", quoted(subject)))
+                    .hint("run `forgetctl scrub` first")
+            );
+        }
         let mut subject_refs = BTreeSet::<Reference>::from([named]);
         for (target, aliases) in receipt.detail.aliases.iter().filter(|_| !exact) {
             if *target == id || aliases.contains(&id) {

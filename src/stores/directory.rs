@@ -1,14 +1,17 @@
 //! Who is in a store: its subjects' ids, and which of them are one person's.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::boundary::{Listing, Role};
+use super::boundary::{Listing, Role, Selector};
 use super::database::Store;
 use super::keep;
 use super::map::{Map, PLACEHOLDER, record_id};
-use crate::base::text::unpadded;
+use super::rows::Row;
+use super::sql_text;
+use crate::base::text::{fold, unpadded};
 
 impl Map {
     /// Whether there is any way to say which subjects the store has.
@@ -68,6 +71,43 @@ impl Store {
                 visit(&record_id(&Vec::from_iter(positions.iter().map(|&at| &parts[at]))));
             }
         })
+    }
+
+    /// Visits each of `aliases` that the store may take for someone else's id, after that someone.
+    pub fn each_rival(&self, firsts: &[&str], aliases: &[&str], visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
+        let mut by_fold = HashMap::<_, Vec<_>>::new();
+        aliases.iter().for_each(|&alias| by_fold.entry(fold(alias)).or_default().push(alias));
+        self.each_alias_row(&mut |ids| {
+            ids[1..].iter().filter_map(|id| by_fold.get(&fold(id))).flatten().for_each(|alias| visit(ids[0], alias));
+        })?;
+        // The query may leave a person out, and a column of numbers reads `007` as 7.
+        let tables = self.tables_of_people()?;
+        if tables.is_empty() {
+            return Ok(());
+        }
+        let rows_of = |ids: &[&str]| {
+            self.reader.matching(&self.name, &Vec::from_iter(ids.iter().map(|id| Selector::Subject(id))))
+        };
+        let rows_of_firsts = rows_of(firsts)?.into_iter().flat_map(|matched| matched.rows);
+        let keyed_by_firsts = HashSet::<_>::from_iter(rows_of_firsts.map(|row| row.table));
+        for (alias, matched) in aliases.iter().zip(rows_of(aliases)?) {
+            let is_person = |row: &&Row| tables.contains(&row.table) && keyed_by_firsts.contains(&row.table);
+            for row in matched.rows.iter().filter(is_person) {
+                self.reader.owner(&self.name, row)?.inspect(|owner| visit(owner, alias));
+            }
+        }
+        Ok(())
+    }
+
+    /// Those that `aliases` names, and in which a row stands for a person.
+    fn tables_of_people(&self) -> Result<Vec<Rc<str>>> {
+        let words = sql_text::tokens(self.map.aliases.as_deref().unwrap_or_default());
+        let is_named = |role: &Role| {
+            let name = self.reader.table_name(&self.name, &role.table);
+            words.iter().any(|word| word.text.trim_matches(['"', '`']).eq_ignore_ascii_case(name))
+        };
+        let roles = self.reader.roles(&self.name)?.into_iter();
+        Ok(roles.filter(|role| role.is_person && is_named(role)).map(|role| role.table).collect())
     }
 
     /// Visits the ids in each row of the map's `aliases`. The first is the one that the others belong to.

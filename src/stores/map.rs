@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::each_table::EachTable;
 use super::keep::Keep;
 use super::presets::Preset;
-use super::sql_text::{self, bracketed};
+use super::sql_text;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
 use crate::ledger::attachments::Attachment;
@@ -90,54 +91,6 @@ pub struct Parent {
     pub table: String,
     /// Each column here, with the parent's column that it equals.
     pub on: BTreeMap<String, String>,
-}
-
-/// For a program that makes its tables as it goes.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct EachTable {
-    pub named_by: String,
-    pub subject_column: String,
-    /// An expression for the subject, where it is not the whole of that column.
-    subject: Option<String>,
-    /// Also covers those without the column, if a foreign key leads from them to one that has it.
-    #[serde(default)]
-    pub with_children: bool,
-    /// A row's time is the first of these that it has. They are columns, or else keys in `times_in`.
-    #[serde(default)]
-    pub times: Vec<String>,
-    /// A column of JSON.
-    times_in: Option<String>,
-    /// If given, only the tables that have one of these for their key expire.
-    expiring_keys: Option<Vec<String>>,
-    /// Secret in each table that has them.
-    #[serde(default)]
-    secret: Vec<String>,
-}
-
-impl EachTable {
-    /// The entry for a table that is found this way.
-    pub fn rule(&self, condition: String, key: Vec<String>, has_column: impl Fn(&str) -> bool) -> Rule {
-        let time = |name: &String| match &self.times_in {
-            Some(json) => has_column(json).then(|| format!("{json} ->> '{name}'")),
-            None => has_column(name).then(|| format!("CAST({name} AS TEXT)")),
-        };
-        let times = Vec::from_iter(self.times.iter().filter_map(time));
-        let may_expire = self.expiring_keys.as_ref().is_none_or(|keys| key.iter().any(|column| keys.contains(column)));
-        Rule {
-            condition: Some(condition),
-            time: (!times.is_empty()).then(|| format!("coalesce({}, NULL)", times.join(", "))),
-            expires: (!may_expire).then_some(false),
-            id_column: (!key.is_empty()).then_some(Columns::Several(key)),
-            secret: self.secret.iter().filter(|column| has_column(column)).cloned().collect(),
-            ..Rule::default()
-        }
-    }
-
-    pub fn by_subject(&self) -> String {
-        let column = || format!("\"{}\"", self.subject_column.replace('"', "\"\""));
-        format!("{} = :subject", self.subject.as_deref().map_or_else(column, bracketed))
-    }
 }
 
 pub fn filled(pattern: &str, subject: &str) -> String {
@@ -227,6 +180,10 @@ impl Map {
 }
 
 impl Rule {
+    pub fn named_by(self, key: Vec<String>) -> Self {
+        Self { id_column: (!key.is_empty()).then_some(Columns::Several(key)), ..self }
+    }
+
     pub fn belonging_to(self, parent: Parent) -> Self {
         Self { belongs_to: Some(parent), ..self }
     }

@@ -7,6 +7,7 @@ mod database;
 mod directory;
 mod disclosure;
 pub mod draft;
+mod each_table;
 pub mod expiry;
 mod family;
 pub mod history;

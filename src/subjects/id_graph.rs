@@ -65,6 +65,14 @@ impl IdGraph {
         next
     }
 
+    /// The first columns under which a source has the ids, and its other ids.
+    pub fn firsts_and_aliases(&self, source: &Source) -> [Vec<String>; 2] {
+        let groups = || self.members.iter().filter(|((other, _), _)| other == source);
+        let firsts = HashSet::<_>::from_iter(groups().map(|((_, first), _)| first));
+        let aliases = HashSet::<_>::from_iter(groups().flat_map(|(_, ids)| ids).filter(|id| !firsts.contains(id)));
+        [firsts, aliases].map(|ids| ids.into_iter().cloned().collect())
+    }
+
     pub fn person(&self, named: &str) -> Person {
         let all = self.reach(named, |_| true);
         let doubt = self.doubt(named, &all);
@@ -130,7 +138,7 @@ impl IdGraph {
     /// Whether an operator has said that two of a store's people are one. An id that both have says nothing.
     fn are_linked(&self, one: &Group, other: &Group) -> bool {
         let links = |group: &Group| -> HashSet<&Group> {
-            let own = self.members[group].iter().filter(|id| !self.is_shared(id));
+            let own = self.members[group].iter().filter(|&id| *id == group.1 || !self.is_shared(id));
             own.flat_map(|id| self.groups_of(id)).filter(|(source, _)| !matches!(source, Source::Store(_))).collect()
         };
         !links(one).is_disjoint(&links(other))

@@ -52,6 +52,9 @@ impl People {
                 break;
             }
         }
+        for store in &stores {
+            add_rivals(&mut graph, store).map_err(|error| unreadable(&store.name, &error))?;
+        }
         Ok(Self(graph))
     }
 
@@ -59,6 +62,16 @@ impl People {
     pub fn of(&self, id: &str) -> Person {
         self.0.person(id)
     }
+}
+
+fn add_rivals(graph: &mut IdGraph, store: &Store) -> Result<()> {
+    let source = Source::Store(store.name.clone());
+    let ids = graph.firsts_and_aliases(&source);
+    let [firsts, aliases] = ids.each_ref().map(|ids| Vec::from_iter(ids.iter().map(String::as_str)));
+    if aliases.is_empty() {
+        return Ok(());
+    }
+    store.each_rival(&firsts, &aliases, &mut |rival, alias| graph.add(alias, &source, &[rival, alias]))
 }
 
 /// The id itself first. Fails if it is not clear who is meant.

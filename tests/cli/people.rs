@@ -99,6 +99,8 @@ fn a_hold_keeps_the_ids_that_a_store_has_forgotten_since() {
     world.ok("hold add usr_42 --reason case");
     app.execute_batch("UPDATE users SET chat = NULL").unwrap();
     world.fails(&delete("chat_9001"), "legal_hold");
+    world.fails("hold release chat_9001", "hold_not_found");
+    assert!(world.prints(&format!("hold release {ANN}")).starts_with("Released \"usr_42\""));
 }
 
 #[test]
@@ -140,6 +142,36 @@ fn no_answer_of_an_alias_query_widens_an_erasure() {
         world.fails(&delete("usr_7"), "ambiguous_subject");
     }
     assert_eq!(count(&app, "users"), 3);
+}
+
+#[test]
+fn an_alias_that_the_store_takes_for_someone_else_is_ambiguous_until_they_are_linked() {
+    for (columns, rows, filter) in [
+        ("id INTEGER PRIMARY KEY, alias TEXT", "(1, '007'), (7, 'x')", ""),
+        ("id TEXT PRIMARY KEY, alias TEXT", "('1', '7'), ('7', NULL)", "WHERE alias IS NOT NULL"),
+        ("id TEXT PRIMARY KEY, alias TEXT", "('1', 'Home@example.test'), ('7', 'home@example.test')", ""),
+    ] {
+        let (world, app) = with_file(&format!("CREATE TABLE users ({columns}); INSERT INTO users VALUES {rows}"));
+        let aliases = format!("SELECT id, alias FROM users {filter}");
+        world.ok(&adding(&world, "app", &json!({"aliases": aliases, "tables": {"users": {"where": "id = :subject"}}})));
+        world.fails_saying(&delete("1"), "ambiguous_subject", "is an id of both \"1\" and \"7\"");
+        assert_eq!(count(&app, "users"), 2);
+        world.ok("subject link 1 7");
+        world.delete_subject("1");
+        assert_eq!(count(&app, "users"), 0);
+    }
+}
+
+#[test]
+fn one_persons_rows_under_several_of_their_ids_are_no_ambiguity() {
+    let (world, app) = with_file(
+        "CREATE TABLE emails (email TEXT PRIMARY KEY, user); INSERT INTO emails VALUES ('a@x', 'ann'), ('A@x', 'ann');
+         CREATE TABLE prefs (user TEXT PRIMARY KEY); INSERT INTO prefs VALUES ('ann'), ('a@x')",
+    );
+    let tables = json!({"emails": {"where": "email = :subject"}, "prefs": {"where": "user = :subject"}});
+    world.ok(&adding(&world, "app", &json!({"aliases": "SELECT user, email FROM emails", "tables": tables})));
+    world.delete_subject("ann");
+    assert_eq!([count(&app, "emails"), count(&app, "prefs")], [0, 0]);
 }
 
 #[test]
@@ -185,11 +217,12 @@ fn links_cover_a_disable_an_enable_and_a_request_until_they_are_undone() {
 fn a_list_erases_a_person_once_and_can_skip_the_held() {
     let (world, app) = with_users("");
     world.ok("hold add usr_7 --reason case");
-    world.write("list", format!("{ANN}\nbo@example.test\nusr_42\nnobody\n"));
+    world.write("list", format!("{ANN}\nbo@example.test\nusr_42\nnobody\nusr_7\n"));
     let line = "forget subject --from-file list --mode delete --yes";
     world.fails(line, "legal_hold");
+    assert!(world.prints(&format!("{line} --skip-held --dry-run")).contains("would leave some data"));
     let result = world.ok(&format!("{line} --skip-held"));
-    assert_eq!((&result["count"], &result["held"], &result["unmatched"]), (&json!(2), &json!([2]), &json!([4])));
+    assert_eq!((&result["count"], &result["held"], &result["unmatched"]), (&json!(2), &json!([2, 5]), &json!([4])));
     assert_eq!(remaining(&app, "id", "users"), "usr_7");
     world.fails(&delete("usr_7 --skip-held"), "legal_hold");
 }

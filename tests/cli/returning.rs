@@ -141,10 +141,27 @@ fn a_store_restored_before_a_deferred_scrub_is_not_complete() {
     restore(&world, &["chat.db"]);
     world.fails_saying("scrub", "scrub_pending", "log replay");
     world.fails(&delete("usr_7"), "scrub_pending");
+    world.fails_saying("subject readmit usr_42", "illegal_status_transition", "awaits the scrub");
     assert_eq!(world.ok(&shown)["scrub"], "pending");
     world.ok(REPLAY);
     assert_eq!(world.ok(&shown)["scrub"], "complete");
     world.assert_gone("hazelnuts");
+    world.ok("subject readmit usr_42");
+}
+
+#[test]
+fn a_row_without_a_time_keeps_a_deferred_scrub_pending_until_the_operator_decides() {
+    for decision in [delete("ann"), "subject readmit ann".to_owned()] {
+        let (world, app) = with_file("CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ann', 'reworded')");
+        attach(&world, json!({"notes": {"where": "user = :subject"}}));
+        let shown = format!("receipt show {}", text(&world.ok(&delete("ann --defer-scrub"))["forget_id"]));
+        app.execute_batch("INSERT INTO notes VALUES ('ann', 'as first written')").unwrap();
+        world.fails_saying("scrub", "scrub_pending", "rows without a time");
+        assert_eq!(world.ok(&shown)["scrub"], "pending");
+        world.ok(&decision);
+        world.ok("scrub");
+        assert_eq!(world.ok(&shown)["scrub"], "complete");
+    }
 }
 
 #[test]

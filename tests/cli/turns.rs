@@ -65,6 +65,38 @@ fn a_writer_gets_in_between_two_turns_and_a_list_that_stops_there_is_finished_by
 }
 
 #[test]
+fn a_list_of_aliases_is_taken_in_turns_too() {
+    let world = with_long_list();
+    (0..SUBJECTS).for_each(|number| _ = world.ok(&format!("subject link s{number} mail{number}")));
+    world.write("ids", String::from_iter((0..SUBJECTS).map(|number| format!("mail{number}\n"))));
+    // It stops the erasure at the last subject, which in one transaction would undo all.
+    let last = SUBJECTS - 1;
+    world.sql(&format!(
+        "CREATE TRIGGER keeps BEFORE DELETE ON facts WHEN old.subject_id = 's{last}' BEGIN SELECT RAISE(IGNORE); END"
+    ));
+    world.fails(DELETE, "erasure_unfinished");
+    assert!(count(&world.app(), "facts") < SUBJECTS * FACTS);
+}
+
+#[test]
+fn held_facts_are_skipped_though_a_long_list_ends_with_nothing_else() {
+    const FREE: u64 = 12_000;
+    let world = World::new();
+    world.sql(&format!(
+        "{} INSERT INTO facts (id, project_id, subject_id, predicate, value)
+         SELECT format('%08x-0000-4000-8000-000000000000', n), 'p', iif(n < {FREE}, 's' || n, 'held'), 'note', '1' FROM numbers",
+        numbers(FREE + 1)
+    ));
+    world.write(
+        "ids",
+        String::from_iter((0..=FREE).map(|number| format!("{number:08x}-0000-4000-8000-000000000000\n"))),
+    );
+    world.ok("hold add held --reason dispute");
+    let shown = world.prints("forget fact --from-file ids --mode delete --yes --skip-held");
+    assert_eq!((shown.lines().next(), count(&world.app(), "facts")), (Some("Erased; some data was left."), 1));
+}
+
+#[test]
 fn a_long_list_of_facts_says_what_its_dry_run_said() {
     const LISTED: u64 = 4_500;
     let world = World::new();

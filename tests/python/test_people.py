@@ -201,3 +201,14 @@ def test_mem0s_folder_loses_one_memory_then_a_restored_user_then_what_is_idle(pr
     forgetctl("policy set purge-store:app --after 1s")
     forgetctl("policy run --yes")
     assert (files_with("insulin"), remembered(provider, "usr_7")) == ([], [])
+
+
+@pytest.mark.parametrize("provider", ["qdrant", "chroma"])
+def test_a_memory_in_a_folder_is_found_without_its_history(provider):
+    with mem0_on(provider) as memory:
+        for user, text in SAID:
+            memory.add(text, user_id=user, infer=False)
+    forgetctl("init")
+    forgetctl("store add app vectors --preset mem0")
+    erase_the_memory_about("insulin")
+    assert remembered(provider, "usr_42") == ["is tall", "likes trains"]

@@ -56,10 +56,10 @@ impl Receipts<'_> {
     }
 
     fn print(self) -> Result<()> {
+        let mut verdict = verdict::Verdict::before_receipts(self.outcome);
         if self.outcome.receipts.len() == self.outcome.count() {
-            return output::print(&receipts::render(&self.outcome.receipts));
+            return output::print(&receipts::render_under(verdict, &self.outcome.receipts));
         }
-        let mut verdict = verdict::Verdict::default();
         self.each(|view| verdict.add(view))?;
         output::print(&verdict.to_text())?;
         self.outcome.each_page(self.db, |page| output::print(&format!("\n{}", receipts::table(page))))

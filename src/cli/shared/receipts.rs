@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::output::{self, short};
-use super::verdict;
+use super::verdict::{self, Verdict};
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::view::ReceiptView;
 use crate::erasure::{Outcome, Skipped};
@@ -219,11 +219,15 @@ pub fn table(views: &[ReceiptView]) -> String {
 
 /// The verdict, one receipt in full or a table of several, and the records that a dry run lists.
 pub fn render(views: &[ReceiptView]) -> String {
+    render_under(Verdict::default(), views)
+}
+
+pub fn render_under(verdict: Verdict, views: &[ReceiptView]) -> String {
     let receipts = match views {
         [] => return String::new(),
         [view] if view.line.is_none() => card(view),
         [view] => format!("{}\n\n{}", by_line(views), card(view)),
         _ => table(views),
     };
-    format!("{}\n\n{receipts}{}", verdict::of(views), records(views, usize::MAX))
+    format!("{}\n\n{receipts}{}", verdict::of(verdict, views), records(views, usize::MAX))
 }

@@ -1,6 +1,7 @@
 //! The first lines of a result: whether anything was left, and what to type next.
 
 use super::output::{self, short};
+use crate::erasure::Outcome;
 use crate::erasure::view::ReceiptView;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 
@@ -15,13 +16,13 @@ pub struct Verdict {
     leaves_more_than_kept: bool,
     is_uncounted: bool,
     has_lookalikes: bool,
+    skips_held: bool,
     is_pending: bool,
     is_limited: bool,
     next: Vec<String>,
 }
 
-pub fn of(views: &[ReceiptView]) -> String {
-    let mut verdict = Verdict::default();
+pub fn of(mut verdict: Verdict, views: &[ReceiptView]) -> String {
     views.iter().for_each(|view| verdict.add(view));
     if let [view] = views
         && matches!(view.scrub, ScrubState::Complete | ScrubState::Limited)
@@ -32,6 +33,11 @@ pub fn of(views: &[ReceiptView]) -> String {
 }
 
 impl Verdict {
+    /// A line that `--skip-held` left out is on no receipt.
+    pub fn before_receipts(outcome: &Outcome) -> Self {
+        Self { skips_held: !outcome.skipped_held.is_empty(), ..Self::default() }
+    }
+
     pub fn add(&mut self, view: &ReceiptView) {
         let (receipt, detail) = (&view.receipt, &view.receipt.detail);
         self.is_dry_run |= receipt.status == Status::DryRun;
@@ -53,6 +59,7 @@ impl Verdict {
 
     fn what_was_left(&self) -> &'static str {
         match self {
+            Self { skips_held: true, .. } => "some data was left",
             Self {
                 is_partial: true, leaves_more_than_kept: false, has_lookalikes: false, is_limited: false, ..
             } => "only rows that a map keeps were left",
@@ -68,7 +75,8 @@ impl Verdict {
     pub fn to_text(&self) -> String {
         let left = self.what_was_left();
         let (verdict, first_step) = if self.is_dry_run {
-            let would_leave = if self.is_partial || self.has_lookalikes { "some data" } else { "nothing" };
+            let would_leave =
+                if self.is_partial || self.has_lookalikes || self.skips_held { "some data" } else { "nothing" };
             (format!("Dry run: nothing was changed. The real run would leave {would_leave}."), None)
         } else if self.is_unfinished {
             ("Not finished: a store may still hold rows.".to_owned(), Some("forgetctl check  # says what to run again"))

@@ -17,8 +17,9 @@ use super::{id_types, overwrite, syntax};
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::stores::boundary::Tie;
+use crate::stores::each_table::{EachTable, Whole};
 use crate::stores::listings::Listings;
-use crate::stores::map::{EachTable, Map, Parent, Rule, invalid};
+use crate::stores::map::{Map, Parent, Rule, invalid};
 use crate::stores::sql_text::{self, bracketed};
 
 pub struct Fitted {
@@ -126,7 +127,7 @@ impl Fitted {
         Ok(())
     }
 
-    fn add_each_table(&self, session: &Session, each: &EachTable, rules: &mut BTreeMap<Oid, Rule>) -> Result<()> {
+    fn add_each_table(&mut self, session: &Session, each: &EachTable, rules: &mut BTreeMap<Oid, Rule>) -> Result<()> {
         require_harmless(session, &each.named_by)?;
         let sql = format!(
             "SELECT DISTINCT name::text FROM {} AS named (name) WHERE name IS NOT NULL",
@@ -137,10 +138,9 @@ impl Fitted {
         let unmapped = tables.filter(|table| !rules.contains_key(&table.oid) && require_table(table).is_ok());
         let (owned, others): (Vec<_>, Vec<_>) =
             unmapped.partition(|table| table.column(&each.subject_column).is_some());
-        let rule = |table: &Table, condition| {
-            let key = Some(table.primary_key()).filter(|key| key.len() == 1).unwrap_or_default();
-            each.rule(condition, key, |column| table.column(column).is_some())
-        };
+        let stated = BTreeSet::from_iter(rules.keys().copied());
+        let key = |table: &Table| Some(table.primary_key()).filter(|key| key.len() == 1).unwrap_or_default();
+        let rule = |table: &Table, condition| each.rule(condition, key(table), |column| table.column(column).is_some());
         for table in &owned {
             rules.insert(table.oid, rule(table, each.by_subject()));
         }
@@ -159,6 +159,21 @@ impl Fitted {
             );
             let on = key.child_columns.into_iter().zip(key.parent_columns).collect();
             rules.insert(table.oid, rule(table, condition).belonging_to(Parent { table: parent.name.clone(), on }));
+        }
+        for part in &each.parts {
+            let Some(table) = self.table(session, &part.table).filter(|table| !stated.contains(&table.oid)) else {
+                continue;
+            };
+            let mut wholes = Vec::new();
+            for (&oid, rule) in rules.iter().filter(|(oid, _)| **oid != table.oid) {
+                let whole = session.catalog.get(oid)?;
+                wholes.push(Whole { name: self.shown(&whole.full_name), sql_name: whole.sql_name(), rule });
+            }
+            let has_column = |column: &str| table.column(column).is_some();
+            rules.extend(each.part_rule(part, key(table), has_column, &wholes).map(|rule| (table.oid, rule)));
+            if has_column(&each.subject_column) {
+                self.listings.add_table(&table.sql_name(), &rule(table, each.by_subject()));
+            }
         }
         Ok(())
     }
@@ -216,7 +231,15 @@ impl Fitted {
             return Ok(());
         }
         self.inspect(session, &time, Some(table))?;
-        self.compile(session, &format!("SELECT {}::text FROM {}", bracketed(&time), table.sql_name())).map(drop)
+        let statement = self.compile(session, &format!("SELECT {} FROM {}", bracketed(&time), table.sql_name()))?;
+        // `DEFAULT now()` fills such a column with the local time of whoever writes.
+        ensure!(
+            statement.columns().iter().all(|column| *column.type_() != Type::TIMESTAMP),
+            invalid("its \"time\" is a timestamp without a time zone, so it is not clear which moment it means").hint(
+                format!("name the zone that the application writes in, as in {} AT TIME ZONE 'UTC'", bracketed(&time))
+            )
+        );
+        Ok(())
     }
 
     /// The query with all its columns as text.

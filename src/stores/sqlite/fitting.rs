@@ -16,8 +16,9 @@ use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::sqlite::identifier;
 use crate::stores::boundary::Tie;
+use crate::stores::each_table::{EachTable, Whole};
 use crate::stores::listings::Listings;
-use crate::stores::map::{EachTable, Map, Parent, Rule, invalid};
+use crate::stores::map::{Map, Parent, Rule, invalid};
 use crate::stores::sql_text::{self, bracketed};
 
 #[derive(Default)]
@@ -96,7 +97,12 @@ impl Fitted {
         Ok(fitted)
     }
 
-    fn add_each_table(&self, session: &Session, each: &EachTable, rules: &mut BTreeMap<String, Rule>) -> Result<()> {
+    fn add_each_table(
+        &mut self,
+        session: &Session,
+        each: &EachTable,
+        rules: &mut BTreeMap<String, Rule>,
+    ) -> Result<()> {
         let sql = format!("SELECT * FROM {}", bracketed(&each.named_by));
         session.compile(&sql)?;
         let names: Vec<String> =
@@ -106,17 +112,13 @@ impl Fitted {
         let (owned, others): (Vec<_>, Vec<_>) =
             unmapped.partition(|table| table.column(&each.subject_column).is_some());
         let by_subject = each.by_subject();
-        let rule = |table: &Table, condition| {
-            let key = if table.primary_key.len() == 1 { table.primary_key.clone() } else { Vec::new() };
-            each.rule(condition, key, |column| table.column(column).is_some())
-        };
+        let stated = BTreeSet::from_iter(rules.keys().cloned());
+        let key = |table: &Table| if table.primary_key.len() == 1 { table.primary_key.clone() } else { Vec::new() };
+        let rule = |table: &Table, condition| each.rule(condition, key(table), |column| table.column(column).is_some());
         for table in &owned {
             rules.insert(table.info.name.clone(), rule(table, by_subject.clone()));
         }
-        if !each.with_children {
-            return Ok(());
-        }
-        for table in others {
+        for table in others.into_iter().filter(|_| each.with_children) {
             let leads_to_owner = |key: &&ForeignKey| {
                 key.child == table.info.name
                     && key.tie != Tie::Clear
@@ -132,6 +134,20 @@ impl Fitted {
             let on = key.child_columns.iter().cloned().zip(key.parent_columns.iter().cloned()).collect();
             let parent = Parent { table: key.parent.clone(), on };
             rules.insert(table.info.name.clone(), rule(table, condition).belonging_to(parent));
+        }
+        for part in &each.parts {
+            let Some(table) = session.table(&part.table).filter(|table| !stated.contains(&*table.name)) else {
+                continue;
+            };
+            let others = rules.iter().filter(|(name, _)| **name != *table.name);
+            let wholes = Vec::from_iter(others.map(|(name, rule)| Whole { name, sql_name: identifier(name), rule }));
+            let has_column = |column: &str| table.column(column).is_some();
+            rules.extend(
+                each.part_rule(part, key(table), has_column, &wholes).map(|rule| (table.info.name.clone(), rule)),
+            );
+            if has_column(&each.subject_column) {
+                self.listings.add_table(&table.sql_name(), &rule(table, by_subject.clone()));
+            }
         }
         Ok(())
     }

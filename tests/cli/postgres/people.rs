@@ -22,6 +22,9 @@ fn an_address_leads_to_a_row_number_and_to_a_uuid() {
     let tables = json!({"users": {"where": "id = :subject"}, "pings": {"where": "device = :subject"}});
     let world = server.attached(&json!({"aliases": "SELECT id, email, device FROM users", "tables": tables}));
     world.fails(&delete("18"), "ambiguous_subject");
+    server.sql("INSERT INTO users VALUES (20, '017')");
+    world.fails(&delete("20"), "ambiguous_subject");
+    server.sql("DELETE FROM users WHERE id = 20");
     world.ok("hold add 17 --reason case");
     world.fails(&delete("ann@example.test"), "legal_hold");
     world.ok("hold release ann@example.test");
@@ -57,7 +60,10 @@ fn idle_conversations_go_whole_whatever_the_servers_zone_and_date_style() {
         talk("held", &[&old]),
         talk("odd", &["infinity"]),
     ];
-    server.sql(&format!("{} {}", TALKS.replace("at TEXT", "at timestamptz"), talks.concat()));
+    server.sql(&format!("{} {}", TALKS.replace("at TEXT", "at timestamp"), talks.concat()));
+    let unsure = World::new();
+    unsure.fails_saying(&server.adding(&unsure, &talks_map()), "invalid_input", "without a time zone");
+    server.sql("ALTER TABLE turns ALTER at TYPE timestamptz USING at AT TIME ZONE 'UTC'");
     let world = server.attached(&talks_map());
     turn_on(&world);
     world.ok("hold add held --reason case");
