@@ -84,13 +84,16 @@ impl EachTable {
         let wholes = Vec::from_iter(tables.iter().filter(is_its_whole).filter(|_| fits));
         let has_subject = has_column(&self.subject_column);
         let names_nobody = format!("coalesce({}, '') = '' AND ", identifier(&self.subject_column));
+        let guard = if has_subject { &*names_nobody } else { "" };
+        let (own, theirs) = (column_list(part.on.keys()), column_list(part.on.values()));
         let through = |Whole { sql_name, rule, .. }: &&Whole<'_>| {
-            let (own, theirs) = (column_list(part.on.keys()), column_list(part.on.values()));
-            let (guard, condition) = (if has_subject { &*names_nobody } else { "" }, rule.condition.as_ref()?);
-            Some(format!("{guard}({own}) IN (SELECT {theirs} FROM {sql_name} WHERE {condition})"))
+            Some(format!("{guard}({own}) IN (SELECT {theirs} FROM {sql_name} WHERE {})", rule.condition.as_ref()?))
         };
         let ways = has_subject.then(|| self.by_subject()).into_iter().chain(wholes.iter().filter_map(through));
         let mut rule = self.rule(ways.reduce(|one, other| format!("{one} OR {other}"))?, key, has_column);
+        let lacks = |whole: &&Whole<'_>| format!("NOT {}", part.has_row_in(whole));
+        let lacks_all = wholes.iter().map(lacks).reduce(|one, other| format!("{one} AND {other}"));
+        rule.unowned = lacks_all.map(|lacks_all| format!("{guard}{lacks_all}"));
         if let [whole] = wholes[..] {
             rule.belongs_to = Some(Parent { table: whole.name.to_owned(), on: part.on.clone() });
             rule.orphans = part.orphans.clone();
@@ -101,6 +104,16 @@ impl EachTable {
     pub fn by_subject(&self) -> String {
         let column = || identifier(&self.subject_column);
         format!("{} = :subject", self.subject.as_deref().map_or_else(column, bracketed))
+    }
+}
+
+impl Part {
+    fn has_row_in(&self, whole: &Whole<'_>) -> String {
+        let table = identifier(self.table.split_once('.').map_or(&*self.table, |(_schema, name)| name));
+        let equals =
+            |(own, its): (&String, &String)| format!("whole.{} = {table}.{}", identifier(its), identifier(own));
+        let join = Vec::from_iter(self.on.iter().map(equals)).join(" AND ");
+        format!("EXISTS (SELECT 1 FROM {} AS whole WHERE {join})", whole.sql_name)
     }
 }
 

@@ -21,7 +21,7 @@ fn says(world: &World, user: &str, body: &str, at: Option<String>) {
 }
 
 #[track_caller]
-pub fn returned(world: &World) -> Value {
+fn returned(world: &World) -> Value {
     let problems = world.falls_short("check", "check_failed")["problems"].clone();
     assert_eq!(
         (problems.as_array().unwrap().len(), &problems[0]["type"]),

@@ -93,7 +93,8 @@ fn held_facts_are_skipped_though_a_long_list_ends_with_nothing_else() {
     );
     world.ok("hold add held --reason dispute");
     let shown = world.prints("forget fact --from-file ids --mode delete --yes --skip-held");
-    assert_eq!((shown.lines().next(), count(&world.app(), "facts")), (Some("Erased; some data was left."), 1));
+    assert_eq!(shown.lines().next(), Some("Erased; some data was left."));
+    assert_eq!(count(&world.app(), "active_facts"), 1);
 }
 
 #[test]

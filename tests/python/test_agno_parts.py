@@ -77,7 +77,7 @@ def test_a_part_is_admitted_where_it_may_belong_to_either_of_two_tables(connect)
     forgetctl("init")
     forgetctl(f"store add app {address} --preset agno")
     request = forgetctl("request create --reason asked --keyspace app.talks --id one")
-    [store] = forgetctl(f"request approve {request['id']} --dry-run")["stores"]
+    [store] = forgetctl(f"request approve {request['id']} --dry-run")["receipt"]["stores"]
     assert "agno_compactions" in store["uncovered"]
     forgetctl(FORGET)
     assert_gone("one")

@@ -13,7 +13,6 @@ import pytest
 import libraries
 import postgres_libraries
 from test_libraries import files_with
-from test_postgres import server  # noqa: F401
 from vector_stores import mem0_on
 
 FORGET = "forget subject usr_42 --mode delete --yes"
@@ -45,7 +44,7 @@ class InFile:
 
 
 class OnServer:
-    def __init__(self, kind, server):  # noqa: F811
+    def __init__(self, kind, server):
         self.library, self.server, self.adding = kind(server.url), server, f"{server.url} {kind.preset}"
 
     def back_up(self):

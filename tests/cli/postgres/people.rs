@@ -6,7 +6,6 @@ use super::server::*;
 use crate::app::{approval, assert_store_fails, delete};
 use crate::keeping::{PERSONAL, SHOP, anonymised, assert_two_invoices_kept, shop_map};
 use crate::purging::{RUN, TALKS, days_ago, talk, talks_map, turn_on};
-use crate::returning::returned;
 use crate::world::*;
 
 #[test]
@@ -80,9 +79,10 @@ fn rows_from_a_dump_are_erased_again_and_keep_a_deferred_scrub_from_finishing() 
     world.ok(&format!("{FORGET} --defer-scrub"));
     server.sql(&format!("DROP TABLE notes; {NOTES} INSERT INTO notes VALUES (4, 'usr_42', 'almonds')"));
     world.fails_saying("scrub", "scrub_pending", "log replay");
-    assert_eq!(deleted(&world.ok("log replay --yes")["receipts"][0]), &json!({"notes": 2}));
-    returned(&world);
+    // Nothing says whether the last row is from the dump too.
+    assert_eq!(deleted(&world.falls_short("log replay --yes", "scrub_pending")["receipts"][0]), &json!({"notes": 2}));
     world.ok("subject readmit usr_42");
+    world.ok("scrub");
     world.ok("check");
 
     let found = &world.falls_short("scan almonds --subject usr_42", "text_found")["findings"][0];
