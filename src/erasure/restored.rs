@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
+use rusqlite::Connection;
 
 use super::order::Origin;
 use super::returns;
@@ -12,10 +13,12 @@ use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::{receipts, store_scrubs};
+use crate::ledger::{erased, receipts, store_scrubs};
+use crate::proof::ids::LoggedId;
 use crate::proof::merkle;
 use crate::proof::receipt::{Receipt, Status};
 use crate::stores::{self, Store};
+use crate::subjects::held::{self, Held};
 
 /// Fails if rows are back that an earlier call erased, and for which the store still owes a scrub.
 pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
@@ -45,9 +48,28 @@ pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
     let has_no_ids = |receipt: &Receipt| {
         matches!(Keyspace::named(&receipt.detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired))
     };
-    waiting.retain(|receipt| has_no_ids(receipt) || !search.not_searched.is_empty());
-    ensure!(waiting.is_empty() || !has_erased_row(writer, store, &waiting)?, back("run the erasure again"));
+    let (held, mut unsought) = (held::in_project(ledger, &writer.key, &store.project_id)?, Vec::new());
+    for receipt in waiting {
+        if has_no_ids(&receipt) || !search.not_searched.is_empty() || is_passed_over(&ledger.db, &held, &receipt)? {
+            unsought.push(receipt);
+        }
+    }
+    ensure!(!has_erased_row(writer, store, &unsought)?, back("run the erasure again"));
     Ok(())
+}
+
+/// A search leaves out whoever is held or readmitted.
+fn is_passed_over(db: &Connection, held: &Held, Receipt { detail, .. }: &Receipt) -> Result<bool> {
+    if Keyspace::named(&detail.target_keyspace) != Some(Keyspace::Subjects) {
+        return Ok(!held.is_empty());
+    }
+    let ids = detail.target_ids.iter().chain(detail.aliases.values().flatten());
+    for reference in ids.filter_map(LoggedId::as_reference) {
+        if held.contains_key(&reference) || erased::readmitted_at(db, &reference)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Where no id leads to them, every row of the tables that lost some is compared with the leaves.

@@ -1,7 +1,6 @@
 //! Who is in a store: its subjects' ids, and which of them are one person's.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -9,8 +8,7 @@ use super::boundary::{Listing, Role, Selector};
 use super::database::Store;
 use super::keep;
 use super::map::{Map, PLACEHOLDER, record_id};
-use super::rows::Row;
-use super::sql_text;
+use super::rows::{Row, Rows};
 use crate::base::text::{fold, unpadded};
 
 impl Map {
@@ -73,41 +71,33 @@ impl Store {
         })
     }
 
-    /// Visits each of `aliases` that the store may take for someone else's id, after that someone.
+    /// Visits each of `aliases` that the store may take for someone's id, after that someone.
     pub fn each_rival(&self, firsts: &[&str], aliases: &[&str], visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
-        let mut by_fold = HashMap::<_, Vec<_>>::new();
-        aliases.iter().for_each(|&alias| by_fold.entry(fold(alias)).or_default().push(alias));
+        let mut alike = HashMap::<_, Vec<_>>::new();
+        aliases.iter().for_each(|&alias| alike.entry(as_a_column_may_read(alias)).or_default().push(alias));
         self.each_alias_row(&mut |ids| {
-            ids[1..].iter().filter_map(|id| by_fold.get(&fold(id))).flatten().for_each(|alias| visit(ids[0], alias));
+            let found = ids.iter().filter_map(|id| alike.get(&as_a_column_may_read(id))).flatten();
+            found.for_each(|alias| visit(ids[0], alias));
         })?;
-        // The query may leave a person out, and a column of numbers reads `007` as 7.
-        let tables = self.tables_of_people()?;
-        if tables.is_empty() {
+        // The query may leave a person out.
+        let roles = self.reader.roles(&self.name)?;
+        let people_of = |ids: &[&str]| -> Result<Vec<Rows>> {
+            let selectors = Vec::from_iter(ids.iter().map(|id| Selector::Subject(id)));
+            let is_person = |row: &Row| roles.iter().any(|role| role.is_person && role.table == row.table);
+            let matched = self.reader.matching(&self.name, &selectors)?.into_iter();
+            Ok(matched.map(|matched| matched.rows.into_iter().filter(is_person).collect()).collect())
+        };
+        if !roles.iter().any(|role| role.is_person) {
             return Ok(());
         }
-        let rows_of = |ids: &[&str]| {
-            self.reader.matching(&self.name, &Vec::from_iter(ids.iter().map(|id| Selector::Subject(id))))
-        };
-        let rows_of_firsts = rows_of(firsts)?.into_iter().flat_map(|matched| matched.rows);
-        let keyed_by_firsts = HashSet::<_>::from_iter(rows_of_firsts.map(|row| row.table));
-        for (alias, matched) in aliases.iter().zip(rows_of(aliases)?) {
-            let is_person = |row: &&Row| tables.contains(&row.table) && keyed_by_firsts.contains(&row.table);
-            for row in matched.rows.iter().filter(is_person) {
-                self.reader.owner(&self.name, row)?.inspect(|owner| visit(owner, alias));
+        let own = Rows::from_iter(people_of(firsts)?.into_iter().flatten());
+        let tables = HashSet::<_>::from_iter(own.iter().map(|row| &row.table));
+        for (alias, rows) in aliases.iter().zip(people_of(aliases)?) {
+            for row in rows.iter().filter(|row| tables.contains(&row.table) && !own.contains(row)) {
+                visit(self.reader.owner(&self.name, row)?.as_deref().unwrap_or(alias), alias);
             }
         }
         Ok(())
-    }
-
-    /// Those that `aliases` names, and in which a row stands for a person.
-    fn tables_of_people(&self) -> Result<Vec<Rc<str>>> {
-        let words = sql_text::tokens(self.map.aliases.as_deref().unwrap_or_default());
-        let is_named = |role: &Role| {
-            let name = self.reader.table_name(&self.name, &role.table);
-            words.iter().any(|word| word.text.trim_matches(['"', '`']).eq_ignore_ascii_case(name))
-        };
-        let roles = self.reader.roles(&self.name)?.into_iter();
-        Ok(roles.filter(|role| role.is_person && is_named(role)).map(|role| role.table).collect())
     }
 
     /// Visits the ids in each row of the map's `aliases`. The first is the one that the others belong to.
@@ -125,4 +115,9 @@ impl Store {
             }
         })
     }
+}
+
+/// A column may ignore letter case, and one of numbers reads `007` and `+7` as 7.
+fn as_a_column_may_read(id: &str) -> String {
+    unpadded(id).parse::<i64>().map_or_else(|_| fold(id), |number| number.to_string())
 }

@@ -80,25 +80,41 @@ impl EachTable {
             Some(name) => name == whole.name,
             None => whole.rule.id_columns().iter().eq(part.on.values()),
         };
-        let fits = part.on.keys().all(|column| has_column(column));
-        let wholes = Vec::from_iter(tables.iter().filter(is_its_whole).filter(|_| fits));
+        if !part.on.keys().all(|column| has_column(column)) {
+            return None;
+        }
+        let wholes = Vec::from_iter(tables.iter().filter(is_its_whole));
         let has_subject = has_column(&self.subject_column);
-        let names_nobody = format!("coalesce({}, '') = '' AND ", identifier(&self.subject_column));
-        let guard = if has_subject { &*names_nobody } else { "" };
+        let guard = if has_subject { format!("{} AND ", self.names_nobody()) } else { String::new() };
         let (own, theirs) = (column_list(part.on.keys()), column_list(part.on.values()));
         let through = |Whole { sql_name, rule, .. }: &&Whole<'_>| {
             Some(format!("{guard}({own}) IN (SELECT {theirs} FROM {sql_name} WHERE {})", rule.condition.as_ref()?))
         };
         let ways = has_subject.then(|| self.by_subject()).into_iter().chain(wholes.iter().filter_map(through));
-        let mut rule = self.rule(ways.reduce(|one, other| format!("{one} OR {other}"))?, key, has_column);
-        let lacks = |whole: &&Whole<'_>| format!("NOT {}", part.has_row_in(whole));
-        let lacks_all = wholes.iter().map(lacks).reduce(|one, other| format!("{one} AND {other}"));
-        rule.unowned = lacks_all.map(|lacks_all| format!("{guard}{lacks_all}"));
+        let Some(condition) = ways.reduce(|one, other| format!("{one} OR {other}")) else {
+            return Some(Rule::default().named_by(part.on.keys().cloned().collect()));
+        };
+        let mut rule = self.rule(condition, key, has_column);
+        let lacks_owner = Vec::from_iter(wholes.iter().map(|whole| self.has_no_owner_in(whole, part)));
+        rule.unowned = (!wholes.is_empty()).then(|| format!("{guard}{}", lacks_owner.join(" AND ")));
         if let [whole] = wholes[..] {
             rule.belongs_to = Some(Parent { table: whole.name.to_owned(), on: part.on.clone() });
             rule.orphans = part.orphans.clone();
         }
         Some(rule)
+    }
+
+    fn has_no_owner_in(&self, whole: &Whole<'_>, part: &Part) -> String {
+        let (parent, child) = (without_schema(whole.name), without_schema(&part.table));
+        let equals =
+            |(own, its): (&String, &String)| format!("{parent}.{} = {child}.{}", identifier(its), identifier(own));
+        let join = Vec::from_iter(part.on.iter().map(equals)).join(" AND ");
+        let unowned = whole.rule.unowned.clone().unwrap_or_else(|| self.names_nobody());
+        format!("NOT EXISTS (SELECT 1 FROM {} WHERE {join} AND NOT ({unowned}))", whole.sql_name)
+    }
+
+    fn names_nobody(&self) -> String {
+        format!("coalesce({}, '') = ''", identifier(&self.subject_column))
     }
 
     pub fn by_subject(&self) -> String {
@@ -107,14 +123,9 @@ impl EachTable {
     }
 }
 
-impl Part {
-    fn has_row_in(&self, whole: &Whole<'_>) -> String {
-        let table = identifier(self.table.split_once('.').map_or(&*self.table, |(_schema, name)| name));
-        let equals =
-            |(own, its): (&String, &String)| format!("whole.{} = {table}.{}", identifier(its), identifier(own));
-        let join = Vec::from_iter(self.on.iter().map(equals)).join(" AND ");
-        format!("EXISTS (SELECT 1 FROM {} AS whole WHERE {join})", whole.sql_name)
-    }
+/// As a query that names the table calls it.
+fn without_schema(table: &str) -> String {
+    identifier(table.split_once('.').map_or(table, |(_schema, name)| name))
 }
 
 fn column_list<'a>(columns: impl Iterator<Item = &'a String>) -> String {

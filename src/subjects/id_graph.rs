@@ -39,6 +39,8 @@ type Group = (Source, String);
 pub struct IdGraph {
     members: HashMap<Group, BTreeSet<String>>,
     groups: HashMap<String, BTreeSet<Group>>,
+    /// By alias, whom a store may take it for. These cast doubt, and lead nowhere.
+    rivals: HashMap<String, BTreeSet<Group>>,
     /// The ids that have been looked up in every source.
     known: HashSet<String>,
 }
@@ -71,6 +73,13 @@ impl IdGraph {
         let firsts = HashSet::<_>::from_iter(groups().map(|((_, first), _)| first));
         let aliases = HashSet::<_>::from_iter(groups().flat_map(|(_, ids)| ids).filter(|id| !firsts.contains(id)));
         [firsts, aliases].map(|ids| ids.into_iter().cloned().collect())
+    }
+
+    pub fn add_rival(&mut self, alias: &str, source: &Source, rival: &str) {
+        let rivals = self.rivals.entry(alias.to_owned()).or_default();
+        if rivals.len() <= MOST_IDS {
+            rivals.insert((source.clone(), rival.to_owned()));
+        }
     }
 
     pub fn person(&self, named: &str) -> Person {
@@ -131,15 +140,30 @@ impl IdGraph {
                 });
             }
         }
+        if let Some(rivalry) = ids().find_map(|id| self.rivalry(id)) {
+            return Some(rivalry);
+        }
         let is_endless = others.len() >= MOST_IDS || ids().any(|id| !self.known.contains(id));
         is_endless.then(|| format!("its ids lead on and on, and one person has at most {MOST_IDS}"))
+    }
+
+    fn rivalry(&self, alias: &str) -> Option<String> {
+        self.rivals.get(alias)?.iter().find_map(|rival @ (source, other)| {
+            let (Source::Store(store), own) = (source, self.groups_of(alias).find(|own| own.0 == *source)?) else {
+                return None;
+            };
+            let (one, two) = (quoted(&own.1), quoted(other));
+            (own != rival && !self.are_linked(own, rival))
+                .then(|| format!("in the store {store}, {} may be an id of both {one} and {two}", quoted(alias)))
+        })
     }
 
     /// Whether an operator has said that two of a store's people are one. An id that both have says nothing.
     fn are_linked(&self, one: &Group, other: &Group) -> bool {
         let links = |group: &Group| -> HashSet<&Group> {
-            let own = self.members[group].iter().filter(|&id| *id == group.1 || !self.is_shared(id));
-            own.flat_map(|id| self.groups_of(id)).filter(|(source, _)| !matches!(source, Source::Store(_))).collect()
+            let aliases = self.members.get(group).into_iter().flatten().filter(|id| !self.is_shared(id));
+            let groups = aliases.chain([&group.1]).flat_map(|id| self.groups_of(id));
+            groups.filter(|(source, _)| !matches!(source, Source::Store(_))).collect()
         };
         !links(one).is_disjoint(&links(other))
     }

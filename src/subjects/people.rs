@@ -71,7 +71,7 @@ fn add_rivals(graph: &mut IdGraph, store: &Store) -> Result<()> {
     if aliases.is_empty() {
         return Ok(());
     }
-    store.each_rival(&firsts, &aliases, &mut |rival, alias| graph.add(alias, &source, &[rival, alias]))
+    store.each_rival(&firsts, &aliases, &mut |rival, alias| graph.add_rival(alias, &source, rival))
 }
 
 /// The id itself first. Fails if it is not clear who is meant.
