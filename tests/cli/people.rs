@@ -148,13 +148,16 @@ fn no_answer_of_an_alias_query_widens_an_erasure() {
 fn an_alias_that_the_store_takes_for_someone_else_is_ambiguous_until_they_are_linked() {
     for (columns, rows, filter) in [
         ("id INTEGER PRIMARY KEY, alias TEXT", "(1, '007'), (7, 'x')", ""),
+        ("id INTEGER UNIQUE, alias TEXT", "(1, '+7'), (7, 'x')", ""),
         ("id TEXT PRIMARY KEY, alias TEXT", "('1', '7'), ('7', NULL)", "WHERE alias IS NOT NULL"),
         ("id TEXT PRIMARY KEY, alias TEXT", "('1', 'Home@example.test'), ('7', 'home@example.test')", ""),
     ] {
-        let (world, app) = with_file(&format!("CREATE TABLE users ({columns}); INSERT INTO users VALUES {rows}"));
-        let aliases = format!("SELECT id, alias FROM users {filter}");
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE users ({columns}); INSERT INTO users VALUES {rows}; CREATE VIEW known AS SELECT * FROM users"
+        ));
+        let aliases = format!("SELECT id, alias FROM known {filter}");
         world.ok(&adding(&world, "app", &json!({"aliases": aliases, "tables": {"users": {"where": "id = :subject"}}})));
-        world.fails_saying(&delete("1"), "ambiguous_subject", "is an id of both \"1\" and \"7\"");
+        world.fails_saying(&delete("1"), "ambiguous_subject", "an id of both \"1\" and \"7\"");
         assert_eq!(count(&app, "users"), 2);
         world.ok("subject link 1 7");
         world.delete_subject("1");
@@ -164,14 +167,27 @@ fn an_alias_that_the_store_takes_for_someone_else_is_ambiguous_until_they_are_li
 
 #[test]
 fn one_persons_rows_under_several_of_their_ids_are_no_ambiguity() {
-    let (world, app) = with_file(
-        "CREATE TABLE emails (email TEXT PRIMARY KEY, user); INSERT INTO emails VALUES ('a@x', 'ann'), ('A@x', 'ann');
-         CREATE TABLE prefs (user TEXT PRIMARY KEY); INSERT INTO prefs VALUES ('ann'), ('a@x')",
-    );
-    let tables = json!({"emails": {"where": "email = :subject"}, "prefs": {"where": "user = :subject"}});
-    world.ok(&adding(&world, "app", &json!({"aliases": "SELECT user, email FROM emails", "tables": tables})));
-    world.delete_subject("ann");
-    assert_eq!([count(&app, "emails"), count(&app, "prefs")], [0, 0]);
+    for condition in ["email = :subject", "email = :subject OR user = :subject"] {
+        let (world, app) = with_file(
+            "CREATE TABLE emails (email TEXT PRIMARY KEY, user); INSERT INTO emails VALUES ('a@x', 'ann'), ('A@x', 'ann');
+             CREATE TABLE prefs (user TEXT PRIMARY KEY); INSERT INTO prefs VALUES ('ann'), ('a@x')",
+        );
+        let tables = json!({"emails": {"where": condition}});
+        world.ok(&adding(&world, "app", &json!({"aliases": "SELECT user, email FROM emails", "tables": tables})));
+        world.write("prefs.json", json!({"tables": {"prefs": {"where": "user = :subject"}}}).to_string());
+        world.ok("store add prefs app.db --map prefs.json");
+        world.delete_subject("ann");
+        assert_eq!([count(&app, "emails"), count(&app, "prefs")], [0, 0]);
+    }
+}
+
+#[test]
+fn a_hold_goes_on_through_an_alias_that_is_spelt_like_anothers() {
+    let (world, _app) = with_users("UPDATE users SET email = 'Ann@example.test' WHERE id = 'usr_7'");
+    world.ok(&format!("subject link {ANN} old-account"));
+    world.ok("hold add usr_42 --reason case");
+    world.fails(&delete("old-account --exact"), "legal_hold");
+    world.fails("hold release Ann@example.test", "hold_not_found");
 }
 
 #[test]

@@ -165,6 +165,19 @@ fn a_row_without_a_time_keeps_a_deferred_scrub_pending_until_the_operator_decide
 }
 
 #[test]
+fn neither_a_hold_nor_a_readmission_hides_a_restored_row_from_a_deferred_scrub() {
+    for hiding in ["hold add ann --reason case", "subject readmit ann"] {
+        let (world, app) = with_file("CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ann', 'hazelnuts')");
+        attach(&world, json!({"notes": {"where": "user = :subject"}}));
+        world.ok(&delete("ann --defer-scrub"));
+        app.execute_batch("INSERT INTO notes VALUES ('ann', 'hello again')").unwrap();
+        world.ok(hiding);
+        app.execute_batch("REPLACE INTO notes (rowid, user, body) VALUES (1, 'ann', 'hazelnuts')").unwrap();
+        world.fails_saying("scrub", "scrub_pending", "are back");
+    }
+}
+
+#[test]
 fn a_store_that_cannot_list_its_subjects_is_named_and_still_checked_before_its_scrub() {
     let (world, app) = with_file("CREATE TABLE notes (users, body); INSERT INTO notes VALUES (',ann,', 'hazelnuts')");
     drop(app);

@@ -96,3 +96,29 @@ def test_the_agents_own_files_are_neither_erased_nor_pruned(connect):
     forgetctl("store prune app --yes")
     assert_gone("one")
     assert files.read("plan.md") == "the agent's plan"
+
+
+def test_a_session_without_a_user_is_admitted_and_erased_by_request(connect):
+    open_db, address = connect
+    talk(open_db(), None, "one")
+    forgetctl("init")
+    forgetctl(f"store add app {address} --preset agno")
+    [store] = forgetctl(FORGET)["stores"]
+    assert {table.split(".")[-1] for table in store["rows_without_subject"]} == PARTS | {"agno_sessions"}
+    request = forgetctl("request create --reason asked --keyspace app.agno_sessions --id one")
+    forgetctl(f"request approve {request['id']} --yes --require-full")
+    assert_gone("one")
+
+
+def test_files_from_before_they_had_a_user_are_admitted(connect):
+    open_db, address = connect
+    db = open_db()
+    db.upsert_session(AgentSession("one", agent_id="agent", user_id="usr_42", created_at=int(time.time())))
+    table = "agno_fs" if address == "agno.db" else "fs.agno_fs"
+    with db.db_engine.begin() as connection:
+        if table != "agno_fs":
+            connection.exec_driver_sql("CREATE SCHEMA fs")
+        connection.exec_driver_sql(f"CREATE TABLE {table} AS SELECT 'usr_42' AS namespace, 'a' AS path, 'b' AS content")
+    forgetctl("init")
+    forgetctl(f"store add app {address} --preset agno")
+    assert forgetctl(FORGET)["stores"][0]["uncovered"] == [table]

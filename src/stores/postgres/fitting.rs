@@ -235,9 +235,8 @@ impl Fitted {
         // `DEFAULT now()` fills such a column with the local time of whoever writes.
         ensure!(
             statement.columns().iter().all(|column| *column.type_() != Type::TIMESTAMP),
-            invalid("its \"time\" is a timestamp without a time zone, so it is not clear which moment it means").hint(
-                format!("name the zone that the application writes in, as in {} AT TIME ZONE 'UTC'", bracketed(&time))
-            )
+            invalid("its \"time\" is a timestamp without a time zone, so it is not clear which moment it means")
+                .hint(format!("name the zone that the application writes in, as in {time} AT TIME ZONE 'UTC'"))
         );
         Ok(())
     }
