@@ -9,6 +9,8 @@ import pytest
 from postgres_server import Server
 
 os.environ.update(AGNO_TELEMETRY="false", LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1")
+# Chroma's threads race when they update an index, and then a search may miss a record.
+os.environ.update(RAYON_NUM_THREADS="1")
 
 
 @pytest.fixture(autouse=True)

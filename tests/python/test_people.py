@@ -182,7 +182,8 @@ def test_mem0s_folder_loses_one_memory_then_a_restored_user_then_what_is_idle(pr
     forgetctl("init")
     forgetctl("store add app vectors --preset mem0 --history history.db")
     erase_the_memory_about("insulin")
-    assert (remembered(provider, "usr_42"), files_with("insulin daily")) == (["is tall", "likes trains"], [])
+    # The files come first, since Chroma pads a new index with what this process has in memory.
+    assert (files_with("insulin daily"), remembered(provider, "usr_42")) == ([], ["is tall", "likes trains"])
 
     shutil.copytree("vectors", "backup")
     history = Path("history.db").read_bytes()
