@@ -64,7 +64,7 @@ impl Batch<'_> {
 
     /// Erases, and finishes. If anything refuses an order of the list, none is carried out.
     pub fn erase_list(mut self, list: &List<'_>, checks: Checks) -> Result<Outcome> {
-        if self.run.is_one_turn() || self.has_room_for(list, checks)? || !stores_that_keep(self.change.db)?.is_empty() {
+        if self.run.is_one_turn() || !stores_that_keep(self.change.db)?.is_empty() || self.has_room_for(list, checks)? {
             unfinished::end_list(self.change.db, &list.name)?;
             self.erase((0..list.length).map(list.order).collect(), checks)?;
             return self.finish();

@@ -45,7 +45,7 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
             change.record(Event::Hold(state.clone()))?;
             holds::describe(change.db, &state.id, subject, Some(reason))?;
             // A store that is out of reach must not keep a hold from being placed. It is asked at each erasure.
-            for people in People::find(&writer.ledger, &state.project_id, &[subject], false).iter() {
+            for people in People::find_aliases(&writer.ledger, &state.project_id, &[subject]).iter() {
                 people
                     .of(subject)
                     .aliases
@@ -71,7 +71,7 @@ pub fn release(writer: &Writer, project: Option<&str>, subject: &str) -> Result<
             None => {
                 let mut covering = holds::standing(change.db, Some(&project))?;
                 // An id that the person only had when the hold was placed may be someone else's by now.
-                let aliases = People::find(&writer.ledger, &project, &[subject], false)?.of(subject).aliases;
+                let aliases = People::find_aliases(&writer.ledger, &project, &[subject])?.of(subject).aliases;
                 covering.retain(|hold| aliases.iter().any(|alias| Some(&alias.id) == hold.subject_id.as_ref()));
                 let several = format!("{} holds cover {}", covering.len(), quoted(subject));
                 ensure!(

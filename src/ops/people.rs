@@ -97,7 +97,7 @@ pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: boo
             receipt.status == Status::Ok,
             Kind::IllegalStatusTransition.because(unfinished).hint("see `forgetctl check`")
         );
-        // A scrub does not look for those who are readmitted, so it would not notice a restored store.
+        // Of someone readmitted, a scrub would notice only the very rows that were erased.
         if store_scrubs::erasures_owed_one(change.db)?.contains(forget_id) {
             let search = returns::search(&writer.ledger, change.key, &project_id)?;
             let is_theirs = |returned: &&Returned| returned.order.ids().any(|(_, other)| other == subject);

@@ -26,7 +26,7 @@ pub fn in_project(ledger: &Ledger, key: &Key, project: &str) -> Result<Held> {
 pub fn with_ids(ledger: &Ledger, project: &str) -> Result<Vec<(Hold, BTreeSet<String>)>> {
     let standing = holds::standing(&ledger.db, Some(project))?;
     let subjects = Vec::from_iter(standing.iter().filter_map(|hold| hold.subject_id.as_deref()));
-    let people = People::find(ledger, project, &subjects, false)?;
+    let people = People::find_aliases(ledger, project, &subjects)?;
     let with_ids = |hold: Hold| {
         let mut ids = BTreeSet::from_iter(holds::noted_aliases(&ledger.db, &hold.state.id)?);
         if let Some(subject) = &hold.subject_id {

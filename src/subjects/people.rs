@@ -21,6 +21,20 @@ pub struct People(IdGraph);
 impl People {
     /// With `exact`, an id has no aliases but those that a stopped erasure of it began with.
     pub fn find(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<Self> {
+        let (mut graph, stores) = Self::follow(ledger, project, ids, exact)?;
+        for store in &stores {
+            add_rivals(&mut graph, store).map_err(|error| unreadable(&store.name, &error))?;
+        }
+        Ok(Self(graph))
+    }
+
+    /// For a caller that heeds no doubt, and so need not have the stores searched for rivals.
+    pub fn find_aliases(ledger: &Ledger, project: &str, ids: &[&str]) -> Result<Self> {
+        Self::follow(ledger, project, ids, false).map(|(graph, _)| Self(graph))
+    }
+
+    /// Also returns the stores that were asked.
+    fn follow(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<(IdGraph, Vec<Store>)> {
         let (db, mut graph) = (&ledger.db, IdGraph::default());
         let has_aliases = |store: &Attachment| Map::of(store).is_ok_and(|map| map.aliases.is_some());
         let mut attached = attachments::list(db, Some(project))?;
@@ -52,10 +66,7 @@ impl People {
                 break;
             }
         }
-        for store in &stores {
-            add_rivals(&mut graph, store).map_err(|error| unreadable(&store.name, &error))?;
-        }
-        Ok(Self(graph))
+        Ok((graph, stores))
     }
 
     /// For one of the ids that were looked for.

@@ -41,7 +41,7 @@ impl<'l> Presence<'l> {
     pub fn anywhere(&self, subjects: &[&str]) -> Result<WithData> {
         let mut with_data = self.under(subjects)?;
         let others = Vec::from_iter(subjects.iter().copied().filter(|&id| !with_data.certain.contains(id)));
-        let Ok(people) = People::find(self.ledger, &self.project, &others, false) else {
+        let Ok(people) = People::find_aliases(self.ledger, &self.project, &others) else {
             return Ok(WithData { is_incomplete: true, ..with_data });
         };
         let aliases = Vec::from_iter(others.iter().map(|id| people.of(id).aliases));
