@@ -28,7 +28,7 @@ def talk(db, user, session):
     db.upsert_compaction(compaction | {"first_kept_message_id": "m", "messages_compacted": 1, "created_at": now})
     db.append_transcript_entries("other", "project", f"outer-{session}", [{"uuid": "1", "text": text}], session)
     call = {"run_id": "run", "tool_call_id": "call", "tool_name": "records", "tool_args": {}}
-    return ResultStore(db=db).offload(session_id=session, user_id=user, output=text, **call)
+    ResultStore(db=db).offload(session_id=session, user_id=user, output=text, **call)
 
 
 def tables_with(session):

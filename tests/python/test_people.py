@@ -169,6 +169,14 @@ def test_one_memory_is_found_by_its_words_and_erased_alone(store):
     assert sorted(left) == sorted(text for _, text in SAID[1:])
 
 
+def fill_and_attach(provider, *options):
+    with mem0_on(provider) as memory:
+        for user, text in SAID:
+            memory.add(text, user_id=user, infer=False)
+    forgetctl("init")
+    forgetctl("store add app vectors --preset mem0", *options)
+
+
 def remembered(provider, user):
     with mem0_on(provider) as memory:
         return sorted(found["memory"] for found in memory.get_all(filters={"user_id": user})["results"])
@@ -176,11 +184,7 @@ def remembered(provider, user):
 
 @pytest.mark.parametrize("provider", ["qdrant", "chroma"])
 def test_mem0s_folder_loses_one_memory_then_a_restored_user_then_what_is_idle(provider):
-    with mem0_on(provider) as memory:
-        for user, text in SAID:
-            memory.add(text, user_id=user, infer=False)
-    forgetctl("init")
-    forgetctl("store add app vectors --preset mem0 --history history.db")
+    fill_and_attach(provider, "--history", "history.db")
     erase_the_memory_about("insulin")
     # The files come first, since Chroma pads a new index with what this process has in memory.
     assert (files_with("insulin daily"), remembered(provider, "usr_42")) == ([], ["is tall", "likes trains"])
@@ -205,10 +209,6 @@ def test_mem0s_folder_loses_one_memory_then_a_restored_user_then_what_is_idle(pr
 
 @pytest.mark.parametrize("provider", ["qdrant", "chroma"])
 def test_a_memory_in_a_folder_is_found_without_its_history(provider):
-    with mem0_on(provider) as memory:
-        for user, text in SAID:
-            memory.add(text, user_id=user, infer=False)
-    forgetctl("init")
-    forgetctl("store add app vectors --preset mem0")
+    fill_and_attach(provider)
     erase_the_memory_about("insulin")
     assert remembered(provider, "usr_42") == ["is tall", "likes trains"]

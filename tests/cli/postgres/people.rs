@@ -81,6 +81,9 @@ fn rows_from_a_dump_are_erased_again_and_keep_a_deferred_scrub_from_finishing() 
     world.fails_saying("scrub", "scrub_pending", "log replay");
     // Nothing says whether the last row is from the dump too.
     assert_eq!(deleted(&world.falls_short("log replay --yes", "scrub_pending")["receipts"][0]), &json!({"notes": 2}));
+    let problems = world.falls_short("check", "check_failed")["problems"].clone();
+    let types = Vec::from_iter(problems.as_array().unwrap().iter().map(|problem| text(&problem["type"])));
+    assert_eq!(types, ["scrub_pending", "subject_returned"]);
     world.ok("subject readmit usr_42");
     world.ok("scrub");
     world.ok("check");
