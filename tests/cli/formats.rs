@@ -14,6 +14,11 @@ fn fixture(name: &str) -> World {
     World::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name))
 }
 
+/// The format that this release writes.
+fn current_format() -> u32 {
+    format_of(&World::new())
+}
+
 fn format_one() -> World {
     fixture("format-1")
 }
@@ -63,11 +68,11 @@ fn a_migrated_ledger_has_the_schema_of_a_new_one() {
         world.app().prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     };
     let new = World::new();
-    assert_eq!(format_of(&new), 3);
-    for old in [format_one(), format_two()] {
-        assert_ne!(schema(&old), schema(&new));
+    for (format, old) in (1..).zip([format_one(), format_two(), format_three()]) {
+        assert_eq!(format_of(&old), format);
+        assert_eq!(schema(&old) == schema(&new), format == format_of(&new));
         old.ok("policy toggle purge-events");
-        assert_eq!((format_of(&old), schema(&old)), (3, schema(&new)));
+        assert_eq!((format_of(&old), schema(&old)), (format_of(&new), schema(&new)));
         old.assert_sound();
     }
 }
@@ -109,7 +114,7 @@ fn an_erasure_that_format_one_left_in_the_middle_migrates_and_finishes() {
     assert_eq!((&unfinished["status"], unfinished.get("coverage")), (&json!("unfinished"), None));
 
     let receipt = world.delete_subject("usr_42");
-    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], 3));
+    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], current_format()));
     assert_eq!((counters(&receipt), rows_deleted(&receipt)), ([0, 3, 1, 2, 1], vec![json!(3); 3]));
     assert_eq!(
         [&receipt["scrub"], &receipt["coverage"], &receipt["leaf_count"]],
@@ -206,7 +211,7 @@ fn format_two_migrates_finishes_its_erasure_and_rotates_its_key() {
     let world = format_two();
     let unfinished = world.ok("receipt list --subject usr_8")["receipts"][0].clone();
     let receipt = world.delete_subject("usr_8");
-    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], 3));
+    assert_eq!((&receipt["forget_id"], format_of(&world)), (&unfinished["forget_id"], current_format()));
     assert_eq!((rows_deleted(&receipt), &receipt["scrub"]), (vec![json!(1); 2], &json!("complete")));
     world.assert_gone("stopped4");
 
@@ -234,8 +239,125 @@ fn format_twos_audit_log_replays() {
     world.ok("log verify --extends checkpoint.txt");
 }
 
+/// The folder in which the files of format 3 were written.
+const FORMAT_THREE_FOLDER: &str = "/dev/shm/agent";
+
+/// usr_42 was erased on request, and then the key was rotated. usr_5 is erased, and waits for the scrub.
+/// usr_7 has a linked id and a pending request, and usr_9 is held.
+///
+/// The erasure of usr_8 and their alias was killed four times, and each store is in another state:
+///
+/// | Store      | Kind   | The delete    | The ledger   |
+/// | ---------- | ------ | ------------- | ------------ |
+/// | `first`    | SQLite | Committed     | Knows that   |
+/// | `second`   | SQLite | Committed     | Has a ticket |
+/// | `third`    | SQLite | Not committed | Has a ticket |
+/// | `memories` | Qdrant | Committed     | Has a ticket |
+/// | `vectors`  | Qdrant | Not committed | Has a ticket |
+///
+/// `finished.json` is the receipt that the same release gave when it went on from there.
+fn format_three() -> World {
+    let world = fixture("format-3");
+    let folder = world.folder().canonicalize().unwrap();
+    let ledger = world.app();
+    for (table, column) in [
+        ("attached_stores", "path"),
+        ("attached_stores", "given_path"),
+        ("attached_stores", "ledger_path"),
+        ("store_scrubs", "path"),
+        ("store_scrubs", "ledger_path"),
+        ("commits_in_doubt", "path"),
+    ] {
+        let sql = format!("UPDATE {table} SET {column} = replace({column}, ?1, ?2)");
+        ledger.execute(&sql, [FORMAT_THREE_FOLDER, folder.to_str().unwrap()]).unwrap();
+    }
+    world
+}
+
+#[test]
+fn format_three_is_read_whole_and_left_as_it_is() {
+    let world = format_three();
+    let before = world.read("ledger.db");
+    assert_eq!(world.export(), world.read_text("export.jsonl"));
+    for (file, line) in
+        [("receipts.json", "receipt list"), ("requests.json", "request list"), ("holds.json", "hold list")]
+    {
+        assert_keeps(&parse(&world.read(file)), &world.ok(line));
+    }
+    world.ok("log verify --verifier-key verifier.key --extends checkpoint.txt");
+    let verdict = world.ok("proof verify proof.json --verifier-key verifier.key --records erased.jsonl");
+    assert_eq!(verdict["records_matched"], 13);
+    assert_eq!(world.ok(&format!("proof show {}", text(&verdict["id"])))["proof_hash"], verdict["proof_hash"]);
+
+    assert_eq!(world.ok("store list")["count"], 5);
+    assert!(world.prints("subject show chat_7007").contains("usr_7"));
+    assert_eq!(world.prints("export --subject chat_7007").matches("public2").count(), 5);
+    let problems = world.falls_short("check", "check_failed")["problems"].to_string();
+    assert!(problems.contains("erasure_unfinished") && problems.contains("scrub_pending"), "{problems}");
+    world.fails("forget subject jon@example.test --mode delete --yes", "legal_hold");
+    let plan = world.ok("forget subject usr_8 --mode delete --dry-run");
+    assert_eq!(plan["proof_hash"], parse(&world.read("finished.json"))["proof_hash"]);
+    assert!(format_of(&world) == 3 && world.read("ledger.db") == before);
+}
+
+#[test]
+fn format_three_migrates_and_finishes_its_erasure_by_either_id() {
+    for id in ["usr_8", "ida@example.test"] {
+        let world = format_three();
+        let receipt = world.delete_subject(id);
+        assert_eq!(format_of(&world), current_format());
+        assert_eq!(rows_deleted(&receipt), vec![json!(3); 5]);
+        // Only the first run could find this reply, through a note that is now gone.
+        assert_eq!(receipt["stores"][0]["rows_shared"], json!({"replies": 1}));
+        let finished = parse(&world.read("finished.json"));
+        for field in ["forget_id", "status", "scrub", "coverage", "proof_hash", "leaf_count", "stores"] {
+            assert_keeps(&finished[field], &receipt[field]);
+        }
+        for known_as in ["usr_8", "ida@example.test"] {
+            let listed = world.ok(&format!("receipt list --subject {known_as}"));
+            assert_eq!(listed["receipts"][0]["forget_id"], finished["forget_id"]);
+        }
+        assert_eq!(world.files_with(&["stopped", "deferred", "usr_8", "usr_5", "ida@"]), [""; 0]);
+        assert_eq!(world.prints("export --subject usr_9").matches("held7").count(), 5);
+
+        world.ok("report --proofs proofs");
+        assert_eq!(world.ok("proof verify proofs --verifier-key verifier.key")["count"], 3);
+        world.ok("log verify --verifier-key verifier.key --extends checkpoint.txt");
+        world.assert_sound();
+    }
+}
+
+#[test]
+fn format_threes_commits_in_doubt_are_decided_after_another_change_has_migrated_it() {
+    let world = format_three();
+    let pending = text(&world.ok("request list --status pending")["requests"][0]["id"]);
+    let approved = world.ok(&format!("request approve {pending} --yes"));
+    assert_eq!(rows_deleted(&approved["receipt"]), vec![json!(1); 5]);
+    assert_eq!(world.ok("receipt list --subject usr_5")["receipts"][0]["scrub"], "complete");
+    world.assert_gone("deferred");
+
+    let receipt = world.delete_subject("usr_8");
+    assert_eq!(rows_deleted(&receipt), vec![json!(3); 5]);
+    assert_eq!(receipt["proof_hash"], parse(&world.read("finished.json"))["proof_hash"]);
+    world.ok("check");
+    world.assert_sound();
+}
+
+#[test]
+fn format_threes_audit_log_replays() {
+    let world = fixture("format-3");
+    world.remove("ledger.db");
+    world.ok("init");
+    world.ok("log replay --yes");
+    assert_eq!(world.ok("import erased.jsonl")["skipped_erased"], 7);
+    assert_eq!(world.ok("hold list")["count"], 1);
+    world.ok("log verify --verifier-key verifier.key --extends checkpoint.txt");
+}
+
 #[test]
 fn a_released_migration_never_changes() {
     let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/2.sql")));
     assert_eq!(hash, "2cd564402dae4e9218df9bfec66f55d69d708e9da49b81c8ab5473a9d47caea0");
+    let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/3.sql")));
+    assert_eq!(hash, "b4fc95c32006756b19f0d72e9daffa72057575a99146aba9bffa471c9e28b78f");
 }

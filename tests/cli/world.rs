@@ -86,6 +86,19 @@ pub fn wait_until(mut is_so: impl FnMut() -> bool) {
     }
 }
 
+/// Copies all that is in one folder into another, which is made if need be.
+pub fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            fs::write(copy, fs::read(entry.path()).unwrap()).unwrap();
+        }
+    }
+}
+
 /// How many rounds a seeded test runs: `ROUNDS`, or else few.
 pub fn rounds(few: u64) -> u64 {
     std::env::var("ROUNDS").map_or(few, |rounds| rounds.parse().unwrap())
@@ -133,9 +146,7 @@ impl World {
 
     pub fn copy_of(folder: &Path) -> Self {
         let copy = Self::empty();
-        for file in fs::read_dir(folder).unwrap().map(Result::unwrap) {
-            copy.write(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap());
-        }
+        copy_folder(folder, copy.folder());
         copy
     }
 
