@@ -1,6 +1,6 @@
 //! Erases a fact or a person from an AI agent's memory, with a receipt that is true to the byte.
 //!
-//! Each group of modules below uses only the groups after it; see `docs/architecture.md`.
+//! Each group of modules below uses only the groups after it; see `docs/design/architecture.md`.
 
 mod cli;
 
@@ -17,10 +17,12 @@ mod audit;
 
 mod ledger;
 
+mod scan;
+
+mod decode;
 mod keys;
 mod proof;
-mod readable;
-mod sqlite;
+mod sqlite_file;
 
 mod base;
 

@@ -7,7 +7,7 @@ use crate::base::error::Failure;
 use crate::proof::document::Included;
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::{rejected, tlog};
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 pub fn size(db: &Connection) -> Result<u64> {
     db.value("SELECT coalesce(max(log_index) + 1, 0) FROM log_entries", [])

@@ -2,16 +2,15 @@
 
 use std::time::Instant;
 
-use super::Writer;
 use super::log::{self, StoredEntry};
-use super::mirror;
+use super::{Writer, mirror};
 use crate::base::time::Timestamp;
 use crate::keys::Key;
-use crate::ledger::{self, erased, holds, policies, receipts, rehearsal, requests, rotations};
+use crate::ledger::{self, dry_run, erased, holds, policies, receipts, requests, rotations};
 use crate::proof::entry::{Entry, Event, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
-use crate::sqlite::{Pause, Query};
+use crate::sqlite_file::{Pause, Query};
 use anyhow::{Result, bail};
 use rusqlite::{Connection, Transaction};
 
@@ -112,7 +111,7 @@ impl Writer {
         mirror::catch_up(&self.audit_log, &self.ledger)?;
         let Some(transaction) = self.ledger.reading_transaction()? else { return self.resume() };
         let change = Change { has_lock: false, ..self.continue_log(transaction)? };
-        rehearsal::make_stand_ins(change.db)?;
+        dry_run::make_stand_ins(change.db)?;
         Ok(change)
     }
 

@@ -7,7 +7,7 @@ use super::shared::listing::{Limit, Listing};
 use super::shared::output::clipped;
 use crate::ledger::tables::{FactStatus, Table};
 use crate::ops::export;
-use crate::sqlite::readable;
+use crate::sqlite_file::readable;
 
 const LONGEST_VALUE: usize = 80;
 

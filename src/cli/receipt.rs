@@ -4,7 +4,7 @@ use super::shared::args::not_blank;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
 use super::shared::receipts::{HEADINGS, render, row};
-use crate::erasure::view::ReceiptView;
+use crate::erasure::receipt::view::ReceiptView;
 use crate::ledger::{projects, receipts};
 
 /// Look at the receipts of erasures

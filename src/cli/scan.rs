@@ -9,9 +9,9 @@ use super::shared::globals::Context;
 use super::shared::output::{self, clipped};
 use crate::base::error::Kind;
 use crate::base::text::{counted, escape, shell_word};
-use crate::ops;
 use crate::ops::attribution::{self, Attribution, Attributions};
-use crate::sqlite::scan::{Finding, Scan, Unread};
+use crate::ops::{self};
+use crate::scan::{Finding, Scan, Unread};
 
 const LONGEST_KEY: usize = 60;
 

@@ -8,11 +8,11 @@ use super::shared::globals::Context;
 use super::shared::output;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::counted;
-use crate::erasure::scrubbing::{self, Scrubbed, Scrubbing};
+use crate::erasure::scrub::{self, Scrubbed, Scrubbing};
 use crate::ledger::attachments;
 use crate::ops::check;
 use crate::proof::receipt::ScrubState;
-use crate::sqlite::scrub::{self, Method};
+use crate::sqlite_file::scrub::{Method, scrub_file};
 
 /// Zero what deleted rows left in the ledger and its stores, or in any SQLite file
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let method = if self.rewrite { Method::Rewrite } else { Method::Sweep };
         if let Some(path) = self.path {
-            let scrubbed = scrub::scrub_file(&path, method, context.location.wait, &BTreeSet::new());
+            let scrubbed = scrub_file(&path, method, context.location.wait, &BTreeSet::new());
             let scrubbing = match scrubbed {
                 Ok(report) => Scrubbing::Done(Scrubbed { report, receipts_completed: 0, stores: Vec::new() }),
                 Err(error) => Scrubbing::Stopped(Failure::of(&error)),
@@ -45,7 +45,7 @@ impl Args {
         }
         context.with_writer(|writer| {
             let stores = attachments::names(&writer.ledger.db, context.project())?;
-            let scrubbed = scrubbing::scrub_all(writer, method, &stores)?;
+            let scrubbed = scrub::scrub_all(writer, method, &stores)?;
             let unfinished: Vec<_> =
                 check::unfinished_erasures(&writer.ledger, None)?.into_iter().map(|problem| problem.message).collect();
             show(context, scrubbed, (!unfinished.is_empty()).then(|| Kind::StoreFailed.because(unfinished.join("\n"))))

@@ -1,57 +1,37 @@
 //! The one path that every erasure takes: plan, apply, receipt, log, scrub.
 
-mod anonymize;
-mod apply;
-mod doubts;
-mod draft;
-pub mod enable;
-mod first_receipt;
-mod guard;
-mod holding;
-mod in_stores;
-mod issued;
-pub mod leftovers;
-mod mentions;
+pub mod large_erasures;
+pub mod ledger;
 pub mod order;
-mod overtaken;
-mod plan;
-mod quotes;
-mod restored;
-pub mod returns;
-pub mod scrubbing;
-mod sealing;
-mod sightings;
-pub mod store_holds;
-mod store_plan;
-mod store_report;
-mod survey;
-mod turns;
-pub mod view;
-mod widening;
+pub mod reappeared;
+pub mod receipt;
+pub mod scrub;
+pub mod stores;
+pub mod targets;
 
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail, ensure};
 use rusqlite::Connection;
 
-use self::draft::Draft;
-use self::guard::Refusal;
-use self::holding::Holds;
-pub use self::holding::Skipped;
-use self::in_stores::Pass;
-pub use self::in_stores::StoreError;
-use self::issued::Issued;
+pub use self::large_erasures::List;
+use self::ledger::plan::{Depth, Plan};
 use self::order::Order;
-use self::plan::{Depth, Plan};
-use self::scrubbing::Scrubbing;
-pub use self::turns::List;
-use self::view::ReceiptView;
+use self::receipt::open::Draft;
+use self::receipt::paging::Issued;
+use self::receipt::view::ReceiptView;
+use self::scrub::Scrubbing;
+use self::stores::run::Pass;
+pub use self::stores::run::StoreError;
+use self::targets::holds::Holds;
+pub use self::targets::holds::Skipped;
+use self::targets::refusals::Refusal;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
-use crate::sqlite::scrub::Method;
+use crate::sqlite_file::scrub::Method;
 use crate::stores::Store;
 use crate::stores::map::Map;
 use crate::subjects::placement::Checks;
@@ -103,7 +83,7 @@ impl Outcome {
         visit(&self.receipts)?;
         let mut rest = &self.further[..];
         while !rest.is_empty() {
-            let page = issued::first_page(db, rest)?;
+            let page = receipt::paging::first_page(db, rest)?;
             visit(&page)?;
             rest = &rest[page.len()..];
         }
@@ -151,33 +131,34 @@ impl<'w> Batch<'w> {
     pub fn erase(&mut self, mut orders: Vec<Order>, checks: Checks) -> Result<()> {
         let refusals = self.settle_targets(&mut orders, checks, true)?;
         let mut plans = self.plan(orders)?;
-        survey::survey(&self.change, &mut plans)?;
+        targets::lookup::survey(&self.change, &mut plans)?;
         self.carry_out(plans, checks, refusals)
     }
 
     /// Adds the aliases, and leaves out repeats and those to be skipped.
     fn settle_targets(&mut self, orders: &mut Vec<Order>, checks: Checks, is_whole_call: bool) -> Result<Vec<Refusal>> {
-        let refusals = widening::widen(&self.change, orders, checks.exact)?;
+        let refusals = targets::aliases::widen(&self.change, orders, checks.exact)?;
         self.skipped_held.extend(Holds::default().skip(&self.change, orders, checks.skip_held, is_whole_call)?);
         Ok(refusals)
     }
 
     fn plan(&self, orders: Vec<Order>) -> Result<Vec<Plan>> {
         let depth = if self.run.is_rehearsal() { Depth::Listing } else { Depth::Rows };
-        plan::make(&self.change, orders, depth, &self.rehearsed_facts)
+        ledger::plan::make(&self.change, orders, depth, &self.rehearsed_facts)
     }
 
     fn carry_out(&mut self, plans: Vec<Plan>, checks: Checks, refusals: Vec<Refusal>) -> Result<()> {
-        guard::refuse([refusals, guard::refusals(&self.change, &plans, checks)?].concat())?;
-        apply::apply(&self.change, &plans)?;
+        targets::refusals::refuse([refusals, targets::refusals::refusals(&self.change, &plans, checks)?].concat())?;
+        ledger::apply::apply(&self.change, &plans)?;
         for plan in &plans {
-            self.load += turns::RECEIPT + plan.rows.values().map(Vec::len).sum::<usize>().max(plan.found.len());
+            self.load +=
+                large_erasures::RECEIPT + plan.rows.values().map(Vec::len).sum::<usize>().max(plan.found.len());
             if !self.change.has_lock && plan.order.mode == Mode::Delete {
                 self.rehearsed_facts.extend(plan.rows.get(&Table::Facts).into_iter().flatten());
             }
         }
         let drafts = plans.into_iter().map(|plan| Draft::record(&mut self.change, plan)).collect::<Result<Vec<_>>>()?;
-        anonymize::anonymize(
+        ledger::anonymize::anonymize(
             self.change.db,
             drafts.iter().filter(|draft| !draft.is_unfinished()).map(|draft| &draft.order),
         )?;
@@ -233,7 +214,7 @@ impl<'w> Batch<'w> {
         if is_reordered {
             issued.sort_by_key(Issued::line);
         }
-        let receipts = issued::first_page(&writer.ledger.db, &issued)?;
+        let receipts = receipt::paging::first_page(&writer.ledger.db, &issued)?;
         issued.drain(..receipts.len());
         let outcome = Outcome { receipts, further: issued, skipped_held, store_errors, shortfall: None };
         Ok(Outcome { shortfall: shortfall(&writer.ledger.db, &outcome, trouble)?, ..outcome })
@@ -250,7 +231,7 @@ fn require_full(change: &Change<'_>, mut drafts: Vec<Draft>) -> Result<()> {
     }
     let mut causes: BTreeSet<_> = store_errors.iter().map(StoreError::foreseen).collect();
     for detail in partial {
-        causes.extend(leftovers::of(detail).into_iter().map(|leftover| leftover.what));
+        causes.extend(receipt::explain::of(detail).into_iter().map(|leftover| leftover.what));
         causes.extend(detail.stores_not_reached.iter().map(|store| format!("it does not reach the store {store}")));
     }
     let message =
@@ -282,16 +263,19 @@ fn require_keepable(change: &Change<'_>, drafts: &[Draft]) -> Result<()> {
 fn close(change: &mut Change<'_>, drafts: &mut [Draft]) -> Result<()> {
     let mut waiting: Vec<_> = drafts.iter_mut().filter(|draft| draft.is_unfinished()).collect();
     waiting.iter_mut().try_for_each(|draft| draft.close(change))?;
-    anonymize::anonymize(change.db, waiting.iter().filter(|draft| !draft.is_unfinished()).map(|draft| &draft.order))
+    ledger::anonymize::anonymize(
+        change.db,
+        waiting.iter().filter(|draft| !draft.is_unfinished()).map(|draft| &draft.order),
+    )
 }
 
 /// Returns what kept the scrub from finishing.
 fn commit(mut change: Change<'_>, scrubs: bool) -> Result<Option<Failure>> {
-    overtaken::finish(&mut change)?;
+    receipt::superseded::finish(&mut change)?;
     if !scrubs {
         return change.commit().map(|()| None);
     }
-    Ok(match scrubbing::commit_and_scrub(change, Method::Sweep, &[])? {
+    Ok(match scrub::commit_and_scrub(change, Method::Sweep, &[])? {
         Scrubbing::Done(scrubbed) => scrubbed.failure(),
         Scrubbing::Stopped(failure) => Some(failure),
     })
@@ -313,6 +297,6 @@ fn shortfall(db: &Connection, outcome: &Outcome, trouble: Option<Failure>) -> Re
     }
     Ok(trouble.filter(|_| is_pending).map(|trouble| {
         let message = format!("the records are erased, but their bytes may remain: {}", trouble.message);
-        if trouble.kind == Kind::LedgerCorrupt { Failure { message, ..trouble } } else { scrubbing::pending(message) }
+        if trouble.kind == Kind::LedgerCorrupt { Failure { message, ..trouble } } else { scrub::pending(message) }
     }))
 }

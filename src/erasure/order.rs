@@ -12,7 +12,7 @@ use crate::ledger::unfinished::Rerun;
 use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Mode, Original, RequestDates};
-use crate::stores::expiry::Candidates;
+use crate::stores::engine::retention::Candidates;
 use crate::stores::{Claim, Selector};
 use crate::subjects::people::Alias;
 

@@ -10,7 +10,7 @@ use super::Ledger;
 use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Attachment {

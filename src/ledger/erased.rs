@@ -10,7 +10,7 @@ use crate::base::time::Timestamp;
 use crate::keys::RecordRef;
 use crate::proof::ids::Reference;
 use crate::proof::merkle::Hash;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 const REFS_PER_ROW: usize = 4_096;
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::migrations::knows_people;
 use crate::proof::entry::HoldState;
 use crate::proof::ids::Reference;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 #[derive(Serialize)]
 pub struct Hold {

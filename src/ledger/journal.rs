@@ -6,7 +6,7 @@ use rusqlite::{Connection, params};
 
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::StoreReport;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 const LEAVES_PER_ROW: usize = 4_096;
 const PACKED_LEAF: usize = 36;

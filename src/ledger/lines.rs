@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::tables::{Column, ColumnType, Table};
 use crate::base::json;
-use crate::sqlite::readable;
+use crate::sqlite_file::readable;
 
 /// The fields of a line, in order. A table may gain columns; its line may not.
 fn fields(table: Table) -> &'static str {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rusqlite::{Connection, params};
 
 use super::migrations::knows_people;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 /// Joins these ids, and all that each is linked to already.
 pub fn link(db: &Connection, project: &str, ids: &[&str]) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The ledger file, with one module for each kind of thing that it stores.
 
 pub mod attachments;
+pub mod dry_run;
 pub mod erased;
 pub mod holds;
 pub mod journal;
@@ -12,7 +13,6 @@ pub mod policies;
 pub mod projects;
 pub mod receipts;
 pub mod records;
-pub mod rehearsal;
 pub mod requests;
 pub mod rotations;
 pub mod store_scrubs;
@@ -30,14 +30,11 @@ use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, Transaction};
 
 use crate::base::error::{Failure, Kind};
-use crate::base::files::locate;
-use crate::base::files::private_file;
-use crate::base::files::{beside, length_of};
+use crate::base::files::{beside, length_of, locate, private_file};
 use crate::base::text::quoted;
 use crate::keys::{Key, WAY_ON};
 use crate::proof::note::VerifierKey;
-use crate::sqlite::catalog;
-use crate::sqlite::{self, Query};
+use crate::sqlite_file::{self, Query, catalog};
 
 const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: [u8; 4] = *b"FRGT";
@@ -73,12 +70,12 @@ type Open = fn(&Path, Duration) -> Result<Connection>;
 
 impl Ledger {
     pub fn open(location: &Location) -> Result<Self> {
-        Self::open_with(location, sqlite::open)
+        Self::open_with(location, sqlite_file::open)
     }
 
     /// For reading, without the checkpoint that closing a ledger otherwise runs.
     pub fn open_untouched(location: &Location) -> Result<Self> {
-        Self::open_with(location, sqlite::open_untouched)
+        Self::open_with(location, sqlite_file::open_untouched)
     }
 
     fn open_with(location: &Location, open: Open) -> Result<Self> {
@@ -95,7 +92,7 @@ impl Ledger {
             .write(true)
             .open(&location.ledger)
             .with_context(|| format!("cannot create {}", location.ledger.display()))?;
-        let ledger = Self::connect(location, sqlite::open)?;
+        let ledger = Self::connect(location, sqlite_file::open)?;
         let db = &ledger.db;
         db.pragma_update(None, "page_size", PAGE_SIZE)?;
         let transaction = db.write_transaction()?;

@@ -7,7 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use crate::base::names::stored_as_text;
 use crate::base::time::Period;
 use crate::proof::entry::PolicyState;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]

@@ -10,7 +10,7 @@ use super::records::{self, IN_PROJECT};
 use super::tables::Table;
 use crate::base::error::Kind;
 use crate::base::text::{quoted, quoted_list};
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 const DEFAULT: &str = "default";
 /// How many projects a message names.

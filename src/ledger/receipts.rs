@@ -13,7 +13,7 @@ use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::limits::Limits;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Counters, Mode, Receipt, Scope, ScrubState};
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 const LEAVES_PER_ROW: usize = 4_096;
 

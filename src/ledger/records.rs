@@ -14,7 +14,7 @@ use super::lines;
 use super::tables::{FactStatus, ID, SUBJECT, Table};
 use crate::base::spellings::Spellings;
 use crate::base::time::Timestamp;
-use crate::sqlite::{Query, readable};
+use crate::sqlite_file::{Query, readable};
 
 pub const IN_PROJECT: &str = "project_id IN (?1, CAST(?1 AS BLOB))";
 const OF_SUBJECT: &str = "subject_id IN (?2, CAST(?2 AS BLOB))";

@@ -12,7 +12,7 @@ use crate::base::text::quoted;
 use crate::proof::entry::{RequestState, RequestStatus};
 use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 /// The columns of free text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 
 use crate::base::error::Failure;
 use crate::proof::rotation::Rotation;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 /// Oldest first.
 pub fn list(db: &Connection) -> Result<Vec<Rotation>> {

@@ -9,7 +9,7 @@ use super::Ledger;
 use super::attachments::Attachment;
 use super::migrations::added_column;
 use crate::proof::limits::{Limits, StoreLimit};
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 /// A store that holds leftovers of some erasures.
 #[derive(Clone)]

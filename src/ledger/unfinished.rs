@@ -7,7 +7,7 @@ use super::attachments::Attachment;
 use super::journal;
 use super::migrations::{added_column, knows_people};
 use crate::proof::ids::Reference;
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 /// What a rerun must name to finish an erasure.
 #[derive(Clone, PartialEq)]

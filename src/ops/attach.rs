@@ -10,10 +10,11 @@ use crate::base::text::{quoted, shell_word};
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{policies, projects, unfinished};
 use crate::proof::entry::Event;
+use crate::stores::discover::{self, Fit};
+use crate::stores::engine::retention;
 use crate::stores::map::Map;
 use crate::stores::presets::Preset;
-use crate::stores::recognition::{self, Fit};
-use crate::stores::{self, Settings, Store, TableStanding, Timeouts, expiry};
+use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -60,7 +61,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         settings.preset = Some(recognise(path, &settings, pattern.is_some(), timeouts)?);
         let inside = Path::new(path).join("history.db");
         let is_its_history = |file: &PathBuf| {
-            matches!(recognition::is_history_of(path, &settings, &file.to_string_lossy(), timeouts), Ok(Some(true)))
+            matches!(discover::is_history_of(path, &settings, &file.to_string_lossy(), timeouts), Ok(Some(true)))
         };
         if settings.preset == Some(Preset::Mem0) {
             history = history.or(Some(inside).filter(is_its_history));
@@ -73,10 +74,10 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let (ledger, backend) = (&writer.ledger, stores::backend(path));
     let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
     ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
-    let history = history.map(|file| stores::history::locate(&file, settings.preset)).transpose()?;
+    let history = history.map(|file| stores::engine::mem0_history::locate(&file, settings.preset)).transpose()?;
     if let Some(file) = &history {
         ensure!(
-            recognition::is_history_of(path, &settings, file, Timeouts::of(ledger))? != Some(false),
+            discover::is_history_of(path, &settings, file, Timeouts::of(ledger))? != Some(false),
             invalid("history", format!("{file} has the history of none of this store's memories"))
                 .hint("name the history_db_path that mem0 uses")
         );
@@ -119,7 +120,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         let tables = reader.try_map(name)?;
         let roles = reader.roles(name)?;
         let expiring =
-            expiry::expiring(&roles)?.into_iter().map(|role| reader.table_name(name, &role.table).to_owned());
+            retention::expiring(&roles)?.into_iter().map(|role| reader.table_name(name, &role.table).to_owned());
         let (expiring, map) = (expiring.collect(), Map::of(&store)?);
         store.pins = Some(reader.pins(name)?);
         projects::remember(change.db, &store.project_id)?;
@@ -143,7 +144,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
 /// The one preset that fits. A pattern is only suggested, since a wrong one erases the wrong rows.
 fn recognise(path: &str, settings: &Settings, has_pattern: bool, timeouts: Timeouts) -> Result<Preset> {
     let unsure = |problem: String| Kind::Usage.because(problem).field("preset");
-    match &recognition::fits(path, settings, timeouts)?[..] {
+    match &discover::fits(path, settings, timeouts)?[..] {
         [] if Path::new(path).is_dir() => bail!(unsure("no preset fits its collections".to_owned()).hint(ANY_PRESET)),
         [] => bail!(
             unsure("no library is recognised by its tables".to_owned())

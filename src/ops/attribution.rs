@@ -10,7 +10,7 @@ use crate::base::error::Failure;
 use crate::ledger::records::Reader;
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, Location, projects};
-use crate::sqlite::scan::{Finding, Place};
+use crate::scan::{Finding, Place};
 use crate::stores::{RecordName, Rows, Store};
 use crate::subjects::people;
 

@@ -10,7 +10,7 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::{counted, quoted};
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::Origin;
-use crate::erasure::returns::{self, Ages, Returned};
+use crate::erasure::reappeared::classify::{self, Ages, Returned};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Rerun};
 use crate::ledger::{Ledger, Location, attachments, projects, receipts, requests};
@@ -68,7 +68,7 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     let mut projects = projects::all(db)?;
     projects.retain(|known| project.is_none_or(|named| named == known));
     for (key, project) in key.iter().flat_map(|key| projects.iter().map(move |project| (key, project))) {
-        match returns::search(ledger, key, project) {
+        match classify::search(ledger, key, project) {
             Ok(search) => problems.extend(search.returned.iter().filter_map(came_back)),
             Err(error) => problems.push(Problem::new("store_unreachable", None, Failure::of(&error).message)),
         }

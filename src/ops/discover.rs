@@ -10,9 +10,9 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, Location};
+use crate::stores::discover::walk::{self, Found};
+use crate::stores::discover::{self, Fit};
 use crate::stores::presets::Preset;
-use crate::stores::recognition::{self, Fit};
-use crate::stores::walk::{self, Found};
 use crate::stores::{self, Settings, Timeouts};
 
 /// They hold other people's code, and its test data.
@@ -41,7 +41,7 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     }
     let (timeouts, mut discovery, mut stores) = (Timeouts::waiting(location.wait), Discovery::default(), Vec::new());
     for path in candidates(folders, &location.ledger, &mut discovery.warnings) {
-        match recognition::fits(&path, &Settings::default(), timeouts) {
+        match discover::fits(&path, &Settings::default(), timeouts) {
             Ok(fits) if fits.is_empty() => discovery.unrecognised.push(path),
             Ok(fits) => stores.extend(fits.into_iter().flat_map(|fit| unnamed(&path, fit))),
             Err(error) => discovery.warnings.push(format!("{path} is left out: {}", Failure::of(&error).message)),
@@ -114,7 +114,7 @@ fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
     );
     for store in stores.iter_mut().filter(|store| has_preset(store, Preset::Mem0)) {
         let fitting = files.iter().filter(|file| {
-            matches!(recognition::is_history_of(&store.path, &Settings::default(), file, timeouts), Ok(Some(true)))
+            matches!(discover::is_history_of(&store.path, &Settings::default(), file, timeouts), Ok(Some(true)))
         });
         // Of a file and its copies, the nearest.
         let nearness =

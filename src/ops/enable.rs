@@ -2,7 +2,7 @@
 
 use crate::audit::Writer;
 use crate::base::error::Kind;
-use crate::erasure::enable;
+use crate::erasure::ledger::enable;
 use crate::ledger::{projects, records};
 use crate::proof::entry::{Enabling, Event};
 use crate::proof::ids::LoggedId;

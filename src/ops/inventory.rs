@@ -9,7 +9,8 @@ use strum::VariantArray;
 use super::export::each_record;
 use crate::base::error::Failure;
 use crate::base::time::Timestamp;
-use crate::erasure::view::ReceiptView;
+use crate::decode::{self, Reading};
+use crate::erasure::receipt::view::ReceiptView;
 use crate::keys::Key;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::holds::Hold;
@@ -19,7 +20,6 @@ use crate::ledger::{Ledger, erased, projects, receipts, requests};
 use crate::proof::entry::RequestState;
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::RowCounts;
-use crate::readable::{self, Reading};
 use crate::stores::{RecordName, ShownRow, Store, count_by_table};
 use crate::subjects::held;
 use crate::subjects::people::{Alias, People, Person};
@@ -124,8 +124,7 @@ pub fn dossier(
         each_record(ledger, table, Some(&project_id), Some(id), |record| {
             *counts.of(table) += 1;
             if let Some(records) = &mut records {
-                let (time, text) =
-                    (record.time(table.recorded()), Reading::of(readable::decode(&record.line())).line());
+                let (time, text) = (record.time(table.recorded()), Reading::of(decode::decode(&record.line())).line());
                 records.push(Entry {
                     keyspace: table.to_string(),
                     id: Some(record.id()),
@@ -179,7 +178,7 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
             // A conversation's latest row may hold no words, only ids.
             let reading = Reading::of(ShownRow::of(&*store.reader, row, content).columns);
             let (has_words, text) = (reading.has_words(), reading.line());
-            let rank = Some((has_words, readable::is_prose(&text), time));
+            let rank = Some((has_words, decode::is_prose(&text), time));
             if rank > entry.rank {
                 (entry.rank, entry.text) = (rank, text);
             }

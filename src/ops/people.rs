@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::base::text::{MAX_ID_LENGTH, quoted};
-use crate::erasure::returns::{self, Returned};
+use crate::erasure::reappeared::classify::{self, Returned};
 use crate::ledger::{erased, links, projects, receipts, store_scrubs};
 use crate::proof::entry::{Event, Subjects};
 use crate::proof::ids::{LoggedId, Reference};
@@ -99,7 +99,7 @@ pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: boo
         );
         // Of someone readmitted, a scrub would notice only the very rows that were erased.
         if store_scrubs::erasures_owed_one(change.db)?.contains(forget_id) {
-            let search = returns::search(&writer.ledger, change.key, &project_id)?;
+            let search = classify::search(&writer.ledger, change.key, &project_id)?;
             let is_theirs = |returned: &&Returned| returned.order.ids().any(|(_, other)| other == subject);
             ensure!(
                 search.returned.iter().find(is_theirs).is_some_and(Returned::is_undecided),

@@ -22,7 +22,7 @@ use crate::ledger::{holds, projects, requests};
 use crate::proof::entry::{Event, PolicyState};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
-use crate::sqlite::{Query, readable};
+use crate::sqlite_file::{Query, readable};
 use crate::subjects::held;
 use crate::subjects::placement::Checks;
 

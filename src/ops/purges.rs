@@ -10,7 +10,7 @@ use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin, Retention, Target};
-use crate::erasure::store_holds::StoreHolds;
+use crate::erasure::stores::holds::StoreHolds;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies;
@@ -19,7 +19,7 @@ use crate::proof::entry::PolicyState;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
 use crate::stores::Database;
-use crate::stores::expiry::{self, Candidates, Portions};
+use crate::stores::engine::retention::{self, Candidates, Portions};
 use crate::stores::map::Map;
 
 /// Each store that has times, with its rule.
@@ -78,7 +78,7 @@ fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped:
     let (mut portions, mut rows_held, mut is_due) = (Portions::of(candidates.len()), 0, false);
     let mut rows_undated = candidates.undated.values().sum();
     while let Some(portion) = portions.current().filter(|_| !is_due) {
-        let idle = expiry::select_idle(&*reader, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
+        let idle = retention::select_idle(&*reader, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
         is_due = !idle.selection.doomed.is_empty();
         rows_held += idle.selection.shares[0].held.len() as u64;
         rows_undated += idle.selection.shares[0].undated.len() as u64;

@@ -10,13 +10,13 @@ use serde::Serialize;
 use super::check::{self, Problem};
 use crate::audit::{Change, Writer, comparison, mirror};
 use crate::base::time::Timestamp;
+use crate::erasure::ledger::enable;
 use crate::erasure::order::{Order, Origin, Target};
-use crate::erasure::returns::{self, Returned, Search};
-use crate::erasure::{Batch, Outcome, Run, enable};
+use crate::erasure::reappeared::classify::{self, Returned, Search};
+use crate::erasure::{Batch, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::store_scrubs;
-use crate::ledger::unfinished::Rerun;
-use crate::ledger::{attachments, holds, links, projects, records, requests, unfinished};
+use crate::ledger::unfinished::{self, Rerun};
+use crate::ledger::{attachments, holds, links, projects, records, requests, store_scrubs};
 use crate::proof::entry::{Enabling, Entry, Event, RequestStatus, Subjects};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::{Receipt, Scope, Status};
@@ -94,7 +94,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
         batch.change.record(Event::Gap { lines_lost: found.lines_lost })?;
     }
     for project in projects::all(batch.change.db)? {
-        let Search { returned, not_searched } = returns::search(&writer.ledger, &writer.key, &project)?;
+        let Search { returned, not_searched } = classify::search(&writer.ledger, &writer.key, &project)?;
         let (older, newer): (Vec<_>, Vec<_>) = returned.into_iter().partition(Returned::is_to_replay);
         report.not_replayed.extend(not_searched);
         report.returned.extend(newer.iter().filter_map(check::came_back));

@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, Location};
-use crate::sqlite::scan::Scan;
-use crate::stores::walk::{Found, walk};
+use crate::scan::Scan;
+use crate::stores::discover::walk::{Found, walk};
 use crate::stores::{self, Timeouts};
 
 pub struct Scanned {

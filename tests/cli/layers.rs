@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 10] = [
     &["base"],
-    &["keys", "sqlite", "proof", "readable"],
+    &["keys", "sqlite_file", "proof", "decode"],
+    &["scan"],
     &["ledger"],
     &["audit"],
     &["stores"],
@@ -43,16 +44,14 @@ fn no_module_uses_one_above_it() {
 
 #[test]
 fn only_the_backends_and_the_ledger_can_open_a_database() {
-    let openers = ["Connection::open", "sqlite::open", "open_until(", "open_untouched_until("];
+    let openers = ["Connection::open", "sqlite_file::open", "open_until(", "open_untouched_until("];
     let opens = |text: &str| openers.iter().any(|opener| text.split("#[cfg(test)]").next().unwrap().contains(opener));
     let opening: Vec<_> =
         sources().into_iter().filter(|(path, text)| !path.ends_with("tests.rs") && opens(text)).collect();
     assert!(!opening.is_empty());
     for (path, _) in opening {
         assert!(
-            ["sqlite", "stores/sqlite", "stores/postgres", "stores/qdrant", "stores/chroma", "ledger"]
-                .iter()
-                .any(|folder| path.starts_with(folder)),
+            ["sqlite_file", "scan", "stores/backends", "ledger"].iter().any(|folder| path.starts_with(folder)),
             "{}",
             path.display()
         );

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::base::time::Timestamp;
 use crate::cli::shared::output::{self, short};
-use crate::erasure::view::ReceiptView;
+use crate::erasure::receipt::view::ReceiptView;
 use crate::erasure::{Outcome, StoreError};
 use crate::ledger::requests::Request;
 use crate::proof::entry::{RequestState, RequestStatus};

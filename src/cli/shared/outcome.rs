@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::globals::Context;
 use super::{output, receipts, verdict};
-use crate::erasure::view::ReceiptView;
+use crate::erasure::receipt::view::ReceiptView;
 use crate::erasure::{Outcome, Skipped};
 
 #[derive(Clone, Copy)]

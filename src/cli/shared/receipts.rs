@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::output::{self, short};
 use super::verdict::{self, Verdict};
 use crate::base::text::{counted, quoted, quoted_list};
-use crate::erasure::view::ReceiptView;
+use crate::erasure::receipt::view::ReceiptView;
 use crate::erasure::{Outcome, Skipped};
 use crate::ledger::keyspace::Keyspace;
 use crate::proof::ids::LoggedId;

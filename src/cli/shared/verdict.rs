@@ -2,7 +2,7 @@
 
 use super::output::{self, short};
 use crate::erasure::Outcome;
-use crate::erasure::view::ReceiptView;
+use crate::erasure::receipt::view::ReceiptView;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 
 /// Each flag says that it is so for some receipt.

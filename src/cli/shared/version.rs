@@ -1,6 +1,6 @@
 //! What `--version` prints.
 
-use crate::sqlite::scrub;
+use crate::sqlite_file::scrub;
 
 pub fn version() -> String {
     let scrub = if scrub::can_sweep() { "sweep" } else { "rewrite, as this build lacks sqlite_dbpage" };

@@ -4,7 +4,8 @@ use clap::ValueHint::{AnyPath, Other};
 use crate::base::text::quoted_list;
 use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
-use crate::stores::{Settings, Timeouts, draft, recognition};
+use crate::stores::discover::{self, draft_map};
+use crate::stores::{Settings, Timeouts};
 
 /// Print a map drawn from foreign keys and column names, for you to review
 ///
@@ -26,8 +27,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let settings = Settings { schema: self.schema, ..Settings::default() };
-        let tables = recognition::outline(&self.path, &settings, Timeouts::waiting(context.location.wait))?;
-        let draft = draft::draft(&tables, &self.subject)?;
+        let tables = discover::outline(&self.path, &settings, Timeouts::waiting(context.location.wait))?;
+        let draft = draft_map::draft(&tables, &self.subject)?;
         // The document is the map itself, so it takes no warnings.
         output::print(&serde_json::to_string_pretty(&draft)?)?;
         let marked =

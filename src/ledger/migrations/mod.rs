@@ -5,7 +5,7 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, Row};
 
 use crate::base::error::{Failure, Kind};
-use crate::sqlite::Query;
+use crate::sqlite_file::Query;
 
 /// The first leads from format 1 to format 2. A released one never changes.
 const STEPS: [&str; 2] = [include_str!("2.sql"), include_str!("3.sql")];

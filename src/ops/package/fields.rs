@@ -5,8 +5,8 @@ use sha2::{Digest, Sha256};
 
 use crate::base::text::counted;
 use crate::base::time::Timestamp;
-use crate::readable::value::Value;
-use crate::readable::{VECTOR_NAMES, label, plain};
+use crate::decode::value::Value;
+use crate::decode::{VECTOR_NAMES, label, plain};
 
 /// What only ties a message or a memory to its place. The JSON has it.
 const BOOKKEEPING: &str = "id type role kind key prefix project_id subject_id user_id session_id session_scope \

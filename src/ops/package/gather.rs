@@ -3,12 +3,13 @@
 use anyhow::{Context, Result};
 use strum::VariantArray;
 
+use crate::decode;
+use crate::decode::value::Value;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::ops::export::each_record;
 use crate::proof::package::{Contents, Source};
-use crate::readable::{self, value::Value};
 use crate::stores::map::Map;
 use crate::stores::{Database, Disclosure, Gaps, Reader, ShownRow, count_by_table, disclosures};
 
@@ -49,7 +50,7 @@ impl Holdings<'_> {
         for &table in Table::VARIANTS {
             for subject in self.subjects {
                 each_record(self.ledger, table, Some(self.project), Some(subject), |record| {
-                    let mut columns = readable::decode(&record.line());
+                    let mut columns = decode::decode(&record.line());
                     // These two belong to the export's line, and say nothing of the person.
                     _ = (columns.take("type"), columns.take("salt"));
                     *source.rows.entry(table.to_string()).or_default() += 1;

@@ -26,9 +26,9 @@ use self::page::Page;
 use self::spool::Spool;
 use crate::base::new_file::NewFile;
 use crate::base::time::Timestamp;
+use crate::decode::value::Value;
 use crate::proof::merkle::Hash;
 use crate::proof::package::{Contents, Package};
-use crate::readable::value::Value;
 
 #[derive(Serialize)]
 struct Summary<'a> {

@@ -14,10 +14,10 @@ use super::repeats::Repeats;
 use super::spool::{Span, Spool};
 use super::{Summary, fields};
 use crate::base::time::Timestamp;
+use crate::decode::value::Value;
+use crate::decode::{Message, Reading, plain, time_of};
 use crate::ops::pages;
 use crate::proof::receipt::Coverage;
-use crate::readable::value::Value;
-use crate::readable::{Message, Reading, plain, time_of};
 
 const LEDGER: &str = "Assistant's memory";
 const CONVERSATION_COLUMNS: [&str; 5] = ["thread_id", "session_id", "conversation_id", "chat_id", "session_scope"];

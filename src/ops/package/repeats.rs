@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
-use crate::readable::Message;
+use crate::decode::Message;
 
 #[derive(Default)]
 pub struct Repeats {

@@ -6,7 +6,7 @@ use super::{Body, decided_on};
 use crate::audit::proofs;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{counted, quoted, quoted_list};
-use crate::erasure::view::ReceiptView;
+use crate::erasure::receipt::view::ReceiptView;
 use crate::ledger::{Ledger, receipts};
 use crate::ops::package::{place, unsearched};
 use crate::proof::entry::RequestState;

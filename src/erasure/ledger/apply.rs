@@ -1,0 +1,129 @@
+//! Changes the ledger's rows as the plans say. Nothing else disables or deletes a record.
+
+use anyhow::{Result, bail};
+use rusqlite::{Connection, params};
+use strum::VariantArray;
+
+use super::plan::Plan;
+use super::related_records::ids_in;
+use crate::audit::Change;
+use crate::base::error::Kind;
+use crate::base::progress;
+use crate::base::time::Timestamp;
+use crate::erasure::order::Origin;
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::records::Reader;
+use crate::ledger::tables::Table;
+use crate::ledger::{erased, projects, requests};
+use crate::proof::receipt::{Mode, Scope};
+use crate::sqlite_file::{Query, identifier, readable, scrub};
+
+/// Few enough that their pages are still in the cache.
+const ROWS_PER_TIDYING: usize = 256;
+
+pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
+    let db = change.db;
+    let (mut doomed, hollowing) = (Vec::new(), hollowing_statement(db)?);
+    for plan in plans {
+        let (order, at) = (&plan.order, plan.effective_at());
+        projects::remember(db, &order.project)?;
+        erased::note_records(db, &plan.record_refs)?;
+        if !change.has_lock {
+            continue;
+        }
+        for (&table, rows) in &plan.rows {
+            match (order.mode, table, &order.keyspace) {
+                (Mode::Disable, _, keyspace) => {
+                    rows.iter().try_for_each(|&rowid| disable(db, rowid, keyspace.scope(), at))?
+                }
+                (Mode::Delete, Table::Facts, Keyspace::Records(_)) => {
+                    rows.iter().try_for_each(|&rowid| hollow_out(db, rowid, at, &hollowing))?
+                }
+                (Mode::Delete, ..) => doomed.push((table, rows)),
+            }
+        }
+        for rowid in &plan.claimed {
+            db.run("UPDATE facts SET disabled_by = ?2 WHERE rowid = ?1", params![rowid, Scope::Fact])?;
+        }
+        match (&order.keyspace, &order.origin) {
+            (Keyspace::Requests, _) => order.ids().try_for_each(|(_, id)| requests::blank(db, id))?,
+            // The backup may predate a record that was erased, and an import could bring it back.
+            (Keyspace::Records(table), Origin::Replay { .. }) if order.mode == Mode::Delete => {
+                erased::note_records(
+                    db,
+                    &Vec::from_iter(order.ids().map(|(_, id)| change.key.record_ref(table.into(), id))),
+                )?;
+            }
+            _ => {}
+        }
+    }
+    for &table in Table::VARIANTS {
+        delete(
+            db,
+            table,
+            doomed.iter().filter(|(of, _)| *of == table).flat_map(|(_, rows)| rows.iter().copied()).collect(),
+        )?;
+    }
+    Ok(())
+}
+
+/// In file order across the whole batch, so that each page is fetched and written once.
+fn delete(db: &Connection, table: Table, mut rowids: Vec<i64>) -> Result<()> {
+    if rowids.is_empty() {
+        return Ok(());
+    }
+    rowids.sort_unstable();
+    let mut statement = db.prepare(&format!("DELETE FROM {table} WHERE rowid = ?1"))?;
+    let bar = progress::bar("Deleting records", rowids.len() as u64);
+    for run in rowids.chunks(ROWS_PER_TIDYING) {
+        run.iter().try_for_each(|rowid| require_changed(table, statement.execute([rowid])?))?;
+        scrub::tidy_leaves(db, table.into(), run)?;
+        bar.inc(run.len() as u64);
+    }
+    Ok(())
+}
+
+fn disable(db: &Connection, rowid: i64, by: Scope, at: Timestamp) -> Result<()> {
+    let sql = "UPDATE facts SET status = 'disabled', disabled_by = ?2, status_changed_at = ?3 WHERE rowid = ?1";
+    require_changed(Table::Facts, db.run(sql, params![rowid, by, at])?)
+}
+
+/// Columns that an application added go back to their defaults.
+fn hollowing_statement(db: &Connection) -> Result<String> {
+    let sql = "SELECT name, coalesce(dflt_value, 'NULL') FROM pragma_table_info('facts') WHERE cid >= ?1";
+    let added = db.rows(sql, [Table::Facts.columns().len()], |row| <(String, String)>::try_from(row))?;
+    let resets: String = added.iter().map(|(name, default)| format!(", {} = {default}", identifier(name))).collect();
+    Ok(format!(
+        "UPDATE facts SET status = 'deleted', previous_status = nullif(status, 'deleted'), status_changed_at = ?2,
+             recorded_to = ?2, valid_from = ?3, valid_to = ?4, recorded_from = ?5, supersedes_id = ?6,
+             source_event_ids = ?7, predicate = '', value = 'null', qualifiers = NULL, disabled_by = NULL,
+             confidence = NULL, version = NULL, embedding = NULL, extra = NULL, salt = randomblob(16){resets}
+         WHERE rowid = ?1"
+    ))
+}
+
+/// Keeps a fact's ids, status and times, and of those only what really is an id or a time.
+fn hollow_out(db: &Connection, rowid: i64, at: Timestamp, sql: &str) -> Result<()> {
+    let (times, [supersedes, sources]) = Reader::new(db, Table::Facts)?.with(rowid, |fact| {
+        let uuids = |column| {
+            Vec::from_iter(
+                ids_in(&readable(fact.field(column))).filter(|id| uuid::Uuid::try_parse(id).is_ok()).map(str::to_owned),
+            )
+        };
+        Ok((
+            ["valid_from", "valid_to", "recorded_from"].map(|column| fact.time(column)),
+            ["supersedes_id", "source_event_ids"].map(uuids),
+        ))
+    })?;
+    let values = params![rowid, at, times[0], times[1], times[2], supersedes.first(), serde_json::to_string(&sources)?];
+    require_changed(Table::Facts, db.run(sql, values)?)
+}
+
+fn require_changed(table: Table, rows: usize) -> Result<()> {
+    if rows == 0 {
+        bail!(Kind::Io.because(format!(
+            "a trigger that an application put on {table} kept a row from changing; nothing was erased"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! Finds the records in which a deleted fact's text may also stand: its source events, the other
+//! facts drawn from those, and the conflict sets and traces that name the fact or one of those events.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use crate::ledger::records::{self, Reader, Record};
+use crate::ledger::tables::{FactStatus, Table};
+use crate::sqlite_file::readable;
+
+/// A plan's position, and a target's within it.
+pub type Claim = (usize, u32);
+
+/// Each quoting record's table, id and rowid, with the targets whose facts it quotes.
+type Quotes = BTreeMap<(Table, String, i64), BTreeSet<Claim>>;
+
+/// One project's, gathered for a whole batch, so that each table is read once.
+#[derive(Default)]
+pub struct Sought {
+    /// Keyed by id in lower case.
+    facts: HashMap<String, Vec<Claim>>,
+    events: HashMap<String, Vec<Claim>>,
+    subjects: BTreeSet<String>,
+}
+
+/// Whatever could be an id in a text, JSON or not.
+pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric() && character != '-' && character != '_')
+        .filter(|id| !id.is_empty())
+}
+
+impl Sought {
+    pub fn add(&mut self, fact: &Record<'_>, claim: Claim) {
+        self.subjects.insert(fact.subject());
+        self.facts.entry(fact.id().to_ascii_lowercase()).or_default().push(claim);
+        for event in ids_in(&readable(fact.field("source_event_ids"))).filter(|id| *id != "null") {
+            self.events.entry(event.to_ascii_lowercase()).or_default().push(claim);
+        }
+    }
+
+    /// For each fact that stays and was drawn from one of the events, the targets that were too. Only
+    /// the facts of the same subjects, and of the events' subjects, are read.
+    pub fn siblings(&self, db: &Connection, project: &str, gone: &HashSet<i64>) -> Result<Vec<Vec<Claim>>> {
+        if self.events.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (mut events, mut facts) = (Reader::new(db, Table::Events)?, Reader::new(db, Table::Facts)?);
+        let (mut subjects, mut siblings) = (self.subjects.clone(), Vec::new());
+        for id in self.events.keys() {
+            if let Some(rowid) = events.find(project, id)? {
+                subjects.insert(events.with(rowid, |event| Ok(event.subject()))?);
+            }
+        }
+        for subject in subjects {
+            for rowid in facts.of_subject(project, &subject)?.into_iter().filter(|rowid| !gone.contains(rowid)) {
+                facts.with(rowid, |fact| {
+                    let goes = self.facts.contains_key(&fact.id().to_ascii_lowercase());
+                    if !goes && fact.status() != Some(FactStatus::Deleted) {
+                        let sources = readable(fact.field("source_event_ids")).to_ascii_lowercase();
+                        siblings
+                            .push(ids_in(&sources).filter_map(|id| self.events.get(id)).flatten().copied().collect());
+                    }
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(siblings)
+    }
+
+    pub fn find(&self, db: &Connection, project: &str) -> Result<Quotes> {
+        let (events, mut quotes) = (Reader::new(db, Table::Events)?, Quotes::new());
+        for (id, claims) in &self.events {
+            if let Some(rowid) = events.find(project, id)? {
+                quotes.entry((Table::Events, id.clone(), rowid)).or_default().extend(claims);
+            }
+        }
+        for table in [Table::ConflictSets, Table::ContextTraces] {
+            records::each_in_project(db, table, project, |record| {
+                for column in ["fact_ids", "reason", "packet", "decisions", "extra"] {
+                    let text = readable(record.field(column)).to_ascii_lowercase();
+                    for claims in ids_in(&text).filter_map(|id| self.facts.get(id).or_else(|| self.events.get(id))) {
+                        let quote = (table, record.id().to_ascii_lowercase(), record.rowid()?);
+                        quotes.entry(quote).or_default().extend(claims);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(quotes)
+    }
+}

@@ -1,0 +1,182 @@
+//! What erased people and records have again: rows that a backup brought back, and rows written since.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use anyhow::Result;
+use rusqlite::Connection;
+use strum::VariantArray;
+
+use super::find_ids::Sightings;
+use crate::base::time::Timestamp;
+use crate::erasure::order::{Order, Origin};
+use crate::erasure::stores::holds::StoreHolds;
+use crate::keys::Key;
+use crate::ledger::attachments::{self, Attachment};
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::tables::Table;
+use crate::ledger::{Ledger, erased, receipts, records};
+use crate::stores::{self, Database, NotOlder, Reader, Store};
+use crate::subjects::held;
+
+pub struct Returned {
+    /// It repeats the erasure of one target.
+    pub order: Order,
+    /// By store. The ledger is `None`.
+    pub rows: BTreeMap<Option<String>, Ages>,
+    was_begun: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Ages {
+    /// A replay erases these.
+    pub older: u64,
+    pub newer: u64,
+    pub undated: u64,
+}
+
+impl Ages {
+    pub fn total(self) -> u64 {
+        self.older + self.newer + self.undated
+    }
+}
+
+#[derive(Default)]
+pub struct Search {
+    pub returned: Vec<Returned>,
+    /// The stores that cannot be read, or cannot list their subjects.
+    pub not_searched: Vec<String>,
+}
+
+impl Returned {
+    pub fn is_to_replay(&self) -> bool {
+        self.was_begun || self.has_older_rows()
+    }
+
+    pub fn has_older_rows(&self) -> bool {
+        self.rows.values().any(|ages| ages.older > 0)
+    }
+
+    /// Whether only the operator can say if this is a backup or a person who has come back.
+    pub fn is_undecided(&self) -> bool {
+        let has_undated_rows = self.rows.values().any(|ages| ages.undated > 0);
+        self.order.keyspace == Keyspace::Subjects && has_undated_rows && !self.has_older_rows()
+    }
+}
+
+/// In a project's ledger and all its stores.
+pub fn search(ledger: &Ledger, key: &Key, project: &str) -> Result<Search> {
+    let mut sightings = Sightings::new(&ledger.db, key, project)?;
+    sightings.look_in_ledger()?;
+    let mut search = search_stores(ledger, key, sightings, &attachments::list(&ledger.db, Some(project))?)?;
+    for returned in search.returned.iter_mut().filter(|returned| returned.order.keyspace == Keyspace::Subjects) {
+        returned.rows.insert(None, ages_in_ledger(&ledger.db, key, &returned.order)?);
+    }
+    for returned in &mut search.returned {
+        returned.rows.retain(|_, ages| ages.total() > 0);
+    }
+    // A key may be given to a new row, and that is nobody's return.
+    let is_back = |returned: &Returned| returned.order.keyspace == Keyspace::Subjects && !returned.rows.is_empty();
+    search.returned.retain(|returned| returned.is_to_replay() || is_back(returned));
+    Ok(search)
+}
+
+pub fn search_stores(
+    ledger: &Ledger,
+    key: &Key,
+    mut sightings: Sightings<'_>,
+    attached: &[Attachment],
+) -> Result<Search> {
+    let (mut search, mut readable) = (Search::default(), Vec::new());
+    for store in Vec::from_iter(attached.iter().filter(|store| sightings.concern(&store.name))) {
+        let looked = Store::open(ledger, store).and_then(|store| sightings.look_in(&store));
+        readable.extend(looked.is_ok().then_some(store));
+        search.not_searched.extend((!looked.unwrap_or(false)).then(|| store.name.clone()));
+    }
+    let names = Vec::from_iter(readable.iter().map(|store| &*store.name));
+    let unread = Vec::from_iter(search.not_searched.iter().filter(|name| !names.contains(&&***name)).cloned());
+    let mut orders = sightings.into_orders(&names, &unread)?;
+    if let Some((first, _)) = orders.first() {
+        // Whoever placed the hold knows that the person has data.
+        let held = held::in_project(ledger, key, &first.project)?;
+        let is_held =
+            |order: &Order| order.ids().any(|(_, id)| held.contains_key(&key.subject_ref(&order.project, id)));
+        orders.retain(|(order, _)| !(order.deletes_subjects() && is_held(order)));
+    }
+    search.returned.extend(orders.into_iter().map(|(order, was_begun)| Returned {
+        order,
+        rows: BTreeMap::new(),
+        was_begun,
+    }));
+    for store in readable {
+        count_in_store(ledger, key, store, &mut search.returned)?;
+    }
+    Ok(search)
+}
+
+fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut [Returned]) -> Result<()> {
+    let (name, mut here) = (&*store.name, Vec::from_iter(returned.iter_mut()));
+    here.retain(|returned| returned.order.reaches(name));
+    if here.is_empty() {
+        return Ok(());
+    }
+    let database = Database::of(ledger, store.clone())?;
+    let holds = StoreHolds::of(ledger, key, &database)?;
+    let reader = database.read(|store| holds.concern(store))?;
+    let spared = not_older(&ledger.db, key, &*reader, here.iter().map(|returned| (&returned.order, name)))?;
+    let claims = Vec::from_iter(here.iter().flat_map(|returned| returned.order.claims(name)).map(|(_, claim)| claim));
+    let selection = stores::select(&*reader, &claims, &spared.beside(holds.rows(&*reader)?))?;
+    let mut shares = selection.shares.iter();
+    for returned in here {
+        let [mut older, mut newer, mut undated] = <[BTreeSet<_>; 3]>::default();
+        for share in shares.by_ref().take(returned.order.ids().count()) {
+            older.extend(share.taken.iter().chain(share.kept.intersection(&selection.overwritten)));
+            newer.extend(&share.newer);
+            undated.extend(&share.undated);
+        }
+        let [older, newer, undated] = [older, newer, undated].map(|rows| rows.len() as u64);
+        returned.rows.insert(Some(name.to_owned()), Ages { older, newer, undated });
+    }
+    Ok(())
+}
+
+fn ages_in_ledger(db: &Connection, key: &Key, order: &Order) -> Result<Ages> {
+    let (mut ages, now) = (Ages::default(), Timestamp::now());
+    for &table in Table::VARIANTS {
+        let mut reader = records::Reader::new(db, table)?;
+        for (_, id) in order.ids() {
+            for rowid in reader.of_subject(&order.project, id)? {
+                let is_newer = reader.with(rowid, |record| Ok(order.spares(key, record, now)))?;
+                *if is_newer { &mut ages.newer } else { &mut ages.older } += 1;
+            }
+        }
+    }
+    Ok(ages)
+}
+
+/// What these orders must spare, each in its store, as far as they are replays.
+pub fn not_older<'o>(
+    db: &Connection,
+    key: &Key,
+    reader: &dyn Reader,
+    orders: impl Iterator<Item = (&'o Order, &'o str)>,
+) -> Result<NotOlder> {
+    let (mut claims, mut proofs) = (Vec::new(), HashSet::new());
+    for (order, store) in orders {
+        if let Origin::Replay { original, returned: Some(returned), .. } = &order.origin {
+            claims.extend(order.claims(store).map(|(_, claim)| (claim, original.created_at)));
+            proofs.extend(returned.proofs.iter().copied());
+        }
+    }
+    let mut not_older = NotOlder::find(reader, key, &claims)?;
+    for root in proofs {
+        if !not_older.is_empty() {
+            receipts::leaves(db, root)?.iter().for_each(|leaf| not_older.strike_off(leaf));
+        }
+    }
+    for leaf in not_older.leaves() {
+        if erased::was_overwritten(db, &leaf)? {
+            not_older.strike_off(&leaf);
+        }
+    }
+    Ok(not_older)
+}

@@ -1,0 +1,144 @@
+//! Finds erased ids in the ledger and in stores. A reference cannot be turned back into an id, so every
+//! id that stands there is tried.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use crate::erasure::order::{Order, Origin, Return, Target};
+use crate::keys::Key;
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::unfinished::{self, Rerun};
+use crate::ledger::{erased, receipts, records};
+use crate::proof::ids::LoggedId;
+use crate::proof::receipt::{Mode, Receipt, Status};
+use crate::stores::Store;
+use crate::subjects::people::Alias;
+
+pub struct Sightings<'a> {
+    db: &'a Connection,
+    key: &'a Key,
+    project: &'a str,
+    /// By keyspace and reference, the `forget_id` of the latest erasure.
+    erased: BTreeMap<String, HashMap<LoggedId, String>>,
+    /// By `forget_id` and reference.
+    seen: BTreeMap<String, BTreeMap<LoggedId, Seen>>,
+    /// The references that stopped replays are about.
+    stopped: HashSet<String>,
+}
+
+#[derive(Default)]
+struct Seen {
+    id: String,
+    stores: BTreeSet<String>,
+}
+
+impl<'a> Sightings<'a> {
+    pub fn new(db: &'a Connection, key: &'a Key, project: &'a str) -> Result<Self> {
+        let mut erased = BTreeMap::<_, HashMap<_, _>>::new();
+        for (subject, forget_id) in erased::subjects(db, project)? {
+            erased.entry(Keyspace::Subjects.to_string()).or_default().insert(subject.into(), forget_id);
+        }
+        for Receipt { forget_id, detail, .. } in receipts::of_keys(db, project)? {
+            let keys = erased.entry(detail.target_keyspace).or_default();
+            keys.extend(detail.target_ids.into_iter().map(|id| (id, forget_id.clone())));
+        }
+        Ok(Self { db, key, project, erased, seen: BTreeMap::new(), stopped: HashSet::new() })
+    }
+
+    /// Whether anything was erased that this store could have again.
+    pub fn concern(&self, store: &str) -> bool {
+        self.keyspaces_of(store).next().is_some()
+    }
+
+    fn keyspaces_of(&self, store: &str) -> impl Iterator<Item = Keyspace> {
+        let keyspaces = self.erased.keys().filter_map(|name| Keyspace::named(name));
+        keyspaces.filter(move |keyspace| !matches!(keyspace, Keyspace::Store { store: other, .. } if other != store))
+    }
+
+    pub fn look_in_ledger(&mut self) -> Result<()> {
+        if self.erased.contains_key(&Keyspace::Subjects.to_string()) {
+            records::subjects(self.db, self.project)?.iter().for_each(|id| self.note(&Keyspace::Subjects, id, None));
+        }
+        // A replay that was stopped may have erased all that would show it the way.
+        let project = self.project;
+        for intent in unfinished::list(self.db)?.into_iter().filter(|intent| intent.project_id == project) {
+            let Rerun::Replay(target) = intent.rerun else { continue };
+            let detail = receipts::get(self.db, &intent.forget_id)?.receipt.detail;
+            let Some(keyspace) = Keyspace::named(&detail.target_keyspace) else { continue };
+            for id in unfinished::noted_ids(self.db, &intent.forget_id)? {
+                detail.stores.iter().for_each(|store| self.note(&keyspace, &id, Some(&store.name)));
+            }
+            self.stopped.insert(target);
+        }
+        Ok(())
+    }
+
+    /// Returns whether the store could say all that was asked.
+    pub fn look_in(&mut self, store: &Store) -> Result<bool> {
+        let keyspaces = Vec::from_iter(self.keyspaces_of(&store.name));
+        for keyspace in &keyspaces {
+            let mut note = |id: &str| self.note(keyspace, id, Some(&store.name));
+            match keyspace {
+                Keyspace::Store { table, .. } => store.each_record_id(table, &mut note)?,
+                _ => store.each_id(&mut note)?,
+            }
+        }
+        Ok(store.map.lists_subjects() || !keyspaces.contains(&Keyspace::Subjects))
+    }
+
+    fn note(&mut self, keyspace: &Keyspace, id: &str, store: Option<&str>) {
+        let Target { logged, .. } = Target::new(self.key, self.project, keyspace, id.to_owned());
+        if let Some(forget_id) = self.erased.get(&keyspace.to_string()).and_then(|erased| erased.get(&logged)) {
+            let seen = self.seen.entry(forget_id.clone()).or_default().entry(logged).or_default();
+            id.clone_into(&mut seen.id);
+            seen.stores.extend(store.map(str::to_owned));
+        }
+    }
+
+    /// An order to repeat the erasure of each target that was seen, and whether that order was begun before.
+    ///
+    /// A person is looked for in all of `stores`, since one that does not list an id may yet have rows of it.
+    pub fn into_orders(self, stores: &[&str], not_searched: &[String]) -> Result<Vec<(Order, bool)>> {
+        let mut orders = Vec::new();
+        for (forget_id, mut seen) in self.seen {
+            let receipt = receipts::get(self.db, &forget_id)?.receipt;
+            let (detail, keyspace) = (&receipt.detail, Keyspace::named(&receipt.detail.target_keyspace));
+            // What an unfinished erasure has yet to reach has not come back.
+            let Some(keyspace) = keyspace.filter(|_| receipt.status == Status::Ok) else { continue };
+            for logged in &detail.target_ids {
+                let mut target = Target::known_as(logged.clone(), None);
+                let (mut reached, mut proofs) = (BTreeSet::new(), Vec::from_iter(receipt.proof_hash));
+                for name in [logged].into_iter().chain(detail.aliases.get(logged).into_iter().flatten()) {
+                    let Some((Seen { id, stores: seen_in }, reference)) = seen.remove(name).zip(name.as_reference())
+                    else {
+                        continue;
+                    };
+                    if erased::readmitted_at(self.db, &reference)?.is_some() {
+                        continue;
+                    }
+                    reached.extend(seen_in);
+                    if keyspace == Keyspace::Subjects {
+                        reached.extend(stores.iter().map(|&store| store.to_owned()));
+                        let earlier = receipts::of_subject(self.db, &[reference])?;
+                        proofs.extend(earlier.iter().filter_map(|stored| stored.receipt.proof_hash));
+                    }
+                    if name == logged {
+                        target.id = Some(id);
+                    } else {
+                        target.aliases.push((name.clone(), Alias { id, source: "receipt".to_owned() }));
+                    }
+                }
+                if target.ids().next().is_some() {
+                    let returned = Some(Return { stores: reached, not_searched: not_searched.to_vec(), proofs });
+                    let origin =
+                        Origin::Replay { original: receipt.original(), postdated: detail.postdated.clone(), returned };
+                    let order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
+                    orders.push((order, self.stopped.contains(logged.as_str())));
+                }
+            }
+        }
+        Ok(orders)
+    }
+}

@@ -1,0 +1,5 @@
+//! Finds erased data that is back, as after a backup was restored.
+
+pub mod before_scrub;
+pub mod classify;
+pub mod find_ids;

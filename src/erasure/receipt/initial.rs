@@ -1,0 +1,73 @@
+//! The receipt of an applied plan, before any store has been passed through.
+
+use crate::audit::Change;
+use crate::erasure::ledger::plan::Plan;
+use crate::erasure::order::Origin;
+use crate::ledger::attachments;
+use crate::ledger::keyspace::Keyspace;
+use crate::proof::receipt::{Counters, Detail, Mode, Receipt, Status, StoreReport};
+use anyhow::Result;
+use std::collections::BTreeSet;
+
+/// `earlier` is the receipt of the attempt that this plan resumes.
+pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result<Receipt> {
+    let order = &plan.order;
+    let mut counters = earlier.map_or(Counters::default(), |earlier| earlier.counters);
+    plan.add_to(&mut counters);
+
+    let (reached, others): (Vec<_>, Vec<_>) =
+        attachments::names(change.db, Some(&order.project))?.into_iter().partition(|name| order.reaches(name));
+    let mut uncovered = if order.mode == Mode::Delete { change.writer.ledger.foreign_tables()? } else { Vec::new() };
+    if let Some(earlier) = earlier {
+        let removed = earlier.detail.stores.iter().filter(|store| !reached.contains(&store.name));
+        uncovered.extend(removed.map(|store| format!("{}.*", store.name)).chain(earlier.detail.uncovered.clone()));
+    }
+    let postdated = plan.postdated.iter().chain(earlier.iter().flat_map(|earlier| &earlier.detail.postdated));
+    let subject_ref = match (&order.keyspace, &order.targets[..], plan.owners.first()) {
+        (Keyspace::Subjects, [subject], _) => subject.logged.as_reference(),
+        (_, _, Some(owner)) if plan.owners.len() == 1 => Some(change.key.subject_ref(&order.project, owner)),
+        _ => None,
+    };
+    let detail = Detail {
+        target_keyspace: order.keyspace.to_string(),
+        target_ids: order.targets.iter().map(|target| target.logged.clone()).collect(),
+        aliases: (order.targets.iter().filter(|target| !target.aliases.is_empty()))
+            .map(|target| (target.logged.clone(), target.aliases.iter().map(|(logged, _)| logged.clone()).collect()))
+            .collect(),
+        skipped_held: order.skipped_held.clone(),
+        cascade: order.cascade,
+        other_spellings: plan.other_spellings.values().map(|others| others.len() as u64).sum(),
+        remaining: plan.remaining,
+        uncovered: BTreeSet::from_iter(uncovered).into_iter().collect(),
+        stores: reached.into_iter().map(StoreReport::undone).collect(),
+        stores_not_reached: match (&order.keyspace, order.returned()) {
+            (_, Some(returned)) => returned.not_searched.clone(),
+            (Keyspace::Subjects | Keyspace::Records(_), _) => others,
+            _ => Vec::new(),
+        },
+        request: order.request().cloned(),
+        policy: match &order.origin {
+            Origin::Policy(policy) => Some(policy.to_string()),
+            Origin::Retention(retention) => Some(retention.policy.clone()),
+            _ => None,
+        },
+        run_started_at: matches!(order.origin, Origin::Policy(_) | Origin::Retention(_))
+            .then_some(change.writer.opened_at),
+        replay_of: if let Origin::Replay { original, .. } = &order.origin { Some(original.clone()) } else { None },
+        postdated: BTreeSet::from_iter(postdated.cloned()).into_iter().collect(),
+        ..Detail::default()
+    };
+    Ok(Receipt {
+        status: Status::Unfinished,
+        mode: order.mode,
+        scope: order.keyspace.scope(),
+        forget_id: earlier.map_or_else(|| uuid::Uuid::new_v4().to_string(), |earlier| earlier.forget_id.clone()),
+        counters,
+        project_id: order.project.clone(),
+        subject_ref,
+        actor: change.writer.actor.clone(),
+        created_at: change.now,
+        proof_hash: None,
+        detail,
+    })
+}

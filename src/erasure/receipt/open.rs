@@ -1,0 +1,101 @@
+//! A receipt in the making. It is sealed at once, unless stores have yet to be passed through.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use rusqlite::Connection;
+
+use super::{initial, seal};
+use crate::audit::Change;
+use crate::base::error::Kind;
+use crate::base::time::Timestamp;
+use crate::erasure::ledger::plan::{Found, Plan, RecordId};
+use crate::erasure::order::Order;
+use crate::ledger::unfinished::{self, Intent};
+use crate::ledger::{journal, receipts};
+use crate::proof::receipt::{Receipt, Status, StoreReport};
+
+#[derive(Clone)]
+pub struct Draft {
+    pub order: Order,
+    pub receipt: Receipt,
+    /// Whether any target was seen to have data.
+    pub matched: bool,
+    pub other_spellings: BTreeMap<String, Vec<String>>,
+    pub last_activity: Option<Timestamp>,
+    pub records: Option<Vec<RecordId>>,
+}
+
+impl Draft {
+    /// Stores and logs the receipt of an applied plan. A plan that resumes an erasure goes on with its receipt.
+    pub fn record(change: &mut Change<'_>, plan: Plan) -> Result<Self> {
+        let (db, project, reruns) = (change.db, &plan.order.project, plan.order.reruns());
+        let earlier = reruns.iter().find_map(|rerun| unfinished::find(db, project, rerun).transpose()).transpose()?;
+        let earlier = earlier.map(|id| receipts::get(db, &id)).transpose()?.map(|stored| stored.receipt);
+        let mut receipt = initial::of(change, &plan, earlier.as_ref())?;
+        let waits = earlier.is_some() || !receipt.detail.stores.is_empty();
+        match reruns.into_iter().next() {
+            Some(rerun) if waits => {
+                unfinished::begin(
+                    db,
+                    &Intent { forget_id: receipt.forget_id.clone(), project_id: project.clone(), rerun },
+                )?;
+                note_ids(db, &receipt.forget_id, &plan.order)?;
+                journal::add_ledger_leaves(db, &receipt.forget_id, &plan.leaves)?;
+                seal::log(change, &mut receipt)?;
+            }
+            _ => seal::seal(change, &mut receipt, plan.leaves)?,
+        }
+        let Plan { order, found, other_spellings, last_activity, records, .. } = plan;
+        Ok(Self { order, receipt, matched: found.contains(&Found::Data), other_spellings, last_activity, records })
+    }
+
+    pub fn forget_id(&self) -> &str {
+        &self.receipt.forget_id
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        self.receipt.status == Status::Unfinished
+    }
+
+    pub fn reaches(&self, store: &str) -> bool {
+        self.receipt.detail.stores.iter().any(|report| report.name == store)
+    }
+
+    /// For a store that is done.
+    pub fn take_in(&mut self, report: StoreReport, records: Vec<RecordId>) {
+        if let Some(listed) = &mut self.records {
+            listed.extend(records);
+        }
+        if let Some(undone) = self.receipt.detail.stores.iter_mut().find(|undone| undone.name == report.name) {
+            *undone = report;
+        }
+    }
+
+    /// Counts what the stores gave. The receipt is sealed if none of them failed.
+    pub fn close(&mut self, change: &mut Change<'_>) -> Result<()> {
+        // Another process has run the same erasure to its end meanwhile.
+        if !unfinished::is_open(change.db, self.forget_id())? {
+            ensure!(
+                self.order.request().is_none(),
+                Kind::RequestNotPending.because("another process has just approved the request")
+            );
+            return Ok(());
+        }
+        // Or it has added to the ledger's part.
+        self.receipt.counters = receipts::get(change.db, self.forget_id())?.receipt.counters;
+        let leaves = seal::gather(change.db, &mut self.receipt)?;
+        if self.receipt.detail.stores.iter().any(|report| report.failed) {
+            return seal::log(change, &mut self.receipt);
+        }
+        unfinished::end(change.db, self.forget_id())?;
+        seal::seal(change, &mut self.receipt, leaves)
+    }
+}
+
+/// A rerun has to know the ids that only a store could tell.
+fn note_ids(db: &Connection, forget_id: &str, order: &Order) -> Result<()> {
+    let is_from_store = |target: u32| order.returned().is_some() || !order.targets[target as usize].aliases.is_empty();
+    let mut ids = order.ids().filter(|&(target, _)| is_from_store(target));
+    ids.try_for_each(|(target, id)| unfinished::note_id(db, forget_id, target, id))
+}

@@ -1,0 +1,46 @@
+//! The little that a call must remember of a stored receipt, in order to show it.
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use super::open::Draft;
+use super::view::{Call, ReceiptView};
+use crate::ledger::receipts;
+
+/// A page of receipts ends once they name this many targets.
+const TARGETS_PER_PAGE: usize = 2_000;
+
+pub struct Issued {
+    forget_id: Box<str>,
+    line: Option<u64>,
+    call: Call,
+}
+
+impl Issued {
+    pub fn of(draft: &Draft) -> Self {
+        let mut call = Call::of(draft);
+        // Those of a rule or a replay are many, and only a plan shows them.
+        if !draft.order.is_from_person() {
+            call.ids = Vec::new();
+        }
+        Self { forget_id: draft.forget_id().into(), line: draft.order.line, call }
+    }
+
+    pub fn line(&self) -> Option<u64> {
+        self.line
+    }
+}
+
+/// Read back from the ledger, so that what is shown is what was stored.
+pub fn first_page(db: &Connection, issued: &[Issued]) -> Result<Vec<ReceiptView>> {
+    let (mut page, mut targets) = (Vec::new(), 0);
+    for Issued { forget_id, line, call } in issued {
+        let view = ReceiptView::of(db, receipts::get(db, forget_id)?)?.made_by(db, call.clone(), *line)?;
+        targets += view.receipt.detail.target_ids.len();
+        page.push(view);
+        if targets >= TARGETS_PER_PAGE {
+            break;
+        }
+    }
+    Ok(page)
+}

@@ -1,0 +1,165 @@
+//! A receipt as it is shown: what was logged, and how its scrub stands now.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rusqlite::Connection;
+use serde::Serialize;
+
+use super::explain::{self, Leftover};
+use super::open::Draft;
+use crate::base::text::{quoted, quoted_list};
+use crate::base::time::Timestamp;
+use crate::erasure::ledger::plan::RecordId;
+use crate::ledger::keyspace::Keyspace;
+use crate::ledger::receipts::{self, Stored};
+use crate::ledger::requests;
+use crate::ledger::store_scrubs::Standing;
+use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status, StoreNote};
+use crate::subjects::people::Alias;
+
+#[derive(Serialize)]
+pub struct ReceiptView {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    pub scrub: ScrubState,
+    /// How the ledger was scrubbed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    /// What the scrub left in the ledger's own file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub out_of_reach: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records: Option<Vec<RecordId>>,
+    /// The aliases in plain text, which only a plan shows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alias_ids: Vec<Alias>,
+    #[serde(skip)]
+    pub leftovers: Vec<Leftover>,
+    #[serde(skip)]
+    pub call: Call,
+    /// The access requests that were still to be answered from the data.
+    #[serde(skip)]
+    awaiting_access: Vec<String>,
+}
+
+/// What only the call that made a receipt knows, since a receipt has no subject's id.
+#[derive(Clone, Default)]
+pub struct Call {
+    /// As they were named.
+    pub ids: Vec<String>,
+    pub aliases: Vec<Alias>,
+    pub other_spellings: BTreeMap<String, Vec<String>>,
+    pub last_activity: Option<Timestamp>,
+    pub matched_nothing: bool,
+}
+
+impl Call {
+    pub fn of(draft: &Draft) -> Self {
+        let ids =
+            draft.order.targets.iter().map(|target| target.ids().next().unwrap_or(target.logged.as_str()).to_owned());
+        let aliases = draft.order.targets.iter().flat_map(|target| &target.aliases).map(|(_, alias)| alias.clone());
+        Self {
+            ids: ids.collect(),
+            aliases: aliases.collect(),
+            other_spellings: draft.other_spellings.clone(),
+            last_activity: draft.last_activity,
+            matched_nothing: !draft.matched,
+        }
+    }
+}
+
+impl ReceiptView {
+    pub fn of(db: &Connection, stored: Stored) -> Result<Self> {
+        let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
+        let (leftovers, standing) = (explain::of(&receipt.detail), Standing::of(db, &receipt.forget_id)?);
+        let stores = &mut receipt.detail.stores;
+        stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::Complete));
+        scrub_limits.show_in(stores);
+        standing.limits.show_in(stores);
+        for store in stores.iter_mut().filter(|store| store.failed || standing.is_owed_by(&store.name)) {
+            store.scrub = Some(ScrubState::Pending);
+        }
+        let out_of_reach = scrub_limits.ledger;
+        let (alias_ids, call, awaiting_access) = (Vec::new(), Call::default(), Vec::new());
+        Ok(Self {
+            receipt,
+            scrub,
+            method,
+            out_of_reach,
+            line: None,
+            records: None,
+            alias_ids,
+            leftovers,
+            call,
+            awaiting_access,
+        })
+    }
+
+    pub fn made_by(self, db: &Connection, mut call: Call, line: Option<u64>) -> Result<Self> {
+        let detail = &self.receipt.detail;
+        let may_have_rows = detail.stores.iter().any(|store| {
+            store.failed || [&store.rows_shared, &store.rows_held, &store.rows_kept].iter().any(|rows| !rows.is_empty())
+        });
+        call.matched_nothing &= detail.deleted_count == 0 && !may_have_rows;
+        let deletes_subjects = (self.receipt.mode, self.receipt.scope) == (Mode::Delete, Scope::Subject);
+        let awaiting_access =
+            if deletes_subjects { requests::awaiting_access(db, detail.all_ids())? } else { Vec::new() };
+        Ok(Self { line, call, awaiting_access, ..self })
+    }
+
+    pub fn of_rehearsal(db: &Connection, draft: Draft) -> Result<Self> {
+        let mut view =
+            Self::of(db, receipts::get(db, draft.forget_id())?)?.made_by(db, Call::of(&draft), draft.order.line)?;
+        (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, draft.records);
+        view.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
+        view.alias_ids.clone_from(&view.call.aliases);
+        Ok(view)
+    }
+
+    /// What the operator might take to be erased, and is not.
+    pub fn warnings(&self) -> Vec<String> {
+        let Receipt { detail, mode, scope, .. } = &self.receipt;
+        let mut warnings = Vec::new();
+        let names_store =
+            matches!(Keyspace::named(&detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired));
+        if self.call.matched_nothing && self.line.is_none() && !names_store {
+            let warning = match (scope, detail.target_ids.len()) {
+                (Scope::Subject, 1) => "the subject has no data in this project",
+                _ => "the ids matched nothing, so nothing was erased",
+            };
+            warnings.push(warning.to_owned());
+        } else if detail.request.is_some() && detail.deleted_count > 0 && detail.not_found_count > 0 {
+            warnings.push(format!("{} of the {} ids matched nothing", detail.not_found_count, detail.target_ids.len()));
+        }
+        for request in &self.awaiting_access {
+            warnings.push(format!("the access request {request} is pending, and cannot be given what is erased first"));
+        }
+        for (subject, others) in &self.call.other_spellings {
+            warnings.push(format!("{} is spelt much like {}, whose data stays", quoted(subject), quoted_list(others)));
+        }
+        // A rule that deletes facts by age is not meant to take what quotes them.
+        if detail.policy.is_none() || names_store || !detail.uncovered.is_empty() {
+            warnings.extend(self.leftovers.iter().map(|leftover| leftover.what.clone()));
+        }
+        for store in detail.stores.iter().filter(|store| !store.holds_unchecked.is_empty()) {
+            warnings.push(format!(
+                "legal holds could not be checked for the rows of {} in the store {}",
+                quoted_list(&store.holds_unchecked),
+                store.name
+            ));
+        }
+        for store in detail.stores.iter().filter(|store| store.notes.contains(&StoreNote::RunningNotChecked)) {
+            warnings.push(format!(
+                "it could not be checked that the library of the store {} is stopped; a running one may write data back",
+                store.name
+            ));
+        }
+        if *mode == Mode::Disable && *scope == Scope::Subject && !detail.stores_not_reached.is_empty() {
+            warnings.push(format!("disabling does not reach stores: {}", detail.stores_not_reached.join(", ")));
+        }
+        warnings
+    }
+}

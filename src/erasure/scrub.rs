@@ -1,0 +1,157 @@
+//! Scrubs the ledger and its stores, and only then marks receipts complete.
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::reappeared::before_scrub;
+use super::receipt::superseded;
+use crate::audit::{Change, Writer};
+use crate::base::error::{Failure, Kind};
+use crate::ledger::store_scrubs::{self, OwedScrub, Standing};
+use crate::ledger::{attachments, receipts};
+use crate::proof::entry::{Event, Scrub};
+use crate::proof::limits::{Limits, StoreLimit};
+use crate::sqlite_file::scrub::{self, Method, Report};
+use crate::stores::{self, Timeouts};
+
+const RECEIPTS_PER_TURN: usize = 20_000;
+
+/// How the scrub went, after a change that stands either way.
+pub enum Scrubbing {
+    /// The ledger is scrubbed. A store may not be.
+    Done(Scrubbed),
+    Stopped(Failure),
+}
+
+#[derive(Serialize)]
+pub struct Scrubbed {
+    #[serde(flatten)]
+    pub report: Report,
+    pub receipts_completed: u64,
+    pub stores: Vec<StoreScrub>,
+}
+
+#[derive(Serialize)]
+pub struct StoreScrub {
+    pub name: String,
+    pub method: Option<Method>,
+    /// Why it is still pending.
+    pub error: Option<String>,
+    #[serde(flatten)]
+    pub limit: Option<StoreLimit>,
+}
+
+/// What `forgetctl scrub` does: all that is pending, and the ledger and these stores in any case.
+pub fn scrub_all(writer: &Writer, method: Method, stores: &[String]) -> Result<Scrubbing> {
+    let mut change = writer.begin()?;
+    superseded::finish(&mut change)?;
+    commit_and_scrub(change, method, stores)
+}
+
+/// Commits `change` and scrubs. An error means that nothing was committed.
+pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> Result<Scrubbing> {
+    let (writer, through) = (change.writer, change.log_size());
+    change.commit()?;
+    Ok(match scrub(writer, through, method, also) {
+        Ok(scrubbed) => Scrubbing::Done(scrubbed),
+        Err(error) => Scrubbing::Stopped(Failure::of(&error)),
+    })
+}
+
+/// `also` names stores to scrub though they owe nothing.
+fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Result<Scrubbed> {
+    let ledger = &writer.ledger;
+    let mut owed = store_scrubs::owed(ledger)?;
+    for name in also.iter().filter(|name| !owed.iter().any(|owed| owed.store == **name)).collect::<Vec<_>>() {
+        owed.push(OwedScrub::of_nothing(ledger, attachments::get(&ledger.db, name)?));
+    }
+    let stores: Vec<_> = owed.iter().map(|owed| scrub_store(writer, owed, method)).collect();
+    let report = scrub::scrub_own(&ledger.db, &ledger.path, method, ledger.wait)
+        .with_context(|| format!("cannot scrub {}", ledger.path.display()))?;
+
+    let change = writer.resume()?;
+    let done: Vec<_> = owed.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
+    done.iter().try_for_each(|(owed, scrubbed)| store_scrubs::pay(change.db, owed, scrubbed.limit.as_ref()))?;
+    let entry = Scrub {
+        through,
+        except: store_scrubs::erasures_owed_one(change.db)?,
+        method: report.method.to_string(),
+        stores: done.iter().map(|(owed, _)| owed.store.clone()).collect(),
+        limits: Limits { ledger: report.out_of_reach.clone(), ..Limits::default() },
+    };
+    let receipts_completed = complete_in_turns(change, &entry)?;
+    Ok(Scrubbed { report, receipts_completed, stores })
+}
+
+/// Each turn logs the scrub as far as its own receipts reach.
+fn complete_in_turns(mut change: Change<'_>, whole: &Scrub) -> Result<u64> {
+    let mut completed = 0;
+    loop {
+        let finished = receipts::finished_by(change.db, whole, RECEIPTS_PER_TURN)?;
+        let cut = finished.get(RECEIPTS_PER_TURN - 1).map(|(_, index)| index + 1);
+        complete(&mut change, &finished, Scrub { through: cut.unwrap_or(whole.through), ..whole.clone() })?;
+        completed += finished.len() as u64;
+        if cut.is_none() {
+            return change.commit().map(|()| completed);
+        }
+        let writer = change.writer;
+        change.commit_and_pause()?;
+        change = writer.resume()?;
+    }
+}
+
+/// Logs the scrub, with the limits of every store's scrub that these receipts have waited for.
+fn complete(change: &mut Change<'_>, finished: &[(String, u64)], mut entry: Scrub) -> Result<()> {
+    if finished.is_empty() {
+        return Ok(());
+    }
+    let db = change.db;
+    for (forget_id, _) in finished {
+        Standing::of(db, forget_id)?
+            .limits
+            .stores
+            .into_iter()
+            .for_each(|(store, limit)| entry.limits.add(store, limit));
+        store_scrubs::clear(db, forget_id)?;
+    }
+    let index = change.record(Event::Scrub(entry.clone()))?;
+    finished.iter().try_for_each(|(forget_id, _)| receipts::mark_scrubbed(db, forget_id, index, &entry))
+}
+
+fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub {
+    let attempt = || {
+        let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
+        let path = owed.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
+        let attached = attachments::find(&writer.ledger.db, &owed.store)?;
+        let scrubbed = stores::scrub(path, owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))?;
+        let mut in_place = attached.iter().filter(|store| store.path == *path);
+        in_place.try_for_each(|store| before_scrub::require_still_erased(writer, store)).map(|()| scrubbed)
+    };
+    let (stores::Scrubbed { method, limit }, error) = match attempt().map_err(|error| Failure::of(&error)) {
+        Ok(scrubbed) => (scrubbed, None),
+        Err(Failure { message, hint: Some(hint), kind: Kind::ScrubPending | Kind::LedgerMoved, .. }) => {
+            (stores::Scrubbed::default(), Some(format!("{message} ({hint})")))
+        }
+        Err(failure) => (stores::Scrubbed::default(), Some(failure.message)),
+    };
+    StoreScrub { name: owed.store.clone(), method, error, limit }
+}
+
+impl Scrubbed {
+    pub fn is_limited(&self) -> bool {
+        !self.report.out_of_reach.is_empty() || self.stores.iter().any(|store| store.limit.is_some())
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        let lines: Vec<_> = self
+            .stores
+            .iter()
+            .filter_map(|store| Some(format!("the store {} is not scrubbed: {}", store.name, store.error.as_ref()?)))
+            .collect();
+        (!lines.is_empty()).then(|| pending(lines.join("\n")))
+    }
+}
+
+pub fn pending(why: String) -> Failure {
+    Kind::ScrubPending.because(why).hint("run `forgetctl scrub` once that has changed")
+}

@@ -1,0 +1,159 @@
+//! Works out what erasures take from one database, and what they leave there. Changes nothing.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail};
+
+use super::holds::StoreHolds;
+use super::report::Reporter;
+use crate::audit::Writer;
+use crate::erasure::ledger::plan::RecordId;
+use crate::erasure::order::Retention;
+use crate::erasure::reappeared::classify;
+use crate::erasure::receipt::open::Draft;
+use crate::erasure::targets::refusals;
+use crate::ledger::journal::Leaf;
+use crate::proof::merkle::{self, Hash};
+use crate::proof::receipt::StoreReport;
+use crate::stores::engine::retention;
+use crate::stores::{self, Claim, Database, Eraser, Purpose, Reader, Row, Rows, Selection, Spared};
+
+/// What a plan is made of.
+pub struct Planner<'a> {
+    pub writer: &'a Writer,
+    pub database: &'a Database<'a>,
+    /// Those of its stores that any of the erasures reaches.
+    pub names: &'a [String],
+    pub holds: &'a StoreHolds,
+    pub drafts: &'a [Draft],
+    /// Of a purge's candidates.
+    pub portion: Range<usize>,
+}
+
+pub struct StorePlan<'a> {
+    pub claims: Vec<Claim<'a>>,
+    pub selection: Selection,
+    pub held: Rows,
+    pub parts: Vec<Part>,
+    /// The file that this pass commits, if not the database.
+    pub companion: Option<String>,
+}
+
+/// What one store gives to one erasure.
+pub struct Part {
+    /// The position of the erasure's draft.
+    pub draft: usize,
+    /// Without `rows_deleted`, which is counted from the journal.
+    pub report: StoreReport,
+    /// The ids of the memories whose history goes.
+    pub histories: Vec<String>,
+    /// By table.
+    pub leaves: BTreeMap<String, Vec<Leaf>>,
+    pub records: Vec<RecordId>,
+    /// Of the kept rows, as they are before they are overwritten.
+    pub old_leaves: Vec<Hash>,
+    /// How many rows a purge looked at.
+    pub rows_read: usize,
+}
+
+/// For each row, the position of the part that takes it, and the target that it goes with.
+type Takers<'r> = BTreeMap<&'r Row, (usize, u32)>;
+
+impl<'a> Planner<'a> {
+    /// All rows are chosen before any goes, since one table's condition may read another.
+    ///
+    /// A rehearsal commits nothing, so it keeps in `rehearsed` the rows of companions that have been counted.
+    pub fn plan(&self, reader: &dyn Eraser, purpose: Purpose, rehearsed: &mut Rows) -> Result<StorePlan<'a>> {
+        let Self { writer, database, names, holds, drafts, .. } = *self;
+        self.require_no_held_subject()?;
+        let reached: Vec<_> = (0..drafts.len())
+            .flat_map(|draft| names.iter().map(move |store| (draft, store.as_str())))
+            .filter(|&(draft, store)| drafts[draft].reaches(store))
+            .collect();
+        let claims_of = |&(draft, store): &(usize, &'a str)| drafts[draft].order.claims(store);
+        let mut claims: Vec<_> = reached.iter().flat_map(claims_of).map(|(_, claim)| claim).collect();
+        let mut spared = Spared::held(holds.rows(reader)?);
+        let (selection, mentions, rows_read) = if let [draft] = drafts
+            && let Some(Retention { cutoff, candidates, .. }) = draft.order.retention()
+        {
+            let due = candidates.claims(&names[0], self.portion.clone());
+            let idle = retention::select_idle(reader, &names[0], &due, *cutoff, &spared.held)?;
+            claims = idle.claims;
+            (idle.selection, vec![Rows::new()], idle.rows_read)
+        } else {
+            let orders = reached.iter().map(|&(draft, store)| (&drafts[draft].order, store));
+            spared = classify::not_older(&writer.ledger.db, &writer.key, reader, orders)?.beside(spared.held);
+            (stores::select(reader, &claims, &spared)?, stores::mentions(reader, &database.stores, &claims)?, 0)
+        };
+        selection.require_deletable(reader)?;
+        let first = reader.first_portion(&selection.doomed);
+        let goes_now = |row: &&Row| match (purpose, &first) {
+            (Purpose::Real, Some((_, portion))) => portion.contains(row),
+            _ => !rehearsed.contains(row),
+        };
+
+        let mut shares = selection.shares.iter().zip(mentions);
+        let mut reporter = Reporter::new(&writer.ledger.db, reader, holds, &selection.doomed);
+        let (mut parts, mut takers) = (Vec::new(), BTreeMap::<_, Takers<'_>>::new());
+        for &(draft, store) in &reached {
+            let (targets, own): (Vec<_>, Vec<_>) = claims_of(&(draft, store)).zip(&mut shares).unzip();
+            for ((target, _), (share, _)) in targets.into_iter().zip(&own) {
+                let rows = share.taken.iter().filter(goes_now);
+                takers.entry(store).or_default().extend(rows.map(|row| (row, (parts.len(), target))));
+            }
+            let (report, histories) = reporter.report(&drafts[draft].order, store, &own)?;
+            let to_overwrite = own.iter().flat_map(|(share, _)| share.kept.intersection(&selection.overwritten));
+            let mut old_leaves = Vec::new();
+            stores::each_line(reader, store, &to_overwrite.cloned().collect(), Some(&writer.key), |line| {
+                old_leaves.push(merkle::leaf(line.text));
+                Ok(())
+            })?;
+            parts.push(Part {
+                old_leaves,
+                draft,
+                report,
+                histories,
+                leaves: BTreeMap::new(),
+                records: Vec::new(),
+                rows_read,
+            });
+        }
+        takers.iter().try_for_each(|(store, takers)| self.hand_out(reader, store, takers, &mut parts))?;
+
+        let companion = match (purpose, first) {
+            (Purpose::Real, Some((path, _))) => Some(path.to_owned()),
+            (_, first) => {
+                rehearsed.extend(first.into_iter().flat_map(|(_, portion)| portion));
+                None
+            }
+        };
+        Ok(StorePlan { claims, selection, held: spared.held, parts, companion })
+    }
+
+    /// A hold may have been added since the ledger's part was checked.
+    fn require_no_held_subject(&self) -> Result<()> {
+        for order in self.drafts.iter().map(|draft| &draft.order).filter(|order| order.deletes_subjects()) {
+            let is_held = |(_, id): &(_, &str)| self.holds.is_on(&self.writer.key.subject_ref(&order.project, id));
+            if let Some((_, subject)) = order.ids().find(is_held) {
+                bail!(refusals::legal_hold(&order.project, subject));
+            }
+        }
+        Ok(())
+    }
+
+    /// A store's rows are read at once, however many erasures take them.
+    fn hand_out(&self, reader: &dyn Reader, store: &str, takers: &Takers<'_>, parts: &mut [Part]) -> Result<()> {
+        stores::each_line(reader, store, &takers.keys().copied().cloned().collect(), Some(&self.writer.key), |line| {
+            let &(part, target) = takers.get(line.row).context("the store gave a row that was not asked for")?;
+            let Part { draft, leaves, records, .. } = &mut parts[part];
+            leaves.entry(line.table.to_owned()).or_default().push(Leaf { target, hash: merkle::leaf(&line.text) });
+            if self.drafts[*draft].records.is_some() {
+                let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
+                let keyspace = format!("{store}.{}", line.table);
+                records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,237 @@
+//! The stores' part of an erasure. Every store takes the same steps: select; subtract what is held
+//! or shared; erase; journal the leaves; commit; mark the commit.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+use std::slice::from_ref;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use super::crash_recovery::Verdicts;
+use super::holds::StoreHolds;
+use super::plan::{Part, Planner, StorePlan};
+use crate::audit::{Change, Writer};
+use crate::base::error::Failure;
+use crate::erasure::order::Origin;
+use crate::erasure::receipt::open::Draft;
+use crate::ledger::journal::{self, Doubt, Place};
+use crate::ledger::{attachments, erased, store_scrubs, unfinished};
+use crate::proof::receipt::StoreReport;
+use crate::stores::engine::retention::Portions;
+use crate::stores::{Commit, Database, Deletion, Erased, Purpose, Rows, Selection};
+
+const ROUNDS: usize = 8;
+/// How long a purge goes on before it pauses.
+const TURN: Duration = Duration::from_secs(1);
+/// Longer than a waiting writer sleeps between two tries.
+const PAUSE: Duration = Duration::from_millis(110);
+
+#[derive(Clone, Serialize)]
+pub struct StoreError {
+    pub store: String,
+    pub message: String,
+}
+
+impl StoreError {
+    pub fn foreseen(&self) -> String {
+        format!("the store {} would fail: {}", self.store, self.message)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Pass<'a> {
+    /// Inside a change that will be rolled back. No store commits.
+    Rehearsal(&'a Change<'a>),
+    Real {
+        writer: &'a Writer,
+        require_full: bool,
+    },
+}
+
+impl<'a> Pass<'a> {
+    /// Fills in the drafts' reports. A store that fails does not stop the others.
+    pub fn through_stores(self, drafts: &mut [Draft]) -> Vec<StoreError> {
+        let ledger = &self.writer().ledger;
+        let reports = drafts.iter().flat_map(|draft| &draft.receipt.detail.stores);
+        let (mut waiting, mut errors) = (BTreeSet::from_iter(reports.map(|report| report.name.clone())), Vec::new());
+        let mut rehearsed = Rows::new();
+        while let Some(first) = waiting.pop_first() {
+            let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
+            let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
+            let names: Vec<_> = [first].into_iter().chain(siblings.filter(|name| waiting.remove(name))).collect();
+            if let Err(error) = database.and_then(|database| self.erase(&database, &names, drafts, &mut rehearsed)) {
+                let message = Failure::of(&error).message;
+                errors.extend(names.into_iter().map(|store| StoreError { store, message: message.clone() }));
+            }
+        }
+        errors
+    }
+
+    fn erase(
+        self,
+        database: &Database<'_>,
+        names: &[String],
+        drafts: &mut [Draft],
+        rehearsed: &mut Rows,
+    ) -> Result<()> {
+        if drafts.iter().all(|draft| draft.order.retention().is_none()) {
+            let parts = self.erase_all(database, names, drafts, 0..0, rehearsed)?;
+            parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
+            return Ok(());
+        }
+        for draft in drafts {
+            if let Some(name) = names.iter().find(|name| draft.reaches(name)) {
+                self.purge(database, name, draft, rehearsed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each portion of the candidates has a transaction of its own, so that neither the lock nor memory grows.
+    fn purge(self, database: &Database<'_>, name: &String, draft: &mut Draft, rehearsed: &mut Rows) -> Result<()> {
+        let Origin::Retention(retention) = &draft.order.origin else { return Ok(()) };
+        let rows_undated = retention.candidates.undated.clone();
+        let (mut report, mut records) =
+            (StoreReport { name: name.clone(), rows_undated, ..Default::default() }, Vec::new());
+        let (mut portions, mut turn) = (Portions::of(retention.candidates.len()), Instant::now());
+        while let Some(portion) = portions.current() {
+            if turn.elapsed() > TURN {
+                std::thread::sleep(PAUSE);
+                turn = Instant::now();
+            }
+            for part in self.erase_all(database, from_ref(name), from_ref(draft), portion, rehearsed)? {
+                portions.advance(part.rows_read);
+                report.add_what_stays(&part.report);
+                records.extend(part.records);
+            }
+        }
+        draft.take_in(report, records);
+        if let Origin::Retention(retention) = &mut draft.order.origin {
+            // Sealing needs the memory.
+            retention.candidates = Rc::default();
+        }
+        Ok(())
+    }
+
+    /// Where other writers go on during an erasure, it is repeated for the rows that they add.
+    /// So it is where a store has several files to commit.
+    fn erase_all(
+        self,
+        database: &Database<'_>,
+        names: &[String],
+        drafts: &[Draft],
+        portion: Range<usize>,
+        rehearsed: &mut Rows,
+    ) -> Result<Vec<Part>> {
+        let mut most_read = 0;
+        for round in 0..ROUNDS {
+            let (mut parts, commit) = self.erase_once(database, names, drafts, portion.clone(), rehearsed)?;
+            if let Commit::Unsettled(why) = commit {
+                bail!(why);
+            }
+            for part in &mut parts {
+                most_read = most_read.max(part.rows_read);
+                part.rows_read = most_read;
+            }
+            if matches!(commit, Commit::Done) || (round > 0 && parts.iter().all(|part| part.leaves.is_empty())) {
+                return Ok(parts);
+            }
+        }
+        bail!("the application keeps writing rows that this erasure selects")
+    }
+
+    fn erase_once(
+        self,
+        database: &Database<'_>,
+        names: &[String],
+        drafts: &[Draft],
+        portion: Range<usize>,
+        rehearsed: &mut Rows,
+    ) -> Result<(Vec<Part>, Commit)> {
+        let writer = self.writer();
+        let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::Rehearsal };
+        let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
+        let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
+
+        let plan =
+            Planner { writer, database, names, holds: &holds, drafts, portion }.plan(&*eraser, purpose, rehearsed)?;
+        if let Self::Real { require_full: true, .. } = self {
+            ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
+        }
+        let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, drafts)?;
+        let pins = names.iter().map(|name| eraser.pins(name)).collect::<Result<Vec<_>>>()?;
+        let Selection { doomed, overwritten, .. } = &plan.selection;
+        let deletion = Deletion { claims: &plan.claims, doomed, overwritten, held: &plan.held };
+        let erased = eraser.erase(&deletion)?;
+
+        let doubt = self.in_ledger(|change| {
+            ensure!(!holds.have_changed(change.db, database)?, "a legal hold was added or released meanwhile");
+            names.iter().zip(&pins).try_for_each(|(name, pins)| attachments::pin(change.db, name, pins))?;
+            verdicts.record(change.db)?;
+            write_ahead(change, database, &erased, &plan, drafts)
+        })?;
+        let commit = if purpose == Purpose::Real { eraser.commit(&deletion)? } else { Commit::Done };
+        if let Commit::Refused(why) = commit {
+            self.in_ledger(|change| doubt.discard(change.db))?;
+            bail!(why);
+        }
+        let parts = plan.parts;
+        self.in_ledger(|change| {
+            doubt.mark_committed(change.db)?;
+            let owe = |part: &Part| {
+                store_scrubs::owe(change.db, drafts[part.draft].forget_id(), &part.report.name, Some(&erased.debt))
+            };
+            parts.iter().try_for_each(owe)
+        })?;
+        Ok((parts, commit))
+    }
+
+    fn writer(self) -> &'a Writer {
+        match self {
+            Self::Rehearsal(change) => change.writer,
+            Self::Real { writer, .. } => writer,
+        }
+    }
+
+    /// In a real run, this is durable when it returns.
+    fn in_ledger<T>(self, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
+        match self {
+            Self::Rehearsal(change) => work(change),
+            Self::Real { writer, .. } => {
+                let change = writer.resume()?;
+                let result = work(&change)?;
+                change.commit().map(|()| result)
+            }
+        }
+    }
+}
+
+/// Files cannot commit together, so the ledger first notes what is about to go.
+fn write_ahead(
+    change: &Change<'_>,
+    database: &Database<'_>,
+    erased: &Erased,
+    plan: &StorePlan<'_>,
+    drafts: &[Draft],
+) -> Result<Doubt> {
+    let path = plan.companion.as_ref().unwrap_or(&database.stores[0].path);
+    let doubt = Doubt::open(change.db, path, &erased.ticket, &erased.debt)?;
+    for part in &plan.parts {
+        let forget_id = drafts[part.draft].forget_id();
+        // Its receipt is sealed, and could not count these rows.
+        let is_open = unfinished::is_open(change.db, forget_id)?;
+        ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
+        if !part.leaves.is_empty() || (is_open && !part.report.rows_kept.is_empty()) {
+            journal::add_report(change.db, forget_id, &part.report)?;
+            journal::add_histories(change.db, forget_id, &part.histories)?;
+        }
+        part.old_leaves.iter().try_for_each(|leaf| erased::note_overwritten(change.db, leaf))?;
+        for (table, leaves) in &part.leaves {
+            doubt.add_leaves(change.db, forget_id, Place { store: &part.report.name, table }, leaves)?;
+        }
+    }
+    Ok(doubt)
+}

@@ -1,0 +1,42 @@
+//! Zeroes the leftovers on a table's leaves that a delete has just changed. They are about to be written
+//! anyway, and the sweep would write each of them again.
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use super::dividers::interior_cells;
+use super::sweep;
+use crate::sqlite_file::Query;
+use crate::sqlite_file::page::{INTERIOR_TABLE, LEAF_TABLE, Layout, Role, u32_at};
+use crate::sqlite_file::walk::Pages;
+
+/// SQLite takes a deeper tree for damaged.
+const DEEPEST: usize = 20;
+
+/// `rowids` are in order, and this transaction has deleted or changed their rows.
+pub fn tidy_leaves(db: &Connection, table: &str, rowids: &[i64]) -> Result<()> {
+    if !sweep::is_possible(db)? {
+        return Ok(());
+    }
+    let root = db.value("SELECT rootpage FROM sqlite_schema WHERE type = 'table' AND name = ?1", [table])?;
+    let (mut pages, mut layout, mut waiting) = (Pages::new(db)?, Layout::default(), vec![(root, rowids, 0)]);
+    while let Some((number, mut rowids, depth)) = waiting.pop() {
+        let mut page = pages.with(number, |page| Ok(page.to_vec()))?;
+        // Damage is for the sweep to report.
+        if depth == DEEPEST || layout.read(&page, number, Role::Child { of_table: true }).is_none() {
+            continue;
+        }
+        if page[0] == INTERIOR_TABLE {
+            let last = u32_at(&page, 8).map(|child| (child, i64::MAX));
+            for (child, divider) in interior_cells(&page).into_iter().flatten().chain(last) {
+                let (below, rest) = rowids.split_at(rowids.partition_point(|&rowid| rowid <= divider));
+                waiting.extend((!below.is_empty()).then_some((child, below, depth + 1)));
+                rowids = rest;
+            }
+        } else if page[0] == LEAF_TABLE && layout.has_leftovers(&page) {
+            layout.zero_leftovers(&mut page);
+            pages.write(number, &page)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Sweeps a file in WAL mode while others write to it. `docs/architecture.md` says why nothing escapes.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rusqlite::{Connection, Transaction};
+
+use super::Report;
+use super::survey::{Findings, Survey};
+use super::sweep::Sweep;
+use crate::base::error::{Failure, Kind};
+use crate::base::files::held_open;
+use crate::sqlite_file::wal::Follower;
+use crate::sqlite_file::{Pause, Query};
+
+const BYTES_PER_TURN: usize = 4 << 20;
+/// Each turn checks the whole file from its sketches. This keeps the sum of that linear in the file's size.
+const MOST_TURNS: usize = 512;
+/// How long one try for the lock lasts.
+const TRY_FOR: Duration = Duration::from_millis(8);
+
+struct Online<'a> {
+    db: &'a Connection,
+    wait: Duration,
+    wal: Follower,
+    sweep: Sweep,
+}
+
+pub fn sweep(db: &Connection, path: &Path, wait: Duration) -> Result<Report> {
+    let page_size: usize = db.value("PRAGMA page_size", [])?;
+    let mut online = Online { db, wait, wal: Follower::new(path, wait)?, sweep: Sweep::default() };
+    let in_wal = online.wal.advance()?;
+    online.sweep.survey = Survey::of_file(held_open(path)?, page_size)?;
+    online.sweep.survey.forget(in_wal);
+
+    let mut findings = online.check_unlocked()?;
+    let mut most = (BYTES_PER_TURN / page_size).max(findings.count() / MOST_TURNS);
+    while findings.count() > 0 {
+        let (backlog, lock) = (findings.count(), online.lock()?);
+        let locked_at = Instant::now();
+        findings = online.sweep.check(db)?;
+        let is_done = online.sweep.write(db, &mut findings, most)?;
+        lock.commit()?;
+        if is_done {
+            break;
+        }
+        let pause = Pause::after_turn(locked_at);
+        online.checkpoint()?;
+        findings = online.check_unlocked()?;
+        pause.wait_out();
+        // The application leaves leftovers of its own faster than they go.
+        if findings.count() >= backlog {
+            most = most.saturating_mul(2);
+        }
+    }
+    Ok(online.sweep.report(&findings))
+}
+
+impl<'a> Online<'a> {
+    fn advance(&mut self) -> Result<()> {
+        self.sweep.survey.forget(self.wal.advance()?);
+        Ok(())
+    }
+
+    fn check_unlocked(&mut self) -> Result<Findings> {
+        self.advance()?;
+        self.sweep.check(self.wal.snapshot())
+    }
+
+    /// Whoever holds the lock may be a checkpoint that waits for our snapshot, so that keeps moving.
+    fn lock(&mut self) -> Result<Transaction<'a>> {
+        let started = Instant::now();
+        let lock = loop {
+            self.advance()?;
+            self.db.busy_timeout(TRY_FOR.min(self.wait))?;
+            let tried = self.db.write_transaction();
+            self.db.busy_timeout(self.wait)?;
+            match tried {
+                Err(error) if Failure::of(&error).kind == Kind::LedgerBusy && started.elapsed() < self.wait => {}
+                tried => break tried?,
+            }
+        };
+        self.advance()?;
+        Ok(lock)
+    }
+
+    /// Keeps the WAL short. It starts over only once all of it is copied, which the second, quick pass may achieve.
+    fn checkpoint(&mut self) -> Result<()> {
+        for _ in 0..2 {
+            self.advance()?;
+            self.db.value::<bool>("PRAGMA wal_checkpoint(PASSIVE)", [])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! Rows of a store, named in a way that holds for as long as one transaction.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::session::Reader;
+use crate::proof::receipt::RowCounts;
+
+/// Ordered by table, and then by key.
+pub type Rows = BTreeSet<Row>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Row {
+    pub table: Rc<str>,
+    pub key: Key,
+}
+
+impl Ord for Row {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let of_tables =
+            if Rc::ptr_eq(&self.table, &other.table) { Ordering::Equal } else { self.table.cmp(&other.table) };
+        of_tables.then_with(|| match (&self.key, &other.key) {
+            (Key::Number(KeyPart::Integer(own)), Key::Number(KeyPart::Integer(other))) => own.cmp(other),
+            (own, other) => own[..].cmp(other),
+        })
+    }
+}
+
+impl PartialOrd for Row {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Most keys are rowids, which need no allocation.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    Number(KeyPart),
+    Parts(Rc<[KeyPart]>),
+}
+
+impl FromIterator<KeyPart> for Key {
+    fn from_iter<I: IntoIterator<Item = KeyPart>>(parts: I) -> Self {
+        let mut parts = parts.into_iter();
+        match (parts.next(), parts.next()) {
+            (Some(number @ KeyPart::Integer(_)), None) => Self::Number(number),
+            (first, second) => Self::Parts(first.into_iter().chain(second).chain(parts).collect()),
+        }
+    }
+}
+
+impl Deref for Key {
+    type Target = [KeyPart];
+
+    fn deref(&self) -> &[KeyPart] {
+        match self {
+            Self::Number(number) => std::slice::from_ref(number),
+            Self::Parts(parts) => parts,
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum KeyPart {
+    Null,
+    Integer(i64),
+    RealBits(u64),
+    Text(Box<[u8]>),
+    Blob(Box<[u8]>),
+}
+
+pub fn by_table(rows: &Rows) -> BTreeMap<&str, Vec<&Row>> {
+    let mut tables: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for row in rows {
+        tables.entry(&*row.table).or_default().push(row);
+    }
+    tables
+}
+
+pub fn count_by_table(reader: &dyn Reader, store: &str, rows: &Rows) -> RowCounts {
+    by_table(rows)
+        .into_iter()
+        .map(|(table, rows)| (reader.table_name(store, table).to_owned(), rows.len() as u64))
+        .collect()
+}

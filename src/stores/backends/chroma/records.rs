@@ -1,0 +1,74 @@
+//! Records as the tables hold them: all but their vectors.
+
+use anyhow::{Context, Result};
+use rusqlite::Connection;
+
+use super::catalog::Segments;
+use crate::sqlite_file::Query;
+use crate::stores::api::session::Content;
+use crate::stores::records::value::Value;
+
+const DOCUMENT: &str = "chroma:document";
+/// The tables that hold a record's parts, each with the column that has its number.
+const PARTS: [(&str, &str); 3] =
+    [("embedding_metadata", "id"), ("embedding_metadata_array", "id"), ("embedding_fulltext_search", "rowid")];
+
+/// Visits each record's number and id, oldest first.
+pub fn each(db: &Connection, segments: &Segments, mut visit: impl FnMut(i64, &str) -> Result<()>) -> Result<()> {
+    let sql = "SELECT id, embedding_id FROM embeddings WHERE segment_id = ?1 ORDER BY id";
+    db.each(sql, [&segments.metadata], |row| visit(row.get(0)?, row.get_ref(1)?.as_str()?))
+}
+
+pub fn number(db: &Connection, segments: &Segments, id: &str) -> Result<i64> {
+    let sql = "SELECT id FROM embeddings WHERE segment_id = ?1 AND embedding_id = ?2";
+    db.row(sql, [&*segments.metadata, id], |row| row.get(0))?.context("a record went while it was being read")
+}
+
+/// The document is among it, under Chroma's own key.
+pub fn metadata(db: &Connection, number: i64) -> Result<Value> {
+    let entries = |table: &str| {
+        let sql = format!(
+            "SELECT key, coalesce(string_value, int_value, float_value), bool_value FROM {table}
+             WHERE id = ?1 ORDER BY key, rowid"
+        );
+        db.rows(&sql, [number], |row| {
+            let value = row.get::<_, Option<bool>>(2)?.map_or(row.get_ref(1)?.into(), Value::Bool);
+            Ok((Value::from(row.get_ref(0)?), value))
+        })
+    };
+    let mut metadata = entries("embedding_metadata")?;
+    for list in entries("embedding_metadata_array")?.chunk_by(|(one, _), (other, _)| one == other) {
+        metadata.push((list[0].0.clone(), Value::List(list.iter().map(|(_, item)| item.clone()).collect())));
+    }
+    Ok(Value::Map(metadata))
+}
+
+pub fn content(id: &str, mut metadata: Value, vector: Option<Vec<f32>>) -> Content {
+    let numbers = |vector: Vec<f32>| Value::List(vector.into_iter().map(|number| Value::Real(number.into())).collect());
+    let fields = [
+        ("id", id.into()),
+        ("document", metadata.take(DOCUMENT).unwrap_or(Value::Null)),
+        ("metadata", metadata),
+        ("vector", vector.map_or(Value::Null, numbers)),
+    ];
+    Content { key: id.to_owned(), json: Value::object(fields).to_json() }
+}
+
+pub fn delete(db: &Connection, number: i64) -> Result<()> {
+    for (table, column) in PARTS.into_iter().chain([("embeddings", "id")]) {
+        db.run(&format!("DELETE FROM {table} WHERE {column} = ?1"), [number])?;
+    }
+    Ok(())
+}
+
+/// Chroma leaves some parts behind when it deletes a collection, and nothing reads them again.
+pub fn delete_orphans(db: &Connection) -> Result<()> {
+    let in_use = "SELECT segments.id FROM segments JOIN collections ON collections.id = segments.collection";
+    for number in db.column(&format!("SELECT id FROM embeddings WHERE segment_id NOT IN ({in_use})"), [])? {
+        delete(db, number)?;
+    }
+    for (table, column) in PARTS {
+        db.run(&format!("DELETE FROM {table} WHERE {column} NOT IN (SELECT id FROM embeddings)"), [])?;
+    }
+    Ok(())
+}

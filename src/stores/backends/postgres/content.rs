@@ -1,0 +1,48 @@
+//! What rows hold.
+
+use anyhow::{Result, ensure};
+
+use super::catalog::{Column, column_list};
+use super::connection::identifier;
+use super::ctids::{self, among};
+use super::session::Session;
+use crate::base::json;
+use crate::stores::api::row::{Row, Rows};
+use crate::stores::api::session::Content;
+
+impl Session {
+    /// In the order of the primary key, since an update or a rewrite changes a row's place.
+    pub(super) fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        let mut unread = rows.len();
+        for (table, places) in ctids::by_table(&self.catalog, rows)? {
+            let values = Vec::from_iter(table.columns.iter().map(as_exported)).join(", ");
+            let order = column_list("own", &[table.primary_key(), vec!["ctid".to_owned()]].concat());
+            let sql = format!(
+                r#"SELECT {}, {}, row_to_json("the row".*)::text FROM {} AS own, LATERAL (SELECT {values}) AS "the row"
+                   WHERE {} ORDER BY {order}"#,
+                ctids::columns("own"),
+                table.key_text("own"),
+                table.only(),
+                among("own")
+            );
+            self.db.each(&sql, &places.parameters(), |result| {
+                let mut content = Content { key: result.try_get(2)?, json: String::new() };
+                json::push_compact(&mut content.json, result.try_get(3)?);
+                unread = unread.saturating_sub(1);
+                visit(&ctids::read(&self.catalog, &result, 0)?, content)
+            })?;
+        }
+        ensure!(unread == 0, "a row went while it was being read");
+        Ok(())
+    }
+}
+
+/// Bytes are written as they are for SQLite.
+fn as_exported(column: &Column) -> String {
+    let name = identifier(&column.name);
+    if column.type_name != "bytea" {
+        return format!("own.{name}");
+    }
+    let base64 = format!("replace(encode(own.{name}, 'base64'), chr(10), '')");
+    format!("CASE WHEN own.{name} IS NOT NULL THEN json_build_object('$base64', {base64}) END AS {name}")
+}

@@ -1,0 +1,127 @@
+//! Watches what an application's triggers do while rows are deleted. They run, but may neither keep a
+//! copy nor change a row that was not named. The server counts what a transaction writes to each table,
+//! so nothing need be installed in the database.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+
+use super::catalog::Oid;
+use super::ctids::{self, among, stored_in};
+use super::session::Session;
+use crate::base::text::{quoted, quoted_list};
+use crate::stores::api::row::Rows;
+use crate::stores::api::session::{Deletion, Tie};
+
+/// Of the rows that a snapshot shows, only our own are as young as our transaction.
+pub const WRITTEN_BY_US: &str = "age(own.xmin) <= age(pg_current_xact_id()::xid)";
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Writes {
+    inserted: i64,
+    updated: i64,
+    deleted: i64,
+}
+
+pub struct Watch<'a> {
+    session: &'a Session,
+    deletion: &'a Deletion<'a>,
+    /// By table, what the server's counts should be.
+    expected: BTreeMap<Oid, Writes>,
+    /// The tables that hold old versions of rows.
+    pub touched: BTreeSet<Oid>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn begin(session: &'a Session, deletion: &'a Deletion<'a>) -> Result<Self> {
+        let is_counting: bool = session.db.value("SELECT current_setting('track_counts')::bool", &[])?;
+        ensure!(is_counting, "what triggers and foreign keys change cannot be checked while track_counts is off");
+        Ok(Self { session, deletion, expected: writes(session)?, touched: BTreeSet::new() })
+    }
+
+    pub fn expect_updates(&mut self, rows: &Rows) {
+        rows.iter().for_each(|row| self.expected.entry(stored_in(row)).or_default().updated += 1);
+    }
+
+    /// Notes what deleting these rows does by itself, and returns the rows that lose a reference.
+    pub fn expect(&mut self, rows: &Rows) -> Result<Rows> {
+        let mut cleared = Rows::new();
+        for row in rows {
+            self.expected.entry(stored_in(row)).or_default().deleted += 1;
+        }
+        for link in self.session.links_from(rows)? {
+            if link.tie == Tie::Clear && !rows.contains(&link.child) {
+                self.expected.entry(stored_in(&link.child)).or_default().updated += 1;
+                cleared.insert(link.child);
+            }
+        }
+        Ok(cleared)
+    }
+
+    /// The rows that triggers have added, all of which the erasure selects. Fails on any other change.
+    pub fn copies(&mut self) -> Result<Rows> {
+        let (mut copies, mut claimed) = (Rows::new(), None);
+        for (oid, now) in writes(self.session)? {
+            let expected = self.expected.insert(oid, now).unwrap_or_default();
+            if now == Writes::default() || self.session.is_impersonal(oid) {
+                continue;
+            }
+            self.touched.insert(oid);
+            let (name, triggers) = (quoted(&self.session.catalog.get(oid)?.name), self.triggers());
+            ensure!(
+                now.deleted <= expected.deleted && now.updated <= expected.updated,
+                "a trigger changes a row of {name} that this erasure does not select ({triggers})"
+            );
+            if now.inserted == expected.inserted {
+                continue;
+            }
+            let claimed = match &claimed {
+                Some(claimed) => claimed,
+                None => claimed.insert(self.claimed_and_new()?),
+            };
+            let here = Vec::from_iter(claimed.iter().filter(|row| stored_in(row) == oid).cloned());
+            // A row that was updated is new as well, and could not be told from a copy.
+            ensure!(
+                now.updated == 0 && i64::try_from(here.len()) == Ok(now.inserted - expected.inserted),
+                "a trigger adds a row to {name} that this erasure does not select, and that may be a copy ({triggers})"
+            );
+            copies.extend(here);
+        }
+        Ok(copies)
+    }
+
+    fn claimed_and_new(&self) -> Result<Rows> {
+        let Self { session, deletion, .. } = self;
+        let claimed = Rows::from_iter(session.claimed(deletion.claims)?.into_iter().flat_map(|matched| matched.rows));
+        let mut new = Rows::new();
+        for (table, places) in ctids::by_table(&session.catalog, &claimed)? {
+            let (place, table) = (ctids::columns("own"), table.only());
+            let sql = format!("SELECT {place} FROM {table} AS own WHERE {} AND {WRITTEN_BY_US}", among("own"));
+            session.db.each(&sql, &places.parameters(), |result| {
+                ctids::read(&session.catalog, &result, 0).map(|row| _ = new.insert(row))
+            })?;
+        }
+        Ok(new)
+    }
+
+    /// Those that may have fired, for messages.
+    fn triggers(&self) -> String {
+        let losing = BTreeSet::from_iter(self.deletion.doomed.iter().chain(self.deletion.overwritten).map(stored_in));
+        let tables = self.session.catalog.tables.values().filter(|table| !table.members.is_disjoint(&losing));
+        quoted_list(BTreeSet::from_iter(tables.flat_map(|table| &table.triggers)))
+    }
+}
+
+/// A trigger's temporary tables go with the connection, and are not counted.
+fn writes(session: &Session) -> Result<BTreeMap<Oid, Writes>> {
+    let sql = "SELECT oid, pg_stat_get_xact_tuples_inserted(oid), pg_stat_get_xact_tuples_updated(oid),
+                      pg_stat_get_xact_tuples_deleted(oid)
+               FROM pg_class WHERE relkind IN ('r', 'm') AND relpersistence <> 't' AND relnamespace <> 'pg_catalog'::regnamespace";
+    let mut writes = BTreeMap::new();
+    session.db.each(sql, &[], |row| {
+        let counts = Writes { inserted: row.try_get(1)?, updated: row.try_get(2)?, deleted: row.try_get(3)? };
+        writes.insert(row.try_get(0)?, counts);
+        Ok(())
+    })?;
+    Ok(writes)
+}

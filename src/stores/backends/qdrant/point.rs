@@ -1,0 +1,30 @@
+//! A point, which is stored as a pickle of the client's `PointStruct`.
+
+use anyhow::{Context, Result};
+
+use crate::stores::api::session::Content;
+use crate::stores::records::pickle;
+use crate::stores::records::value::Value;
+
+pub struct Point {
+    pub id: String,
+    pub payload: Value,
+    vector: Value,
+}
+
+impl Point {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let mut fields = pickle::read(bytes)?;
+        let mut field = |name| fields.take(name).with_context(|| format!("the pickle has no {name}"));
+        Ok(Self {
+            id: field("id")?.as_id().context("the pickle's id is neither text nor a number")?,
+            payload: field("payload")?,
+            vector: field("vector")?,
+        })
+    }
+
+    pub fn into_content(self) -> Content {
+        let fields = [("id", Value::from(&*self.id)), ("payload", self.payload), ("vector", self.vector)];
+        Content { key: self.id, json: Value::object(fields).to_json() }
+    }
+}

@@ -1,0 +1,106 @@
+//! Deletes the doomed rows, or names what stands in the way.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::integrity::Soundness;
+use super::session::Session;
+use super::side_effects::Watch;
+use super::table;
+use crate::base::text::quoted;
+use crate::sqlite_file::Query;
+use crate::stores::api::row::{KeyPart, Row, Rows, by_table};
+use crate::stores::api::session::{Deletion, Selector};
+
+/// How often to delete again what triggers put into covered tables, such as a history of deletes.
+const TRIGGER_ROUNDS: usize = 3;
+
+impl Session {
+    pub(super) fn delete(&self, deletion: &Deletion<'_>) -> Result<()> {
+        self.require_no_obstacle(deletion.doomed)?;
+        let mut kept = by_table(deletion.overwritten).into_keys();
+        if let Some(obstacle) = kept.find_map(|name| self.obstacle_to_keeping(&self.tables[name])) {
+            bail!(obstacle);
+        }
+        if !self.deletes {
+            return Ok(());
+        }
+        let (watch, before) = (Watch::begin(self, deletion)?, Soundness::measure(self, deletion));
+        self.overwrite(deletion.overwritten)?;
+        self.delete_rows(deletion.doomed)?;
+        for _ in 0..TRIGGER_ROUNDS {
+            let added = watch.added_rows()?;
+            let copies = if added.is_empty() { Rows::new() } else { self.claimed_among(deletion, &added)? };
+            if copies.is_empty() {
+                watch.end()?;
+                self.require_overwritten(deletion.overwritten)?;
+                return Soundness::measure(self, deletion).require_no_worse(&before);
+            }
+            self.require_no_obstacle(&copies)?;
+            self.delete_rows(&copies)?;
+        }
+        bail!("a trigger keeps putting deleted rows back")
+    }
+
+    fn require_no_obstacle(&self, rows: &Rows) -> Result<()> {
+        match by_table(rows).into_keys().find_map(|name| self.obstacle(&self.tables[name])) {
+            Some(obstacle) => bail!(obstacle),
+            None => Ok(()),
+        }
+    }
+
+    fn delete_rows(&self, rows: &Rows) -> Result<()> {
+        for (name, rows) in by_table(rows) {
+            let (table, cannot_delete) = (&self.tables[name], || format!("cannot delete from {}", quoted(name)));
+            let mut statement =
+                self.db.prepare(&format!("DELETE FROM {} WHERE {}", table.sql_name(), table.is_row()))?;
+            for row in rows {
+                // After some errors SQLite rolls back by itself, and each delete would then commit alone.
+                ensure!(!self.db.is_autocommit(), "{}: the transaction has ended", cannot_delete());
+                table::bind(&mut statement, &row.key)?;
+                let changes = self.timed(|| statement.raw_execute()).with_context(cannot_delete)?;
+                // No change is fine where a cascade came first, but not where a trigger kept the row.
+                ensure!(changes > 0 || !self.exists(row)?, "{}: a trigger kept the row", cannot_delete());
+                if let Some((vectors, rowid)) = self.behind(row) {
+                    vectors.delete(&self.db, rowid).with_context(cannot_delete)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn claimed_among(&self, deletion: &Deletion<'_>, rows: &Rows) -> Result<Rows> {
+        let mut claimed = Rows::new();
+        for claim in deletion.claims {
+            let matched = self.match_one(self.map(claim.store)?, claim.selector)?;
+            claimed.extend(matched.rows.intersection(rows).cloned());
+        }
+        Ok(claimed)
+    }
+
+    /// What no scrub may remove: where a subject's id is the key of an `AUTOINCREMENT` table, the highest
+    /// stays in `sqlite_sequence`, or the application would give it out again.
+    pub(super) fn residue(&self, deletion: &Deletion<'_>) -> Result<Vec<&'static str>> {
+        if !self.db.any("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_sequence'", [])? {
+            return Ok(Vec::new());
+        }
+        let sql =
+            "SELECT CAST(name AS TEXT), CAST(seq AS INTEGER) FROM sqlite_sequence WHERE name NOT NULL AND seq NOT NULL";
+        let sequences: Vec<(String, i64)> = self.db.rows(sql, [], |row| row.try_into())?;
+        let is_erased_id = |(name, last): &(String, i64)| {
+            let of_vectors = name.strip_suffix("_rowids").and_then(|name| self.tables.get(name));
+            let Some(table) = of_vectors.filter(|table| table.vectors.is_some()).or(self.tables.get(name)) else {
+                return false;
+            };
+            let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into_iter().collect() };
+            let mut entries = self.maps.values().filter_map(|map| map.tables.get(&*table.name));
+            (deletion.doomed.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
+                && entries
+                    .any(|mapped| table.primary_key.iter().any(|key| mapped.conditions.owner_columns.contains(key)))
+                && deletion
+                    .claims
+                    .iter()
+                    .any(|claim| matches!(claim.selector, Selector::Subject(id) if id.parse() == Ok(*last)))
+        };
+        Ok(Vec::from_iter(sequences.iter().any(is_erased_id).then_some("sqlite_sequence")))
+    }
+}

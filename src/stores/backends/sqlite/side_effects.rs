@@ -1,0 +1,286 @@
+//! Watches what an application's triggers do while rows are deleted. They run, but may neither keep a
+//! copy nor take a row that was not named.
+
+use super::compile::Action;
+use super::session::Session;
+use super::table::{Table, column_list};
+use super::triggers::reachable_writes;
+use crate::base::text::quoted;
+use crate::base::time::{Period, Timestamp};
+use crate::sqlite_file::catalog::TableKind;
+use crate::sqlite_file::{Query, identifier, readable};
+use crate::stores::api::row::{KeyPart, Row, Rows};
+use crate::stores::api::session::Deletion;
+use crate::stores::map::keep;
+use anyhow::{Result, anyhow, bail, ensure};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// A number below this is taken for a count, even if a deleted row held the same.
+const SMALL_NUMBER: u64 = 10_000;
+
+/// Records every change to the personal tables that a deletion may write to.
+pub struct Watch<'a> {
+    session: &'a Session,
+    deletion: &'a Deletion<'a>,
+    watched: Vec<Watched<'a>>,
+    /// The values that go, if a row that stays may be updated.
+    doomed_values: HashSet<KeyPart>,
+}
+
+struct Watched<'a> {
+    table: &'a Table,
+    /// The triggers that write to it, for messages.
+    triggers: String,
+    before: Before,
+}
+
+enum Before {
+    /// An ordinary table, whose changes temporary triggers log. It had this many rows, if any may be added.
+    Logged {
+        log: String,
+        count: Option<u64>,
+    },
+    /// A virtual table takes no trigger, so its rows are compared. If it can only lose some, their keys are enough.
+    Digests(BTreeMap<Row, Option<String>>),
+    Keys(Rows),
+}
+
+struct Change {
+    row: Row,
+    action: Action,
+    /// For an update, one column and its values.
+    column: String,
+    old: KeyPart,
+    new: KeyPart,
+}
+
+const LOGGED: [(Action, &str, &str); 3] =
+    [(Action::Insert, "INSERT", "new"), (Action::Update, "UPDATE", "new"), (Action::Delete, "DELETE", "old")];
+
+impl<'a> Watch<'a> {
+    pub fn begin(session: &'a Session, deletion: &'a Deletion<'a>) -> Result<Self> {
+        let mut watch = Self { session, deletion, watched: Vec::new(), doomed_values: HashSet::new() };
+        let all = reachable_writes(session, deletion);
+        if all.iter().all(|write| write.trigger.is_none()) {
+            return Ok(watch);
+        }
+        for table in session.tables.values().filter(|table| !session.is_impersonal(&table.name)) {
+            let writes: Vec<_> = all.iter().filter(|write| *write.table == *table.name).collect();
+            let does = |action| writes.iter().any(|write| write.action == action);
+            let before = if table.info.kind == TableKind::Ordinary && !writes.is_empty() {
+                let count = does(Action::Insert).then(|| count(session, table)).transpose()?;
+                Before::Logged { log: log_changes(session, table)?, count }
+            } else if table.keeps_inserted_rows() && (does(Action::Insert) || does(Action::Update)) {
+                Before::Digests(digests(session, table)?)
+            } else if session.is_covered(&table.name) && writes.iter().any(|write| write.trigger.is_some()) {
+                Before::Keys(keys(session, table)?)
+            } else {
+                continue;
+            };
+            let triggers = BTreeSet::from_iter(writes.iter().filter_map(|write| write.trigger.as_deref()).map(quoted));
+            watch.watched.push(Watched { table, triggers: Vec::from_iter(triggers).join(" or "), before });
+        }
+        if all.iter().any(|write| write.action == Action::Update) {
+            for row in deletion.doomed {
+                let values = session.values(row, &session.tables[&*row.table].columns)?;
+                watch.doomed_values.extend(values.into_iter().flatten());
+            }
+            for row in deletion.overwritten {
+                let columns = session.keeping(&row.table).into_iter().flat_map(|(keep, _)| keep.set.keys().cloned());
+                watch.doomed_values.extend(session.values(row, &Vec::from_iter(columns))?.into_iter().flatten());
+            }
+        }
+        Ok(watch)
+    }
+
+    /// The rows that triggers have added, and that are still there.
+    pub fn added_rows(&self) -> Result<Rows> {
+        let mut added = Rows::new();
+        for watched in &self.watched {
+            added.extend(self.added_to(watched)?);
+        }
+        Ok(added)
+    }
+
+    /// Fails on a change to any row that was neither doomed nor added.
+    fn added_to(&self, Watched { table, triggers, before }: &Watched<'_>) -> Result<Rows> {
+        let (doomed, name) = (self.deletion.doomed, quoted(&table.name));
+        let takes_another =
+            || anyhow!("a trigger deletes a row of {name} that this erasure does not select: {triggers}");
+        let (log, count_before) = match before {
+            Before::Logged { log, count } => (log, count),
+            Before::Keys(before) => {
+                ensure!((before - &keys(self.session, table)?).is_subset(doomed), takes_another());
+                return Ok(Rows::new());
+            }
+            Before::Digests(before) => {
+                let after = digests(self.session, table)?;
+                let is_spared = |row| after.contains_key(row) || doomed.contains(row);
+                ensure!(!self.session.is_covered(&table.name) || before.keys().all(is_spared), takes_another());
+                let is_new = |(row, digest): &(Row, _)| doomed.contains(row) || before.get(row) != Some(digest);
+                let changed = after.into_iter().filter(is_new).map(|(row, _)| row).collect();
+                return self.less_renewed(table, changed);
+            }
+        };
+        let (mut added, mut gone) = (Rows::new(), Rows::new());
+        for Change { row, action, column, old, new } in self.changes(table, log)? {
+            let is_ours = added.contains(&row) || doomed.contains(&row);
+            match action {
+                Action::Insert => _ = added.insert(row),
+                Action::Delete if added.remove(&row) => {}
+                Action::Delete if is_ours => _ = gone.insert(row),
+                Action::Delete => bail!(takes_another()),
+                Action::Update if is_ours => {}
+                Action::Update if self.deletion.overwritten.contains(&row) && self.is_set(&row, &column) => {}
+                Action::Update if self.deletion.held.contains(&row) => {
+                    bail!("the trigger {triggers} changes a row of {name} that is under a legal hold")
+                }
+                Action::Update if !self.is_no_copy(&new)? => {
+                    bail!("the trigger {triggers} writes what may be a copy into a row of {name} that stays")
+                }
+                Action::Update => ensure!(
+                    self.is_no_loss(&old)?,
+                    "the trigger {triggers} overwrites text in a row of {name} that this erasure does not select"
+                ),
+            }
+        }
+        let was_moved = doomed.iter().any(|row| row.table == table.name && !gone.contains(row));
+        ensure!(!was_moved, "the trigger {triggers} moves or replaces a row of {name} that was to be deleted");
+        if let Some(before) = count_before {
+            // A REPLACE removes the row in its way, and fires no trigger for that.
+            let is_accounted_for = count(self.session, table)? + gone.len() as u64 == before + added.len() as u64;
+            ensure!(
+                is_accounted_for,
+                "the trigger {triggers} replaces a row of {name} that this erasure does not select"
+            );
+        }
+        Ok(added)
+    }
+
+    /// A generated column changes with those that it is made of.
+    fn is_set(&self, row: &Row, column: &str) -> bool {
+        let is_generated = "SELECT 1 FROM pragma_table_xinfo(?1) WHERE name = ?2 AND hidden > 1";
+        self.session.keeping(&row.table).is_some_and(|(keep, _)| keep.set.contains_key(column))
+            || self.session.db.any(is_generated, [&*row.table, column]).unwrap_or(false)
+    }
+
+    /// An index may take an overwritten row anew, provided that it then has none of the text that goes.
+    fn less_renewed(&self, index: &Table, changed: Rows) -> Result<Rows> {
+        if self.deletion.overwritten.is_empty() || !index.is_full_text() {
+            return Ok(changed);
+        }
+        let is_words = |value: &&KeyPart| !is_number_or_time(value) && !readable((*value).into()).is_empty();
+        let old_texts = Vec::from_iter(self.doomed_values.iter().filter(is_words).map(|value| readable(value.into())));
+        let mut copies = Rows::new();
+        for row in changed {
+            let values = self.session.values(&row, &index.columns)?.unwrap_or_default();
+            let has_old = |value: &KeyPart| old_texts.iter().any(|old| readable(value.into()).contains(old));
+            copies.extend(values.iter().any(has_old).then_some(row));
+        }
+        Ok(copies)
+    }
+
+    /// A map may miss a trigger's copy, as when it finds the owner through a row that is now gone.
+    pub fn end(self) -> Result<()> {
+        for watched in &self.watched {
+            ensure!(
+                self.added_to(watched)?.is_empty(),
+                "the trigger {} adds a row to {} that this erasure does not select, and that may be a copy",
+                watched.triggers,
+                quoted(&watched.table.name)
+            );
+        }
+        Ok(())
+    }
+
+    fn changes(&self, table: &Table, log: &str) -> Result<Vec<Change>> {
+        let width = table.key.len();
+        self.session.db.rows(&format!("SELECT * FROM {log} ORDER BY rowid"), [], |result| {
+            let action = LOGGED[result.get::<_, usize>(width)?].0;
+            Ok(Change {
+                row: table.row(result)?,
+                action,
+                column: readable(result.get_ref(width + 1)?),
+                old: result.get_ref(width + 2)?.into(),
+                new: result.get_ref(width + 3)?.into(),
+            })
+        })
+    }
+
+    /// Keeping counts and times up to date is harmless, and so is a constant. Any other text may derive
+    /// from a deleted row.
+    fn is_no_copy(&self, value: &KeyPart) -> Result<bool> {
+        let text = readable(value.into());
+        let now = Timestamp::now();
+        let is_now = match value {
+            KeyPart::Integer(number) => {
+                [1, 1_000].iter().any(|unit| (number / unit).abs_diff(chrono::Utc::now().timestamp()) < 60)
+            }
+            _ => Timestamp::read(&text).is_some_and(|time| now.minus(Period::days(1)) < time),
+        };
+        Ok(match value {
+            KeyPart::Null => true,
+            KeyPart::Integer(number) if number.unsigned_abs() < SMALL_NUMBER => true,
+            _ if is_number_or_time(value) && (is_now || !self.doomed_values.contains(value)) => true,
+            _ => self.is_constant(value)?,
+        })
+    }
+
+    /// Any text but a constant, or a copy from a deleted row, may be someone else's words.
+    fn is_no_loss(&self, value: &KeyPart) -> Result<bool> {
+        let is_empty = matches!(value, KeyPart::Null) || readable(value.into()).is_empty();
+        Ok(is_empty || is_number_or_time(value) || self.doomed_values.contains(value) || self.is_constant(value)?)
+    }
+
+    fn is_constant(&self, value: &KeyPart) -> Result<bool> {
+        self.session.db.any("SELECT 1 FROM sqlite_schema WHERE instr(sql, quote(?1))", [value])
+    }
+}
+
+fn is_number_or_time(value: &KeyPart) -> bool {
+    match value {
+        KeyPart::Integer(_) | KeyPart::RealBits(_) => true,
+        KeyPart::Text(_) => Timestamp::read(&readable(value.into())).is_some(),
+        KeyPart::Null | KeyPart::Blob(_) => false,
+    }
+}
+
+/// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, a column, and two values.
+fn log_changes(session: &Session, table: &Table) -> Result<String> {
+    let log = identifier(&format!("changes to {}", table.name));
+    let key_columns = String::from_iter((0..table.key.len()).map(|position| format!("key{position}, ")));
+    session.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, name, old, new)"))?;
+    for (position, (action, event, row)) in LOGGED.into_iter().enumerate() {
+        let entry = format!("INSERT INTO {log} SELECT {}, {position}", column_list(row, &table.key));
+        let if_changed = |column: &String| {
+            let (name, column) = (keep::literal(&column.as_str().into()), identifier(column));
+            format!(
+                "{entry}, {name}, old.{column}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;"
+            )
+        };
+        let body = if action == Action::Update {
+            table.columns.iter().map(if_changed).collect()
+        } else {
+            format!("{entry}, NULL, NULL, NULL;")
+        };
+        let name = identifier(&format!("{event} on {}", table.name));
+        session.write_temporary(&format!(
+            "CREATE TEMP TRIGGER {name} AFTER {event} ON main.{} BEGIN {body} END",
+            table.sql_name()
+        ))?;
+    }
+    Ok(log)
+}
+
+fn count(session: &Session, table: &Table) -> Result<u64> {
+    session.db.value(&format!("SELECT count(*) FROM {}", table.sql_name()), [])
+}
+
+fn keys(session: &Session, table: &Table) -> Result<Rows> {
+    session.rows_at(table, &table.select_keys("1"), &[])
+}
+
+fn digests(session: &Session, table: &Table) -> Result<BTreeMap<Row, Option<String>>> {
+    let with_digest = |row: Row| session.digest(&row, &table.columns).map(|digest| (row, digest));
+    keys(session, table)?.into_iter().map(with_digest).collect()
+}

@@ -1,0 +1,139 @@
+//! One table of a store, and the keys of its rows.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, Statement, ToSql};
+
+use super::compile::Write;
+use crate::sqlite_file::catalog::{Content, TableInfo, TableKind};
+use crate::sqlite_file::identifier;
+use crate::sqlite_file::vec0::Layout;
+use crate::stores::api::row::{KeyPart, Row};
+
+pub struct Table {
+    pub info: TableInfo,
+    pub name: Rc<str>,
+    /// Empty for a virtual table whose module this build lacks.
+    pub columns: Vec<String>,
+    pub primary_key: Vec<String>,
+    /// Its rowid, or its primary key if it has none.
+    pub key: Vec<String>,
+    /// What deleting a row writes to, or why SQLite would refuse.
+    pub on_delete: Result<Vec<Write>, String>,
+    /// If it stands in for a `vec0` table.
+    pub vectors: Option<Layout>,
+}
+
+pub fn find<'t>(tables: &'t BTreeMap<String, Table>, name: &str) -> Option<&'t Table> {
+    tables.get(name).or_else(|| tables.values().find(|table| table.name.eq_ignore_ascii_case(name)))
+}
+
+/// `alias."a", alias."b"`
+pub fn column_list(alias: &str, columns: &[String]) -> String {
+    columns.iter().map(|column| format!("{alias}.{}", identifier(column))).collect::<Vec<_>>().join(", ")
+}
+
+/// Compares the columns with as many numbered parameters, from `?1`.
+pub fn columns_are(alias: &str, columns: &[String]) -> String {
+    let parameters: Vec<_> = (1..=columns.len()).map(|number| format!("?{number}")).collect();
+    format!("({}) = ({})", column_list(alias, columns), parameters.join(", "))
+}
+
+impl Table {
+    pub fn new(db: &Connection, info: TableInfo) -> Self {
+        Self {
+            name: info.name.as_str().into(),
+            columns: info.columns(db).unwrap_or_default(),
+            primary_key: info.primary_key(db).unwrap_or_default(),
+            key: info.row_key(db).unwrap_or_default(),
+            on_delete: Ok(Vec::new()),
+            vectors: None,
+            info,
+        }
+    }
+
+    pub fn sql_name(&self) -> String {
+        identifier(&self.name)
+    }
+
+    /// As the table spells it.
+    pub fn column(&self, name: &str) -> Option<&String> {
+        self.columns.iter().find(|column| column.eq_ignore_ascii_case(name))
+    }
+
+    /// An R-tree, for one, keeps deleted coordinates inside its live nodes, where no sweep reaches.
+    pub fn may_keep_deleted_bytes(&self) -> bool {
+        self.info.kind == TableKind::OtherVirtual && self.vectors.is_none()
+    }
+
+    pub fn is_full_text(&self) -> bool {
+        matches!(self.info.kind, TableKind::FullText(_))
+    }
+
+    /// A full-text index without text of its own takes an insert as a command, such as `delete`.
+    pub fn keeps_inserted_rows(&self) -> bool {
+        !matches!(&self.info.kind, TableKind::FullText(index) if !matches!(index.content, Content::Own))
+    }
+
+    /// Matches the one row whose key `bind` gives. No other parameter may come before it.
+    pub fn is_row(&self) -> String {
+        self.has_key(&self.sql_name())
+    }
+
+    /// A primary key may tell apart values that its columns' collations take for equal.
+    pub fn has_key(&self, alias: &str) -> String {
+        let exactly = |(column, number)| format!(" AND {alias}.{} = ?{number} COLLATE BINARY", identifier(column));
+        columns_are(alias, &self.key) + &String::from_iter(self.key.iter().map(String::as_str).zip(1..).map(exactly))
+    }
+
+    pub fn select(&self, columns: &[String], condition: &str) -> String {
+        let name = self.sql_name();
+        format!("SELECT {} FROM {name} WHERE {condition}", column_list(&name, columns))
+    }
+
+    pub fn select_keys(&self, condition: &str) -> String {
+        self.select(&self.key, condition)
+    }
+
+    /// The row whose key a result begins with.
+    pub fn row(&self, result: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
+        let key = (0..self.key.len()).map(|position| result.get_ref(position).map(KeyPart::from));
+        Ok(Row { table: Rc::clone(&self.name), key: key.collect::<rusqlite::Result<_>>()? })
+    }
+}
+
+pub fn bind(statement: &mut Statement<'_>, values: &[KeyPart]) -> rusqlite::Result<()> {
+    values.iter().zip(1_usize..).try_for_each(|(value, index)| statement.raw_bind_parameter(index, value))
+}
+
+impl From<ValueRef<'_>> for KeyPart {
+    fn from(value: ValueRef<'_>) -> Self {
+        match value {
+            ValueRef::Null => Self::Null,
+            ValueRef::Integer(number) => Self::Integer(number),
+            ValueRef::Real(number) => Self::RealBits(number.to_bits()),
+            ValueRef::Text(bytes) => Self::Text(bytes.into()),
+            ValueRef::Blob(bytes) => Self::Blob(bytes.into()),
+        }
+    }
+}
+
+impl<'a> From<&'a KeyPart> for ValueRef<'a> {
+    fn from(part: &'a KeyPart) -> Self {
+        match part {
+            KeyPart::Null => Self::Null,
+            KeyPart::Integer(number) => Self::Integer(*number),
+            KeyPart::RealBits(bits) => Self::Real(f64::from_bits(*bits)),
+            KeyPart::Text(bytes) => Self::Text(bytes),
+            KeyPart::Blob(bytes) => Self::Blob(bytes),
+        }
+    }
+}
+
+impl ToSql for KeyPart {
+    fn to_sql(&self, out: Assign) -> rusqlite::Result<()> {
+        ValueRef::from(self).to_sql(out)
+    }
+}

@@ -1,0 +1,85 @@
+//! A map's `keep`: rows that an erasure leaves, whole or with some columns overwritten.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::invalid;
+use crate::base::error::Failure;
+use crate::base::text::{quoted, quoted_list, unpadded};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keep {
+    pub reason: String,
+    /// The constant for each column. Once fitted, the names are as the table spells them.
+    #[serde(default)]
+    pub set: BTreeMap<String, Value>,
+}
+
+/// What a table allows to be done to its columns.
+pub struct Constraints {
+    pub required: Vec<String>,
+    /// The columns of its primary key, and those that foreign keys point at.
+    pub keys: Vec<String>,
+    /// The columns of each unique index over all of its rows.
+    pub unique: Vec<Vec<String>>,
+}
+
+/// A constant as the text that a database would take for it. `None` for null.
+pub fn text_of(constant: &Value) -> Option<String> {
+    match constant {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
+}
+
+/// Conditions are assembled as text, in which there is no place for a bound value.
+pub fn literal(constant: &Value) -> String {
+    text_of(constant).map_or("NULL".to_owned(), |text| format!("'{}'", text.replace('\'', "''")))
+}
+
+impl Keep {
+    pub fn problem(&self) -> Option<&'static str> {
+        if unpadded(&self.reason).is_empty() {
+            Some("needs a \"reason\" in its \"keep\"")
+        } else if self.set.values().filter_map(text_of).any(|text| text.contains('\0')) {
+            Some("has a NUL character in the \"set\" of its \"keep\"")
+        } else {
+            None
+        }
+    }
+
+    /// Whether overwriting a row takes it away from the parent that these columns point at.
+    pub fn detaches(&self, columns: &[String]) -> bool {
+        columns.iter().any(|column| self.set.keys().any(|name| name.eq_ignore_ascii_case(column)))
+    }
+
+    pub fn spell(&mut self, spelling: impl Fn(&str) -> Option<String>) -> Result<(), Failure> {
+        for (name, constant) in std::mem::take(&mut self.set) {
+            let column = spelling(&name).ok_or_else(|| invalid(format!("no such column: {name}")))?;
+            self.set.insert(column, constant);
+        }
+        Ok(())
+    }
+
+    /// Refuses what would fail for any row, or for the second one.
+    pub fn require_possible(&self, constraints: &Constraints) -> Result<(), Failure> {
+        let refuse = |problem: String| Err(invalid(format!("its \"keep\" {problem}")));
+        for (column, constant) in &self.set {
+            if constraints.keys.contains(column) {
+                return refuse(format!("sets {}, which is a key that rows are known by", quoted(column)));
+            }
+            if constant.is_null() && constraints.required.contains(column) {
+                return refuse(format!("sets {} to null, and the column is NOT NULL", quoted(column)));
+            }
+        }
+        let is_made_equal = |column: &String| self.set.get(column).is_some_and(|constant| !constant.is_null());
+        match constraints.unique.iter().find(|columns| columns.iter().all(is_made_equal)) {
+            Some(columns) => refuse(format!("gives every row the same {}, which must be unique", quoted_list(columns))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! The map format: which rows of another program's data are a subject's.
+
+pub mod each_table;
+pub mod keep;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use self::each_table::EachTable;
+use self::keep::Keep;
+use super::presets::Preset;
+use super::sql::syntax;
+use crate::base::error::{Failure, Kind};
+use crate::base::text::{quoted, quoted_list};
+use crate::ledger::attachments::Attachment;
+
+pub const PLACEHOLDER: &str = "{subject}";
+pub const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Map {
+    pub pattern: Option<String>,
+    #[serde(default)]
+    pub pattern_required: bool,
+    #[serde(default)]
+    pub lookups: BTreeMap<String, String>,
+    pub tables: BTreeMap<String, Rule>,
+    pub each_table: Option<EachTable>,
+    /// A query whose rows each hold ids of one person.
+    pub aliases: Option<String>,
+    /// A query for subjects' ids, beside those that a plain `where` gives away.
+    pub subjects: Option<String>,
+    /// A query for the names that the pattern is to be found in.
+    pub names: Option<String>,
+    /// Parts such a name from what is nested under it.
+    pub separator: Option<char>,
+    /// Names live data that the map is known to miss.
+    #[serde(default)]
+    pub out_of_reach: Vec<String>,
+    /// More of those, which count only if a file or folder of that name stands beside the store.
+    #[serde(default)]
+    out_of_reach_beside: Vec<String>,
+    /// The tables whose entries have a `review`.
+    #[serde(skip)]
+    pub unreviewed: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// True for the subject's rows.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// True for those of them that are also someone else's, and so are left.
+    pub shared: Option<String>,
+    /// True for rows that name no subject.
+    pub unowned: Option<String>,
+    /// True for rows whose parent is gone.
+    pub orphans: Option<String>,
+    pub belongs_to: Option<Parent>,
+    id_column: Option<Columns>,
+    /// The columns that name one record, where `id_column` names a group of them.
+    pub record_id: Option<Vec<String>>,
+    /// When the row was last written.
+    pub time: Option<String>,
+    /// Whether retention takes its rows, if not as the rest of the map suggests.
+    pub expires: Option<bool>,
+    pub keep: Option<Keep>,
+    pub personal: Option<bool>,
+    /// Columns that are never shown, not even to the subject.
+    #[serde(default)]
+    pub secret: Vec<String>,
+    #[serde(default)]
+    pub optional: bool,
+    /// What a person has yet to check. An entry with nothing else leaves its table unmapped.
+    review: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "the name of a column, or a list of them")]
+enum Columns {
+    One(String),
+    Several(Vec<String>),
+}
+
+/// The table whose rows these belong to, whether or not a foreign key says so.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parent {
+    pub table: String,
+    /// Each column here, with the parent's column that it equals.
+    pub on: BTreeMap<String, String>,
+}
+
+pub fn filled(pattern: &str, subject: &str) -> String {
+    pattern.replace(PLACEHOLDER, subject)
+}
+
+/// The id that `Rule::id_parts` takes apart.
+pub fn record_id(parts: &[impl AsRef<str>]) -> String {
+    match parts {
+        [only] => only.as_ref().to_owned(),
+        _ => Value::from_iter(parts.iter().map(AsRef::as_ref)).to_string(),
+    }
+}
+
+pub fn invalid(problem: impl Into<String>) -> Failure {
+    Kind::InvalidInput.because(problem).field("map")
+}
+
+impl Map {
+    pub fn of(store: &Attachment) -> Result<Self, Failure> {
+        let variant = |preset: Preset| {
+            let problem = format!("the preset {preset} is not for this kind of store");
+            super::backend(&store.path).preset(preset).ok_or_else(|| invalid(problem).field("preset"))
+        };
+        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(variant).transpose()?;
+        let mut map = Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())?;
+        let is_there = |name: &&String| {
+            let path = Path::new(&store.path).with_file_name(name);
+            path.read_dir().map_or_else(|_| path.exists(), |mut entries| entries.next().is_some())
+        };
+        map.out_of_reach.extend(map.out_of_reach_beside.iter().filter(is_there).cloned());
+        Ok(map)
+    }
+
+    pub fn keeps(&self) -> bool {
+        self.tables.values().any(|rule| rule.keep.is_some())
+    }
+
+    /// Whether any `keep` has a `set`.
+    pub fn overwrites(&self) -> bool {
+        self.tables.values().filter_map(|rule| rule.keep.as_ref()).any(|keep| !keep.set.is_empty())
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.tables.values().any(|rule| !rule.secret.is_empty())
+            || self.each_table.as_ref().is_some_and(|each| !each.secret.is_empty())
+    }
+
+    pub fn has_times(&self) -> bool {
+        let may_expire = |rule: &Rule| rule.time.is_some() && !rule.never_expires();
+        self.tables.values().any(may_expire) || self.each_table.as_ref().is_some_and(|each| !each.times.is_empty())
+    }
+
+    pub fn read(json: &str, pattern: Option<&str>) -> Result<Self, Failure> {
+        let mut map: Self =
+            serde_json::from_str(json).map_err(|cause| invalid(format!("the map is malformed: {cause}")))?;
+        map.pattern = pattern.map(str::to_owned).or(map.pattern);
+        map.unreviewed =
+            map.tables.iter().filter(|(_, rule)| rule.review.is_some()).map(|(table, _)| table.clone()).collect();
+        map.tables.retain(|_, rule| rule.review.is_none() || rule.selects() || rule.personal.is_some());
+        for (table, rule) in &map.tables {
+            if let Some(problem) = rule.problem() {
+                return Err(invalid(format!("the table {} {problem}", quoted(table))));
+            }
+        }
+        let is_parameter = |token: &syntax::Token| PARAMETERS.contains(&token.text);
+        let times = map.tables.values().filter_map(|rule| rule.time.as_ref());
+        for sql in map.aliases.iter().chain(&map.subjects).chain(&map.names).chain(times) {
+            if syntax::tokens(sql).iter().any(is_parameter) {
+                return Err(invalid(format!("{} is about no one subject, and takes no parameter", quoted(sql))));
+            }
+        }
+        let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
+        if conditions().next().is_none() && map.each_table.is_none() {
+            return Err(invalid("the map does not use the subject: no table has a \"where\""));
+        }
+        let pattern_problem = match &map.pattern {
+            None if map.pattern_required => "a --pattern is required, such as memories.{subject}",
+            Some(pattern) if !pattern.contains(PLACEHOLDER) => {
+                "the pattern does not use the subject: it must contain {subject}"
+            }
+            Some(_) if !conditions().any(|condition| condition.contains(":pattern")) => "this map takes no pattern",
+            _ => return Ok(map),
+        };
+        Err(invalid(pattern_problem).field("pattern"))
+    }
+}
+
+impl Rule {
+    pub fn named_by(self, key: Vec<String>) -> Self {
+        Self { id_column: (!key.is_empty()).then_some(Columns::Several(key)), ..self }
+    }
+
+    pub fn belonging_to(self, parent: Parent) -> Self {
+        Self { belongs_to: Some(parent), ..self }
+    }
+
+    /// Retention takes a table's rows whoever owns them, and so would take other projects' too.
+    pub fn never_expires(&self) -> bool {
+        let is_of_several_projects = self.condition.as_ref().is_some_and(|condition| condition.contains(":project"));
+        self.keep.is_some() || !self.expires.unwrap_or(!is_of_several_projects)
+    }
+
+    pub fn is_impersonal(&self) -> bool {
+        self.personal == Some(false)
+    }
+
+    /// The columns that a request's id names; none if a request cannot name the table.
+    pub fn id_columns(&self) -> &[String] {
+        match &self.id_column {
+            Some(Columns::One(column)) => std::slice::from_ref(column),
+            Some(Columns::Several(columns)) => columns,
+            None => &[],
+        }
+    }
+
+    /// The columns that name one memory or conversation.
+    pub fn record_columns(&self) -> &[String] {
+        self.record_id.as_deref().unwrap_or(self.id_columns())
+    }
+
+    /// Where the map names no columns for that, the table's key does.
+    pub fn name_records_by(&mut self, key: &[String]) {
+        if self.record_columns().is_empty() && !key.is_empty() {
+            self.record_id = Some(key.to_vec());
+        }
+    }
+
+    /// The columns that an id names, and the value for each. With several, the id is a JSON array.
+    pub fn id_parts(&self, id: &str) -> Result<(&[String], Vec<String>), Failure> {
+        let text = |part: &Value| match part {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        };
+        for columns in [self.record_columns(), self.id_columns()].into_iter().filter(|columns| !columns.is_empty()) {
+            if columns.len() == 1 {
+                return Ok((columns, vec![id.to_owned()]));
+            }
+            let parts = serde_json::from_str::<Vec<Value>>(id).unwrap_or_default();
+            if let Some(parts) = parts.iter().map(text).collect::<Option<Vec<_>>>()
+                && parts.len() == columns.len()
+            {
+                return Ok((columns, parts));
+            }
+        }
+        let problem = format!("the id {} is not a JSON array of {}", quoted(id), quoted_list(self.record_columns()));
+        Err(Kind::InvalidRequest.because(problem).field("id"))
+    }
+
+    /// What a `where` of the plain form `EXPRESSION = :subject` compares with that parameter.
+    pub fn compared_with(&self, parameter: &str) -> Option<&str> {
+        syntax::compared_with(self.condition.as_deref()?, parameter)
+    }
+
+    fn selects(&self) -> bool {
+        self.condition.is_some() || !self.id_columns().is_empty()
+    }
+
+    fn problem(&self) -> Option<&'static str> {
+        let selects = self.selects();
+        let qualifies_where = self.shared.is_some() || self.unowned.is_some();
+        let is_about_rows =
+            self.orphans.is_some() || self.belongs_to.is_some() || self.time.is_some() || self.keep.is_some();
+        if selects == self.is_impersonal()
+            || (self.condition.is_none() && qualifies_where)
+            || (!selects && is_about_rows)
+        {
+            Some("needs \"where\" or \"id_column\", or else only \"personal\": false")
+        } else if self.belongs_to.as_ref().is_some_and(|parent| parent.on.is_empty()) {
+            Some("needs a pair of columns in the \"on\" of \"belongs_to\"")
+        } else if self.record_id.as_ref().is_some_and(|columns| columns.len() < 2) {
+            Some("needs several columns in its \"record_id\"; one is an \"id_column\"")
+        } else if self.keep.is_some() && self.expires == Some(true) {
+            Some("cannot both have a \"keep\" and expire")
+        } else {
+            self.keep.as_ref().and_then(Keep::problem)
+        }
+    }
+}
