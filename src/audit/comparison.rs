@@ -77,7 +77,10 @@ pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Compar
     let mut comparison = Comparison::default();
     let Some(file) = mirror::open_if_present(path)? else { return Ok(comparison) };
     comparison.missing.file = Some(file.try_clone()?);
-    let (mut reader, mut line, mut number, mut start) = (BufReader::new(file), Vec::new(), 0, 0);
+    let mut reader = BufReader::new(file);
+    let mut line = Vec::new();
+    let mut number = 0;
+    let mut start = 0;
     let mut branch = Branch { tree: None, key: key.clone() };
     loop {
         line.clear();

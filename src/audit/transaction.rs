@@ -116,7 +116,8 @@ impl Writer {
     }
 
     fn continue_log<'w>(&'w self, transaction: Transaction<'w>) -> Result<Change<'w>> {
-        let (db, size) = (&self.ledger.db, log::size(&self.ledger.db)?);
+        let db = &self.ledger.db;
+        let size = log::size(&self.ledger.db)?;
         let change = Change { tree: log::tree(db, size)?, ..self.change(transaction)? };
         // Signing over a tree that someone has edited would vouch for the edit.
         if size > 0 && log::latest_checkpoint(db)? != change.sign()? {

@@ -59,7 +59,8 @@ pub fn verify(ledger: &Ledger, audit_log: &Path, trusted: &VerifierKey, earlier:
 }
 
 fn verify_tree(db: &Connection, key: &VerifierKey, rotations: &[Rotation]) -> Result<Frontier> {
-    let (mut tree, mut logged) = (Frontier::default(), Vec::new());
+    let mut tree = Frontier::default();
+    let mut logged = Vec::new();
     log::each_from(db, 0, |stored| {
         let expected = tree.size();
         ensure!(stored.index == expected, log::damaged(format!("entry {expected} of the log is missing")));
@@ -79,7 +80,8 @@ fn verify_tree(db: &Connection, key: &VerifierKey, rotations: &[Rotation]) -> Re
 
 fn verify_extension(db: &Connection, key: &VerifierKey, rotations: &[Rotation], note: &str) -> Result<u64> {
     let by_earlier_key = rotations.iter().find_map(|rotation| rotation.from.open(note).ok());
-    let (earlier, size) = (by_earlier_key.map_or_else(|| key.open(note), Ok)?, log::size(db)?);
+    let earlier = by_earlier_key.map_or_else(|| key.open(note), Ok)?;
+    let size = log::size(db)?;
     ensure!(
         earlier.size <= size,
         rejected(format!("the log was shortened: it has {size} entries, and had {}", earlier.size))

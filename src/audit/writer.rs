@@ -30,7 +30,8 @@ impl Writer {
     }
 
     pub fn new(ledger: Ledger, key: Key, location: &Location, actor: &str) -> Self {
-        let (audit_log, opened_at) = (location.audit_log.clone(), Timestamp::now());
+        let audit_log = location.audit_log.clone();
+        let opened_at = Timestamp::now();
         Self { ledger, key, actor: actor.to_owned(), audit_log, opened_at, lag: RefCell::new(None) }
     }
 

@@ -13,7 +13,9 @@ const EDGE_BYTES: &[u8] = b"\0\x01\x02\x05\x7f\x80\xff\r\n\t \"'\\{}[](),:;+=-0"
 pub fn run(samples: &[impl AsRef<[u8]>], mut parse: impl FnMut(&[u8]) -> bool) {
     let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let deadline = Instant::now() + Duration::from_secs(seconds);
-    let (mut random, mut rounds, mut accepted) = (Rng::with_seed(1), 0, 0);
+    let mut random = Rng::with_seed(1);
+    let mut rounds = 0;
+    let mut accepted = 0;
     let mut last_accepted = samples[0].as_ref().to_vec();
     assert!(samples.iter().all(|sample| parse(sample.as_ref())), "a sample is refused as it is");
     while rounds < QUICK_ROUNDS || Instant::now() < deadline {
@@ -36,11 +38,14 @@ fn mutate(input: &mut Vec<u8>, donor: &[u8], random: &mut Rng) {
     let mut stretch = |length: usize| {
         // Headers decide the most, so a quarter of the changes fall there.
         let reach = if random.u8(..4) == 0 { length.min(24) } else { length };
-        let (start, longest) = (random.usize(..=reach), 1 << random.u32(..7));
+        let start = random.usize(..=reach);
+        let longest = 1 << random.u32(..7);
         start..length.min(start + random.usize(1..=longest))
     };
-    let (range, borrowed) = (stretch(input.len()), &donor[stretch(donor.len())]);
-    let (at, edge) = (range.start, EDGE_BYTES[random.usize(..EDGE_BYTES.len())]);
+    let range = stretch(input.len());
+    let borrowed = &donor[stretch(donor.len())];
+    let at = range.start;
+    let edge = EDGE_BYTES[random.usize(..EDGE_BYTES.len())];
     match (random.u8(..9), input.get_mut(at)) {
         (0, Some(byte)) => *byte ^= 1 << random.u8(..8),
         (1, Some(byte)) => *byte = random.u8(..),

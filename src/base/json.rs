@@ -25,7 +25,10 @@ pub fn string_length(json: &[u8]) -> Option<usize> {
 /// Appends valid JSON without the space between its tokens, and returns how deep it nests.
 pub fn push_compact(out: &mut String, json: &str) -> usize {
     let bytes = json.as_bytes();
-    let (mut at, mut copied, mut depth, mut deepest) = (0, 0, 0_usize, 0);
+    let mut at = 0;
+    let mut copied = 0;
+    let mut depth = 0_usize;
+    let mut deepest = 0;
     while let Some(byte) = bytes.get(at) {
         match byte {
             b'"' => at += string_length(&bytes[at..]).unwrap_or(bytes.len() - at) - 1,

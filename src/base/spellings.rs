@@ -32,7 +32,8 @@ impl Spellings {
 
     /// The shortest beginning of `id` that no near spelling has.
     fn hopeless_beginning<'a>(&self, id: &'a [u8]) -> Option<&'a [u8]> {
-        let (chunk, mut so_far) = (id.utf8_chunks().next()?, String::new());
+        let chunk = id.utf8_chunks().next()?;
+        let mut so_far = String::new();
         for (at, character) in chunk.valid().char_indices() {
             let end = at + character.len_utf8();
             so_far.extend(skeleton(&chunk.valid()[at..end]));

@@ -147,7 +147,8 @@ impl LocalTime {
     /// The nearest instant that has this date both here and in UTC.
     pub fn on_same_day_in_utc(self) -> Timestamp {
         let first = self.0.date_naive().and_time(NaiveTime::MIN).and_utc();
-        let (instant, next_day) = (self.0.to_utc(), first + TimeDelta::days(1));
+        let instant = self.0.to_utc();
+        let next_day = first + TimeDelta::days(1);
         Timestamp(if instant < next_day { instant.max(first) } else { next_day - TimeDelta::seconds(1) })
     }
 }

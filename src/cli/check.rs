@@ -31,7 +31,8 @@ struct Document<'a> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let problems = check::check(&context.ledger()?, &context.location, context.project(), self.due_within)?;
-        let (ok, count) = (problems.is_empty(), problems.len());
+        let ok = problems.is_empty();
+        let count = problems.len();
         let rows = problems.iter().map(|problem| vec![problem.kind.clone(), problem.message.clone()]);
         let for_people =
             || if ok { output::if_watched("All is well.") } else { output::table(&["PROBLEM", "DETAIL"], rows) };

@@ -22,7 +22,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let ledger = context.current_ledger()?;
-        let (key, mut out) = (ledger.key(&context.location.key).ok(), output::buffered());
+        let key = ledger.key(&context.location.key).ok();
+        let mut out = output::buffered();
         let write = |line: &str| written(writeln!(out, "{line}"));
         let warnings =
             export::export(&ledger, key.as_ref(), context.project(), self.subject.as_deref(), self.exact, write)?;

@@ -31,7 +31,8 @@ pub enum Action {
 
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (Self::List { subject, status, limit }, ledger) = (self, context.current_ledger()?);
+        let Self::List { subject, status, limit } = self;
+        let ledger = context.current_ledger()?;
         // Beside a whole id there is little room, so a subject that was named is not repeated.
         let headings: &[&str] =
             if subject.is_some() { &["ID", "STATUS", "FACT"] } else { &["ID", "SUBJECT", "STATUS", "FACT"] };

@@ -90,11 +90,9 @@ impl Action {
                 })
             }
             Self::Subject { common, exact, require_match, all_projects } => {
-                let (mode, within, checks) = (
-                    common.mode,
-                    context.within(all_projects),
-                    Checks { exact, require_match, skip_held: common.skip_held },
-                );
+                let mode = common.mode;
+                let within = context.within(all_projects);
+                let checks = Checks { exact, require_match, skip_held: common.skip_held };
                 let ids = common.ids(exact)?;
                 common.run(context, &ids, all_projects, |writer, run| {
                     padded_ids::refuse_stored(&writer.ledger, within, &ids)?;
@@ -131,7 +129,8 @@ impl Common {
                 }
                 views => {
                     let held = held_lines(&outcome, ids);
-                    let (mut lines, mut aliases) = (held.clone(), BTreeSet::new());
+                    let mut lines = held.clone();
+                    let mut aliases = BTreeSet::new();
                     all.each(|view| {
                         if !view.call.matched_nothing {
                             lines.extend(view.line);

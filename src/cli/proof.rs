@@ -92,7 +92,9 @@ impl Action {
                 let (proof, checkpoint) = Proof::read(input::open(&file)?)?.verify(&key)?;
                 let (records_matched, records_other) =
                     records.map(|path| proof.verify_records(input::open(&path)?)).transpose()?.unzip();
-                let (id, origin, log_size) = (&proof.id, &checkpoint.origin, checkpoint.size);
+                let id = &proof.id;
+                let origin = &checkpoint.origin;
+                let log_size = checkpoint.size;
                 let verdict = Verdict {
                     valid: true,
                     id,
@@ -123,7 +125,8 @@ impl Action {
 
 fn verify_folder(context: &Context, folder: &Path, key: &VerifierKey) -> Result<()> {
     let (proofs, others) = proof_folder::verify(folder, key)?;
-    let (count, failed) = (proofs.len() as u64, proofs.iter().filter(|proof| !proof.valid).count() as u64);
+    let count = proofs.len() as u64;
+    let failed = proofs.iter().filter(|proof| !proof.valid).count() as u64;
     let verdict = FolderVerdict { valid: failed == 0, origin: &key.origin, proofs: &proofs, count, failed };
     let warnings = Vec::from_iter((!others.is_empty()).then(|| format!("not checked: {}", quoted_list(&others))));
     let row = |checked: &Checked| {

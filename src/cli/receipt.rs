@@ -32,7 +32,8 @@ pub enum Action {
 impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         let ledger = context.ledger()?;
-        let (_snapshot, db) = (ledger.snapshot()?, &ledger.db);
+        let _snapshot = ledger.snapshot()?;
+        let db = &ledger.db;
         match self {
             Self::Show { id } => {
                 let view = ReceiptView::of(db, receipts::get(db, &id)?)?;

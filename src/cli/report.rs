@@ -48,7 +48,8 @@ fn render(report: &Report, outputs: &Outputs<'_>) -> String {
         let runs = counted(it.runs as u64, "run");
         ("Retention", format!("{}: {runs}, {} deleted, {} disabled", it.policy, it.deleted, it.disabled))
     });
-    let (Holds { placed, released, standing }, log) = (&report.holds, &report.log);
+    let Holds { placed, released, standing } = &report.holds;
+    let log = &report.log;
     let proofs = report.proofs.as_ref().map(|proofs| format!("{} in {}", proofs.count, proofs.path));
     let rest = retention.chain([
         ("Holds", format!("{placed} placed, {released} released, {standing} standing")),

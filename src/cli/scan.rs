@@ -51,8 +51,11 @@ struct Document<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (location, project, subject) = (&context.location, context.project(), self.subject.as_deref());
-        let (mut scan, mut attributions) = (Scan::new(&self.text, location.wait), Attributions::default());
+        let location = &context.location;
+        let project = context.project();
+        let subject = self.subject.as_deref();
+        let mut scan = Scan::new(&self.text, location.wait);
+        let mut attributions = Attributions::default();
         if self.paths.is_empty() {
             let scanned = ops::scan::everything(location, project, &mut scan)?;
             if !scan.findings.is_empty() {
@@ -61,7 +64,8 @@ impl Args {
         }
         self.paths.iter().for_each(|path| ops::scan::named(path, location, &mut scan));
 
-        let (Scan { unread, paths, .. }, Attributions { mut known, mut warnings }) = (&scan, attributions);
+        let Scan { unread, paths, .. } = &scan;
+        let Attributions { mut known, mut warnings } = attributions;
         let attributed =
             |(position, finding)| Attributed { finding, attribution: known.remove(&position).unwrap_or_default() };
         let mut findings = Vec::from_iter(scan.findings.iter().enumerate().map(attributed));

@@ -24,7 +24,8 @@ struct Place<'a> {
 
 fn open(value: &mut Value, place: Place<'_>) {
     let deeper = Place { depth: place.depth + 1, ..Place::default() };
-    let (is_msgpack, is_message) = (value.text_at("type") == Some("msgpack"), speaker_of(value).is_some());
+    let is_msgpack = value.text_at("type") == Some("msgpack");
+    let is_message = speaker_of(value).is_some();
     let opened = match value {
         _ if place.depth > MAX_DEPTH => return,
         Value::List(items) => return items.iter_mut().for_each(|item| open(item, deeper)),

@@ -70,11 +70,13 @@ impl Batch<'_> {
             self.erase((0..list.length).map(list.order).collect(), checks)?;
             return self.finish();
         }
-        let (writer, run) = (self.change.writer, self.run);
+        let writer = self.change.writer;
+        let run = self.run;
         drop(self);
         let (cleared, skipped_held) = Batch::new(writer.rehearse()?, run).clear(list, checks)?;
         let turns = into_turns(cleared);
-        let (is_reordered, last) = (turns[0][0].owner.is_some(), turns.len() - 1);
+        let is_reordered = turns[0][0].owner.is_some();
+        let last = turns.len() - 1;
         // A subject's records are all over the index of ids, and a named fact keeps its entry there.
         if !is_reordered {
             writer.ledger.enlarge_cache()?;
@@ -103,7 +105,8 @@ impl Batch<'_> {
             return Ok(false);
         }
         // One receipt is never split.
-        let (mut orders, mut load) = (Vec::from_iter((1..list.length).map(list.order)), 0);
+        let mut orders = Vec::from_iter((1..list.length).map(list.order));
+        let mut load = 0;
         aliases::widen(&self.change, &mut orders, checks.exact)?;
         for order in orders {
             load += RECEIPT + plan::count_records(self.change.db, &order)?;
@@ -118,7 +121,8 @@ impl Batch<'_> {
         let names_subjects = (list.order)(0).keyspace == Keyspace::Subjects;
         // Subjects are surveyed together, since one may be another's other spelling.
         let together = if names_subjects { list.length } else { TURN };
-        let (mut cleared, mut refusals) = (Vec::with_capacity(list.length), Vec::new());
+        let mut cleared = Vec::with_capacity(list.length);
+        let mut refusals = Vec::new();
         for start in (0..list.length).step_by(together) {
             let mut orders = Vec::from_iter((start..list.length.min(start + together)).map(list.order));
             let positions = HashMap::<_, _>::from_iter(orders.iter().map(|order| order.line).zip(start..));
@@ -143,7 +147,9 @@ impl Batch<'_> {
 /// A subject's facts go in one turn, within reason: a receipt counts those that are left as remaining.
 fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
     orders.sort_by_key(|cleared| cleared.owner);
-    let (mut turns, mut turn, mut load) = (Vec::new(), Vec::<Cleared>::new(), 0);
+    let mut turns = Vec::new();
+    let mut turn = Vec::<Cleared>::new();
+    let mut load = 0;
     for cleared in orders {
         let is_same_owner = cleared.owner.is_some() && turn.last().is_some_and(|last| last.owner == cleared.owner);
         if load >= if is_same_owner { 8 * TURN } else { TURN } {

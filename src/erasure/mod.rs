@@ -282,7 +282,8 @@ fn commit(mut change: Change<'_>, scrubs: bool) -> Result<Option<Failure>> {
 }
 
 fn shortfall(db: &Connection, outcome: &Outcome, trouble: Option<Failure>) -> Result<Option<Failure>> {
-    let (mut is_unfinished, mut is_pending) = (false, outcome.receipts.is_empty());
+    let mut is_unfinished = false;
+    let mut is_pending = outcome.receipts.is_empty();
     outcome.each_page(db, |page| {
         is_unfinished |= page.iter().any(|view| view.receipt.status == Status::Unfinished);
         is_pending |= page.iter().any(|view| view.scrub == ScrubState::Pending);

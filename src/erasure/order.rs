@@ -104,7 +104,8 @@ pub struct Order {
 
 impl Order {
     pub fn new(project: &str, mode: Mode, keyspace: Keyspace, targets: Vec<Target>, origin: Origin) -> Self {
-        let (project, skipped_held) = (project.to_owned(), Vec::new());
+        let project = project.to_owned();
+        let skipped_held = Vec::new();
         Self { project, mode, keyspace, targets, origin, cascade: false, line: None, skipped_held }
     }
 

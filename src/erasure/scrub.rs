@@ -50,7 +50,8 @@ pub fn scrub_all(writer: &Writer, method: Method, stores: &[String]) -> Result<S
 
 /// Commits `change` and scrubs. An error means that nothing was committed.
 pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> Result<Scrubbing> {
-    let (writer, through) = (change.writer, change.log_size());
+    let writer = change.writer;
+    let through = change.log_size();
     change.commit()?;
     Ok(match scrub(writer, through, method, also) {
         Ok(scrubbed) => Scrubbing::Done(scrubbed),

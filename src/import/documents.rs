@@ -92,7 +92,10 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
     /// Returns false as soon as the object turns out to be no reply.
     fn read_reply(&mut self, is_nested: bool) -> Result<bool> {
         self.input.consume(1);
-        let (records_before, mut has_records, mut total, mut is_last) = (self.records, false, None, true);
+        let records_before = self.records;
+        let mut has_records = false;
+        let mut total = None;
+        let mut is_last = true;
         loop {
             let Some(name) = self.take_name()?.filter(|name| !is_record_mark(name)) else { return Ok(false) };
             match (List::named(&name), self.input.peek()?) {
@@ -135,7 +138,8 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
     /// Reads an array of objects, and returns its length.
     fn read_array(&mut self, mut read_object: impl FnMut(&mut Self) -> Result<()>) -> Result<u64> {
         self.input.consume(1);
-        let (mut length, mut done) = (0, self.input.take_if(b']')?);
+        let mut length = 0;
+        let mut done = self.input.take_if(b']')?;
         while !done {
             if self.input.peek()? != Some(b'{') {
                 bail!(self.unexpected("a record, which is a JSON object")?);

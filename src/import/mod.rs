@@ -81,8 +81,10 @@ pub fn import(
 
 /// Sends the records to the writing thread, and returns the counts of what it passed over.
 fn read(paths: &[PathBuf], defaults: &Defaults<'_>, sender: SyncSender<Vec<Incoming>>) -> Result<Imported> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
-    let (mut counts, mut gaps) = (Imported::default(), Gaps::default());
+    let mut batch = Vec::new();
+    let mut bytes = 0;
+    let mut counts = Imported::default();
+    let mut gaps = Gaps::default();
     let send = |batch| sender.send(batch).map_err(|_| anyhow!("the writing thread stopped"));
     for path in paths {
         documents::each_record(path, &mut gaps, |mut members, source| {
@@ -150,7 +152,8 @@ impl<'a> Sink<'a> {
 
     fn was_erased(&self, record: &Incoming) -> Result<bool> {
         let Some(erased) = &self.blocked else { return Ok(false) };
-        let (table, id) = (record.table.into(), record.text(ID));
+        let table = record.table.into();
+        let id = record.text(ID);
         let subject = self.key.subject_ref(&record.text(PROJECT), &record.text(SUBJECT));
         if erased.has_record(self.key.record_ref(table, &id))? {
             return Ok(true);

@@ -43,7 +43,8 @@ pub fn make_stand_ins(db: &Connection) -> Result<()> {
     let sql = "SELECT tbl_name, sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY type DESC";
     let mut objects: Vec<(String, String)> = db.rows(sql, [], |row| row.try_into())?;
     objects.retain(|(table, _)| is_our_table(table) && table.parse::<Table>().is_err());
-    let (mut definitions, mut copies) = (String::new(), String::new());
+    let mut definitions = String::new();
+    let mut copies = String::new();
     for (table, definition) in objects {
         if let Some(rest) = definition.strip_prefix("CREATE TABLE") {
             definitions += &format!("CREATE TEMP TABLE {rest};");

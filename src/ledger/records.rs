@@ -136,7 +136,8 @@ fn seek_through(
     mut visit: impl FnMut(&[u8]) -> Option<Vec<u8>>,
 ) -> Result<()> {
     let mut statement = db.prepare_cached(next_sql)?;
-    let (mut is_text, mut past) = (true, Some(Vec::new()));
+    let mut is_text = true;
+    let mut past = Some(Vec::new());
     while let Some(bytes) = &past {
         let after = if is_text { ValueRef::Text(bytes) } else { ValueRef::Blob(bytes) };
         let mut rows = statement.query(params![project, after])?;
@@ -181,7 +182,8 @@ pub fn subjects(db: &Connection, project: &str) -> Result<BTreeSet<String>> {
 /// The stored ids that have the fold of one of `subjects`, which may be among them. The cost
 /// depends on the ids' length and alphabet, and not on how many subjects the project has.
 pub fn near_spellings(db: &Connection, project: &str, subjects: &[&str]) -> Result<BTreeSet<String>> {
-    let (wanted, mut found) = (Spellings::of(subjects), BTreeSet::new());
+    let wanted = Spellings::of(subjects);
+    let mut found = BTreeSet::new();
     seek_subjects(db, project, |id| {
         let text = String::from_utf8_lossy(id);
         if wanted.include(&text) {

@@ -96,7 +96,8 @@ impl Standing {
     pub fn of(db: &Connection, forget_id: &str) -> Result<Self> {
         let mut standing = Self::default();
         db.each("SELECT * FROM store_scrubs WHERE forget_id = ?1", [forget_id], |row| {
-            let (store, outcome): (String, _) = (row.get("store")?, added_column::<String>(row, "outcome")?);
+            let store: String = row.get("store")?;
+            let outcome = added_column::<String>(row, "outcome")?;
             *standing.unpaid.entry(store.clone()).or_default() |= outcome.is_none();
             if let Some(limit) = outcome {
                 standing.limits.add(store, serde_json::from_str(&limit)?);

@@ -71,7 +71,8 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         settings.key.is_none() || settings.preset == Some(Preset::Chroma),
         Kind::Usage.because("--key is for the preset chroma")
     );
-    let (ledger, backend) = (&writer.ledger, stores::backend(path));
+    let ledger = &writer.ledger;
+    let backend = stores::backend(path);
     let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
     ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
     let history = history.map(|file| stores::engine::mem0_history::locate(&file, settings.preset)).transpose()?;
@@ -121,7 +122,8 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
         let roles = reader.roles(name)?;
         let expiring =
             retention::expiring(&roles)?.into_iter().map(|role| reader.table_name(name, &role.table).to_owned());
-        let (expiring, map) = (expiring.collect(), Map::of(&store)?);
+        let expiring = expiring.collect();
+        let map = Map::of(&store)?;
         store.pins = Some(reader.pins(name)?);
         projects::remember(change.db, &store.project_id)?;
         attachments::save(change.db, &store)?;

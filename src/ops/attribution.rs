@@ -55,7 +55,9 @@ pub fn attribute(
     scanned: &[Scanned],
     findings: &BTreeSet<Finding>,
 ) -> Result<Attributions> {
-    let (ledger, mut found, mut ids) = (Ledger::open_untouched(location)?, Attributions::default(), BTreeMap::new());
+    let ledger = Ledger::open_untouched(location)?;
+    let mut found = Attributions::default();
+    let mut ids = BTreeMap::new();
     for project in projects::covered(&ledger.db, project.filter(|_| subject.is_some()))? {
         let of_person = subject.map(|subject| people::ids_of(&ledger, &project, subject, false)).transpose()?;
         ids.insert(project, of_person.unwrap_or_default());
@@ -98,7 +100,8 @@ impl Attributions {
             {
                 let Some(rowid) = records.find(project, id)? else { continue };
                 let owner = records.with(rowid, |record| Ok(record.subject()))?;
-                let (keyspace, id) = (Some(table.to_string()), Some((*id).to_owned()));
+                let keyspace = Some(table.to_string());
+                let id = Some((*id).to_owned());
                 self.add(
                     positions,
                     &Attribution { keyspace, id, is_wanted: wanted.contains(&owner), owner: Some(owner) },

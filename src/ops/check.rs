@@ -34,7 +34,8 @@ impl Problem {
 }
 
 pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_within: Period) -> Result<Vec<Problem>> {
-    let (db, now) = (&ledger.db, Timestamp::now());
+    let db = &ledger.db;
+    let now = Timestamp::now();
     let (key, lacks_key) = ledger.key(&location.key).map_or_else(|error| (None, Err(error)), |key| (Some(key), Ok(())));
     let audit_log = mirror::standing(&location.audit_log, db)
         .and_then(|standing| Ok(standing.require_current(&location.audit_log)?))
@@ -43,7 +44,8 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     let mut problems: Vec<_> = failures.map(|failure| Problem::new(failure.kind, None, failure.message)).collect();
 
     for request in requests::list(db, project)?.into_iter().map(|request| request.state) {
-        let (id, day) = (&request.id, request.due_at.day());
+        let id = &request.id;
+        let day = request.due_at.day();
         if request.is_overdue(now) {
             problems.push(Problem::new("request_overdue", Some(id), format!("the request {id} was due on {day}")));
         } else if request.status == RequestStatus::Pending && request.due_at <= now.plus(due_within) {

@@ -39,7 +39,9 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
             Kind::InvalidInput.because(format!("{} is not a folder", folder.display())).field("dir")
         );
     }
-    let (timeouts, mut discovery, mut stores) = (Timeouts::waiting(location.wait), Discovery::default(), Vec::new());
+    let timeouts = Timeouts::waiting(location.wait);
+    let mut discovery = Discovery::default();
+    let mut stores = Vec::new();
     for path in candidates(folders, &location.ledger, &mut discovery.warnings) {
         match discover::fits(&path, &Settings::default(), timeouts) {
             Ok(fits) if fits.is_empty() => discovery.unrecognised.push(path),
@@ -76,7 +78,8 @@ fn places(folders: &[PathBuf]) -> Vec<PathBuf> {
 
 fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) -> Vec<String> {
     let enters = |folder: &Path| !SKIPPED.iter().any(|name| folder.ends_with(name));
-    let (mut seen, mut paths) = (HashSet::from([ledger.canonicalize().ok()]), Vec::new());
+    let mut seen = HashSet::from([ledger.canonicalize().ok()]);
+    let mut paths = Vec::new();
     for root in places(folders) {
         for found in walk::walk(&root, enters) {
             let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };

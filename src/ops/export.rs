@@ -24,7 +24,8 @@ pub fn each_record(
 ) -> Result<()> {
     let projects = projects::covered(&ledger.db, project)?;
     let Some(subject) = subject else { return records::each_by_id(&ledger.db, table, project, visit) };
-    let (_snapshot, mut reader) = (ledger.snapshot()?, Reader::new(&ledger.db, table)?);
+    let _snapshot = ledger.snapshot()?;
+    let mut reader = Reader::new(&ledger.db, table)?;
     for project in projects {
         reader.of_subject(&project, subject)?.into_iter().try_for_each(|rowid| reader.with(rowid, &mut visit))?;
     }
@@ -68,7 +69,8 @@ pub fn export(
     let (Some(subject), mut warnings) = (subject, Vec::new()) else { return Ok(Vec::new()) };
     for (store, attachment) in stores.iter().zip(&attached) {
         let ids = Vec::from_iter(ids[&attachment.project_id].iter().map(String::as_str));
-        let (rows, name) = (store.share_of(&ids)?, &store.name);
+        let rows = store.share_of(&ids)?;
+        let name = &store.name;
         let uncovered = store.reader.gaps(name, Selector::Subject(subject), &rows.taken)?.uncovered;
         stores::each_line(&*store.reader, name, &rows.taken, key, |line| write(&line.text))?;
         if !uncovered.is_empty() {

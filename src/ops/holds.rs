@@ -39,7 +39,8 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
             projects::remember(change.db, &project_id)?;
             let subject_ref = change.key.subject_ref(&project_id, subject);
             let state = holds::on(change.db, &subject_ref)?.map(|hold| hold.state).unwrap_or_else(|| {
-                let (id, created_by) = (uuid::Uuid::new_v4().to_string(), writer.actor.clone());
+                let id = uuid::Uuid::new_v4().to_string();
+                let created_by = writer.actor.clone();
                 HoldState { id, project_id, subject_ref, created_by, created_at: change.now, released_at: None }
             });
             change.record(Event::Hold(state.clone()))?;

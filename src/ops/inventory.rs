@@ -112,19 +112,22 @@ pub fn dossier(
     exact: bool,
     lists: bool,
 ) -> Result<Dossier> {
-    let (_snapshot, db) = (ledger.snapshot()?, &ledger.db);
+    let _snapshot = ledger.snapshot()?;
+    let db = &ledger.db;
     let project_id = projects::known(db, project)?;
     let Person { aliases, doubt } = People::find(ledger, &project_id, &[subject], exact)?.of(subject);
     let trusted = aliases.iter().filter(|_| doubt.is_none()).map(|alias| &*alias.id);
     let ids = Vec::from_iter([subject].into_iter().chain(trusted));
     let references = Vec::from_iter(ids.iter().map(|id| key.subject_ref(&project_id, id)));
 
-    let (mut counts, mut records) = (Counts::default(), lists.then(Vec::new));
+    let mut counts = Counts::default();
+    let mut records = lists.then(Vec::new);
     for (&table, id) in Table::VARIANTS.iter().flat_map(|table| ids.iter().map(move |id| (table, id))) {
         each_record(ledger, table, Some(&project_id), Some(id), |record| {
             *counts.of(table) += 1;
             if let Some(records) = &mut records {
-                let (time, text) = (record.time(table.recorded()), Reading::of(decode::decode(&record.line())).line());
+                let time = record.time(table.recorded());
+                let text = Reading::of(decode::decode(&record.line())).line();
                 records.push(Entry {
                     keyspace: table.to_string(),
                     id: Some(record.id()),
@@ -170,14 +173,17 @@ pub fn dossier(
 
 fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&mut Vec<Entry>>) -> Result<InStore> {
     let store = Store::open(ledger, store)?;
-    let (share, mut entries) = (store.share_of(ids)?, BTreeMap::<_, Entry>::new());
+    let share = store.share_of(ids)?;
+    let mut entries = BTreeMap::<_, Entry>::new();
     if let Some(records) = records {
         let times = store.reader.times(&store.name, &share.taken)?;
         store.each_named(&share.taken, |row, name, content| {
-            let (entry, time) = (entries.entry(name).or_default(), times.get(row).copied().flatten());
+            let entry = entries.entry(name).or_default();
+            let time = times.get(row).copied().flatten();
             // A conversation's latest row may hold no words, only ids.
             let reading = Reading::of(ShownRow::of(&*store.reader, row, content).columns);
-            let (has_words, text) = (reading.has_words(), reading.line());
+            let has_words = reading.has_words();
+            let text = reading.line();
             let rank = Some((has_words, decode::is_prose(&text), time));
             if rank > entry.rank {
                 (entry.rank, entry.text) = (rank, text);

@@ -24,7 +24,8 @@ pub fn refuse_stored(ledger: &Ledger, within: Within<'_>, ids: &[ListedId]) -> R
         for listed in ids {
             for padded in &listed.padded {
                 if with_data.certain.contains(padded) {
-                    let (padded, trimmed) = (quoted(padded), quoted(&listed.id));
+                    let padded = quoted(padded);
+                    let trimmed = quoted(&listed.id);
                     bail!(
                         Kind::AmbiguousSubject
                             .because(format!("the list's {padded} would be read as {trimmed}, but is itself a subject"))

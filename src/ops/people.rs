@@ -36,7 +36,8 @@ pub fn link(writer: &Writer, project: Option<&str>, ids: &[&str], exact: bool) -
     let is_too_long = ids.iter().any(|id| id.chars().count() > MAX_ID_LENGTH);
     ensure!(!is_too_long, invalid(format!("an id has at most {MAX_ID_LENGTH} characters")));
     writer.commit(|change| {
-        let (ledger, project) = (&writer.ledger, projects::known(change.db, project)?);
+        let ledger = &writer.ledger;
+        let project = projects::known(change.db, project)?;
         let with_data = Presence::open(ledger, &project)?.anywhere(ids)?;
         let absent = Vec::from_iter(ids.iter().copied().filter(|id| !with_data.may_include(id)));
         if !exact {
@@ -83,7 +84,8 @@ pub fn unlink(writer: &Writer, project: Option<&str>, subject: &str, aliases: &[
 pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: bool) -> Result<Subjects> {
     writer.commit(|change| {
         let project_id = projects::known(change.db, project)?;
-        let (named, erased) = (change.key.subject_ref(&project_id, subject), erased::subjects(change.db, &project_id)?);
+        let named = change.key.subject_ref(&project_id, subject);
+        let erased = erased::subjects(change.db, &project_id)?;
         let Some(forget_id) = erased.get(&named) else {
             bail!(
                 Kind::SubjectNotFound
@@ -91,7 +93,8 @@ pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: boo
                     .hint("`forgetctl check` names those who are back")
             );
         };
-        let (receipt, id) = (receipts::get(change.db, forget_id)?.receipt, LoggedId::from(named.clone()));
+        let receipt = receipts::get(change.db, forget_id)?.receipt;
+        let id = LoggedId::from(named.clone());
         let unfinished = format!("the erasure of {} is unfinished", quoted(subject));
         ensure!(
             receipt.status == Status::Ok,

@@ -139,7 +139,8 @@ fn cutoff(db: &Connection, policy: Policy, now: Timestamp) -> Result<Option<Time
 }
 
 pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome, Skipped)> {
-    let (db, now) = (&writer.ledger.db, Timestamp::now());
+    let db = &writer.ledger.db;
+    let now = Timestamp::now();
     // Then one rule takes what another has just disabled, which only real writes can show.
     let is_chained = cutoff(db, Policy::PurgeDisabled, now)? == Some(now);
     let candidates = candidates(db, project, is_chained)?;
@@ -264,7 +265,8 @@ impl Selection<'_> {
     fn due_requests(&mut self, change: &Change<'_>, cutoff: Timestamp) -> Result<Due> {
         let mut due = Due::new();
         for request in requests::list(change.db, self.project)? {
-            let (state, has_text) = (&request.state, request.has_text());
+            let state = &request.state;
+            let has_text = request.has_text();
             if !has_text || state.decided_at.is_none_or(|decided| decided > cutoff) {
                 continue;
             }

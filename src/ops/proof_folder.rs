@@ -82,7 +82,8 @@ impl Seen {
             rejected(format!("the log was forked: another proof has other first {} entries", checkpoint.size))
         );
         // Whoever holds a replaced key can go on signing with it, or vouch for a key of their own.
-        let (size, own) = (checkpoint.size, proof.key_rotations.as_slice());
+        let size = checkpoint.size;
+        let own = proof.key_rotations.as_slice();
         let follows = self.rotations.range(..=size).next_back().is_none_or(|(_, earlier)| own.starts_with(earlier));
         let precedes = self.rotations.range(size..).next().is_none_or(|(_, later)| later.starts_with(own));
         ensure!(follows && precedes, rejected("the log was forked: another proof has other rotations of its key"));

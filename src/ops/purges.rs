@@ -31,7 +31,10 @@ pub fn rules(db: &Connection, project: Option<&str>) -> Result<Vec<(Attachment, 
 
 /// An order for each store that has anything due, and why others could not be looked at.
 pub fn due(writer: &Writer, project: Option<&str>, skipped: &mut Skipped) -> Result<(Vec<Order>, Option<Failure>)> {
-    let (db, now, mut orders, mut causes) = (&writer.ledger.db, Timestamp::now(), Vec::new(), Vec::new());
+    let db = &writer.ledger.db;
+    let now = Timestamp::now();
+    let mut orders = Vec::new();
+    let mut causes = Vec::new();
     skipped.stores_not_reached = attachments::names(db, project)?;
     for (store, PolicyState { id: policy, enabled, after }) in rules(db, project)? {
         let was_stopped = unfinished::find(db, &store.project_id, &Rerun::Purge(store.name.clone()))?.is_some();
@@ -65,17 +68,21 @@ pub fn due(writer: &Writer, project: Option<&str>, skipped: &mut Skipped) -> Res
 
 /// Finds the candidates, and returns whether any of them is due. If none is, no receipt counts what is skipped.
 fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped: &mut Skipped) -> Result<bool> {
-    let (name, database) = (&store.name, Database::of(&writer.ledger, store.clone())?);
+    let name = &store.name;
+    let database = Database::of(&writer.ledger, store.clone())?;
     let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
     ensure!(!holds.lack_an_id(), "a replayed hold has lost its subject's id; name it again with `forgetctl hold add`");
     let reader = database.read(|store| holds.concern(store))?;
-    let (held, candidates) = (holds.rows(&*reader)?, Candidates::find(&*reader, name, retention.cutoff)?);
+    let held = holds.rows(&*reader)?;
+    let candidates = Candidates::find(&*reader, name, retention.cutoff)?;
     skipped.unreadable.extend(candidates.undated_examples.iter().map(|(table, id)| Unreadable {
         policy: retention.policy.clone(),
         keyspace: format!("{name}.{table}"),
         id: id.clone(),
     }));
-    let (mut portions, mut rows_held, mut is_due) = (Portions::of(candidates.len()), 0, false);
+    let mut portions = Portions::of(candidates.len());
+    let mut rows_held = 0;
+    let mut is_due = false;
     let mut rows_undated = candidates.undated.values().sum();
     while let Some(portion) = portions.current().filter(|_| !is_due) {
         let idle = retention::select_idle(&*reader, name, &candidates.claims(name, portion), retention.cutoff, &held)?;

@@ -42,7 +42,8 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
 /// Logs again, under new references, whatever is still open or still names a subject. Returns the
 /// holds that it had to end.
 fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
-    let (db, key) = (change.db, change.key);
+    let db = change.db;
+    let key = change.key;
     erased::clear(db)?;
     let (unfinished, closed): (Vec<_>, Vec<_>) =
         receipts::list(db, None)?.into_iter().partition(|stored| stored.receipt.status == Status::Unfinished);

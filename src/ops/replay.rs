@@ -52,7 +52,8 @@ pub struct Lost {
 }
 
 pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run) -> Result<(Outcome, Replayed)> {
-    let (own, source) = (&*writer.audit_log, copy.unwrap_or(&writer.audit_log));
+    let own = &*writer.audit_log;
+    let source = copy.unwrap_or(&writer.audit_log);
     if let Some(copy) = copy {
         File::open(copy).with_context(|| format!("cannot read {}", copy.display()))?;
     }
@@ -124,7 +125,8 @@ struct Replayer<'w> {
 
 impl Replayer<'_> {
     fn apply(&mut self, entry: Entry) -> Result<()> {
-        let (db, lost) = (self.batch.change.db, &mut self.report.lost);
+        let db = self.batch.change.db;
+        let lost = &mut self.report.lost;
         match &entry.event {
             Event::Forget { receipt } => return self.forget(&entry, receipt),
             Event::Enable(Enabling { scope, project_id, target_id, .. }) => {
@@ -188,7 +190,9 @@ impl Replayer<'_> {
     }
 
     fn forget(&mut self, entry: &Entry, receipt: &Receipt) -> Result<()> {
-        let (db, id, detail) = (self.batch.change.db, &receipt.forget_id, &receipt.detail);
+        let db = self.batch.change.db;
+        let id = &receipt.forget_id;
+        let detail = &receipt.detail;
         let attached = attachments::names(db, None)?;
         self.report
             .not_replayed

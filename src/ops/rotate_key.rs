@@ -18,7 +18,8 @@ pub fn rotate_key(location: &Location, actor: &str) -> Result<(Rotation, Option<
     let writer = Writer::new(ledger, key, location, actor);
     let rotation = writer.commit(|change| {
         let from = change.verifier_key.clone();
-        let (secret, to) = (change.key.signing_key(&from)?, change.key.verifier(from.origin.clone()));
+        let secret = change.key.signing_key(&from)?;
+        let to = change.key.verifier(from.origin.clone());
         let rotation = Rotation::sign(from, secret, to);
         change.record(Event::RotateKey { rotation: Box::new(rotation.clone()) })?;
         // The file keeps the earlier key too, so a crash before the commit leaves a ledger that works.

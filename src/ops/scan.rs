@@ -19,7 +19,8 @@ pub struct Scanned {
 /// Returns each store that was scanned, with the paths that its findings have.
 pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -> Result<Vec<Scanned>> {
     let ledger = Ledger::open_untouched(location)?;
-    let (attached, timeouts) = (attachments::list(&ledger.db, project)?, Timeouts::of(&ledger));
+    let attached = attachments::list(&ledger.db, project)?;
+    let timeouts = Timeouts::of(&ledger);
     let attached: Vec<_> = attached.into_iter().map(|store| (store.require_bound(&ledger), store)).collect();
     drop(ledger);
     scan.database(&location.ledger);

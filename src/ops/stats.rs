@@ -28,7 +28,9 @@ pub struct Stats {
 }
 
 pub fn stats(ledger: &Ledger, project: Option<&str>) -> Result<Stats> {
-    let (_snapshot, db, now) = (ledger.snapshot()?, &ledger.db, Timestamp::now());
+    let _snapshot = ledger.snapshot()?;
+    let db = &ledger.db;
+    let now = Timestamp::now();
     let requests = requests::list(db, project)?;
     let with_status = |status| requests.iter().filter(|request| request.state.status == status).count() as u64;
     let of_kind = |kind| requests.iter().filter(|request| request.state.kind == kind).count() as u64;

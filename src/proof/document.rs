@@ -97,7 +97,8 @@ impl Proof {
         let read = |text| {
             serde_json::from_str::<Entry>(text).map_err(|cause| rejected(format!("an entry is malformed: {cause}")))
         };
-        let (erased, scrubbed) = (read(&erasure.entry)?, read(&scrub.entry)?);
+        let erased = read(&erasure.entry)?;
+        let scrubbed = read(&scrub.entry)?;
         let (Event::Forget { receipt }, Event::Scrub(sweep)) = (erased.event, scrubbed.event) else {
             return Err(rejected("the entries are not an erasure and a scrub"));
         };
@@ -106,7 +107,8 @@ impl Proof {
         if !sweep.finishes(erased.index, &receipt.forget_id) {
             return Err(rejected("the scrub does not cover this erasure"));
         }
-        let (counters, mut detail) = (receipt.counters, receipt.detail);
+        let counters = receipt.counters;
+        let mut detail = receipt.detail;
         if merkle_leaves.len() as u64 != detail.leaf_count || merkle::root(&merkle_leaves) != proof_hash {
             return Err(rejected("the leaves are not those that were logged").field("merkle_leaves"));
         }
@@ -182,7 +184,8 @@ impl Proof {
         )?;
         let leaves = std::mem::take(&mut logged.merkle_leaves);
         let fields = |proof: &Self| serde_json::to_value(proof).map_err(|cause| rejected(cause.to_string()));
-        let (stated, expected): (Value, Value) = (fields(&self)?, fields(&logged)?);
+        let stated: Value = fields(&self)?;
+        let expected: Value = fields(&logged)?;
         // A field may be absent from either.
         let mut names = [&expected, &stated].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
         if let Some(name) = names.find(|&name| stated[name] != expected[name]) {
@@ -199,7 +202,10 @@ impl Proof {
             seen.remove(&not_found_leaf(id));
             seen.remove(&redacted_leaf(id.as_str()));
         }
-        let (mut export, mut line, mut erased, mut others) = (BufReader::new(export), Vec::new(), 0, 0);
+        let mut export = BufReader::new(export);
+        let mut line = Vec::new();
+        let mut erased = 0;
+        let mut others = 0;
         while (&mut export).take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {
             ensure!(
                 (line.len() as u64) < MAX_LINE,

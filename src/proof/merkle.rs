@@ -114,7 +114,8 @@ impl Frontier {
 
 /// The leaf ranges of the siblings on the way from leaf `index` up to the root.
 fn siblings(index: u64, size: u64) -> Vec<(u64, u64)> {
-    let (mut start, mut end) = (0, size);
+    let mut start = 0;
+    let mut end = size;
     let mut ranges = Vec::new();
     while end - start > 1 {
         let split = start + (1 << (end - start - 1).ilog2());

@@ -53,7 +53,8 @@ mod tests {
 
     #[test]
     fn fuzzed_notes_and_keys_vouch_only_for_what_was_signed() {
-        let (key, proof) = (key(), Proof::read(PROOF).unwrap());
+        let key = key();
+        let proof = Proof::read(PROOF).unwrap();
         let signed = key.open(CHECKPOINT).unwrap();
         fuzz::run(&[CHECKPOINT, &proof.tlog_proof, KEY.trim()], |input| {
             let text = String::from_utf8_lossy(input);
@@ -70,7 +71,8 @@ mod tests {
             let proof = Proof::read(json).unwrap();
             format!("{:?}", Proof { tlog_proof: String::new(), scrub_tlog_proof: String::new(), ..proof })
         };
-        let (key, issued) = (key(), statement(PROOF));
+        let key = key();
+        let issued = statement(PROOF);
         fuzz::run(&[PROOF], |input| {
             let verified = Proof::read(input).and_then(|proof| proof.verify(&key));
             verified.inspect(|_| assert_eq!(statement(input), issued)).is_ok()

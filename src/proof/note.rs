@@ -81,7 +81,8 @@ impl VerifierKey {
     /// Signatures by other keys are ignored.
     pub(super) fn signed_text<'n>(&self, note: &'n str) -> Result<&'n str, Failure> {
         let blank_line = note.rfind("\n\n").ok_or_else(malformed)?;
-        let (text, signatures) = (&note[..=blank_line], &note[blank_line + 2..]);
+        let text = &note[..=blank_line];
+        let signatures = &note[blank_line + 2..];
         let signatures: Vec<_> = signatures.strip_suffix('\n').ok_or_else(malformed)?.split('\n').collect();
         if signatures.len() > MAX_SIGNATURES || note.bytes().any(|byte| byte < b' ' && byte != b'\n') {
             return Err(malformed());
@@ -119,7 +120,9 @@ impl FromStr for VerifierKey {
         let read = || {
             // The last part is base64, which may itself hold a `+`.
             let mut parts = text.splitn(3, '+');
-            let (origin, id, encoded) = (parts.next()?, parts.next()?, parts.next()?);
+            let origin = parts.next()?;
+            let id = parts.next()?;
+            let encoded = parts.next()?;
             let bytes = BASE64_STANDARD.decode(encoded).ok()?;
             let public = VerifyingKey::try_from(bytes.strip_prefix(&[ED25519])?).ok()?;
             let key = Self { origin: origin.to_owned(), public };

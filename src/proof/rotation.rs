@@ -61,7 +61,8 @@ impl FromStr for Rotation {
     fn from_str(note: &str) -> Result<Self, Self::Err> {
         let read = || {
             let mut keys = note.split('\n').skip(1).map(str::parse::<VerifierKey>);
-            let (from, to) = (keys.next()?.ok()?, keys.next()?.ok()?);
+            let from = keys.next()?.ok()?;
+            let to = keys.next()?.ok()?;
             let is_signed = from.signed_text(note).ok()? == statement(&from, &to);
             (is_signed && from.origin == to.origin).then(|| Self { from, to, note: note.to_owned() })
         };

@@ -113,7 +113,9 @@ impl Needles {
     }
 
     fn search_unbroken(&self, file: &File, page_size: u64) -> Result<Vec<Hit>> {
-        let (mut hits, mut window, mut start) = (Vec::new(), Vec::new(), 0);
+        let mut hits = Vec::new();
+        let mut window = Vec::new();
+        let mut start = 0;
         while file.take(1 << 20).read_to_end(&mut window)? > 0 {
             for at in self.0.iter().flat_map(|needle| needle.find_iter(&window)) {
                 let at = start + at as u64;

@@ -184,7 +184,9 @@ impl Scan {
         for hit in hits {
             unplaced.entry(hit.page).or_default().push(hit.offset);
         }
-        let (mut pages, mut free, mut live) = (Pages::new(db)?, Vec::new(), BTreeSet::new());
+        let mut pages = Pages::new(db)?;
+        let mut free = Vec::new();
+        let mut live = BTreeSet::new();
         let page_size = pages.size as u64;
         pages.walk(|page| {
             let Some(offsets) = unplaced.remove(&page.number) else { return };

@@ -27,7 +27,8 @@ fn terms_of(table: &TableInfo, index: FullText, text: &str) -> Result<BTreeSet<V
     let twin = Connection::open_in_memory()?;
     twin.execute(&table.definition, [])?;
     let columns: Vec<_> = table.columns(&twin)?.iter().map(|column| identifier(column)).collect();
-    let (name, values) = (identifier(&table.name), vec!["?1"; columns.len()].join(", "));
+    let name = identifier(&table.name);
+    let values = vec!["?1"; columns.len()].join(", ");
     twin.execute(&format!("INSERT INTO {name} (rowid, {}) VALUES (1, {values})", columns.join(", ")), [text])?;
     let mut terms = BTreeSet::new();
     each_term(&twin, &table.name, index, |term| {

@@ -141,7 +141,8 @@ impl Layout {
     fn read_free_blocks(&mut self, page: &[u8], mut start: usize) -> Option<usize> {
         let mut count = 0;
         while start != 0 {
-            let (next, length) = (u16_at(page, start)?, u16_at(page, start + 2)?);
+            let next = u16_at(page, start)?;
+            let length = u16_at(page, start + 2)?;
             if length < 4 || (next != 0 && next < start + length) {
                 return None;
             }

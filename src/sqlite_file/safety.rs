@@ -63,7 +63,8 @@ fn has_checksums(file: &File, page_size: usize) -> Result<bool> {
     if reserved != [CHECKSUM_SIZE] {
         return Ok(false);
     }
-    let (mut page, mut offset) = (vec![0; page_size], 0);
+    let mut page = vec![0; page_size];
+    let mut offset = 0;
     while file.read_at(&mut page, offset)? == page_size {
         if ends_with_its_checksum(&page) {
             return Ok(true);

@@ -64,7 +64,8 @@ fn split_at_end<'a>(sql: &'a str, end: &str) -> (&'a str, &'a str) {
 
 /// Reads on from an opening quote. A doubled quote stands for itself.
 fn unquote(mut sql: &str, opening: char) -> (String, &str) {
-    let (closing, mut text) = (if opening == '[' { ']' } else { opening }.to_string(), String::new());
+    let closing = if opening == '[' { ']' } else { opening }.to_string();
+    let mut text = String::new();
     loop {
         let (part, rest) = split_at_end(sql, &closing);
         text.push_str(part);

@@ -50,7 +50,8 @@ mod tests {
     fn every_width_is_written_in_the_fewest_bytes_and_read_back() {
         for bits in 1..=64_usize {
             for value in [1 << (bits - 1), u64::MAX >> (64 - bits)] {
-                let (mut big, mut little) = (Vec::new(), Vec::new());
+                let mut big = Vec::new();
+                let mut little = Vec::new();
                 write(&mut big, value);
                 write_little_endian(&mut little, value);
                 assert_eq!((read(&big, &mut 0), big.len()), (Some(value), bits.div_ceil(7).min(9)));

@@ -45,7 +45,8 @@ pub struct Follower {
 impl Follower {
     /// The caller has the file open in WAL mode, which keeps it so.
     pub fn new(path: &Path, wait: Duration) -> Result<Self> {
-        let (readers, index) = ([open(path, wait)?, open(path, wait)?], beside(path, "-shm"));
+        let readers = [open(path, wait)?, open(path, wait)?];
+        let index = beside(path, "-shm");
         let index = held_open(&index).with_context(|| format!("cannot read {}", index.display()))?;
         begin_reading(&readers[0])?;
         Ok(Self { readers, index, seen: None })
@@ -97,10 +98,12 @@ impl Follower {
         let Some(end) = self.end()? else { return Ok(None) };
         let seen = self.seen.filter(|seen| seen.salt == end.salt).map_or(0, |seen| seen.frames);
         ensure!(seen <= end.frames, "the WAL has lost committed frames");
-        let (mut slot, last) = (u64::from(seen) + DISPLACED, u64::from(end.frames) + DISPLACED);
+        let mut slot = u64::from(seen) + DISPLACED;
+        let last = u64::from(end.frames) + DISPLACED;
         let mut pages = Vec::new();
         while slot < last {
-            let (block, within) = (slot / NUMBERS_PER_BLOCK, slot % NUMBERS_PER_BLOCK);
+            let block = slot / NUMBERS_PER_BLOCK;
+            let within = slot % NUMBERS_PER_BLOCK;
             let mut numbers = vec![[0; 4]; (last - slot).min(NUMBERS_PER_BLOCK - within) as usize];
             self.index.read_exact_at(numbers.as_flattened_mut(), block * BLOCK + within * 4)?;
             slot += numbers.len() as u64;
@@ -137,7 +140,8 @@ mod tests {
         .unwrap();
         let mut follower = Follower::new(&path, Duration::ZERO).unwrap();
         follower.advance().unwrap();
-        let (mut random, mut salts) = (fastrand::Rng::with_seed(1), BTreeSet::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut salts = BTreeSet::new();
         let mut before = pages(follower.snapshot());
         for round in 0..150 {
             for _ in 0..random.usize(..4) {

@@ -79,7 +79,8 @@ impl<'db> Pages<'db> {
 
     /// Reads each page.
     pub fn walk(&mut self, mut visit: impl FnMut(Visit<'_>)) -> Result<()> {
-        let (mut layout, usable) = (Layout::default(), self.usable);
+        let mut layout = Layout::default();
+        let usable = self.usable;
         self.follow_links(|pages, Place { number, role, root }, links| {
             pages.with(number, |page| {
                 let bytes = &page[..usable];
@@ -103,7 +104,8 @@ impl<'db> Pages<'db> {
             waiting.push(Place { number: self.first_trunk, role: Role::FreeTrunk, root: 0 });
         }
         let mut reached = self.outside_trees();
-        let (mut links, mut visited) = (Vec::new(), 0);
+        let mut links = Vec::new();
+        let mut visited = 0;
         let bar = progress::bar("Checking pages", self.count.into());
         while let Some(place) = waiting.pop() {
             match reached.get_mut(place.number as usize) {
@@ -127,7 +129,8 @@ impl<'db> Pages<'db> {
 
     /// Pointer maps, the lock page and the number 0 are never pointed to, and hold no user data.
     fn outside_trees(&self) -> Vec<bool> {
-        let (count, lock_page) = (self.count as usize, LOCK_OFFSET / self.size + 1);
+        let count = self.count as usize;
+        let lock_page = LOCK_OFFSET / self.size + 1;
         let maps = (2..=count).step_by(self.usable / 5 + 1).filter(|_| self.has_pointer_maps);
         let mut outside = vec![false; count + 1];
         for number in maps.map(|map| map + usize::from(map == lock_page)).chain([0, lock_page]) {

@@ -48,7 +48,8 @@ pub struct IdGraph {
 impl IdGraph {
     /// Notes a row in which `id` stands. Rows are dropped only once the limit is seen to be passed.
     pub fn add(&mut self, id: &str, source: &Source, row: &[&str]) {
-        let (groups, group) = (self.groups.entry(id.to_owned()).or_default(), (source.clone(), row[0].to_owned()));
+        let groups = self.groups.entry(id.to_owned()).or_default();
+        let group = (source.clone(), row[0].to_owned());
         if groups.len() <= MOST_IDS {
             groups.insert(group.clone());
             let members = self.members.entry(group).or_default();
@@ -103,7 +104,8 @@ impl IdGraph {
 
     /// The other ids that one leads to through those that `follows` accepts, each with what led to it.
     fn reach<'g>(&'g self, named: &'g str, follows: impl Fn(&str) -> bool) -> BTreeMap<&'g str, &'g Source> {
-        let (mut reached, mut waiting) = (BTreeMap::new(), VecDeque::from([named]));
+        let mut reached = BTreeMap::new();
+        let mut waiting = VecDeque::from([named]);
         while let Some(id) = waiting.pop_front().filter(|_| reached.len() <= MOST_IDS) {
             for group in self.groups_of(id).filter(|_| follows(id)) {
                 for member in self.members[group].iter().filter(|&member| member != named) {
@@ -133,7 +135,8 @@ impl IdGraph {
         for (store, groups) in by_store {
             let first = groups.first()?;
             if let Some(other) = groups.iter().find(|other| *other != first && !self.are_linked(first, other)) {
-                let (one, two) = (quoted(&first.1), quoted(&other.1));
+                let one = quoted(&first.1);
+                let two = quoted(&other.1);
                 return Some(match self.members[*first].intersection(&self.members[*other]).next() {
                     Some(both) => format!("in the store {store}, {} is an id of both {one} and {two}", quoted(both)),
                     None => format!("its ids lead to both {one} and {two}, who are two people in the store {store}"),
@@ -152,7 +155,8 @@ impl IdGraph {
             let (Source::Store(store), own) = (source, self.groups_of(alias).find(|own| own.0 == *source)?) else {
                 return None;
             };
-            let (one, two) = (quoted(&own.1), quoted(other));
+            let one = quoted(&own.1);
+            let two = quoted(other);
             (own != rival && !self.are_linked(own, rival))
                 .then(|| format!("in the store {store}, {} may be an id of both {one} and {two}", quoted(alias)))
         })

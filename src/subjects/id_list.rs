@@ -157,7 +157,8 @@ impl<'a> Header<'a> {
 
     /// Refuses a row in which the cell under the name may belong to another column.
     fn require_fit(&self, row: &Row<'_>) -> Result<()> {
-        let (header, has) = (&self.row, |name: &str| row.cells().any(|cell| cell.eq_ignore_ascii_case(name)));
+        let header = &self.row;
+        let has = |name: &str| row.cells().any(|cell| cell.eq_ignore_ascii_case(name));
         if has(unpadded(header.written(self.position)))
             && (row.filled_width() > header.filled_width() || header.filled().all(has))
         {

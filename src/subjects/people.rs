@@ -35,11 +35,13 @@ impl People {
 
     /// Also returns the stores that were asked.
     fn follow(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<(IdGraph, Vec<Store>)> {
-        let (db, mut graph) = (&ledger.db, IdGraph::default());
+        let db = &ledger.db;
+        let mut graph = IdGraph::default();
         let has_aliases = |store: &Attachment| Map::of(store).is_ok_and(|map| map.aliases.is_some());
         let mut attached = attachments::list(db, Some(project))?;
         attached.retain(|store| !exact && !ids.is_empty() && has_aliases(store));
-        let (has_links, has_unfinished) = (!exact && links::exist(db, project)?, unfinished::has_noted_ids(db)?);
+        let has_links = !exact && links::exist(db, project)?;
+        let has_unfinished = unfinished::has_noted_ids(db)?;
         let open = |store: &Attachment| Store::open(ledger, store).map_err(|error| unreadable(&store.name, &error));
         let stores = attached.iter().map(open).collect::<Result<Vec<_>, _>>()?;
 

@@ -56,7 +56,8 @@ pub fn place_subjects<'a>(
 pub fn across_projects<'a>(ledger: &Ledger, subjects: &[&'a str]) -> Result<Vec<(String, Vec<&'a str>)>> {
     let mut placed = Vec::new();
     for project in projects::all(&ledger.db)? {
-        let (with_data, mut here) = (Presence::open(ledger, &project)?.anywhere(subjects)?, Vec::new());
+        let with_data = Presence::open(ledger, &project)?.anywhere(subjects)?;
+        let mut here = Vec::new();
         for &subject in subjects {
             let rerun = Rerun::Subject(subject.to_owned());
             if with_data.may_include(subject) || unfinished::find(&ledger.db, &project, &rerun)?.is_some() {

@@ -55,7 +55,8 @@ impl<'l> Presence<'l> {
     }
 
     fn under(&self, subjects: &[&str]) -> Result<WithData> {
-        let (mut in_ledger, mut others) = (Vec::new(), Vec::new());
+        let mut in_ledger = Vec::new();
+        let mut others = Vec::new();
         for &subject in subjects {
             if records::has_subject(&self.ledger.db, &self.project, subject)? {
                 in_ledger.push(subject.to_owned());

@@ -50,7 +50,8 @@ pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row<'_>> {
     let mut reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let all = std::iter::from_fn(move || {
-        let (start, mut record) = (reader.position().clone(), StringRecord::new());
+        let start = reader.position().clone();
+        let mut record = StringRecord::new();
         // Text in memory, read with rows of any width, gives the reader no cause for an error.
         if !reader.read_record(&mut record).ok()? {
             return None;

@@ -142,7 +142,8 @@ pub struct Approval<'a> {
 impl<'a> Approval<'a> {
     pub fn of(outcome: &'a Outcome) -> Option<Self> {
         let view = outcome.receipts.first()?;
-        let (receipt, detail) = (&view.receipt, &view.receipt.detail);
+        let receipt = &view.receipt;
+        let detail = &view.receipt.detail;
         Some(Self {
             id: &detail.request.as_ref()?.id,
             status: match receipt.status {

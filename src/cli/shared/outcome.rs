@@ -35,8 +35,8 @@ impl Receipts<'_> {
     }
 
     pub fn warnings(self) -> Result<Vec<String>> {
-        let (mut seen, mut warnings) =
-            (HashSet::new(), Vec::from_iter(self.outcome.skipped_held.iter().map(Skipped::warning)));
+        let mut seen = HashSet::new();
+        let mut warnings = Vec::from_iter(self.outcome.skipped_held.iter().map(Skipped::warning));
         self.each(|view| warnings.extend(view.warnings().into_iter().filter(|warning| seen.insert(warning.clone()))))?;
         Ok(warnings)
     }
@@ -68,7 +68,8 @@ impl Receipts<'_> {
 
 impl Serialize for Receipts<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut list, mut written) = (serializer.serialize_seq(Some(self.outcome.count()))?, Ok(()));
+        let mut list = serializer.serialize_seq(Some(self.outcome.count()))?;
+        let mut written = Ok(());
         let read = self.each(|view| {
             if written.is_ok() {
                 written = list.serialize_element(view);

@@ -48,7 +48,8 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Escapes `text`. On a terminal, which has a `width`, it breaks between words and never in an id.
 fn fitted(width: Option<u16>, label: &str, text: &str, indent: usize) -> String {
-    let (text, indent) = (escape(text), " ".repeat(indent));
+    let text = escape(text);
+    let indent = " ".repeat(indent);
     let Some(width) = width else { return format!("{label}{text}") };
     let options = Options::new(width.into()).break_words(false).word_splitter(WordSplitter::NoHyphenation);
     textwrap::fill(&text, options.initial_indent(label).subsequent_indent(&indent))

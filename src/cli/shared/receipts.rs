@@ -124,7 +124,8 @@ pub fn row(view: &ReceiptView) -> Vec<String> {
 }
 
 fn effects(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
-    let (detail, records) = (&receipt.detail, counters(receipt.counters));
+    let detail = &receipt.detail;
+    let records = counters(receipt.counters);
     let records = match receipt.scope {
         Scope::Request => format!("the text of {}", counted(detail.deleted_count, "request")),
         _ if records.is_empty() => "no records".to_owned(),
@@ -169,7 +170,8 @@ fn card(view: &ReceiptView) -> String {
 }
 
 fn plan(view: &ReceiptView) -> String {
-    let (receipt, named) = (&view.receipt, &view.call.ids);
+    let receipt = &view.receipt;
+    let named = &view.call.ids;
     let more = named.len().saturating_sub(NAMED_IN_PLAN);
     let ids = quoted_list(named.iter().take(NAMED_IN_PLAN))
         + &if more > 0 { format!(" and {more} more") } else { String::new() };

@@ -39,7 +39,8 @@ impl Verdict {
     }
 
     pub fn add(&mut self, view: &ReceiptView) {
-        let (receipt, detail) = (&view.receipt, &view.receipt.detail);
+        let receipt = &view.receipt;
+        let detail = &view.receipt.detail;
         self.is_dry_run |= receipt.status == Status::DryRun;
         self.is_unfinished |= receipt.status == Status::Unfinished;
         self.deletes |= receipt.mode == Mode::Delete;

@@ -82,10 +82,8 @@ fn show_added(
     let with = |kinds: &[TableCoverage]| {
         tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
     };
-    let (covered, uncovered) = (
-        with(&[TableCoverage::Covered, TableCoverage::Derived]),
-        with(&[TableCoverage::RequestOnly, TableCoverage::Uncovered]),
-    );
+    let covered = with(&[TableCoverage::Covered, TableCoverage::Derived]);
+    let uncovered = with(&[TableCoverage::RequestOnly, TableCoverage::Uncovered]);
     let added = Added {
         store,
         tables,

@@ -23,9 +23,11 @@ const ROWS_PER_TIDYING: usize = 256;
 
 pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
     let db = change.db;
-    let (mut doomed, hollowing) = (Vec::new(), hollowing_statement(db)?);
+    let mut doomed = Vec::new();
+    let hollowing = hollowing_statement(db)?;
     for plan in plans {
-        let (order, at) = (&plan.order, plan.effective_at());
+        let order = &plan.order;
+        let at = plan.effective_at();
         projects::remember(db, &order.project)?;
         erased::note_records(db, &plan.record_refs)?;
         if !change.has_lock {

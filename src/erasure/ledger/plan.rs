@@ -214,7 +214,9 @@ impl Plan {
     }
 
     fn add(&mut self, key: &Key, target: u32, record: &Record<'_>) -> Result<()> {
-        let (table, id, written) = (record.table, record.id(), record.time(record.table.recorded()));
+        let table = record.table;
+        let id = record.id();
+        let written = record.time(record.table.recorded());
         self.rows.entry(table).or_default().push(record.rowid()?);
         self.last_activity = self.last_activity.max(written);
         if written > Some(self.effective_at()) {

@@ -69,7 +69,8 @@ impl<'a> Deleted<'a> {
     }
 
     fn replaced_in(&self, text: &str) -> Result<String> {
-        let (mut cleaned, mut copied) = (String::new(), 0);
+        let mut cleaned = String::new();
+        let mut copied = 0;
         for found in self.unmistakable.find_overlapping_iter(text) {
             let stands_alone = !goes_on(text[..found.start()].chars().rev()) && !goes_on(text[found.end()..].chars());
             if found.start() >= copied

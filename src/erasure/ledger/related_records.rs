@@ -46,8 +46,10 @@ impl Sought {
         if self.events.is_empty() {
             return Ok(Vec::new());
         }
-        let (mut events, mut facts) = (Reader::new(db, Table::Events)?, Reader::new(db, Table::Facts)?);
-        let (mut subjects, mut siblings) = (self.subjects.clone(), Vec::new());
+        let mut events = Reader::new(db, Table::Events)?;
+        let mut facts = Reader::new(db, Table::Facts)?;
+        let mut subjects = self.subjects.clone();
+        let mut siblings = Vec::new();
         for id in self.events.keys() {
             if let Some(rowid) = events.find(project, id)? {
                 subjects.insert(events.with(rowid, |event| Ok(event.subject()))?);
@@ -70,7 +72,8 @@ impl Sought {
     }
 
     pub fn find(&self, db: &Connection, project: &str) -> Result<Quotes> {
-        let (events, mut quotes) = (Reader::new(db, Table::Events)?, Quotes::new());
+        let events = Reader::new(db, Table::Events)?;
+        let mut quotes = Quotes::new();
         for (id, claims) in &self.events {
             if let Some(rowid) = events.find(project, id)? {
                 quotes.entry((Table::Events, id.clone(), rowid)).or_default().extend(claims);

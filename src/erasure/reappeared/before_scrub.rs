@@ -22,7 +22,8 @@ use crate::subjects::held::{self, Held};
 
 /// Fails if rows are back that an earlier call erased, and for which the store still owes a scrub.
 pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
-    let (ledger, mut waiting) = (&writer.ledger, Vec::new());
+    let ledger = &writer.ledger;
+    let mut waiting = Vec::new();
     for forget_id in store_scrubs::erasures_owed_by(&ledger.db, &store.name)? {
         waiting.push(receipts::get(&ledger.db, &forget_id)?.receipt);
     }
@@ -48,7 +49,8 @@ pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
     let has_no_ids = |receipt: &Receipt| {
         matches!(Keyspace::named(&receipt.detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired))
     };
-    let (held, mut unsought) = (held::in_project(ledger, &writer.key, &store.project_id)?, Vec::new());
+    let held = held::in_project(ledger, &writer.key, &store.project_id)?;
+    let mut unsought = Vec::new();
     for receipt in waiting {
         if has_no_ids(&receipt) || !search.not_searched.is_empty() || is_passed_over(&ledger.db, &held, &receipt)? {
             unsought.push(receipt);
@@ -74,7 +76,9 @@ fn is_passed_over(db: &Connection, held: &Held, Receipt { detail, .. }: &Receipt
 
 /// Where no id leads to them, every row of the tables that lost some is compared with the leaves.
 fn has_erased_row(writer: &Writer, store: &Attachment, erasures: &[Receipt]) -> Result<bool> {
-    let (mut leaves, mut tables, mut is_found) = (HashSet::new(), BTreeSet::new(), false);
+    let mut leaves = HashSet::new();
+    let mut tables = BTreeSet::new();
+    let mut is_found = false;
     for Receipt { proof_hash, detail, .. } in erasures {
         leaves.extend(
             proof_hash.map(|root| receipts::leaves(&writer.ledger.db, root)).transpose()?.into_iter().flatten(),

@@ -86,7 +86,8 @@ pub fn search_stores(
     mut sightings: Sightings<'_>,
     attached: &[Attachment],
 ) -> Result<Search> {
-    let (mut search, mut readable) = (Search::default(), Vec::new());
+    let mut search = Search::default();
+    let mut readable = Vec::new();
     for store in Vec::from_iter(attached.iter().filter(|store| sightings.concern(&store.name))) {
         let looked = Store::open(ledger, store).and_then(|store| sightings.look_in(&store));
         readable.extend(looked.is_ok().then_some(store));
@@ -114,7 +115,8 @@ pub fn search_stores(
 }
 
 fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut [Returned]) -> Result<()> {
-    let (name, mut here) = (&*store.name, Vec::from_iter(returned.iter_mut()));
+    let name = &*store.name;
+    let mut here = Vec::from_iter(returned.iter_mut());
     here.retain(|returned| returned.order.reaches(name));
     if here.is_empty() {
         return Ok(());
@@ -140,7 +142,8 @@ fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut
 }
 
 fn ages_in_ledger(db: &Connection, key: &Key, order: &Order) -> Result<Ages> {
-    let (mut ages, now) = (Ages::default(), Timestamp::now());
+    let mut ages = Ages::default();
+    let now = Timestamp::now();
     for &table in Table::VARIANTS {
         let mut reader = records::Reader::new(db, table)?;
         for (_, id) in order.ids() {
@@ -160,7 +163,8 @@ pub fn not_older<'o>(
     reader: &dyn Reader,
     orders: impl Iterator<Item = (&'o Order, &'o str)>,
 ) -> Result<NotOlder> {
-    let (mut claims, mut proofs) = (Vec::new(), HashSet::new());
+    let mut claims = Vec::new();
+    let mut proofs = HashSet::new();
     for (order, store) in orders {
         if let Origin::Replay { original, returned: Some(returned), .. } = &order.origin {
             claims.extend(order.claims(store).map(|(_, claim)| (claim, original.created_at)));

@@ -104,12 +104,14 @@ impl<'a> Sightings<'a> {
         let mut orders = Vec::new();
         for (forget_id, mut seen) in self.seen {
             let receipt = receipts::get(self.db, &forget_id)?.receipt;
-            let (detail, keyspace) = (&receipt.detail, Keyspace::named(&receipt.detail.target_keyspace));
+            let detail = &receipt.detail;
+            let keyspace = Keyspace::named(&receipt.detail.target_keyspace);
             // What an unfinished erasure has yet to reach has not come back.
             let Some(keyspace) = keyspace.filter(|_| receipt.status == Status::Ok) else { continue };
             for logged in &detail.target_ids {
                 let mut target = Target::known_as(logged.clone(), None);
-                let (mut reached, mut proofs) = (BTreeSet::new(), Vec::from_iter(receipt.proof_hash));
+                let mut reached = BTreeSet::new();
+                let mut proofs = Vec::from_iter(receipt.proof_hash);
                 for name in [logged].into_iter().chain(detail.aliases.get(logged).into_iter().flatten()) {
                     let Some((Seen { id, stores: seen_in }, reference)) = seen.remove(name).zip(name.as_reference())
                     else {

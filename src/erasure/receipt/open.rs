@@ -29,7 +29,9 @@ pub struct Draft {
 impl Draft {
     /// Stores and logs the receipt of an applied plan. A plan that resumes an erasure goes on with its receipt.
     pub fn record(change: &mut Change<'_>, plan: Plan) -> Result<Self> {
-        let (db, project, reruns) = (change.db, &plan.order.project, plan.order.reruns());
+        let db = change.db;
+        let project = &plan.order.project;
+        let reruns = plan.order.reruns();
         let earlier = reruns.iter().find_map(|rerun| unfinished::find(db, project, rerun).transpose()).transpose()?;
         let earlier = earlier.map(|id| receipts::get(db, &id)).transpose()?.map(|stored| stored.receipt);
         let mut receipt = initial::of(change, &plan, earlier.as_ref())?;

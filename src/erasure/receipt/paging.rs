@@ -33,7 +33,8 @@ impl Issued {
 
 /// Read back from the ledger, so that what is shown is what was stored.
 pub fn first_page(db: &Connection, issued: &[Issued]) -> Result<Vec<ReceiptView>> {
-    let (mut page, mut targets) = (Vec::new(), 0);
+    let mut page = Vec::new();
+    let mut targets = 0;
     for Issued { forget_id, line, call } in issued {
         let view = ReceiptView::of(db, receipts::get(db, forget_id)?)?.made_by(db, call.clone(), *line)?;
         targets += view.receipt.detail.target_ids.len();

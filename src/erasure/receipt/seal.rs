@@ -16,7 +16,8 @@ use crate::proof::receipt::{Mode, Receipt, Status, StoreReport, unite};
 /// The journal's leaves of the ledger and of all that stores have committed, whose rows it counts.
 pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
     recall(db, receipt)?;
-    let (reports, mut leaves) = (&mut receipt.detail.stores, Vec::new());
+    let reports = &mut receipt.detail.stores;
+    let mut leaves = Vec::new();
     reports.iter_mut().for_each(|report| report.rows_deleted.clear());
     journal::each_leaf(db, &receipt.forget_id, |place, leaf| {
         if let Some(place) = place {
@@ -35,7 +36,8 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
 /// Adds what earlier passes left and the last could not see: rows that were found through others that have
 /// gone since, and files that a store's name no longer leads to.
 fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> Result<()> {
-    let (earlier, detached) = (journal::reports(db, forget_id)?, unfinished::detached_stores(db, forget_id)?);
+    let earlier = journal::reports(db, forget_id)?;
+    let detached = unfinished::detached_stores(db, forget_id)?;
     for report in &mut detail.stores {
         let name = report.name.clone();
         earlier.iter().filter(|earlier| earlier.name == name).for_each(|earlier| report.recall(earlier));

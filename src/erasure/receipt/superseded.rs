@@ -12,7 +12,8 @@ use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Receipt, StoreReport};
 
 pub fn finish(change: &mut Change<'_>) -> Result<()> {
-    let (db, stopped) = (change.db, receipts::unfinished(change.db)?);
+    let db = change.db;
+    let stopped = receipts::unfinished(change.db)?;
     let Some(oldest) = stopped.first() else { return Ok(()) };
     let later = receipts::deletions_since(db, oldest)?;
     let mut latest_of: HashMap<_, &Receipt> = HashMap::new();

@@ -74,7 +74,8 @@ impl Call {
 impl ReceiptView {
     pub fn of(db: &Connection, stored: Stored) -> Result<Self> {
         let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
-        let (leftovers, standing) = (explain::of(&receipt.detail), Standing::of(db, &receipt.forget_id)?);
+        let leftovers = explain::of(&receipt.detail);
+        let standing = Standing::of(db, &receipt.forget_id)?;
         let stores = &mut receipt.detail.stores;
         stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::Complete));
         scrub_limits.show_in(stores);
@@ -83,7 +84,9 @@ impl ReceiptView {
             store.scrub = Some(ScrubState::Pending);
         }
         let out_of_reach = scrub_limits.ledger;
-        let (alias_ids, call, awaiting_access) = (Vec::new(), Call::default(), Vec::new());
+        let alias_ids = Vec::new();
+        let call = Call::default();
+        let awaiting_access = Vec::new();
         Ok(Self {
             receipt,
             scrub,

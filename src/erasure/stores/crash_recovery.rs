@@ -27,7 +27,9 @@ impl Verdicts {
         plan: &StorePlan<'_>,
         drafts: &[Draft],
     ) -> Result<Self> {
-        let (db, mut verdicts, mut without_ticket) = (&writer.ledger.db, Self::default(), Vec::new());
+        let db = &writer.ledger.db;
+        let mut verdicts = Self::default();
+        let mut without_ticket = Vec::new();
         let paths = database.stores.iter().map(|store| (&*store.path, eraser));
         for (path, eraser) in BTreeMap::from_iter(paths.chain(eraser.companions())) {
             for doubt in Doubt::all_at(db, path)? {

@@ -39,7 +39,8 @@ fn stated(db: &Connection, database: &Database<'_>) -> Result<BTreeSet<Reference
 impl StoreHolds {
     /// It reads aliases from stores, so none may be locked.
     pub fn of(ledger: &Ledger, key: &Key, database: &Database<'_>) -> Result<Self> {
-        let (stated, mut by_store) = (stated(&ledger.db, database)?, BTreeMap::<_, Held>::new());
+        let stated = stated(&ledger.db, database)?;
+        let mut by_store = BTreeMap::<_, Held>::new();
         for (store, project) in projects(database) {
             let held = held::in_project(ledger, key, project)?;
             if !held.is_empty() {

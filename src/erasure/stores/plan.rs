@@ -95,7 +95,8 @@ impl<'a> Planner<'a> {
 
         let mut shares = selection.shares.iter().zip(mentions);
         let mut reporter = Reporter::new(&writer.ledger.db, reader, holds, &selection.doomed);
-        let (mut parts, mut takers) = (Vec::new(), BTreeMap::<_, Takers<'_>>::new());
+        let mut parts = Vec::new();
+        let mut takers = BTreeMap::<_, Takers<'_>>::new();
         for &(draft, store) in &reached {
             let (targets, own): (Vec<_>, Vec<_>) = claims_of(&(draft, store)).zip(&mut shares).unzip();
             for ((target, _), (share, _)) in targets.into_iter().zip(&own) {

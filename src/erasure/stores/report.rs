@@ -34,11 +34,16 @@ impl<'a> Reporter<'a> {
         shares: &[(&Share, Rows)],
     ) -> Result<(StoreReport, Vec<String>)> {
         let Gaps { uncovered, rows_without_subject, mut out_of_reach, notes } = self.gaps(store, order.selector(""))?;
-        let (mut shared, mut held, mut unchecked) = (Rows::new(), Rows::new(), Rows::new());
-        let (mut histories, mut lacks_history) = (Vec::new(), false);
+        let mut shared = Rows::new();
+        let mut held = Rows::new();
+        let mut unchecked = Rows::new();
+        let mut histories = Vec::new();
+        let mut lacks_history = false;
         let all =
             |part: fn(&Share) -> &Rows| Rows::from_iter(shares.iter().flat_map(|(share, _)| part(share)).cloned());
-        let (kept, newer, undated) = (all(|share| &share.kept), all(|share| &share.newer), all(|share| &share.undated));
+        let kept = all(|share| &share.kept);
+        let newer = all(|share| &share.newer);
+        let undated = all(|share| &share.undated);
         for (share, mentions) in shares {
             let stays =
                 |row: &&_| [self.doomed, &share.held, &kept, &newer, &undated].iter().all(|rows| !rows.contains(row));

@@ -56,7 +56,8 @@ impl<'a> Pass<'a> {
     pub fn through_stores(self, drafts: &mut [Draft]) -> Vec<StoreError> {
         let ledger = &self.writer().ledger;
         let reports = drafts.iter().flat_map(|draft| &draft.receipt.detail.stores);
-        let (mut waiting, mut errors) = (BTreeSet::from_iter(reports.map(|report| report.name.clone())), Vec::new());
+        let mut waiting = BTreeSet::from_iter(reports.map(|report| report.name.clone()));
+        let mut errors = Vec::new();
         let mut rehearsed = Rows::new();
         while let Some(first) = waiting.pop_first() {
             let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
@@ -94,9 +95,10 @@ impl<'a> Pass<'a> {
     fn purge(self, database: &Database<'_>, name: &String, draft: &mut Draft, rehearsed: &mut Rows) -> Result<()> {
         let Origin::Retention(retention) = &draft.order.origin else { return Ok(()) };
         let rows_undated = retention.candidates.undated.clone();
-        let (mut report, mut records) =
-            (StoreReport { name: name.clone(), rows_undated, ..Default::default() }, Vec::new());
-        let (mut portions, mut turn) = (Portions::of(retention.candidates.len()), Instant::now());
+        let mut report = StoreReport { name: name.clone(), rows_undated, ..Default::default() };
+        let mut records = Vec::new();
+        let mut portions = Portions::of(retention.candidates.len());
+        let mut turn = Instant::now();
         while let Some(portion) = portions.current() {
             if turn.elapsed() > TURN {
                 std::thread::sleep(PAUSE);

@@ -90,7 +90,8 @@ impl Holds {
         if is_whole_call && !verdicts.contains(&false) {
             return Ok(Vec::new());
         }
-        let (mut verdicts, mut skipped) = (verdicts.into_iter(), Vec::new());
+        let mut verdicts = verdicts.into_iter();
+        let mut skipped = Vec::new();
         for order in orders.iter_mut() {
             for Target { logged, id, aliases } in order.targets.extract_if(.., |_| verdicts.next() == Some(true)) {
                 let aliases = aliases.into_iter().map(|(_, alias)| alias.id).collect();

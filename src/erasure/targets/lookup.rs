@@ -17,13 +17,15 @@ pub fn survey(change: &Change<'_>, plans: &mut [Plan]) -> Result<()> {
     }
     for (project, plans) in by_project {
         let presence = Presence::open(&change.writer.ledger, &project)?;
-        let (mut named, mut not_in_ledger) = (Vec::new(), Vec::new());
+        let mut named = Vec::new();
+        let mut not_in_ledger = Vec::new();
         for Plan { order, found, .. } in plans.iter().map(|plan| &**plan) {
             named.extend(order.ids().map(|(_, id)| id));
             not_in_ledger
                 .extend(order.ids().filter(|&(target, _)| found[target as usize] == Found::Nothing).map(|(_, id)| id));
         }
-        let (in_stores, mut near) = (presence.in_stores(&not_in_ledger), presence.near_spellings(&named)?);
+        let in_stores = presence.in_stores(&not_in_ledger);
+        let mut near = presence.near_spellings(&named)?;
         for plan in plans {
             for (target, id) in plan.order.ids() {
                 let found = &mut plan.found[target as usize];

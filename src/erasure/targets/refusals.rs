@@ -38,7 +38,9 @@ pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<V
                 .hint("file it with `forgetctl request create`, and have someone else approve it")
         );
     }
-    let (stores, holds, mut refusals) = (attachments::list(change.db, None)?, &mut Holds::default(), Vec::new());
+    let stores = attachments::list(change.db, None)?;
+    let holds = &mut Holds::default();
+    let mut refusals = Vec::new();
     for plan in plans {
         let order = &plan.order;
         let mut of_plan =
@@ -90,7 +92,8 @@ pub fn fact_not_found(id: &str) -> Failure {
 
 /// An id without data is taken for a mistake if a stored one is spelt much like it, unless it was erased before.
 fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<Failure>> {
-    let (project, mut refusals) = (&plan.order.project, Vec::new());
+    let project = &plan.order.project;
+    let mut refusals = Vec::new();
     for (target, id) in plan.order.named_ids() {
         let found = plan.found[target as usize];
         if found == Found::Data {

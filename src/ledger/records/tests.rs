@@ -23,7 +23,9 @@ fn indexed_tables() -> Connection {
 
 #[test]
 fn near_spellings_are_those_that_a_look_at_every_subject_finds() {
-    let (db, mut random, characters) = (indexed_tables(), Rng::with_seed(1), Vec::from_iter(CHARACTERS.chars()));
+    let db = indexed_tables();
+    let mut random = Rng::with_seed(1);
+    let characters = Vec::from_iter(CHARACTERS.chars());
     for _ in 0..6_000 {
         let mut id =
             String::from_iter((0..random.usize(1..5)).map(|_| random.choice(&characters).unwrap())).into_bytes();
@@ -51,7 +53,8 @@ fn near_spellings_are_those_that_a_look_at_every_subject_finds() {
 #[test]
 fn near_spellings_cost_no_more_among_a_hundred_times_the_subjects() {
     let steps_among = |subjects: u32| {
-        let (mut db, steps) = (indexed_tables(), Arc::new(AtomicU64::new(0)));
+        let mut db = indexed_tables();
+        let steps = Arc::new(AtomicU64::new(0));
         let fill = "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?1)
                     INSERT INTO facts SELECT 'p', 'usr_' || n || '@example.com' FROM numbers";
         db.run(fill, [subjects]).unwrap();

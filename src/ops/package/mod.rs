@@ -44,7 +44,8 @@ struct Summary<'a> {
 /// Returns the zip, still without a name, and what is to be logged of it.
 pub fn write(holdings: &Holdings<'_>, request: &str, output: &NewFile) -> Result<(File, Package)> {
     let mut archive = Archive { zip: ZipWriter::new(BufWriter::new(output.scratch()?)), files: HashSet::new() };
-    let (mut page, mut records) = (Page::new(output.scratch()?)?, Spool::new(output.scratch()?));
+    let mut page = Page::new(output.scratch()?)?;
+    let mut records = Spool::new(output.scratch()?);
     let contents = holdings.each(|record| {
         let add = || {
             archive.add_files_of(&record.columns)?;
@@ -66,7 +67,8 @@ pub fn write(holdings: &Holdings<'_>, request: &str, output: &NewFile) -> Result
 }
 
 fn json_of(Record { store, table, columns }: &Record<'_>, is_first: bool) -> String {
-    let (store, table) = (store.map_or(Value::Null, Value::from).to_json(), Value::from(*table).to_json());
+    let store = store.map_or(Value::Null, Value::from).to_json();
+    let table = Value::from(*table).to_json();
     let comma = if is_first { "" } else { "," };
     format!("{comma}\n{{\"store\":{store},\"table\":{table},\"data\":{}}}", columns.to_json())
 }
@@ -122,7 +124,8 @@ impl Archive {
 
 /// Leaves the file at its beginning.
 fn sha256(file: &mut File) -> io::Result<Hash> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
     file.rewind()?;
     while let length @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..length]);

@@ -15,7 +15,8 @@ pub fn omissions(contents: &Contents) -> Vec<String> {
     {
         let place = place(store.as_deref());
         for (table, columns) in columns_withheld {
-            let (columns, table) = (quoted_list(columns), quoted(table));
+            let columns = quoted_list(columns);
+            let table = quoted(table);
             sentences.push(format!("For security, we withheld {columns} from {table} in {place}."));
         }
         if !rows_shared.is_empty() {

@@ -68,7 +68,9 @@ impl Position {
 impl Page {
     pub fn new(spool: File) -> Result<Self> {
         let [conversations, memories, others, details] = Default::default();
-        let (templates, spool, repeats) = (pages::templates()?, Spool::new(spool), Repeats::default());
+        let templates = pages::templates()?;
+        let spool = Spool::new(spool);
+        let repeats = Repeats::default();
         Ok(Self { templates, spool, repeats, conversations, memories, others, details })
     }
 
@@ -77,7 +79,8 @@ impl Page {
     }
 
     pub fn add(&mut self, Record { store, table, columns }: Record<'_>) -> Result<()> {
-        let (place, position) = (store.unwrap_or(LEDGER), Position::of(&columns));
+        let place = store.unwrap_or(LEDGER);
+        let position = Position::of(&columns);
         let Reading { messages, memory, mut rest } = Reading::of(columns);
         let is_told = memory.is_some() || !messages.is_empty();
         if let Some(text) = memory {
@@ -113,12 +116,14 @@ impl Page {
         let name = named.and_then(plain).unwrap_or_default();
         let conversation = self.conversations.number(place, &name);
         let is_snapshot = row.get("checkpoint_ns").is_some();
-        let (are_new, mut details) = (self.repeats.sift(conversation, &messages, is_snapshot), Vec::new());
+        let are_new = self.repeats.sift(conversation, &messages, is_snapshot);
+        let mut details = Vec::new();
         for (mut message, is_new) in messages.into_iter().zip(are_new) {
             if is_new && !message.text.is_empty() {
                 let moment = time_of(&message.rest).filter(|_| !is_snapshot).map_or(of_row.moment, Moment::At);
                 let position = Position { moment, ..of_row };
-                let (speaker, time) = (Serde(message.speaker), position.time().map(Timestamp::to_the_minute));
+                let speaker = Serde(message.speaker);
+                let time = position.time().map(Timestamp::to_the_minute);
                 let span = self.render("message.html", context! { speaker, time, text => &*message.text })?;
                 self.conversations.push(place, &name, position, span);
             }
@@ -187,7 +192,8 @@ impl Sections {
 
     /// The oldest first. A piece is read back only when the template reaches it.
     fn in_order(self, spool: &Arc<File>) -> minijinja::Value {
-        let (Self { numbers, mut pieces }, spool) = (self, Arc::clone(spool));
+        let Self { numbers, mut pieces } = self;
+        let spool = Arc::clone(spool);
         pieces.iter_mut().for_each(|pieces| pieces.sort_by_key(|&(position, _)| position));
         let begun =
             numbers.into_iter().filter_map(|(heading, number)| Some((pieces[number].first()?.0, number, heading)));
@@ -200,8 +206,8 @@ impl Sections {
                     Ok(html) => minijinja::Value::from_safe_string(html),
                     Err(cause) => Error::new(ErrorKind::WriteFailure, cause.to_string()).into(),
                 });
-            let (date, pieces) =
-                (first.time().map(Timestamp::in_words), minijinja::Value::make_one_shot_iterator(pieces));
+            let date = first.time().map(Timestamp::in_words);
+            let pieces = minijinja::Value::make_one_shot_iterator(pieces);
             context! { place => &*place, name => &*name, date, pieces }
         }))
     }

@@ -32,7 +32,8 @@ impl Repeats {
             if !is_snapshot {
                 return has_new_id.unwrap_or(true);
             }
-            let (tally, in_row) = (self.by_words.entry(words).or_default(), in_row.entry(words).or_default());
+            let tally = self.by_words.entry(words).or_default();
+            let in_row = in_row.entry(words).or_default();
             *in_row += 1;
             tally.ids += u32::from(has_new_id == Some(true));
             let is_new = tally.ids.max(*in_row) > tally.shown;

@@ -90,7 +90,9 @@ pub fn report(ledger: &Ledger, project: Option<&str>, period: Days, outputs: &Ou
     let page = outputs.html.map(|path| NewFile::at(path, "html")).transpose()?;
     let folder = outputs.proofs.map(ProofFolder::at).transpose()?;
     // One snapshot, so that each proof is against the report's own checkpoint.
-    let (_snapshot, db, now) = (ledger.snapshot()?, &ledger.db, Timestamp::now());
+    let _snapshot = ledger.snapshot()?;
+    let db = &ledger.db;
+    let now = Timestamp::now();
     projects::covered(db, project)?;
     let mut received = Vec::from_iter(requests::list(db, project)?.into_iter().map(|request| request.state));
     received.retain(|request| period.contains(request.received_at));
@@ -134,10 +136,12 @@ fn months(cases: &[Case]) -> Vec<Month> {
     for Case { request, .. } in cases {
         kinds.entry(request.received_at.date().with_day(1).unwrap_or_default()).or_default().push(request.kind);
     }
-    let (first, last) = (kinds.keys().next().copied(), kinds.keys().next_back().copied());
+    let first = kinds.keys().next().copied();
+    let last = kinds.keys().next_back().copied();
     let month = |start: NaiveDate| {
         let count = |kind| kinds.get(&start).into_iter().flatten().filter(|&&own| own == kind).count();
-        let (erasure, access) = (count(RequestKind::Erasure), count(RequestKind::Access));
+        let erasure = count(RequestKind::Erasure);
+        let access = count(RequestKind::Access);
         Month { month: start.format("%Y-%m").to_string(), received: erasure + access, erasure, access }
     };
     let starts = std::iter::successors(first, |start| start.checked_add_months(Months::new(1)));

@@ -45,7 +45,8 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
         invalid("output", "this is an access request, and its package needs a file").hint("pass --output FILE.zip")
     );
     let output = delivery.output.map(|path| NewFile::at(path, "output")).transpose()?;
-    let (id, project) = (request.state.id.clone(), &*request.state.project_id);
+    let id = request.state.id.clone();
+    let project = &*request.state.project_id;
     let asker = Asker::of(writer, &request, delivery.subjects, delivery.exact)?;
     let subjects = Vec::from_iter(asker.ids.iter().map(String::as_str));
     let holdings = Holdings { ledger: &writer.ledger, project, subjects: &subjects };

@@ -23,7 +23,9 @@ pub struct Asker {
 impl Asker {
     /// `given` has the ids that an erasure has left only as references.
     pub fn of(writer: &Writer, request: &Request, given: &[String], exact: bool) -> Result<Self> {
-        let (ledger, state, project) = (&writer.ledger, &request.state, &request.state.project_id);
+        let ledger = &writer.ledger;
+        let state = &request.state;
+        let project = &request.state.project_id;
         let logged = |id: &String| LoggedId::from(writer.key.subject_ref(project, id));
         let mut erased_ids = ids_when_erased(ledger, state)?;
         let is_known = |reference: LoggedId| state.target_ids.contains(&reference) || erased_ids.contains(&reference);
@@ -31,7 +33,8 @@ impl Asker {
             bail!(invalid("subject", format!("the request does not name {}", quoted(stranger))));
         }
 
-        let (mut ids, mut people) = (Vec::new(), Vec::new());
+        let mut ids = Vec::new();
+        let mut people = Vec::new();
         for (plain, reference) in request.plain_ids.iter().zip(&state.target_ids) {
             let Some(id) = plain.as_ref().or_else(|| given.iter().find(|id| logged(id) == *reference)) else {
                 bail!(

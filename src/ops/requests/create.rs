@@ -112,7 +112,9 @@ fn place<'a>(
             _ => bail!(invalid("id", "a request for orphans names one store")),
         },
         (Keyspace::Records(table), Within::All) => {
-            let (reader, mut placed, mut unplaced) = (Reader::new(change.db, *table)?, Vec::new(), ids);
+            let reader = Reader::new(change.db, *table)?;
+            let mut placed = Vec::new();
+            let mut unplaced = ids;
             for project in projects::all(change.db)? {
                 let found =
                     unplaced.iter().map(|id| Ok(reader.find(&project, id)?.is_some())).collect::<Result<Vec<_>>>()?;
@@ -142,7 +144,8 @@ fn insert(
     project_id: String,
     ids: &[&str],
 ) -> Result<Request> {
-    let (id, received) = (uuid::Uuid::new_v4().to_string(), new.received.unwrap_or(change.now.into()));
+    let id = uuid::Uuid::new_v4().to_string();
+    let received = new.received.unwrap_or(change.now.into());
     projects::remember(change.db, &project_id)?;
     let request = RequestState {
         id: id.clone(),

@@ -43,7 +43,8 @@ fn pending(change: &Change<'_>, id: &str) -> Result<Request> {
 
 /// A pending request that this actor may approve.
 fn approvable(change: &Change<'_>, id: &str) -> Result<Request> {
-    let (request, actor) = (pending(change, id)?, &change.writer.actor);
+    let request = pending(change, id)?;
+    let actor = &change.writer.actor;
     if request.state.created_by == *actor && Policy::FourEyes.state(change.db)?.enabled {
         let message = format!(
             "{} created this request, and the policy four-eyes needs someone else to approve it",

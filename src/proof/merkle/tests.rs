@@ -18,7 +18,8 @@ proptest! {
             stored.push(ours.push(leaf(item)));
             prop_assert_eq!(ours.root().0.to_vec(), theirs.root().as_bytes().to_vec());
         }
-        let (index, size) = (pick.index(items.len()), items.len() as u64);
+        let index = pick.index(items.len());
+        let size = items.len() as u64;
         let mut full = |last: u64, height: u32| Ok::<_, ()>(stored[last as usize][height as usize]);
         let path = inclusion_path(index as u64, size, &mut full).unwrap();
         prop_assert_eq!(Hash::pack(&path), theirs.prove_inclusion(index).as_bytes().to_vec());
@@ -50,7 +51,8 @@ fn agrees_with_published_vectors() {
     for case in inclusion {
         let accepted = (|| {
             let path = case["proof"].as_array().into_iter().flatten().map(hash).collect::<Option<Vec<_>>>()?;
-            let (size, index) = (case["treeSize"].as_u64()?, case["leafIdx"].as_u64()?);
+            let size = case["treeSize"].as_u64()?;
+            let index = case["leafIdx"].as_u64()?;
             Some(includes(hash(&case["root"])?, size, index, hash(&case["leafHash"])?, &path))
         })();
         assert_eq!(accepted != Some(true), case["wantErr"], "{case}");

@@ -34,7 +34,9 @@ impl Format for Index<'_> {
 
     /// Each language and each prefix length has a segment of its own.
     fn add_markers(&self, is_chosen: &dyn Fn(Posting<'_>) -> bool) -> Result<()> {
-        let (db, directory, blocks) = (self.tables.db, self.tables.named("segdir"), self.tables.named("segments"));
+        let db = self.tables.db;
+        let directory = self.tables.named("segdir");
+        let blocks = self.tables.named("segments");
         let leaves = format!(
             "SELECT root, 0 FROM {directory} WHERE rowid = ?1 UNION ALL
              SELECT block, blockid FROM {directory} AS segment
@@ -61,7 +63,8 @@ impl Format for Index<'_> {
     }
 
     fn uncount(&self, row: i64) -> Result<()> {
-        let (db, stat) = (self.tables.db, self.tables.named("stat"));
+        let db = self.tables.db;
+        let stat = self.tables.named("stat");
         let totals: Vec<u8> = db.value(&format!("SELECT value FROM {stat} WHERE id = 0"), [])?;
         let left = self.tables.take_lengths(row, &totals, read, write)?;
         db.run(&format!("UPDATE {stat} SET value = ?1 WHERE id = 0"), [left]).map(drop)
@@ -74,7 +77,8 @@ impl Format for Index<'_> {
 
 impl Index<'_> {
     fn each_node(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let (directory, blocks) = (self.tables.named("segdir"), self.tables.named("segments"));
+        let directory = self.tables.named("segdir");
+        let blocks = self.tables.named("segments");
         let sql = format!("SELECT block FROM {blocks} UNION ALL SELECT root FROM {directory}");
         self.tables.db.each(&sql, [], |row| visit(row.get_ref(0)?.as_bytes_or_null()?.unwrap_or_default()))
     }
@@ -99,7 +103,8 @@ impl Index<'_> {
 
 /// Each term is followed by its list of rows. A node that is no leaf has no postings.
 fn read_leaf(node: &[u8], is_descending: bool, visit: &mut dyn FnMut(Posting<'_>)) -> Option<()> {
-    let (mut at, mut term) = (1, Vec::new());
+    let mut at = 1;
+    let mut term = Vec::new();
     while node.first() == Some(&LEAF) && at < node.len() {
         let is_first = at == 1;
         read_term(node, &mut at, &mut term, is_first, read)?;
@@ -131,7 +136,8 @@ fn read_rows(list: &[u8], term: &[u8], is_descending: bool, visit: &mut dyn FnMu
 fn leaf_of_markers(markers: &[(Vec<u8>, Vec<i64>)], is_descending: bool) -> Vec<u8> {
     let mut leaf = vec![LEAF];
     for (position, (term, rows)) in markers.iter().enumerate() {
-        let (mut list, mut previous): (_, Option<i64>) = (Vec::new(), None);
+        let mut list = Vec::new();
+        let mut previous: Option<i64> = None;
         for &row in rows {
             let step = match previous.replace(row) {
                 None => row,
@@ -151,7 +157,9 @@ fn leaf_of_markers(markers: &[(Vec<u8>, Vec<i64>)], is_descending: bool) -> Vec<
 /// An interior node names its first child. For each block after that one, it has a beginning of
 /// the first term under it.
 fn guides(node: &[u8]) -> Option<Vec<(i64, Vec<u8>)>> {
-    let (mut at, mut term, mut guides) = (1, Vec::new(), Vec::new());
+    let mut at = 1;
+    let mut term = Vec::new();
+    let mut guides = Vec::new();
     if node.first().is_some_and(|&height| height != LEAF) {
         let mut child = read(node, &mut at)? as i64;
         while at < node.len() {

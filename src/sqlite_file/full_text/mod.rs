@@ -87,7 +87,10 @@ impl ShadowTables<'_> {
     fn take_lengths(&self, row: i64, totals: &[u8], read: ReadNumber, write: WriteNumber) -> Result<Vec<u8>> {
         let sql = format!("DELETE FROM {} WHERE rowid = ?1 RETURNING *", self.named("docsize"));
         let lengths: Vec<u8> = self.db.rows(&sql, [row], |row| row.get(1))?.pop().ok_or_else(damaged)?;
-        let (mut total_at, mut length_at, mut taken, mut left) = (0, 0, 1, Vec::new());
+        let mut total_at = 0;
+        let mut length_at = 0;
+        let mut taken = 1;
+        let mut left = Vec::new();
         while let Some(total) = read(totals, &mut total_at) {
             write(&mut left, total.saturating_sub(taken));
             taken = read(&lengths, &mut length_at).unwrap_or(0);

@@ -83,7 +83,8 @@ impl StalePage {
     pub fn mend(&self, old: &[u8]) -> Option<Vec<u8>> {
         let cells = interior_cells(old)?;
         let pointers_end = INTERIOR_HEADER + 2 * cells.len();
-        let (mut page, mut content) = (vec![0; old.len()], old.len());
+        let mut page = vec![0; old.len()];
+        let mut content = old.len();
         for (position, (child, key)) in cells.iter().enumerate() {
             let mut cell = child.to_be_bytes().to_vec();
             varint::write(&mut cell, *self.keys.get(&position).unwrap_or(key) as u64);

@@ -19,7 +19,9 @@ pub fn tidy_leaves(db: &Connection, table: &str, rowids: &[i64]) -> Result<()> {
         return Ok(());
     }
     let root = db.value("SELECT rootpage FROM sqlite_schema WHERE type = 'table' AND name = ?1", [table])?;
-    let (mut pages, mut layout, mut waiting) = (Pages::new(db)?, Layout::default(), vec![(root, rowids, 0)]);
+    let mut pages = Pages::new(db)?;
+    let mut layout = Layout::default();
+    let mut waiting = vec![(root, rowids, 0)];
     while let Some((number, mut rowids, depth)) = waiting.pop() {
         let mut page = pages.with(number, |page| Ok(page.to_vec()))?;
         // Damage is for the sweep to report.

@@ -104,7 +104,8 @@ fn schema_version(db: &Connection) -> Result<i64> {
 /// The erased rows are gone already, so an index that lacks them now will not gain them.
 /// Also returns the version of the schema that was read.
 fn clean_indexes(db: &Connection) -> Result<(BTreeSet<String>, i64)> {
-    let (_snapshot, mut clean) = (db.unchecked_transaction()?, BTreeSet::new());
+    let _snapshot = db.unchecked_transaction()?;
+    let mut clean = BTreeSet::new();
     for table in catalog::tables(db)? {
         if let TableKind::FullText(kind) = table.kind
             && full_text::is_clean(db, &table.name, kind)?

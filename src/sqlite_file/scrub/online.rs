@@ -37,7 +37,8 @@ pub fn sweep(db: &Connection, path: &Path, wait: Duration) -> Result<Report> {
     let mut findings = online.check_unlocked()?;
     let mut most = (BYTES_PER_TURN / page_size).max(findings.count() / MOST_TURNS);
     while findings.count() > 0 {
-        let (backlog, lock) = (findings.count(), online.lock()?);
+        let backlog = findings.count();
+        let lock = online.lock()?;
         let locked_at = Instant::now();
         findings = online.sweep.check(db)?;
         let is_done = online.sweep.write(db, &mut findings, most)?;

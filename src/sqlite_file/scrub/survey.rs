@@ -35,12 +35,15 @@ pub struct Findings {
 impl Survey {
     /// Sketches the main file without SQLite. The caller must forget every page that is in the WAL.
     pub fn of_file(file: &File, page_size: usize) -> Result<Self> {
-        let (count, per_read) = (file.metadata()?.len() as usize / page_size, BYTES_PER_READ / page_size);
-        let (mut sketches, bar) = (vec![None; count + 1], progress::bar("Reading pages", count as u64));
+        let count = file.metadata()?.len() as usize / page_size;
+        let per_read = BYTES_PER_READ / page_size;
+        let mut sketches = vec![None; count + 1];
+        let bar = progress::bar("Reading pages", count as u64);
         let runs = Mutex::new((1..).step_by(per_read).zip(sketches[1..].chunks_mut(per_read)));
         let next_run = || runs.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = || {
-            let (mut bytes, mut layout) = (vec![0; BYTES_PER_READ], Layout::default());
+            let mut bytes = vec![0; BYTES_PER_READ];
+            let mut layout = Layout::default();
             while let Some((first, run)) = next_run() {
                 let bytes = &mut bytes[..run.len() * page_size];
                 // What cannot be read here is read through SQLite, which reports the cause.
@@ -73,7 +76,9 @@ impl Survey {
 
     pub fn check(&mut self, pages: &mut Pages<'_>) -> Result<Findings> {
         self.sketches.resize(pages.count as usize + 1, None);
-        let (mut stained, mut dividers, mut layout) = (Vec::new(), Dividers::new(pages.db)?, Layout::default());
+        let mut stained = Vec::new();
+        let mut dividers = Dividers::new(pages.db)?;
+        let mut layout = Layout::default();
         pages.follow_links(|pages, place @ Place { number, role, .. }, links| {
             let sketch = match &mut self.sketches[number as usize] {
                 Some(sketch) => sketch,

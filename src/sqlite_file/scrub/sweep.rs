@@ -19,7 +19,8 @@ pub fn is_possible(db: &Connection) -> Result<bool> {
 
 /// Holds the write lock throughout.
 pub fn at_once(db: &Connection) -> Result<Report> {
-    let (transaction, mut sweep) = (db.write_transaction()?, Sweep::default());
+    let transaction = db.write_transaction()?;
+    let mut sweep = Sweep::default();
     let mut findings = sweep.check(db)?;
     sweep.write(db, &mut findings, usize::MAX)?;
     transaction.commit()?;
@@ -44,7 +45,8 @@ impl Sweep {
     /// Writes at most `most` pages, and returns whether that was all. The findings are from this same
     /// transaction: the whole file is checked before a write, so damage never leads to one.
     pub fn write(&mut self, db: &Connection, findings: &mut Findings, most: usize) -> Result<bool> {
-        let (mut pages, mut layout) = (Pages::new(db)?, Layout::default());
+        let mut pages = Pages::new(db)?;
+        let mut layout = Layout::default();
         for &(number, role) in findings.stained.iter().take(most) {
             let mut page = pages.with(number, |page| Ok(page.to_vec()))?;
             let is_as_checked = self.survey.has_sketched(number, &Sketch::of(&page, number, &mut layout));

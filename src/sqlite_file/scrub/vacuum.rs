@@ -27,7 +27,8 @@ fn pin_rowids(db: &Connection) -> Result<()> {
         for table in tables.iter().filter(|table| table.kind == TableKind::Ordinary && !table.is_internal()) {
             let has_index = db.any("SELECT 1 FROM pragma_index_list(?1)", [&table.name])?;
             if !has_index && table.primary_key(db)?.is_empty() {
-                let (pin, table) = (identifier(&format!("{PIN}{}", table.name)), identifier(&table.name));
+                let pin = identifier(&format!("{PIN}{}", table.name));
+                let table = identifier(&table.name);
                 db.execute(&format!("CREATE INDEX {pin} ON {table} (0) WHERE 0"), [])?;
             }
         }

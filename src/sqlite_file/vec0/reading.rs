@@ -19,9 +19,11 @@ impl Layout {
             "SELECT slot.rowid, chunk_id, chunk_offset{selected} FROM {} AS slot ORDER BY chunk_id",
             self.shadow("rowids")
         );
-        let (mut loaded, mut blobs) = (None, Vec::new());
+        let mut loaded = None;
+        let mut blobs = Vec::new();
         db.each(&sql, [], |row| {
-            let (chunk, slot): (i64, u16) = (row.get(1)?, row.get(2)?);
+            let chunk: i64 = row.get(1)?;
+            let slot: u16 = row.get(2)?;
             if loaded.replace(chunk) != Some(chunk) {
                 blobs = columns.iter().map(|column| self.blob(db, column, chunk)).collect::<Result<_>>()?;
             }

@@ -53,7 +53,8 @@ impl Layout {
     }
 
     fn zero_free_slots(&self, db: &Connection, blobs: &Chunks, chunk: i64, validity: &[u8]) -> Result<()> {
-        let (table, Chunks { column, bits, .. }) = (self.shadow(&blobs.suffix), blobs);
+        let table = self.shadow(&blobs.suffix);
+        let Chunks { column, bits, .. } = blobs;
         let stored: Vec<u8> = db.value(&format!("SELECT {column} FROM {table} WHERE _rowid_ = ?1"), [chunk])?;
         ensure!(stored.len() == validity.len() * bits, "a chunk is damaged");
         let mut blob = stored.clone();

@@ -56,7 +56,8 @@ pub fn fits(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Vec<
 /// Whether the file has the history of any memory in a mem0 store. `None` if the store has no memory to ask about.
 pub fn is_history_of(given: &str, settings: &Settings, file: &str, timeouts: Timeouts) -> Result<Option<bool>> {
     let (store, mut memories) = open(given, &Settings { preset: Some(Preset::Mem0), ..settings.clone() }, timeouts)?;
-    let (store, mut has_memories) = (Attachment { history: Some(file.to_owned()), ..store }, false);
+    let store = Attachment { history: Some(file.to_owned()), ..store };
+    let mut has_memories = false;
     memories.fit(&store, Map::of(&store)?)?;
     memories.each_id_holder(NAME, &[""], &mut |_| has_memories = true)?;
     let files = mem0_history::open(&[&store], &[], timeouts, |file| backend(&file.path).read(file, timeouts))?;

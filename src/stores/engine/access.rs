@@ -27,10 +27,13 @@ pub fn disclosures<'a>(reader: &dyn Reader, stores: &'a [Attachment], ids: &[&st
         ids.iter().map(move |id| Claim { store: &store.name, selector: Selector::Subject(id), whose: person })
     }));
     let Selection { shares, doomed: mut given, .. } = select_all(reader, &claims)?;
-    let (mut shares, people) = (shares.into_iter().zip(mentions(reader, stores, &claims)?), people(reader, stores)?);
+    let mut shares = shares.into_iter().zip(mentions(reader, stores, &claims)?);
+    let people = people(reader, stores)?;
     let mut disclosures = Vec::new();
     for Attachment { name: store, .. } in stores {
-        let (mut rows, mut shared, mut ownerless) = (Rows::new(), Rows::new(), Rows::new());
+        let mut rows = Rows::new();
+        let mut shared = Rows::new();
+        let mut ownerless = Rows::new();
         for (mut share, mut mentions) in shares.by_ref().take(ids.len()) {
             // An erasure leaves the person's own row while a shared one hangs from it, but it is nobody else's.
             let own = share.shared.extract_if(.., |row| people.contains(&row.table));
@@ -61,7 +64,8 @@ pub fn disclosures<'a>(reader: &dyn Reader, stores: &'a [Attachment], ids: &[&st
 
 /// The tables in which a row stands for one person alone.
 fn people(reader: &dyn Reader, stores: &[Attachment]) -> Result<BTreeSet<Rc<str>>> {
-    let (mut people, mut shared) = (BTreeSet::new(), BTreeSet::new());
+    let mut people = BTreeSet::new();
+    let mut shared = BTreeSet::new();
     for store in stores {
         for role in reader.roles(&store.name)? {
             people.extend(role.is_person.then(|| role.table.clone()));

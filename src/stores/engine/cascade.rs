@@ -25,7 +25,8 @@ impl Family {
     }
 
     fn short_of(reader: &dyn Reader, roots: &Rows, is_kept: impl Fn(&Row) -> bool) -> Result<Self> {
-        let (mut children, mut cascaded) = (HashMap::<_, Vec<_>>::new(), Rows::new());
+        let mut children = HashMap::<_, Vec<_>>::new();
+        let mut cascaded = Rows::new();
         let mut generation: Rows = roots.iter().filter(|row| !is_kept(row)).cloned().collect();
         while !generation.is_empty() {
             for mut link in reader.dependents(&std::mem::take(&mut generation))? {

@@ -35,7 +35,8 @@ pub fn mentions(reader: &dyn Reader, stores: &[Attachment], claims: &[Claim<'_>]
 /// A pattern gives every name that fits it to someone. But `ida_2` and `acme.ida` may be Ida's, though
 /// `{subject}` gives them to others. Returns such rows by the subject's position.
 fn under_other_names(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<HashMap<usize, Rows>> {
-    let (finder, mut names) = (AhoCorasick::new(subjects)?, BTreeSet::new());
+    let finder = AhoCorasick::new(subjects)?;
+    let mut names = BTreeSet::new();
     reader.each_id_holder(store, subjects, &mut |name| {
         let words = finder.find_overlapping_iter(name).filter(|word| is_word(name, word.range()));
         names.extend(

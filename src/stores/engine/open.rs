@@ -25,9 +25,11 @@ impl<'l> Database<'l> {
     pub fn of(ledger: &'l Ledger, store: Attachment) -> Result<Self> {
         store.require_bound(ledger)?;
         let identity = |store: &Attachment| backend(&store.path).identity(store);
-        let (wanted, mut others) = (identity(&store), attachments::list(&ledger.db, None)?);
+        let wanted = identity(&store);
+        let mut others = attachments::list(&ledger.db, None)?;
         others.retain(|other| other.name != store.name && other.is_bound_to(ledger));
-        let (mut stores, mut neighbours) = (vec![store], Vec::new());
+        let mut stores = vec![store];
+        let mut neighbours = Vec::new();
         for other in others {
             let is_same = identity(&other) == wanted
                 && backend(&other.path).confirm_same(&stores[0], &other, Timeouts::of(ledger))?;
@@ -101,7 +103,8 @@ impl Store {
     /// What an erasure of one person's ids would take, were nobody held and nothing kept.
     pub fn share_of(&self, ids: &[&str]) -> Result<Share> {
         let claim = |id| Claim { whose: Selector::Subject(ids[0]), ..Claim::new(&self.name, Selector::Subject(id)) };
-        let (claims, mut all) = (Vec::from_iter(ids.iter().copied().map(claim)), Share::default());
+        let claims = Vec::from_iter(ids.iter().copied().map(claim));
+        let mut all = Share::default();
         for mut share in select::select_all(&*self.reader, &claims)?.shares {
             all.taken.append(&mut share.taken);
             all.shared.append(&mut share.shared);

@@ -22,7 +22,8 @@ impl Store {
         rows: &Rows,
         mut visit: impl FnMut(&Row, RecordName, Content) -> Result<()>,
     ) -> Result<()> {
-        let (roles, mut traces) = (self.reader.roles(&self.name)?, Vec::new());
+        let roles = self.reader.roles(&self.name)?;
+        let mut traces = Vec::new();
         self.reader.each_row(rows, &mut |row, content| {
             let Some(original) = self.reader.original(&self.name, row)? else {
                 return visit(row, self.name_of(&roles, row, &content), content);

@@ -19,7 +19,8 @@ use crate::stores::map::{self, invalid};
 pub fn expiring(roles: &[Role]) -> Result<Vec<&Role>> {
     let named = |table: &str| roles.iter().find(|role| *role.table == *table);
     let ancestors = |role: &'_ Role, with_loose: bool| {
-        let (mut found, mut waiting) = (BTreeSet::new(), vec![role.table.clone()]);
+        let mut found = BTreeSet::new();
+        let mut waiting = vec![role.table.clone()];
         while let Some(table) = waiting.pop() {
             let Some(child) = named(&table) else { continue };
             let parents = child.parents.iter().chain(child.loose_parents.iter().filter(|_| with_loose));
@@ -167,7 +168,10 @@ pub fn select_idle<'a>(
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
     let family = Family::deletable(reader, &roots)?;
     let times = reader.times(store, &family.descend(roots, |_| true))?;
-    let (mut share, mut due, mut going, mut rows_read) = (Share::default(), Vec::new(), Vec::new(), 0);
+    let mut share = Share::default();
+    let mut due = Vec::new();
+    let mut going = Vec::new();
+    let mut rows_read = 0;
     for (claim, matched) in claims.iter().zip(matched) {
         let rows = family.descend(matched.rows, |_| true);
         rows_read += rows.len();
@@ -188,7 +192,8 @@ pub fn select_idle<'a>(
         }
     }
     (share.kept, share.taken) = Rows::from_iter(going).into_iter().partition(|row| reader.keep(&row.table).is_some());
-    let (doomed, overwritten) = (share.taken.clone(), reader.not_overwritten(&share.kept)?);
+    let doomed = share.taken.clone();
+    let overwritten = reader.not_overwritten(&share.kept)?;
     Ok(Idle { selection: Selection { shares: vec![share], doomed, overwritten, family }, claims: due, rows_read })
 }
 

@@ -77,9 +77,12 @@ fn select_with(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared, heeds
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
     let family = if heeds_keep { Family::deletable(reader, &roots)? } else { Family::whole(reader, &roots)? };
     drop(roots);
-    let (with_owner, of_claimant) = (reader.with_owner(&family.cascaded)?, by_claimant(claims, &matched));
+    let with_owner = reader.with_owner(&family.cascaded)?;
+    let of_claimant = by_claimant(claims, &matched);
 
-    let (mut shares, mut doomed, mut kept) = (Vec::new(), Rows::new(), Rows::new());
+    let mut shares = Vec::new();
+    let mut doomed = Rows::new();
+    let mut kept = Rows::new();
     for (claim, matched) in claims.iter().zip(matched) {
         let own = &of_claimant[&claim.whose];
         let mut leaving = Leaving { family: &family, own, spared, awaited: Rows::new(), owned: Some(&with_owner) };
@@ -87,7 +90,9 @@ fn select_with(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared, heeds
             require_one_owner(reader, claim.store, (table, id), &family.descend(matched.rows.clone(), |_| true))?;
             leaving.owned = None;
         }
-        let (staying, mut share, mut going) = (leaving.settle(reader, claim.store)?, Share::default(), Rows::new());
+        let staying = leaving.settle(reader, claim.store)?;
+        let mut share = Share::default();
+        let mut going = Rows::new();
         for row in matched.rows {
             match staying.get(&row) {
                 Some(Stays::Held) => share.held.insert(row),
@@ -141,7 +146,8 @@ impl Selection {
         let Some(Link { parent, child, .. }) = self.family.obstacle(&self.doomed, &self.overwritten) else {
             return Ok(());
         };
-        let (children, parents) = (quoted(&child.table), quoted(&parent.table));
+        let children = quoted(&child.table);
+        let parents = quoted(&parent.table);
         if reader.keep(&child.table).is_some() {
             bail!(
                 "rows of {children} are kept, and point at a row of {parents} that is to go: \
@@ -224,7 +230,8 @@ impl Leaving<'_> {
     /// A row also stays if deleting it would take or change a row that must, or could not be done without that.
     fn staying(&self) -> HashMap<Row, Stays> {
         let reach = self.family.descend(self.own.rows.clone(), |_| true);
-        let (mut parents, mut waiting) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        let mut parents = HashMap::<_, Vec<_>>::new();
+        let mut waiting = Vec::new();
         for row in &reach {
             waiting.extend(self.reason(row).map(|reason| (row, reason)));
             for Link { child, tie, .. } in self.family.links_of(row) {

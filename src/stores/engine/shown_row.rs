@@ -15,7 +15,8 @@ pub struct ShownRow {
 
 impl ShownRow {
     pub fn of(reader: &dyn Reader, row: &Row, content: Content) -> Self {
-        let (mut columns, mut withheld) = (decode::decode(&content.json), BTreeSet::new());
+        let mut columns = decode::decode(&content.json);
+        let mut withheld = BTreeSet::new();
         let secrets = reader.secret_columns(row);
         if let Value::Map(entries) = &mut columns {
             entries.retain_mut(|(name, value)| {

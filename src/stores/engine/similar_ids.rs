@@ -18,7 +18,8 @@ const MOST_PIECES: usize = 16;
 
 pub fn near(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<Vec<String>> {
     let folded: HashSet<_> = subjects.iter().map(|subject| fold(subject)).collect();
-    let (finder, mut candidates) = (AhoCorasick::new(&folded)?, BTreeSet::new());
+    let finder = AhoCorasick::new(&folded)?;
+    let mut candidates = BTreeSet::new();
     reader.each_id_holder(store, subjects, &mut |value| {
         let (text, origins) = fold_in_place(value);
         let found = finder.find_overlapping_iter(&text).map(|found| (origins[found.start()], origins[found.end()]));
@@ -46,7 +47,8 @@ pub fn near(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<Vec<S
 
 /// The text folded character by character, and for each of its bytes and its end, where that came from.
 fn fold_in_place(value: &str) -> (String, Vec<usize>) {
-    let (mut text, mut origins) = (String::with_capacity(value.len()), Vec::with_capacity(value.len() + 1));
+    let mut text = String::with_capacity(value.len());
+    let mut origins = Vec::with_capacity(value.len() + 1);
     for (at, character) in value.char_indices() {
         if character.is_ascii() {
             text.push(character.to_ascii_lowercase());

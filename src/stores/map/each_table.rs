@@ -86,7 +86,8 @@ impl EachTable {
         let wholes = Vec::from_iter(tables.iter().filter(is_its_whole));
         let has_subject = has_column(&self.subject_column);
         let guard = if has_subject { format!("{} AND ", self.names_nobody()) } else { String::new() };
-        let (own, theirs) = (column_list(part.on.keys()), column_list(part.on.values()));
+        let own = column_list(part.on.keys());
+        let theirs = column_list(part.on.values());
         let through = |Whole { sql_name, rule, .. }: &&Whole<'_>| {
             Some(format!("{guard}({own}) IN (SELECT {theirs} FROM {sql_name} WHERE {})", rule.condition.as_ref()?))
         };
@@ -105,7 +106,8 @@ impl EachTable {
     }
 
     fn has_no_owner_in(&self, whole: &Whole<'_>, part: &Part) -> String {
-        let (parent, child) = (without_schema(whole.name), without_schema(&part.table));
+        let parent = without_schema(whole.name);
+        let child = without_schema(&part.table);
         let equals =
             |(own, its): (&String, &String)| format!("{parent}.{} = {child}.{}", identifier(its), identifier(own));
         let join = Vec::from_iter(part.on.iter().map(equals)).join(" AND ");

@@ -30,7 +30,8 @@ pub fn of<'s>(subjects: &HashSet<&'s str>, folder: &impl Folder) -> Result<HashM
         Ok(())
     })?;
 
-    let (listed, table) = (Vec::from_iter(subjects.iter().copied()), Rc::from(COLLECTIONS));
+    let listed = Vec::from_iter(subjects.iter().copied());
+    let table = Rc::from(COLLECTIONS);
     let finder = AhoCorasick::new(&listed)?;
     for collection in folder.collections() {
         for label in &collection.labels {

@@ -122,7 +122,8 @@ impl<F: Folder> Reader for Session<F> {
     }
 
     fn gaps(&self, store: &str, selector: Selector<'_>, _: &Rows) -> Result<Gaps> {
-        let (store, mut gaps) = (self.store(store)?, Gaps { notes: self.folder.notes(), ..Gaps::default() });
+        let store = self.store(store)?;
+        let mut gaps = Gaps { notes: self.folder.notes(), ..Gaps::default() };
         if let Selector::Subject(_) = selector {
             gaps.uncovered = self.folder.uncovered()?;
             gaps.rows_without_subject = self.count_without_subject(store);

@@ -18,7 +18,8 @@ pub fn of(doomed: &Rows) -> Result<String> {
 
 /// They went together or not at all, so the majority decides where the application has changed some.
 pub fn shows_committed(ticket: &str, folder: &impl Folder) -> Result<bool> {
-    let (witnesses, mut standing) = (serde_json::from_str::<HashSet<String>>(ticket)?, 0);
+    let witnesses = serde_json::from_str::<HashSet<String>>(ticket)?;
+    let mut standing = 0;
     folder.each_record(&mut |record| {
         standing += usize::from(witnesses.contains(&digest(&record.row)?));
         Ok(())

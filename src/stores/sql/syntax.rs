@@ -29,7 +29,8 @@ fn is_word_part(character: char) -> bool {
 
 /// Leaves out spaces and comments.
 pub fn tokens(sql: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut at = 0;
     while let Some(first) = sql[at..].chars().next() {
         let rest = &sql[at..];
         let through = |closing: &str, from: usize| {
@@ -43,7 +44,8 @@ pub fn tokens(sql: &str) -> Vec<Token<'_>> {
             '/' if is_comment => through("*/", 2),
             '\'' | '"' | '`' => {
                 // A doubled quote does not end it.
-                let (quote, mut end) = (&rest[..1], 0);
+                let quote = &rest[..1];
+                let mut end = 0;
                 while rest[end..].starts_with(quote) {
                     end = through(quote, end + 1);
                 }
@@ -69,7 +71,8 @@ pub fn bracketed(sql: &str) -> String {
 
 /// Puts SQL in the place of each parameter for which `replacement` gives some.
 pub fn with_parameters(sql: &str, replacement: impl Fn(&str) -> Option<String>) -> String {
-    let (mut out, mut copied) = (String::new(), 0);
+    let mut out = String::new();
+    let mut copied = 0;
     for token in tokens(sql).into_iter().filter(|token| token.text.starts_with(':')) {
         if let Some(replacement) = replacement(token.text) {
             out.extend([&sql[copied..token.at], &replacement]);
@@ -90,13 +93,15 @@ pub fn compared_with<'s>(sql: &'s str, parameter: &str) -> Option<&'s str> {
     let is_more = |token: &Token| {
         ["AND", "OR", "NOT", "SELECT", "ANY", "=", "<", "!", ":subject", ":pattern"].iter().any(|word| token.is(word))
     };
-    let (first, last) = (other.first()?, other.last()?);
+    let first = other.first()?;
+    let last = other.last()?;
     (!other.iter().any(is_more) && !last.is(">")).then(|| &sql[first.at..last.end()])
 }
 
 /// Whether a condition can be met in more than one way, other than inside one subquery.
 pub fn has_alternatives(sql: &str) -> bool {
-    let (tokens, mut in_subquery) = (tokens(sql), Vec::new());
+    let tokens = tokens(sql);
+    let mut in_subquery = Vec::new();
     tokens.iter().enumerate().any(|(position, token)| {
         if token.is("(") {
             in_subquery.push(tokens.get(position + 1).is_some_and(|next| next.is("SELECT")));
@@ -117,7 +122,8 @@ pub fn for_anyone(sql: &str, any_pattern: &str) -> Option<String> {
     if is_negated || tokens.iter().any(|token| token.is("LIMIT") || token.is("EXCEPT") || token.is("CASE")) {
         return None;
     }
-    let (mut edits, mut open_brackets) = (BTreeMap::new(), Vec::new());
+    let mut edits = BTreeMap::new();
+    let mut open_brackets = Vec::new();
     for (position, token) in tokens.iter().enumerate() {
         if token.is("(") {
             open_brackets.push(position);
@@ -136,7 +142,8 @@ pub fn for_anyone(sql: &str, any_pattern: &str) -> Option<String> {
             }
         }
     }
-    let (mut out, mut copied) = (String::new(), 0);
+    let mut out = String::new();
+    let mut copied = 0;
     for (start, (end, replacement)) in edits {
         out.extend([&sql[copied..start], replacement]);
         copied = end;

@@ -18,9 +18,12 @@ pub(super) fn tell(body: &mut Body, ledger: &Ledger, request: &RequestState, for
     let stored = receipts::get(&ledger.db, forget_id)?;
     // A view would mix the scrub's limits with the live data that was not reached.
     let receipt = stored.receipt.clone();
-    let (view, detail, day) = (ReceiptView::of(&ledger.db, stored)?, &receipt.detail, decided_on(request));
+    let view = ReceiptView::of(&ledger.db, stored)?;
+    let detail = &receipt.detail;
+    let day = decided_on(request);
 
-    let (erased, is_partial) = (erased(&receipt), detail.stated_coverage() == Coverage::Partial);
+    let erased = erased(&receipt);
+    let is_partial = detail.stated_coverage() == Coverage::Partial;
     if is_partial {
         body.say("We met your request only in part.");
     }
@@ -34,7 +37,8 @@ pub(super) fn tell(body: &mut Body, ledger: &Ledger, request: &RequestState, for
             "Another erasure of the same data, which has a receipt of its own, did what this one had left undone.",
         );
     } else if detail.deleted_count > 0 && detail.not_found_count > 0 {
-        let (missing, all) = (detail.not_found_count, detail.target_ids.len() + detail.skipped_held.len());
+        let missing = detail.not_found_count;
+        let all = detail.target_ids.len() + detail.skipped_held.len();
         body.say(format!("For {missing} of the {all} identifiers in your request we found nothing to erase."));
     }
     let aliases = detail.aliases.values().map(|ids| ids.len() as u64).sum();
@@ -107,7 +111,8 @@ fn left(detail: &Detail) -> Vec<String> {
 }
 
 fn left_in(report: &StoreReport) -> Vec<String> {
-    let (place, mut items) = (place(Some(&report.name)), Vec::new());
+    let place = place(Some(&report.name));
+    let mut items = Vec::new();
     for (table, &count) in &report.rows_kept {
         let reason =
             report.kept_reasons.get(table).map(|reason| format!(" The reason is: {reason}")).unwrap_or_default();

@@ -41,7 +41,8 @@ pub struct Letter {
 }
 
 pub fn reply(ledger: &Ledger, id: &str) -> Result<Letter> {
-    let (request, mut body) = (requests::get(&ledger.db, id)?, Body::default());
+    let request = requests::get(&ledger.db, id)?;
+    let mut body = Body::default();
     let state = &request.state;
     let rerun = Rerun::Request(state.id.clone());
     let stage = match state.status {
@@ -67,7 +68,8 @@ pub fn reply(ledger: &Ledger, id: &str) -> Result<Letter> {
     let due =
         if state.status == RequestStatus::Pending { format!("\nDue: {}", state.due_at.day()) } else { String::new() };
     body.paragraphs.push(format!("Reference: {}\nReceived: {}{due}", state.id, state.received_at.day()));
-    let (subject, text) = (format!("Your request {wish}"), body.paragraphs.join("\n\n"));
+    let subject = format!("Your request {wish}");
+    let text = body.paragraphs.join("\n\n");
     Ok(Letter { id: request.state.id, state: stage, subject, text, warnings: body.warnings })
 }
 

@@ -14,7 +14,8 @@ const HEADER: usize = 4;
 const FULL: usize = 4_000;
 
 pub fn first_term(leaf: &[u8]) -> Option<Vec<u8>> {
-    let (mut start, mut term) = (varint::read(leaf, &mut u16_at(leaf, 2)?)? as usize, Vec::new());
+    let mut start = varint::read(leaf, &mut u16_at(leaf, 2)?)? as usize;
+    let mut term = Vec::new();
     read_term(leaf, &mut start, &mut term, true, varint::read)?;
     Some(term)
 }
@@ -34,9 +35,11 @@ impl<'a> Reader<'a> {
 
     /// `None` means that the leaf is damaged.
     pub fn read(&mut self, leaf: &[u8]) -> Option<()> {
-        let (first_row, footer) = (u16_at(leaf, 0)?, u16_at(leaf, 2)?);
+        let first_row = u16_at(leaf, 0)?;
+        let footer = u16_at(leaf, 2)?;
         let (body, distances) = leaf.split_at_checked(footer)?;
-        let (mut at, mut starts) = (0, Vec::new());
+        let mut at = 0;
+        let mut starts = Vec::new();
         while at < distances.len() {
             starts.push((varint::read(distances, &mut at)? as usize).checked_add(*starts.last().unwrap_or(&0))?);
         }
@@ -46,7 +49,8 @@ impl<'a> Reader<'a> {
         }
         for (position, bounds) in starts.windows(2).enumerate() {
             self.end_term();
-            let (entry, mut at) = (body.get(bounds[0]..bounds[1])?, 0);
+            let entry = body.get(bounds[0]..bounds[1])?;
+            let mut at = 0;
             read_term(entry, &mut at, &mut self.term, position == 0, varint::read)?;
             self.term_lacks_rows = true;
             self.read_rows(&entry[at..])?;
@@ -62,7 +66,8 @@ impl<'a> Reader<'a> {
 
     /// The last row's positions may go on in the next leaf, whose header steps over them.
     fn read_rows(&mut self, list: &[u8]) -> Option<()> {
-        let (mut at, mut row) = (0, 0_i64);
+        let mut at = 0;
+        let mut row = 0_i64;
         while at < list.len() {
             row = row.wrapping_add(varint::read(list, &mut at)? as i64);
             let claim = if self.has_positions { skip_positions(list, &mut at)? } else { skip_flags(list, &mut at) };

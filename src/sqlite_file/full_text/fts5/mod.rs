@@ -41,7 +41,8 @@ impl Format for Index<'_> {
     }
 
     fn has_stale_guides(&self, is_live: &dyn Fn(i64) -> bool) -> Result<bool> {
-        let (db, data) = (self.tables.db, self.tables.named("data"));
+        let db = self.tables.db;
+        let data = self.tables.named("data");
         let mut is_stale = db.any(&format!("SELECT 1 FROM {data} WHERE {IS_TOMBSTONE}"), [])?;
         db.each(&format!("SELECT block FROM {data} WHERE {IS_ROW_GUIDE}"), [], |row| {
             is_stale |= !guided_rows(row.get_ref(0)?.as_bytes()?).ok_or_else(damaged)?.into_iter().all(is_live);
@@ -53,7 +54,8 @@ impl Format for Index<'_> {
             self.tables.named("idx")
         );
         db.each(&guides, [], |row| {
-            let (prefix, leaf) = (row.get_ref(0)?.as_bytes()?, row.get_ref(1)?.as_bytes_or_null()?);
+            let prefix = row.get_ref(0)?.as_bytes()?;
+            let leaf = row.get_ref(1)?.as_bytes_or_null()?;
             is_stale |= !leaf.and_then(leaf::first_term).is_some_and(|term| term.starts_with(prefix));
             Ok(())
         })?;
@@ -116,7 +118,9 @@ impl Index<'_> {
 
 /// After a byte of flags and a page number come a rowid, and the steps to each next one.
 fn guided_rows(page: &[u8]) -> Option<Vec<i64>> {
-    let (mut at, mut row, mut rows) = (1, 0_i64, Vec::new());
+    let mut at = 1;
+    let mut row = 0_i64;
+    let mut rows = Vec::new();
     varint::read(page, &mut at)?;
     while at < page.len() {
         row = row.wrapping_add(varint::read(page, &mut at)? as i64);
@@ -129,12 +133,15 @@ fn guided_rows(page: &[u8]) -> Option<Vec<i64>> {
 fn only_segment(structure: &[u8]) -> Option<(u64, Segment)> {
     let mut at = 0;
     let mut next = || varint::read(structure, &mut at);
-    let (_levels, segments, pages_written) = (next()?, next()?, next()?);
+    let _levels = next()?;
+    let segments = next()?;
+    let pages_written = next()?;
     if segments != 1 {
         return None;
     }
     loop {
-        let (_being_merged, on_level) = (next()?, next()?);
+        let _being_merged = next()?;
+        let on_level = next()?;
         if on_level > 0 {
             return Some((pages_written, Segment { id: next()?, first_page: next()?, last_page: next()? }));
         }
@@ -143,7 +150,10 @@ fn only_segment(structure: &[u8]) -> Option<(u64, Segment)> {
 
 /// Writes a structure whose segments, oldest first, are all on one level.
 fn one_level(pages_written: u64, segments: &[Segment]) -> Vec<u8> {
-    let (levels, count, being_merged, mut structure) = (1, segments.len() as u64, 0, Vec::new());
+    let levels = 1;
+    let count = segments.len() as u64;
+    let being_merged = 0;
+    let mut structure = Vec::new();
     let places = segments.iter().flat_map(|segment| [segment.id, segment.first_page, segment.last_page]);
     for number in [levels, count, pages_written, being_merged, count].into_iter().chain(places) {
         varint::write(&mut structure, number);

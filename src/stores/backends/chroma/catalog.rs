@@ -90,7 +90,8 @@ pub fn collections(db: &Connection) -> Result<BTreeMap<String, Segments>> {
     {
         let name = name.strip_prefix(DEFAULT_DATABASE).unwrap_or(&name);
         let read = || -> Result<Segments> {
-            let (schema, config): (Json, Json) = (serde_json::from_str(&schema)?, serde_json::from_str(&config)?);
+            let schema: Json = serde_json::from_str(&schema)?;
+            let config: Json = serde_json::from_str(&config)?;
             let vector = segment(db, &id, VECTOR_SEGMENT)?;
             Ok(Segments {
                 collection: Collection { name: name.into(), labels: labels(db, &id, name, &schema)? },

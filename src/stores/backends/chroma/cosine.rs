@@ -28,7 +28,8 @@ fn length_of(vector: impl Iterator<Item = f32>) -> f32 {
 
 /// Of the numbers that normalise to this one, those nearest to zero and furthest from it.
 fn sources(number: f32, length: f32) -> [f32; 2] {
-    let (guess, inverse) = (number.abs() * length, 1.0 / (length + TINY));
+    let guess = number.abs() * length;
+    let inverse = 1.0 / (length + TINY);
     let near = [guess.next_down().next_down(), guess.next_down(), guess, guess.next_up(), guess.next_up().next_up()];
     let fitting = || near.into_iter().filter(|source| source.is_normal() && source * inverse == number.abs());
     [fitting().next(), fitting().next_back()].map(|source| source.unwrap_or(guess).copysign(number))

@@ -25,7 +25,8 @@ enum Place {
 impl CurrentVectors {
     pub fn find(db: &Connection, folder: &Path, segments: &Segments) -> Result<Self> {
         let index = Index::open(&folder.join(&segments.vector), segments.dimension.unwrap_or(0))?;
-        let (mut places, mut progress) = (HashMap::new(), 0);
+        let mut places = HashMap::new();
+        let mut progress = 0;
         if let Some(saved) = index.as_ref().map(Index::saved).transpose()?.flatten() {
             progress = queue::progress(db, &segments.vector)?.or(saved.progress).unwrap_or(0);
             places.extend(saved.nodes.into_iter().map(|(id, node)| (id, Place::Node(node))));

@@ -90,7 +90,8 @@ impl Index {
             })?;
         }
         reading(&self.folder, LINKS, |file| {
-            let (length, mut end) = (file.metadata()?.len(), 0);
+            let length = file.metadata()?.len();
+            let mut end = 0;
             let mut lists = BufReader::new(file);
             for _ in 0..self.header.count {
                 let mut size = [0; 4];
@@ -126,7 +127,8 @@ impl Index {
     }
 
     fn live_nodes(&self, file: &File) -> Result<HashMap<i128, u64>> {
-        let (Header { count, stride, label_at, .. }, mut by_label) = (&self.header, HashMap::new());
+        let Header { count, stride, label_at, .. } = &self.header;
+        let mut by_label = HashMap::new();
         for node in 0..*count {
             let [marks] = bytes_at(file, node * stride + MARKS_AT)?;
             if marks & 1 == 0 {

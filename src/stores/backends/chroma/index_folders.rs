@@ -47,7 +47,8 @@ impl IndexFolder {
     /// Zeroing a file must not reach a backup that shares it, nor anything that is not Chroma's.
     pub fn require_removable(&self) -> Result<()> {
         for path in [&self.path].into_iter().chain(&self.files) {
-            let (metadata, shown) = (path.symlink_metadata()?, path.display());
+            let metadata = path.symlink_metadata()?;
+            let shown = path.display();
             ensure!(!metadata.is_symlink(), "{shown} is a link, and an erasure would have to remove it");
             ensure!(is_writable(path), "this account cannot write {shown}");
             if *path != self.path {

@@ -51,7 +51,8 @@ impl Chroma {
 
 /// Returns whether it is certain that no Chroma runs.
 fn require_erasable(db: &Connection, folder: &Path) -> Result<bool> {
-    let (database, indexes) = (folder.join(DATABASE), index_folders::list(folder)?);
+    let database = folder.join(DATABASE);
+    let indexes = index_folders::list(folder)?;
     sqlite_file::require_safe_to_write(db, &database)?;
     indexes.iter().try_for_each(|index| index.require_removable())?;
     let files: Vec<_> = indexes.into_iter().flat_map(|index| index.files).chain([database]).collect();
@@ -149,7 +150,9 @@ impl Folder for Chroma {
 
     fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
         rows.iter().try_for_each(|row| {
-            let (db, (segments, vectors), id) = (&self.db, self.collection_of(row)?, key_of(row)?);
+            let db = &self.db;
+            let (segments, vectors) = self.collection_of(row)?;
+            let id = key_of(row)?;
             let metadata = records::metadata(db, records::number(db, segments, id)?)?;
             visit(row, records::content(id, metadata, vectors.get(db, segments, id)?))
         })
@@ -168,7 +171,8 @@ impl Folder for Chroma {
             return Ok(());
         }
         rows.iter().try_for_each(|row| {
-            let ((segments, _), id) = (self.collection_of(row)?, key_of(row)?);
+            let (segments, _) = self.collection_of(row)?;
+            let id = key_of(row)?;
             records::delete(db, records::number(db, segments, id)?)?;
             queue::push(db, segments, id, None)
         })

@@ -64,7 +64,8 @@ impl Fitted {
             pins: Pins::default(),
             is_preset: store.preset.is_some(),
         };
-        let (mut rules, schema) = (BTreeMap::new(), quoted(&fitted.options.schema));
+        let mut rules = BTreeMap::new();
+        let schema = quoted(&fitted.options.schema);
         for (name, rule) in map.tables {
             match fitted.table(session, &name) {
                 Some(table) => _ = rules.insert(table.oid, rule),
@@ -120,7 +121,8 @@ impl Fitted {
         let sources = self.inspect(session, query, None)?.sources;
         let statement = self.compile(session, &format!("SELECT * FROM {} AS lookup", bracketed(query)))?;
         let columns = statement.columns().iter().map(|column| column.name().to_owned()).collect();
-        let (opening, name) = (if self.prefix.is_empty() { "WITH" } else { "," }, name.to_ascii_lowercase());
+        let opening = if self.prefix.is_empty() { "WITH" } else { "," };
+        let name = name.to_ascii_lowercase();
         // Merged into each query, it can use the indexes of the tables that it reads.
         self.prefix += &format!("{opening} {} AS NOT MATERIALIZED {} ", identifier(&name), bracketed(query));
         self.lookups.push(Lookup { name, columns, sources });
@@ -255,7 +257,8 @@ impl Fitted {
         let scope = Scope { catalog: &session.catalog, schemas: &self.schemas, lookups: &self.lookups };
         // `a IN (SELECT a FROM t)` compiles though `t` has no `a`, and is then true for every row.
         for subquery in sql_text::in_selects(sql) {
-            let (inner, column) = (scope.reads(subquery.query, None), syntax::unquoted(subquery.column));
+            let inner = scope.reads(subquery.query, None);
+            let column = syntax::unquoted(subquery.column);
             ensure!(
                 inner.sources.is_empty() || inner.columns.iter().any(|read| read.column == column),
                 invalid(format!("the table of a subquery has no column {}", quoted(&column)))

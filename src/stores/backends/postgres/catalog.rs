@@ -121,7 +121,8 @@ impl Catalog {
 
     /// The table, and all that `next` leads to from it.
     fn reach(&self, from: Oid, next: impl Fn(&Table) -> &[Oid]) -> BTreeSet<Oid> {
-        let (mut reached, mut waiting) = (BTreeSet::new(), vec![from]);
+        let mut reached = BTreeSet::new();
+        let mut waiting = vec![from];
         while let Some(oid) = waiting.pop() {
             if let Some(table) = self.tables.get(&oid)
                 && reached.insert(oid)
@@ -139,7 +140,9 @@ impl Catalog {
 
     /// The tables, with those that their foreign keys cascade to or clear a reference in.
     pub fn changed_by_deletes_from<'a>(&'a self, tables: impl Iterator<Item = &'a Table>) -> BTreeSet<Oid> {
-        let (mut losing, mut cleared, mut waiting) = (BTreeSet::new(), BTreeSet::new(), Vec::from_iter(tables));
+        let mut losing = BTreeSet::new();
+        let mut cleared = BTreeSet::new();
+        let mut waiting = Vec::from_iter(tables);
         while let Some(table) = waiting.pop() {
             for &member in table.members.iter().filter(|member| losing.insert(**member)) {
                 for key in self.foreign_keys.iter().filter(|key| key.parent == member) {

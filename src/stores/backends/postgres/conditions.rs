@@ -61,7 +61,8 @@ impl Setting<'_> {
             all(owners.iter().map(|key| self.lacks_parent(key)).chain(self.names_no_one(condition)))
         });
         // No subject has the empty id.
-        let (is_null, is_empty) = (self.is_null(condition), with_id(condition, "(''::text)"));
+        let is_null = self.is_null(condition);
+        let is_empty = with_id(condition, "(''::text)");
         let unowned = match rule.unowned.as_deref().map(bracketed) {
             None => vec![format!("({is_null} OR {is_empty}) AND {unreached}")],
             Some(stated) if self.is_preset => vec![stated],
@@ -154,7 +155,9 @@ impl Setting<'_> {
     /// Under `a IN (SELECT b FROM t WHERE ...)`, no subject reaches a row whose `a` is not in `t` at all.
     fn stranded(&self, condition: &str) -> Option<String> {
         let subquery = sql_text::in_selects(condition).into_iter().next()?;
-        let ((own, parent), key, table) = (subquery.whole?, subquery.column, self.table.alias());
+        let (own, parent) = subquery.whole?;
+        let key = subquery.column;
+        let table = self.table.alias();
         Some(format!("NOT EXISTS (SELECT FROM {parent} AS \"its parent\" WHERE \"its parent\".{key} = {table}.{own})"))
     }
 }

@@ -156,7 +156,8 @@ impl Session {
 
     /// Runs the map against the table's rows.
     pub(super) fn standing(&self, map: &Fitted, table: &Table) -> Result<TableStanding> {
-        let (shown, mapped) = (map.shown(&table.full_name), map.tables.get(&table.oid));
+        let shown = map.shown(&table.full_name);
+        let mapped = map.tables.get(&table.oid);
         let name = quoted(shown);
         let fails = |error| invalid(format!("the map fails on the rows of {name}: {}", Failure::of(&error).message));
         if let Some(condition) = mapped.and_then(|mapped| mapped.rule.condition.as_deref()) {

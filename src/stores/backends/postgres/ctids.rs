@@ -71,7 +71,8 @@ pub fn columns(alias: &str) -> String {
 }
 
 pub fn read(catalog: &Catalog, result: &postgres::Row, first_column: usize) -> Result<Row> {
-    let (table, ctid): (Oid, &str) = (result.try_get(first_column)?, result.try_get(first_column + 1)?);
+    let table: Oid = result.try_get(first_column)?;
+    let ctid: &str = result.try_get(first_column + 1)?;
     let (page, slot) = ctid.trim_matches(['(', ')']).split_once(',').context("a row has no ctid")?;
     let place = page.parse::<i64>()? << SLOT_BITS | slot.parse::<i64>()?;
     let key = [KeyPart::Integer(table.into()), KeyPart::Integer(place)];

@@ -51,7 +51,8 @@ impl Session {
     }
 
     fn delete_watched(&self, deletion: &Deletion<'_>) -> Result<BTreeSet<Oid>> {
-        let (mut watch, mut rows) = (Watch::begin(self, deletion)?, deletion.doomed.clone());
+        let mut watch = Watch::begin(self, deletion)?;
+        let mut rows = deletion.doomed.clone();
         watch.expect_updates(deletion.overwritten);
         self.overwrite(deletion.overwritten)?;
         for _ in 0..=TRIGGER_ROUNDS {
@@ -81,7 +82,8 @@ impl Session {
         }
         // A trigger may not touch a row that the statement has yet to delete.
         tables.sort_by_key(|(table, _)| !table.triggers.is_empty());
-        let (mut deletes, mut counts) = (Vec::new(), Vec::new());
+        let mut deletes = Vec::new();
+        let mut counts = Vec::new();
         for (at, (table, _)) in tables.iter().enumerate() {
             let condition = among_parameters("own", 2 * at + 1);
             deletes.push(format!("gone{at} AS (DELETE FROM {} AS own WHERE {condition} RETURNING 1)", table.only()));

@@ -54,7 +54,8 @@ impl Session {
         spellings: &Spellings,
         visit: &mut dyn FnMut(&str),
     ) -> Result<()> {
-        let (name, mut last) = (identifier(column), String::new());
+        let name = identifier(column);
+        let mut last = String::new();
         let sql = format!("SELECT {name}::text FROM {table} WHERE {name} > $1 ORDER BY {name} LIMIT 1");
         while let Some(value) = self.db.column::<String>(&sql, &[(&last, Type::TEXT)])?.pop() {
             visit(&value);
@@ -70,7 +71,8 @@ impl Session {
 
     /// Where an index can step from each value to the next, a subject costs one row and not all of theirs.
     fn values(&self, Read { table, column, number }: &Read) -> Result<String> {
-        let (name, parameters) = (identifier(column), [(table as _, Type::TEXT), (number as _, Type::INT2)]);
+        let name = identifier(column);
+        let parameters = [(table as _, Type::TEXT), (number as _, Type::INT2)];
         if *number == 0 || !self.db.value::<bool>(include_str!("is_worth_stepping.sql"), &parameters)? {
             return Ok(format!("SELECT {name} FROM {table}"));
         }

@@ -12,7 +12,8 @@ pub const NOBODY: &str = "6f1c2b7e-nobody-4d0a-9b35";
 
 /// The text as a value of that type. One that cannot be such a value becomes one that no row has.
 pub fn converted(text: &str, type_name: &str) -> Option<String> {
-    let (number, uuid) = ("'^[-+]?[0-9]{1,19}$'", "'^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$'");
+    let number = "'^[-+]?[0-9]{1,19}$'";
+    let uuid = "'^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$'";
     match type_name {
         "int2" | "int4" | "int8" => Some(format!(
             "(CASE WHEN {text} !~ {number} THEN '{0}' WHEN abs({text}::numeric) > {1} THEN '{0}' ELSE {text} END)::int8",

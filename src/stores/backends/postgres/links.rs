@@ -23,7 +23,8 @@ impl Session {
     pub(super) fn links_from(&self, rows: &Rows) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for key in &self.catalog.foreign_keys {
-            let (parent, child) = (self.catalog.get(key.parent)?, self.catalog.get(key.child)?);
+            let parent = self.catalog.get(key.parent)?;
+            let child = self.catalog.get(key.child)?;
             let parents = Places::within(parent, rows);
             if parents.is_empty() {
                 continue;
@@ -81,7 +82,8 @@ impl Session {
     pub(super) fn parents_among(&self, map: &Fitted, rows: &Rows, among: &Rows) -> Result<Rows> {
         let mut found = Rows::new();
         for (table, mapped) in self.mapped(map).filter(|(table, _)| !Places::within(table, rows).is_empty()) {
-            let (sources, keys) = (&mapped.reads.sources, &self.catalog.foreign_keys);
+            let sources = &mapped.reads.sources;
+            let keys = &self.catalog.foreign_keys;
             let declared = keys.iter().filter(|key| key.child == table.oid && sources.contains(&key.parent));
             let mut untied = sources - &table.members;
             for key in declared.chain(&mapped.belongs_to) {
@@ -114,8 +116,10 @@ impl Session {
     }
 
     fn groups(&self, key: &ForeignKey, parents: &Places) -> Result<BTreeMap<i64, Group>> {
-        let (parent, child) = (self.catalog.get(key.parent)?.sql_name(), self.catalog.get(key.child)?.sql_name());
-        let (own, tied) = (column_list("own", &key.parent_columns), column_list("tied", &key.parent_columns));
+        let parent = self.catalog.get(key.parent)?.sql_name();
+        let child = self.catalog.get(key.child)?.sql_name();
+        let own = column_list("own", &key.parent_columns);
+        let tied = column_list("tied", &key.parent_columns);
         let sql = format!(
             r#"WITH tied AS (SELECT {own}, row_number() OVER () AS "its group" FROM {parent} AS own WHERE {} GROUP BY {own})
                SELECT {place}, "its group", true FROM tied JOIN {parent} AS own ON ({tied}) = ({own}) UNION ALL

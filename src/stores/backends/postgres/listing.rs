@@ -43,7 +43,8 @@ impl Session {
             self.mapped(map).find(|(table, _)| *table.full_name == *name).context("the table is not in the map")?;
         let spelled = rule.record_columns().iter().filter_map(|name| Some(table.column(name)?.name.clone()));
         let columns = Vec::from_iter(spelled.map(|column| column_list(&table.alias(), &[column])));
-        let (texts, time) = (columns.join("::text, "), bracketed(rule.time.as_deref().unwrap_or("NULL")));
+        let texts = columns.join("::text, ");
+        let time = bracketed(rule.time.as_deref().unwrap_or("NULL"));
         let sql =
             format!("SELECT {texts}::text, {time}::text FROM {} ORDER BY {}", table.sql_name(), columns.join(", "));
         self.each_text(map, &sql, visit)
@@ -60,11 +61,13 @@ impl Session {
     pub(super) fn times_of(&self, map: &Fitted, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
         let mut times = HashMap::new();
         for (table, mapped) in self.mapped(map) {
-            let (places, alias) = (Places::within(table, rows), table.alias());
+            let places = Places::within(table, rows);
+            let alias = table.alias();
             let Some(time) = mapped.rule.time.as_deref().filter(|_| !places.is_empty()).map(bracketed) else {
                 continue;
             };
-            let (place, name) = (ctids::columns(&alias), table.sql_name());
+            let place = ctids::columns(&alias);
+            let name = table.sql_name();
             let sql = format!("SELECT {place}, {time}::text FROM {name} WHERE {}", among(&alias));
             self.each(map, Query::new(&sql).at(&places), |result| {
                 let time = result.try_get::<_, Option<&str>>(2)?.and_then(Timestamp::stored);
@@ -77,7 +80,8 @@ impl Session {
 
     pub(super) fn keyed(&self, map: &Fitted, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
         let Some(table) = map.table(self, table) else { return Ok(Rows::new()) };
-        let (place, key) = (ctids::columns("own"), table.key_text("own"));
+        let place = ctids::columns("own");
+        let key = table.key_text("own");
         let condition = keys.map_or("true".to_owned(), |_| format!("{key} = ANY ($3)"));
         let sql = format!("SELECT {place} FROM {} AS own WHERE {condition}", table.only());
         self.rows(map, Query { ids: &Vec::from_iter(keys.into_iter().flatten().copied()), ..Query::new(&sql) })

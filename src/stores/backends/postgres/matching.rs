@@ -19,7 +19,8 @@ use crate::stores::sql::syntax::bracketed;
 impl Session {
     pub(super) fn match_all(&self, map: &Fitted, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
         let mut matched = Vec::from_iter(selectors.iter().map(|_| Matched::default()));
-        let (mut subjects, mut keys) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut subjects = Vec::new();
+        let mut keys = BTreeMap::<_, Vec<_>>::new();
         for (selector, matched) in selectors.iter().zip(&mut matched) {
             match *selector {
                 Selector::Subject(subject) => subjects.push((subject, matched)),
@@ -64,8 +65,8 @@ impl Session {
         let found = self.rows_by_id(map, table, condition, ids)?;
         if let Some(shared) = mapped.rule.shared.as_deref().filter(|_| !found.is_empty()) {
             // Here the lists run side by side: each row has the id that it was found for.
-            let (ids, places) =
-                (Vec::from_iter(found.iter().map(|(at, _)| ids[*at])), found.iter().map(|(_, row)| row));
+            let ids = Vec::from_iter(found.iter().map(|(at, _)| ids[*at]));
+            let places = found.iter().map(|(_, row)| row);
             let sql = format!(
                 r#"SELECT {POSITION} - 1 FROM unnest($1, $2::tid[], $3, $4) WITH ORDINALITY
                        AS "the ids" ("its table", "its ctid", "the id", "its pattern", {POSITION})
@@ -89,7 +90,8 @@ impl Session {
         let (table, rule) = found
             .filter(|(_, rule)| !rule.record_columns().is_empty())
             .with_context(|| format!("the map has no \"id_column\" for the table {}", quoted(name)))?;
-        let (mut by_columns, mut rows) = (BTreeMap::<_, Vec<_>>::new(), vec![Rows::new(); ids.len()]);
+        let mut by_columns = BTreeMap::<_, Vec<_>>::new();
+        let mut rows = vec![Rows::new(); ids.len()];
         for (position, id) in ids.iter().enumerate() {
             let (columns, parts) = rule.id_parts(id)?;
             // Each id travels as a JSON array, with a part for each column.
@@ -131,7 +133,8 @@ impl Session {
 
 fn has_parts(table: &Table, columns: &[String]) -> String {
     let equalities = columns.iter().filter_map(|name| table.column(name)).zip(0..).map(|(column, at)| {
-        let (name, part) = (identifier(&column.name), format!("(:subject::json ->> {at})"));
+        let name = identifier(&column.name);
+        let part = format!("(:subject::json ->> {at})");
         match id_types::converted(&part, &column.type_name) {
             Some(part) => format!("{name} = {part}"),
             None => format!("{name}::text = {part}"),
@@ -143,7 +146,8 @@ fn has_parts(table: &Table, columns: &[String]) -> String {
 /// Given a join, the server chooses between an index and one pass over the table. It makes none of a
 /// subquery that names the id, so the commonest form of that is written as a join here.
 fn join_with_ids(table: &Table, condition: &str) -> String {
-    let (name, place) = (table.sql_name(), ctids::columns(&table.alias()));
+    let name = table.sql_name();
+    let place = ctids::columns(&table.alias());
     match (syntax::count(condition, "SELECT"), syntax::membership(condition)) {
         (0, _) => format!("SELECT {place}, {POSITION} FROM {IDS}, {name} WHERE {}", bracketed(condition)),
         (1, Some(syntax::Membership { columns, width, query })) => {

@@ -52,7 +52,8 @@ pub struct Postgres;
 impl Backend for Postgres {
     fn locate(&self, given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Address> {
         let address = connection::Address::parse(given)?;
-        let (path, db) = (address.pinned()?, Connection::open(&address, timeouts.lock)?);
+        let path = address.pinned()?;
+        let db = Connection::open(&address, timeouts.lock)?;
         let schema = match (&settings.schema, settings.preset) {
             (Some(schema), _) => schema.clone(),
             (None, Some(Preset::Agno)) => "ai".to_owned(),

@@ -39,7 +39,8 @@ pub fn fit(session: &Session, map: &Fitted, table: &Table, keep: &mut Keep) -> R
 /// A condition that is true of a row that holds all the constants.
 pub fn is_done(table: &Table, keep: &Keep) -> String {
     let holds = |(name, constant): (&String, &Value)| {
-        let (column, literal) = (identifier(name), keep::literal(constant));
+        let column = identifier(name);
+        let literal = keep::literal(constant);
         match table.column(name).map(|column| &*column.type_name) {
             _ if constant.is_null() => format!(" AND {column} IS NULL"),
             // These have no equality.
@@ -63,7 +64,8 @@ impl Session {
         let mut found = Rows::new();
         for (table, places) in ctids::by_table(&self.catalog, kept)? {
             let Some(keep) = self.keeping(&table.full_name) else { continue };
-            let (place, is_done) = (ctids::columns("own"), is_done(table, keep));
+            let place = ctids::columns("own");
+            let is_done = is_done(table, keep);
             let sql = format!("SELECT {place} FROM {} AS own WHERE {} AND NOT {is_done}", table.only(), among("own"));
             self.db.each(&sql, &places.parameters(), |result| {
                 ctids::read(&self.catalog, &result, 0).map(|row| _ = found.insert(row))

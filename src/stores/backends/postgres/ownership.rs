@@ -37,7 +37,8 @@ impl Session {
         let mut owned = Rows::new();
         for map in self.maps.values() {
             for (table, mapped) in self.mapped(map).filter(|(_, mapped)| mapped.rule.condition.is_some()) {
-                let (places, here) = (Places::within(table, rows), among(&table.alias()));
+                let places = Places::within(table, rows);
+                let here = among(&table.alias());
                 if places.is_empty() {
                     continue;
                 }
@@ -61,7 +62,8 @@ impl Session {
     /// A condition does not say whom it holds for. So ids are cut out of the first row's values, and out of the
     /// values that those lead to, and each is tried.
     fn common_owner(&self, map: &Fitted, rows: &Rows) -> Result<Option<String>> {
-        let (telling, reads) = (self.telling_values(rows)?, map.reads());
+        let telling = self.telling_values(rows)?;
+        let reads = map.reads();
         let mut values = BTreeSet::from_iter(telling.into_iter().take(1).flat_map(|(_, values)| values).flatten());
         for _ in 0..=MOST_HOPS {
             let ids = BTreeSet::from_iter(values.iter().flat_map(|value| possible_ids(value, map.pattern.as_deref())));
@@ -108,11 +110,12 @@ impl Session {
         reads: &BTreeSet<&Read>,
         values: &BTreeSet<String>,
     ) -> Result<BTreeSet<String>> {
-        let (ids, mut found) =
-            (Vec::from_iter(values.iter().take(MOST_VALUES_FOLLOWED).map(String::as_str)), BTreeSet::new());
+        let ids = Vec::from_iter(values.iter().take(MOST_VALUES_FOLLOWED).map(String::as_str));
+        let mut found = BTreeSet::new();
         for Read { table, column, .. } in reads {
             for other in reads.iter().filter(|other| other.table == *table && other.column != *column) {
-                let (known, wanted) = (identifier(column), identifier(&other.column));
+                let known = identifier(column);
+                let wanted = identifier(&other.column);
                 let sql = format!(
                     "SELECT DISTINCT {wanted}::text FROM {table} WHERE {known}::text = ANY ($3) AND {wanted} IS NOT NULL
                      LIMIT {MOST_VALUES_FOLLOWED}"

@@ -42,7 +42,8 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     pub fn reads(&self, sql: &str, about: Option<&Table>) -> Reads {
-        let (names, mut reads) = (syntax::names(sql), Reads::default());
+        let names = syntax::names(sql);
+        let mut reads = Reads::default();
         let is_named = |column: &str| names.iter().any(|name| name.text == column && !name.is_call);
         let columns_of = |table: &Table| {
             let named = table.columns.iter().filter(|column| is_named(&column.name));

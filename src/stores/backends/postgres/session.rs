@@ -55,7 +55,8 @@ impl Session {
     }
 
     fn load(db: Connection, timeouts: Timeouts, purpose: Purpose) -> Result<Self> {
-        let (catalog, schemas) = (Catalog::read(&db)?, db.value("SELECT current_schemas(false)::text[]", &[])?);
+        let catalog = Catalog::read(&db)?;
+        let schemas = db.value("SELECT current_schemas(false)::text[]", &[])?;
         Ok(Self { time_limit: timeouts.map(catalog.bytes()), maps: BTreeMap::new(), db, catalog, schemas, purpose })
     }
 

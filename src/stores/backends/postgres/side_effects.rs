@@ -60,14 +60,16 @@ impl<'a> Watch<'a> {
 
     /// The rows that triggers have added, all of which the erasure selects. Fails on any other change.
     pub fn copies(&mut self) -> Result<Rows> {
-        let (mut copies, mut claimed) = (Rows::new(), None);
+        let mut copies = Rows::new();
+        let mut claimed = None;
         for (oid, now) in writes(self.session)? {
             let expected = self.expected.insert(oid, now).unwrap_or_default();
             if now == Writes::default() || self.session.is_impersonal(oid) {
                 continue;
             }
             self.touched.insert(oid);
-            let (name, triggers) = (quoted(&self.session.catalog.get(oid)?.name), self.triggers());
+            let name = quoted(&self.session.catalog.get(oid)?.name);
+            let triggers = self.triggers();
             ensure!(
                 now.deleted <= expected.deleted && now.updated <= expected.updated,
                 "a trigger changes a row of {name} that this erasure does not select ({triggers})"
@@ -95,7 +97,8 @@ impl<'a> Watch<'a> {
         let claimed = Rows::from_iter(session.claimed(deletion.claims)?.into_iter().flat_map(|matched| matched.rows));
         let mut new = Rows::new();
         for (table, places) in ctids::by_table(&session.catalog, &claimed)? {
-            let (place, table) = (ctids::columns("own"), table.only());
+            let place = ctids::columns("own");
+            let table = table.only();
             let sql = format!("SELECT {place} FROM {table} AS own WHERE {} AND {WRITTEN_BY_US}", among("own"));
             session.db.each(&sql, &places.parameters(), |result| {
                 ctids::read(&session.catalog, &result, 0).map(|row| _ = new.insert(row))

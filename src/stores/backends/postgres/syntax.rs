@@ -20,7 +20,9 @@ pub fn unquoted(name: &str) -> String {
 }
 
 pub fn names(sql: &str) -> Vec<Name> {
-    let (tokens, mut brackets, mut names) = (tokens(sql), Vec::new(), Vec::new());
+    let tokens = tokens(sql);
+    let mut brackets = Vec::new();
+    let mut names = Vec::new();
     let is_at = |at: Option<usize>, word| at.and_then(|at| tokens.get(at)).is_some_and(|token| token.is(word));
     for (at, token) in tokens.iter().enumerate() {
         if token.is("(") {
@@ -48,7 +50,8 @@ pub fn count(sql: &str, word: &str) -> usize {
 
 /// The tokens outside all brackets and `CASE`s, with the outermost brackets themselves.
 fn outermost(sql: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut depth) = (tokens(sql), 0);
+    let mut tokens = tokens(sql);
+    let mut depth = 0;
     tokens.retain(|token| {
         let is_any = |words: [&str; 3]| i32::from(words.into_iter().any(|word| token.is(word)));
         let before = depth;
@@ -72,7 +75,8 @@ pub fn alternatives(sql: &str) -> Vec<&str> {
     if ors().next().is_none() {
         return vec![sql];
     }
-    let (starts, ends) = ([0].into_iter().chain(ors().map(|or| or.end())), ors().map(|or| or.at).chain([sql.len()]));
+    let starts = [0].into_iter().chain(ors().map(|or| or.end()));
+    let ends = ors().map(|or| or.at).chain([sql.len()]);
     starts.zip(ends).flat_map(|(start, end)| alternatives(&sql[start..end])).collect()
 }
 
@@ -110,7 +114,9 @@ pub fn compared_column(sql: &str) -> Option<&str> {
 /// A condition that is true of a row if the given one is for some subject, in some project. It can be
 /// written where ids are only tested for equality, and more matches cannot make the condition false.
 pub fn for_anyone(sql: &str) -> Option<String> {
-    let (tokens, mut out, mut copied) = (tokens(sql), String::new(), 0);
+    let tokens = tokens(sql);
+    let mut out = String::new();
+    let mut copied = 0;
     let is_any =
         |at: usize, words: &[&str]| tokens.get(at).is_some_and(|token| words.iter().any(|word| token.is(word)));
     for (at, token) in tokens.iter().enumerate() {

@@ -15,7 +15,8 @@ pub fn join(mut files: impl Iterator<Item = impl AsRef<Path>>, wait: Duration) -
     let Some(first) = files.next() else { return Ok(None) };
     let db = sqlite_file::open(first.as_ref(), wait)?;
     for (position, file) in (1..).zip(files) {
-        let (path, schema) = (file.as_ref().to_str().context("a collection's path is not UTF-8")?, schema(position));
+        let path = file.as_ref().to_str().context("a collection's path is not UTF-8")?;
+        let schema = schema(position);
         db.run(&format!("ATTACH ?1 AS {schema}"), [path]).with_context(|| {
             format!(
                 "cannot join a collection to {position} others; if they are too many, erase some records by request"

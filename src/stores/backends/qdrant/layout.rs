@@ -63,7 +63,9 @@ fn add_texts(json: &Json, texts: &mut Vec<String>) {
 
 /// Also those that `meta.json` no longer lists, whose points return if their name is used again.
 pub fn storages(folder: &Path) -> Result<Vec<Storage>> {
-    let (meta, root, mut storages) = (Meta::read(folder)?, folder.join(COLLECTIONS), Vec::new());
+    let meta = Meta::read(folder)?;
+    let root = folder.join(COLLECTIONS);
+    let mut storages = Vec::new();
     for file in files(folder)? {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         ensure!(
@@ -91,11 +93,13 @@ pub fn is_storage(file: &Path) -> bool {
 /// All that the collections' folders hold. Older clients allowed a `/` in a name, so those may nest.
 pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     let root = folder.join(COLLECTIONS);
-    let (mut waiting, mut files) = (Vec::from_iter(root.try_exists()?.then_some(root)), Vec::new());
+    let mut waiting = Vec::from_iter(root.try_exists()?.then_some(root));
+    let mut files = Vec::new();
     while let Some(folder) = waiting.pop() {
         for entry in fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))? {
             let entry = entry?;
-            let (path, kind) = (entry.path(), entry.file_type()?);
+            let path = entry.path();
+            let kind = entry.file_type()?;
             ensure!(kind.is_dir() || kind.is_file(), "{} is a link, or not a plain file", path.display());
             if kind.is_dir() { waiting.push(path) } else { files.push(path) }
         }

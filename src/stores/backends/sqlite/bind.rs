@@ -225,6 +225,7 @@ fn tie_to(session: &Session, child: &Table, Parent { table, on }: &Parent) -> Re
     let (child_columns, parent_columns): (Vec<_>, Vec<_>) = on.clone().into_iter().unzip();
     require_columns(child, &child_columns)?;
     require_columns(parent, &parent_columns)?;
-    let (child, parent) = (child.info.name.clone(), parent.info.name.clone());
+    let child = child.info.name.clone();
+    let parent = parent.info.name.clone();
     Ok(ForeignKey { child, child_columns, parent, parent_columns, tie: Tie::Cascade })
 }

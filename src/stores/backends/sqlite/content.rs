@@ -25,8 +25,8 @@ impl Session {
         rows: impl IntoIterator<Item = &'r Row>,
         columns: &[String],
     ) -> Result<Vec<Vec<KeyPart>>> {
-        let (mut statement, mut values) =
-            (self.db.prepare_cached(&table.select(columns, &table.is_row()))?, Vec::new());
+        let mut statement = self.db.prepare_cached(&table.select(columns, &table.is_row()))?;
+        let mut values = Vec::new();
         let read =
             |result: &rusqlite::Row<'_>| (0..columns.len()).map(|at| result.get_ref(at).map(KeyPart::from)).collect();
         for row in rows {

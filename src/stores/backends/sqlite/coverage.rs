@@ -151,7 +151,8 @@ impl Session {
 
     /// Runs the map against the table's rows.
     pub(super) fn standing(&self, map: &Fitted, table: &Table) -> Result<TableStanding> {
-        let (name, mapped) = (quoted(&table.name), map.tables.get(&*table.name));
+        let name = quoted(&table.name);
+        let mapped = map.tables.get(&*table.name);
         let fails = |error| invalid(format!("the map fails on the rows of {name}: {}", Failure::of(&error).message));
         if let Some(condition) = mapped.and_then(|mapped| mapped.conditions.subject.as_ref()) {
             let selects_none =

@@ -24,7 +24,8 @@ impl Session {
         if !self.deletes {
             return Ok(());
         }
-        let (watch, before) = (Watch::begin(self, deletion)?, Soundness::measure(self, deletion));
+        let watch = Watch::begin(self, deletion)?;
+        let before = Soundness::measure(self, deletion);
         self.overwrite(deletion.overwritten)?;
         self.delete_rows(deletion.doomed)?;
         for _ in 0..TRIGGER_ROUNDS {
@@ -50,7 +51,8 @@ impl Session {
 
     fn delete_rows(&self, rows: &Rows) -> Result<()> {
         for (name, rows) in by_table(rows) {
-            let (table, cannot_delete) = (&self.tables[name], || format!("cannot delete from {}", quoted(name)));
+            let table = &self.tables[name];
+            let cannot_delete = || format!("cannot delete from {}", quoted(name));
             let mut statement =
                 self.db.prepare(&format!("DELETE FROM {} WHERE {}", table.sql_name(), table.is_row()))?;
             for row in rows {

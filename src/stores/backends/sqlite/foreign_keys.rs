@@ -68,9 +68,11 @@ impl ForeignKey {
 
 impl Session {
     pub(super) fn links_from(&self, rows: &Rows) -> Result<Vec<Link>> {
-        let (parents, mut links) = (by_table(rows), Vec::new());
+        let parents = by_table(rows);
+        let mut links = Vec::new();
         for key in &self.foreign_keys {
-            let (parent, child) = (&self.tables[&key.parent], &self.tables[&key.child]);
+            let parent = &self.tables[&key.parent];
+            let child = &self.tables[&key.child];
             let sql = format!(
                 "SELECT {} FROM {} AS parent JOIN {} AS child ON {} WHERE {}",
                 column_list("child", &child.key),

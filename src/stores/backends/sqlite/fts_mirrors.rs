@@ -24,7 +24,8 @@ impl Session {
                 let definition: Option<String> = self.db.row(sql, [trigger, &source.name], |row| row.get(0)).ok()?;
                 let Some(pairs) = definition.as_deref().and_then(|sql| equalities(sql, &index.name)) else { continue };
                 let (columns, values): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
-                let (columns, values) = (columns.join(", "), values.join(", "));
+                let columns = columns.join(", ");
+                let values = values.join(", ");
                 conditions.push(format!("({columns}) IN (SELECT {values} FROM {} AS old)", source.sql_name()));
             }
         }

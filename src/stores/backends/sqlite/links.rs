@@ -15,7 +15,8 @@ impl Session {
     /// Adds the rows that belong to these or to what cascades from them, and to no row that stays.
     pub(super) fn with_belongings(&self, map: &Fitted, mut rows: Rows) -> Result<Rows> {
         let ties: Vec<_> = map.tables.values().filter_map(|mapped| mapped.belongs_to.as_ref()).collect();
-        let (mut going, mut newest) = (Rows::new(), if ties.is_empty() { Rows::new() } else { rows.clone() });
+        let mut going = Rows::new();
+        let mut newest = if ties.is_empty() { Rows::new() } else { rows.clone() };
         while !newest.is_empty() {
             going.extend(newest.iter().cloned());
             let cascading = self.links_from(&newest)?.into_iter().filter(|link| link.tie == Tie::Cascade);
@@ -31,7 +32,8 @@ impl Session {
     }
 
     fn belongings(&self, tie: &ForeignKey, parents: &Rows, going: &Rows) -> Result<Rows> {
-        let (parent, child) = (&self.tables[&tie.parent], &self.tables[&tie.child]);
+        let parent = &self.tables[&tie.parent];
+        let child = &self.tables[&tie.child];
         let mut found = Rows::new();
         for tuple in self.tuples(parents, parent, &tie.parent_columns)? {
             if self.rows_with(parent, &tie.parent_columns, &tuple)?.is_subset(going) {

@@ -88,7 +88,8 @@ impl Session {
     pub(super) fn keyed(&self, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
         let Some(table) = self.tables.get(table) else { return Ok(Rows::new()) };
         let shown = if table.primary_key.is_empty() { &table.key } else { &table.primary_key };
-        let (columns, mut rows) = ([&table.key[..], shown].concat(), Rows::new());
+        let columns = [&table.key[..], shown].concat();
+        let mut rows = Rows::new();
         let mut statement = self.db.prepare(&table.select(&columns, "1"))?;
         let mut results = statement.raw_query();
         while let Some(result) = results.next()? {

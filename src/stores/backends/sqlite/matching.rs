@@ -92,7 +92,8 @@ impl Session {
 
     /// A request's id is text, and the column may hold it as any type.
     fn match_id(&self, table: &Table, rule: &Rule, id: &str) -> Result<Rows> {
-        let (mut equalities, mut values) = (Vec::new(), Vec::new());
+        let mut equalities = Vec::new();
+        let mut values = Vec::new();
         let (columns, parts) = rule.id_parts(id)?;
         for (column, part) in columns.iter().zip(parts) {
             let forms: Vec<_> = other_forms(&part).chain([part.as_str().into()]).map(KeyPart::from).collect();

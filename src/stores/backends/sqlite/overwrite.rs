@@ -43,7 +43,8 @@ pub fn fit(session: &Session, table: &Table, keep: &mut Keep) -> Result<Option<O
 }
 
 fn constraints(session: &Session, table: &Table) -> Result<Constraints> {
-    let (db, name) = (&session.db, &*table.name);
+    let db = &session.db;
+    let name = &*table.name;
     let pointing = session.foreign_keys.iter().filter(|key| key.parent == name);
     let pointed_at = pointing.flat_map(|key| &key.parent_columns).filter_map(|column| table.column(column));
     let indexes: Vec<String> =
@@ -110,7 +111,8 @@ impl Session {
         }
         for row in rows {
             ensure!(self.exists(row)?, fails(row, "a trigger or a cascade deletes one"));
-            let (table, keep) = (&self.tables[&*row.table], self.keeping(&row.table));
+            let table = &self.tables[&*row.table];
+            let keep = self.keeping(&row.table);
             let is_set = |columns| keep.is_some_and(|(keep, _)| keep.detaches(columns));
             for key in self.foreign_keys.iter().filter(|key| *key.child == *row.table && is_set(&key.child_columns)) {
                 let dangling = table.select_keys(&format!("{} AND {}", table.is_row(), key.dangles()));

@@ -42,7 +42,8 @@ impl Session {
 
     pub(super) fn share_an_owner(&self, map: &Fitted, rows: &Rows) -> Result<bool> {
         // One row stands for all that its table's condition cannot tell from it.
-        let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut distinct = Vec::new();
         for row in rows {
             let values = self.telling_values(row)?;
             if seen.insert((&row.table, values.clone())) {
@@ -70,7 +71,8 @@ impl Session {
         let reads = map.tables.get(&*first.table).map(|mapped| mapped.reads.clone()).unwrap_or_default();
         let elsewhere: Vec<_> = self.stored(map, &reads).filter(|(table, _)| **table != *first.table).collect();
 
-        let (mut tried, mut values) = (HashSet::new(), BTreeSet::from_iter(values.iter().cloned()));
+        let mut tried = HashSet::new();
+        let mut values = BTreeSet::from_iter(values.iter().cloned());
         for _ in 0..=MOST_HOPS {
             for text in values.iter().map(|value| readable(value.into())) {
                 for id in possible_ids(&text, map.pattern.as_deref()) {
@@ -107,7 +109,9 @@ impl Session {
         let mut found = BTreeSet::new();
         for (table, known) in columns {
             for (_, wanted) in columns.iter().filter(|(other, column)| other == table && column != known) {
-                let (table, known, wanted) = (identifier(table), identifier(known), identifier(wanted));
+                let table = identifier(table);
+                let known = identifier(known);
+                let wanted = identifier(wanted);
                 let list = vec!["?"; values.len()].join(", ");
                 let sql = format!(
                     "SELECT DISTINCT {wanted} FROM {table} WHERE {known} IN ({list}) LIMIT {MOST_VALUES_FOLLOWED}"
@@ -124,7 +128,8 @@ impl Session {
         let reads = map.tables.values().flat_map(|mapped| mapped.reads.iter().cloned()).collect();
         for (table, column) in self.stored(map, &reads) {
             // Without DISTINCT, which would keep every value in memory. Under a collation it would also hide spellings.
-            let (sql, mut last) = (format!("SELECT {} FROM {}", identifier(column), identifier(table)), KeyPart::Null);
+            let sql = format!("SELECT {} FROM {}", identifier(column), identifier(table));
+            let mut last = KeyPart::Null;
             self.db.each(&sql, [], |result| {
                 let value = result.get_ref(0)?;
                 if value != (&last).into() {

@@ -74,7 +74,8 @@ impl Session {
         db.execute_batch(&format!("PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON; {begin}"))?;
         db.pragma_update(None, "cache_size", -CACHE_KIB)?;
         db.set_prepared_statement_cache_capacity(STATEMENTS_CACHED);
-        let (compiler, mut tables) = (Compiler::watching(&mut db)?, BTreeMap::new());
+        let compiler = Compiler::watching(&mut db)?;
+        let mut tables = BTreeMap::new();
         for info in catalog::tables(&db)?.into_iter().filter(|info| !info.is_internal()) {
             let mut table = Table::new(&db, info);
             table.on_delete = compiler.delete_from(&db, &table);
@@ -232,7 +233,8 @@ impl Eraser for Session {
     }
 
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased> {
-        let (ticket, debt) = (self.ticket(deletion.doomed)?, serde_json::to_string(&self.residue(deletion)?)?);
+        let ticket = self.ticket(deletion.doomed)?;
+        let debt = serde_json::to_string(&self.residue(deletion)?)?;
         self.delete(deletion)?;
         Ok(Erased { ticket, debt })
     }

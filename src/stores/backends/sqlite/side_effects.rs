@@ -104,7 +104,8 @@ impl<'a> Watch<'a> {
 
     /// Fails on a change to any row that was neither doomed nor added.
     fn added_to(&self, Watched { table, triggers, before }: &Watched<'_>) -> Result<Rows> {
-        let (doomed, name) = (self.deletion.doomed, quoted(&table.name));
+        let doomed = self.deletion.doomed;
+        let name = quoted(&table.name);
         let takes_another =
             || anyhow!("a trigger deletes a row of {name} that this erasure does not select: {triggers}");
         let (log, count_before) = match before {
@@ -122,7 +123,8 @@ impl<'a> Watch<'a> {
                 return self.less_renewed(table, changed);
             }
         };
-        let (mut added, mut gone) = (Rows::new(), Rows::new());
+        let mut added = Rows::new();
+        let mut gone = Rows::new();
         for Change { row, action, column, old, new } in self.changes(table, log)? {
             let is_ours = added.contains(&row) || doomed.contains(&row);
             match action {
@@ -253,7 +255,8 @@ fn log_changes(session: &Session, table: &Table) -> Result<String> {
     for (position, (action, event, row)) in LOGGED.into_iter().enumerate() {
         let entry = format!("INSERT INTO {log} SELECT {}, {position}", column_list(row, &table.key));
         let if_changed = |column: &String| {
-            let (name, column) = (keep::literal(&column.as_str().into()), identifier(column));
+            let name = keep::literal(&column.as_str().into());
+            let column = identifier(column);
             format!(
                 "{entry}, {name}, old.{column}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;"
             )

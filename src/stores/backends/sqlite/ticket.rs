@@ -52,7 +52,8 @@ impl Session {
 
     /// They went together or not at all, so the majority decides where the application has changed some.
     pub(super) fn shows_committed(&self, ticket: &str) -> Result<bool> {
-        let (mut standing, mut gone) = (0, 0);
+        let mut standing = 0;
+        let mut gone = 0;
         for (name, witnesses) in serde_json::from_str::<BTreeMap<String, Witnesses>>(ticket)? {
             let (wholes, identities): (HashSet<_>, HashSet<_>) = witnesses.digests.iter().cloned().unzip();
             let wholes = self.digests_found(&name, &witnesses.columns, &wholes)?;

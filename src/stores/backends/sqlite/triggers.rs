@@ -30,7 +30,8 @@ impl Session {
 
     fn unknown_write<'w>(&self, doing: &str, mut writes: impl Iterator<Item = &'w Write>) -> Option<String> {
         writes.find_map(|write| {
-            let (trigger, written) = (quoted(write.trigger.as_ref()?), self.tables.get(&write.table)?);
+            let trigger = quoted(write.trigger.as_ref()?);
+            let written = self.tables.get(&write.table)?;
             let is_known =
                 written.is_full_text() || self.is_covered(&written.name) || self.is_impersonal(&written.name);
             let written = quoted(&written.name);

@@ -38,8 +38,8 @@ impl Session {
     }
 
     fn fill_stand_in(&self, layout: &Layout) -> Result<()> {
-        let (name, columns) =
-            (identifier(&layout.name), Vec::from_iter(layout.columns.iter().filter(|column| !column.is_vector())));
+        let name = identifier(&layout.name);
+        let columns = Vec::from_iter(layout.columns.iter().filter(|column| !column.is_vector()));
         let typed =
             Vec::from_iter(columns.iter().map(|column| format!("{} {}", identifier(&column.name), column.affinity)));
         let names = String::from_iter(columns.iter().map(|column| format!(", {}", identifier(&column.name))));

@@ -50,7 +50,9 @@ impl TableOutline {
 
     /// Whether a column elsewhere is named after this table's `key`, as `order_id` is after `orders.id`.
     fn gives_name(&self, key: &str, column: &str) -> bool {
-        let (table, key, column) = (letters(&self.name), letters(key), letters(column));
+        let table = letters(&self.name);
+        let key = letters(key);
+        let column = letters(column);
         let plurals = |stem: &str| {
             [stem.to_owned(), format!("{stem}s"), format!("{stem}es"), format!("{}ies", stem.trim_end_matches('y'))]
         };

@@ -43,7 +43,8 @@ impl Eraser for WithHistory<dyn Eraser> {
         let mut erased =
             Self::for_memories(&self.claims_on_memories(deletion), deletion, |part| self.memories.erase(part))?;
         for file in self.files.iter().rev() {
-            let (doomed, held) = (&file.own(deletion.doomed), &file.own(deletion.held));
+            let doomed = &file.own(deletion.doomed);
+            let held = &file.own(deletion.held);
             let Erased { ticket, .. } =
                 file.reader.erase(&Deletion { claims: &[], doomed, overwritten: &Rows::new(), held })?;
             if !doomed.is_empty() {

@@ -69,7 +69,8 @@ pub fn open<R: Reader + ?Sized>(
     };
     let mut files = BTreeMap::new();
     for (store, companion) in stores.iter().filter_map(|store| Some((store, companion(store)?))) {
-        let (path, cannot_use) = (&companion.path, || format!("cannot use the history file {}", companion.path));
+        let path = &companion.path;
+        let cannot_use = || format!("cannot use the history file {}", companion.path);
         let file = match files.entry(path.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
@@ -93,7 +94,8 @@ pub fn scrub(
     method: Method,
     timeouts: Timeouts,
 ) -> Result<Scrubbed> {
-    let (mut owed, companion) = (owed.clone(), attached.and_then(companion));
+    let mut owed = owed.clone();
+    let companion = attached.and_then(companion);
     let mut files = BTreeSet::from_iter(companion.iter().map(|file| file.path.clone()));
     owed.debts.retain(|debt| serde_json::from_str(debt).map(|Debt::History(file)| files.insert(file)).is_err());
     let of_memories = crate::stores::backend(path).scrub(&owed, attached, method, timeouts);

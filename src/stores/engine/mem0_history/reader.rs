@@ -37,7 +37,8 @@ impl<R: Reader + ?Sized> WithHistory<R> {
     }
 
     fn history_of(&self, file: &HistoryFile<R>, memories: &Rows) -> Result<Rows> {
-        let (by_memory, mut history) = (file.by_memory()?, Rows::new());
+        let by_memory = file.by_memory()?;
+        let mut history = Rows::new();
         self.memories.each_row(memories, &mut |_, memory| {
             history.extend(by_memory.get(&memory.key).into_iter().flatten().cloned());
             Ok(())
@@ -47,7 +48,8 @@ impl<R: Reader + ?Sized> WithHistory<R> {
 
     /// The history of memories that mem0 has deleted, or that are in a store that is not attached.
     fn strays(&self, file: &HistoryFile<R>) -> Result<Rows> {
-        let (by_memory, mut strays) = (file.by_memory()?, Rows::new());
+        let by_memory = file.by_memory()?;
+        let mut strays = Rows::new();
         let mut ids = Vec::from_iter(by_memory.keys().map(String::as_str));
         for Attachment { name: store, .. } in &file.stores {
             ids = not_in(&*self.memories, store, ids)?;
@@ -212,7 +214,9 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
 
     fn histories(&self, store: &str, rows: &Rows) -> Result<Vec<(String, bool)>> {
         let Some(file) = self.file_of(store) else { return Ok(Vec::new()) };
-        let (mut memories, known, mut histories) = (of_memories(rows), file.by_memory()?, Vec::new());
+        let mut memories = of_memories(rows);
+        let known = file.by_memory()?;
+        let mut histories = Vec::new();
         let collections = self.memories.requestable(store);
         memories.retain(|row| {
             let table = self.memories.table_name(store, &row.table);

@@ -72,7 +72,8 @@ impl Address {
         ensure!(!user.contains(':'), holds_password());
         let (servers, database) = rest.split_once('/').unwrap_or((rest, ""));
         let (hosts, ports): (Vec<_>, Vec<_>) = servers.split(',').map(host_and_port).unzip();
-        let (hosts, ports) = (hosts.join(","), ports.join(","));
+        let hosts = hosts.join(",");
+        let ports = ports.join(",");
 
         let mut pairs = vec![("user", user), ("host", &*hosts), ("port", &*ports), ("dbname", database)];
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {

@@ -16,7 +16,8 @@ const KEEPALIVE: Duration = Duration::from_secs(20);
 const OLDEST_VERSION: i32 = 14;
 
 pub fn primary(address: &Address) -> Result<Client> {
-    let (mode, mut causes) = (Mode::of(address)?, Vec::new());
+    let mode = Mode::of(address)?;
+    let mut causes = Vec::new();
     for (host, port) in address.servers()? {
         // As in libpq, a socket is never encrypted.
         let mode = if host.starts_with('/') { Mode::Disable } else { mode };
@@ -42,7 +43,8 @@ fn dial(address: &Address, host: &str, port: u16, mode: Mode) -> Result<Client> 
     if let Some(password) = password::find(address, host, port) {
         config.password(password);
     }
-    let (connector, (first, second)) = (tls::connector(address, mode)?, mode.attempts());
+    let connector = tls::connector(address, mode)?;
+    let (first, second) = mode.attempts();
     let mut outcome = config.ssl_mode(first).connect(connector.clone());
     if let Some(second) = second
         && outcome.as_ref().is_err_and(may_be_about_encryption)

@@ -34,7 +34,10 @@ impl Connection {
     pub fn patiently<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let limit = |time| self.run(&format!("SET lock_timeout = {}", milliseconds(time)));
         limit(self.wait.saturating_add(HEAD_START))?;
-        let ((working, ended), address, process, wait) = (channel(), &self.address, self.process, self.wait);
+        let (working, ended) = channel();
+        let address = &self.address;
+        let process = self.process;
+        let wait = self.wait;
         let (outcome, blocker) = scope(|threads| {
             let watcher = threads.spawn(move || watch(address, process, wait, &ended));
             let outcome = work();
@@ -57,7 +60,9 @@ fn watch(address: &Address, process: i32, wait: Duration, ended: &Receiver<()>) 
     if !goes_on() {
         return Ok(None);
     }
-    let (db, process, mut waited) = (Connection::open(address, wait)?, [(&process as _, Type::INT4)], Duration::ZERO);
+    let db = Connection::open(address, wait)?;
+    let process = [(&process as _, Type::INT4)];
+    let mut waited = Duration::ZERO;
     let sql = "SELECT coalesce('the session ' || nullif((pg_blocking_pids(pid))[1], 0), 'another transaction')
                FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IN ('Lock', 'BufferPin')";
     loop {

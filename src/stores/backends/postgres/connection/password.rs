@@ -25,7 +25,9 @@ pub fn find(address: &Address, host: &str, port: u16) -> Option<String> {
 
 /// Colons part them, unless a backslash comes first.
 fn fields(line: &str) -> Vec<String> {
-    let (mut fields, mut field, mut characters) = (Vec::new(), String::new(), line.chars());
+    let mut fields = Vec::new();
+    let mut field = String::new();
+    let mut characters = line.chars();
     while let Some(character) = characters.next() {
         match character {
             ':' => fields.push(std::mem::take(&mut field)),

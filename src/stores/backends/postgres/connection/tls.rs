@@ -114,7 +114,8 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let Some(roots) = &self.roots else { return Ok(ServerCertVerified::assertion()) };
-        let (parsed, mut anchors) = (ParsedCertificate::try_from(server)?, RootCertStore::empty());
+        let parsed = ParsedCertificate::try_from(server)?;
+        let mut anchors = RootCertStore::empty();
         anchors.add_parsable_certificates(roots.iter().cloned());
         match verify_server_cert_signed_by_trust_anchor(&parsed, &anchors, intermediates, now, self.algorithms.all) {
             // A self-signed certificate is its own authority, which the web's rules forbid a server.
