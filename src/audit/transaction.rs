@@ -107,11 +107,11 @@ impl Writer {
     }
 
     /// As `begin`, for a change that will be rolled back. It takes no write lock, if the ledger allows.
-    pub fn rehearse(&self) -> Result<Change<'_>> {
+    pub fn begin_dry_run(&self) -> Result<Change<'_>> {
         mirror::catch_up(&self.audit_log, &self.ledger)?;
         let Some(transaction) = self.ledger.reading_transaction()? else { return self.resume() };
         let change = Change { has_lock: false, ..self.continue_log(transaction)? };
-        dry_run::make_stand_ins(change.db)?;
+        dry_run::shadow_tables(change.db)?;
         Ok(change)
     }
 

@@ -73,7 +73,7 @@ impl Batch<'_> {
         let writer = self.change.writer;
         let run = self.run;
         drop(self);
-        let (cleared, skipped_held) = Batch::new(writer.rehearse()?, run).clear(list, checks)?;
+        let (cleared, skipped_held) = Batch::new(writer.begin_dry_run()?, run).clear(list, checks)?;
         let turns = into_turns(cleared);
         let is_reordered = turns[0][0].owner.is_some();
         let last = turns.len() - 1;
@@ -127,8 +127,8 @@ impl Batch<'_> {
             let mut orders = Vec::from_iter((start..list.length.min(start + together)).map(list.order));
             let positions = HashMap::<_, _>::from_iter(orders.iter().map(|order| order.line).zip(start..));
             let is_all_that_is_left = cleared.is_empty() && start + together >= list.length;
-            refusals.extend(self.settle_targets(&mut orders, checks, is_all_that_is_left)?);
-            let mut plans = plan::make(&self.change, orders, Depth::Outline, &self.rehearsed_facts)?;
+            refusals.extend(self.resolve_targets(&mut orders, checks, is_all_that_is_left)?);
+            let mut plans = plan::make(&self.change, orders, Depth::Outline, &self.facts_deleted_in_dry_run)?;
             lookup::survey(&self.change, &mut plans)?;
             refusals.extend(refusals::refusals(&self.change, &plans, checks)?);
             for plan in plans {

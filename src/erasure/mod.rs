@@ -17,7 +17,7 @@ use rusqlite::Connection;
 pub use self::large_erasures::List;
 use self::ledger::plan::{Depth, Plan};
 use self::order::Order;
-use self::receipt::open::Draft;
+use self::receipt::open::OpenReceipt;
 use self::receipt::paging::Issued;
 use self::receipt::view::ReceiptView;
 use self::scrub::Scrubbing;
@@ -47,18 +47,18 @@ pub struct Run {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     /// Takes every step but the scrub, lists the records, and rolls back.
-    Rehearsal,
+    DryRun,
     DeferScrub,
     Full,
 }
 
 impl Run {
-    pub fn is_rehearsal(self) -> bool {
-        self.extent == Extent::Rehearsal
+    pub fn is_dry_run(self) -> bool {
+        self.extent == Extent::DryRun
     }
 
     fn is_one_turn(self) -> bool {
-        self.is_rehearsal() || self.require_full
+        self.is_dry_run() || self.require_full
     }
 }
 
@@ -96,11 +96,11 @@ pub struct Batch<'w> {
     pub change: Change<'w>,
     run: Run,
     /// Those that are needed again: a real run lets go of each as soon as it is sealed.
-    drafts: Vec<Draft>,
+    open_receipts: Vec<OpenReceipt>,
     issued: Vec<Issued>,
     skipped_held: Vec<Skipped>,
     /// The rowids of the facts that a rehearsal has left in place, where the real run deletes them.
-    rehearsed_facts: HashSet<i64>,
+    facts_deleted_in_dry_run: HashSet<i64>,
     /// The work of this turn so far, in records.
     load: usize,
     /// Whether turns have taken a list in another order than its own.
@@ -110,18 +110,18 @@ pub struct Batch<'w> {
 
 impl<'w> Batch<'w> {
     pub fn begin(writer: &'w Writer, run: Run) -> Result<Self> {
-        Ok(Self::new(if run.is_rehearsal() { writer.rehearse()? } else { writer.begin()? }, run))
+        Ok(Self::new(if run.is_dry_run() { writer.begin_dry_run()? } else { writer.begin()? }, run))
     }
 
     pub fn new(change: Change<'w>, run: Run) -> Self {
-        let (drafts, issued, skipped_held, rehearsed_facts) = Default::default();
+        let (open_receipts, issued, skipped_held, facts_deleted_in_dry_run) = Default::default();
         Self {
             change,
             run,
-            drafts,
+            open_receipts,
             issued,
             skipped_held,
-            rehearsed_facts,
+            facts_deleted_in_dry_run,
             load: 0,
             is_reordered: false,
             needs_scrub: false,
@@ -129,22 +129,27 @@ impl<'w> Batch<'w> {
     }
 
     pub fn erase(&mut self, mut orders: Vec<Order>, checks: Checks) -> Result<()> {
-        let refusals = self.settle_targets(&mut orders, checks, true)?;
+        let refusals = self.resolve_targets(&mut orders, checks, true)?;
         let mut plans = self.plan(orders)?;
         targets::lookup::survey(&self.change, &mut plans)?;
         self.carry_out(plans, checks, refusals)
     }
 
     /// Adds the aliases, and leaves out repeats and those to be skipped.
-    fn settle_targets(&mut self, orders: &mut Vec<Order>, checks: Checks, is_whole_call: bool) -> Result<Vec<Refusal>> {
+    fn resolve_targets(
+        &mut self,
+        orders: &mut Vec<Order>,
+        checks: Checks,
+        is_whole_call: bool,
+    ) -> Result<Vec<Refusal>> {
         let refusals = targets::aliases::widen(&self.change, orders, checks.exact)?;
         self.skipped_held.extend(Holds::default().skip(&self.change, orders, checks.skip_held, is_whole_call)?);
         Ok(refusals)
     }
 
     fn plan(&self, orders: Vec<Order>) -> Result<Vec<Plan>> {
-        let depth = if self.run.is_rehearsal() { Depth::Listing } else { Depth::Rows };
-        ledger::plan::make(&self.change, orders, depth, &self.rehearsed_facts)
+        let depth = if self.run.is_dry_run() { Depth::Listing } else { Depth::Rows };
+        ledger::plan::make(&self.change, orders, depth, &self.facts_deleted_in_dry_run)
     }
 
     fn carry_out(&mut self, plans: Vec<Plan>, checks: Checks, refusals: Vec<Refusal>) -> Result<()> {
@@ -154,19 +159,21 @@ impl<'w> Batch<'w> {
             self.load +=
                 large_erasures::RECEIPT + plan.rows.values().map(Vec::len).sum::<usize>().max(plan.found.len());
             if !self.change.has_lock && plan.order.mode == Mode::Delete {
-                self.rehearsed_facts.extend(plan.rows.get(&Table::Facts).into_iter().flatten());
+                self.facts_deleted_in_dry_run.extend(plan.rows.get(&Table::Facts).into_iter().flatten());
             }
         }
-        let drafts = plans.into_iter().map(|plan| Draft::record(&mut self.change, plan)).collect::<Result<Vec<_>>>()?;
+        let open_receipts =
+            plans.into_iter().map(|plan| OpenReceipt::record(&mut self.change, plan)).collect::<Result<Vec<_>>>()?;
         ledger::anonymize::anonymize(
             self.change.db,
-            drafts.iter().filter(|draft| !draft.is_unfinished()).map(|draft| &draft.order),
+            open_receipts.iter().filter(|open| !open.is_unfinished()).map(|open| &open.order),
         )?;
-        self.needs_scrub |= drafts.iter().any(|draft| draft.order.mode == Mode::Delete);
-        if !self.run.is_rehearsal() {
-            self.issued.extend(drafts.iter().map(Issued::of));
+        self.needs_scrub |= open_receipts.iter().any(|open| open.order.mode == Mode::Delete);
+        if !self.run.is_dry_run() {
+            self.issued.extend(open_receipts.iter().map(Issued::of));
         }
-        self.drafts.extend(drafts.into_iter().filter(|draft| draft.is_unfinished() || self.run.is_one_turn()));
+        self.open_receipts
+            .extend(open_receipts.into_iter().filter(|open| open.is_unfinished() || self.run.is_one_turn()));
         Ok(())
     }
 
@@ -176,30 +183,32 @@ impl<'w> Batch<'w> {
     }
 
     pub fn finish(self) -> Result<Outcome> {
-        let Self { mut change, run, mut drafts, mut issued, skipped_held, needs_scrub, is_reordered, .. } = self;
+        let Self { mut change, run, mut open_receipts, mut issued, skipped_held, needs_scrub, is_reordered, .. } = self;
         let writer = change.writer;
         if run.require_full {
-            require_full(&change, drafts.clone())?;
+            require_full(&change, open_receipts.clone())?;
         }
-        if run.is_rehearsal() {
-            let store_errors = Pass::Rehearsal(&change).through_stores(&mut drafts);
-            close(&mut change, &mut drafts)?;
-            let receipts =
-                drafts.into_iter().map(|draft| ReceiptView::of_rehearsal(change.db, draft)).collect::<Result<_>>()?;
+        if run.is_dry_run() {
+            let store_errors = Pass::DryRun(&change).through_stores(&mut open_receipts);
+            close(&mut change, &mut open_receipts)?;
+            let receipts = open_receipts
+                .into_iter()
+                .map(|open| ReceiptView::of_dry_run(change.db, open))
+                .collect::<Result<_>>()?;
             let causes = Vec::from_iter(store_errors.iter().map(StoreError::foreseen));
             let shortfall =
                 (!causes.is_empty()).then(|| Kind::StoreFailed.because(causes.join("\n")).hint("nothing was changed"));
             return Ok(Outcome { receipts, further: Vec::new(), skipped_held, store_errors, shortfall });
         }
         if !run.require_full {
-            require_keepable(&change, &drafts)?;
+            require_keepable(&change, &open_receipts)?;
         }
         let scrubs = run.extent == Extent::Full && needs_scrub;
-        let (store_errors, trouble) = if drafts.iter().any(Draft::is_unfinished) {
+        let (store_errors, trouble) = if open_receipts.iter().any(OpenReceipt::is_unfinished) {
             change.commit()?;
-            let store_errors = Pass::Real { writer, require_full: run.require_full }.through_stores(&mut drafts);
+            let store_errors = Pass::Real { writer, require_full: run.require_full }.through_stores(&mut open_receipts);
             let closed = writer.resume().and_then(|mut change| {
-                close(&mut change, &mut drafts)?;
+                close(&mut change, &mut open_receipts)?;
                 commit(change, scrubs)
             });
             match closed.map_err(|error| Failure::of(&error)) {
@@ -222,9 +231,9 @@ impl<'w> Batch<'w> {
 }
 
 /// Rehearses the stores' part while the ledger's can still be rolled back.
-fn require_full(change: &Change<'_>, mut drafts: Vec<Draft>) -> Result<()> {
-    let store_errors = change.tentatively(|| Pass::Rehearsal(change).through_stores(&mut drafts))?;
-    let details = drafts.iter().map(|draft| &draft.receipt.detail);
+fn require_full(change: &Change<'_>, mut open_receipts: Vec<OpenReceipt>) -> Result<()> {
+    let store_errors = change.tentatively(|| Pass::DryRun(change).through_stores(&mut open_receipts))?;
+    let details = open_receipts.iter().map(|open| &open.receipt.detail);
     let partial: Vec<_> = details.filter(|detail| detail.coverage_now() == Coverage::Partial).collect();
     if partial.is_empty() {
         return Ok(());
@@ -244,29 +253,26 @@ fn stores_that_keep(db: &Connection) -> Result<Vec<Attachment>> {
 }
 
 /// Whether a `keep` breaks a constraint may depend on the rows, so it is tried before anything commits.
-fn require_keepable(change: &Change<'_>, drafts: &[Draft]) -> Result<()> {
+fn require_keepable(change: &Change<'_>, open_receipts: &[OpenReceipt]) -> Result<()> {
     let mut keeping = stores_that_keep(change.db)?;
     // One that is out of reach fails in its turn, as any other does.
     keeping.retain(|store| Store::open(&change.writer.ledger, store).is_ok());
     let mut trials = Vec::new();
-    for draft in drafts.iter().filter(|draft| draft.order.is_from_person() && !keeping.is_empty()) {
-        let mut trial = draft.clone();
+    for open in open_receipts.iter().filter(|open| open.order.is_from_person() && !keeping.is_empty()) {
+        let mut trial = open.clone();
         trial.receipt.detail.stores.retain(|report| keeping.iter().any(|store| store.name == report.name));
         trials.push(trial);
     }
-    let errors = change.tentatively(|| Pass::Rehearsal(change).through_stores(&mut trials))?;
+    let errors = change.tentatively(|| Pass::DryRun(change).through_stores(&mut trials))?;
     let causes = Vec::from_iter(errors.iter().map(StoreError::foreseen));
     ensure!(causes.is_empty(), Kind::StoreFailed.because(causes.join("\n")).hint("nothing was changed"));
     Ok(())
 }
 
-fn close(change: &mut Change<'_>, drafts: &mut [Draft]) -> Result<()> {
-    let mut waiting: Vec<_> = drafts.iter_mut().filter(|draft| draft.is_unfinished()).collect();
-    waiting.iter_mut().try_for_each(|draft| draft.close(change))?;
-    ledger::anonymize::anonymize(
-        change.db,
-        waiting.iter().filter(|draft| !draft.is_unfinished()).map(|draft| &draft.order),
-    )
+fn close(change: &mut Change<'_>, open_receipts: &mut [OpenReceipt]) -> Result<()> {
+    let mut waiting: Vec<_> = open_receipts.iter_mut().filter(|open| open.is_unfinished()).collect();
+    waiting.iter_mut().try_for_each(|open| open.close(change))?;
+    ledger::anonymize::anonymize(change.db, waiting.iter().filter(|open| !open.is_unfinished()).map(|open| &open.order))
 }
 
 /// Returns what kept the scrub from finishing.

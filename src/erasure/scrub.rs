@@ -7,7 +7,7 @@ use super::reappeared::before_scrub;
 use super::receipt::superseded;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
-use crate::ledger::store_scrubs::{self, OwedScrub, Standing};
+use crate::ledger::store_scrubs::{self, PendingScrub, ScrubProgress};
 use crate::ledger::{attachments, receipts};
 use crate::proof::entry::{Event, Scrub};
 use crate::proof::limits::{Limits, StoreLimit};
@@ -62,22 +62,22 @@ pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, also: &[Strin
 /// `also` names stores to scrub though they owe nothing.
 fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Result<Scrubbed> {
     let ledger = &writer.ledger;
-    let mut owed = store_scrubs::owed(ledger)?;
-    for name in also.iter().filter(|name| !owed.iter().any(|owed| owed.store == **name)).collect::<Vec<_>>() {
-        owed.push(OwedScrub::of_nothing(ledger, attachments::get(&ledger.db, name)?));
+    let mut pending = store_scrubs::pending(ledger)?;
+    for name in also.iter().filter(|name| !pending.iter().any(|pending| pending.store == **name)).collect::<Vec<_>>() {
+        pending.push(PendingScrub::of_nothing(ledger, attachments::get(&ledger.db, name)?));
     }
-    let stores: Vec<_> = owed.iter().map(|owed| scrub_store(writer, owed, method)).collect();
+    let stores: Vec<_> = pending.iter().map(|pending| scrub_store(writer, pending, method)).collect();
     let report = scrub::scrub_own(&ledger.db, &ledger.path, method, ledger.wait)
         .with_context(|| format!("cannot scrub {}", ledger.path.display()))?;
 
     let change = writer.resume()?;
-    let done: Vec<_> = owed.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
-    done.iter().try_for_each(|(owed, scrubbed)| store_scrubs::pay(change.db, owed, scrubbed.limit.as_ref()))?;
+    let done: Vec<_> = pending.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
+    done.iter().try_for_each(|(pending, scrubbed)| store_scrubs::pay(change.db, pending, scrubbed.limit.as_ref()))?;
     let entry = Scrub {
         through,
         except: store_scrubs::erasures_owed_one(change.db)?,
         method: report.method.to_string(),
-        stores: done.iter().map(|(owed, _)| owed.store.clone()).collect(),
+        stores: done.iter().map(|(pending, _)| pending.store.clone()).collect(),
         limits: Limits { ledger: report.out_of_reach.clone(), ..Limits::default() },
     };
     let receipts_completed = complete_in_turns(change, &entry)?;
@@ -108,7 +108,7 @@ fn complete(change: &mut Change<'_>, finished: &[(String, u64)], mut entry: Scru
     }
     let db = change.db;
     for (forget_id, _) in finished {
-        Standing::of(db, forget_id)?
+        ScrubProgress::of(db, forget_id)?
             .limits
             .stores
             .into_iter()
@@ -119,12 +119,12 @@ fn complete(change: &mut Change<'_>, finished: &[(String, u64)], mut entry: Scru
     finished.iter().try_for_each(|(forget_id, _)| receipts::mark_scrubbed(db, forget_id, index, &entry))
 }
 
-fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub {
+fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> StoreScrub {
     let attempt = || {
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
-        let path = owed.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
-        let attached = attachments::find(&writer.ledger.db, &owed.store)?;
-        let scrubbed = stores::scrub(path, owed, attached.as_ref(), method, Timeouts::of(&writer.ledger))?;
+        let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
+        let attached = attachments::find(&writer.ledger.db, &pending.store)?;
+        let scrubbed = stores::scrub(path, pending, attached.as_ref(), method, Timeouts::of(&writer.ledger))?;
         let mut in_place = attached.iter().filter(|store| store.path == *path);
         in_place.try_for_each(|store| before_scrub::require_still_erased(writer, store)).map(|()| scrubbed)
     };
@@ -135,7 +135,7 @@ fn scrub_store(writer: &Writer, owed: &OwedScrub, method: Method) -> StoreScrub 
         }
         Err(failure) => (stores::Scrubbed::default(), Some(failure.message)),
     };
-    StoreScrub { name: owed.store.clone(), method, error, limit }
+    StoreScrub { name: pending.store.clone(), method, error, limit }
 }
 
 impl Scrubbed {

@@ -35,7 +35,7 @@ pub struct Attachment {
     pub options: Option<String>,
     /// The store's own note of what the map's names meant when it was added.
     #[serde(skip)]
-    pub pins: Option<String>,
+    pub fingerprint: Option<String>,
 }
 
 impl Attachment {
@@ -61,12 +61,23 @@ impl Attachment {
 }
 
 pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
-    let Attachment { name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins, history } =
-        store;
+    let Attachment {
+        name,
+        project_id,
+        path,
+        ledger_path,
+        preset,
+        pattern,
+        map,
+        given_path,
+        options,
+        fingerprint,
+        history,
+    } = store;
     let has_moved = find(db, name)?.is_some_and(|earlier| earlier.ledger_path != *ledger_path);
     db.run(
         "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
-        params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, pins, history],
+        params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, fingerprint, history],
     )?;
     // Scrubs that were owed before a move, or that a replay found, now have a file to reach.
     db.run(
@@ -83,8 +94,8 @@ pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
 }
 
 /// For a store that format 1 attached without pins.
-pub fn pin(db: &Connection, name: &str, pins: &str) -> Result<()> {
-    db.run("UPDATE attached_stores SET pins = ?2 WHERE name = ?1 AND pins IS NULL", [name, pins]).map(drop)
+pub fn pin(db: &Connection, name: &str, fingerprint: &str) -> Result<()> {
+    db.run("UPDATE attached_stores SET pins = ?2 WHERE name = ?1 AND pins IS NULL", [name, fingerprint]).map(drop)
 }
 
 pub fn remove(db: &Connection, name: &str) -> Result<()> {
@@ -102,7 +113,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Attachment> {
         ledger_path: row.get("ledger_path")?,
         given_path: added_column(row, "given_path")?,
         options: added_column(row, "options")?,
-        pins: added_column(row, "pins")?,
+        fingerprint: added_column(row, "pins")?,
         history: added_column(row, "history")?,
     })
 }

@@ -39,7 +39,7 @@ fn has_side_effects(db: &Connection) -> Result<bool> {
 }
 
 /// The copies go when the transaction is rolled back. The record tables get none, and must not be written.
-pub fn make_stand_ins(db: &Connection) -> Result<()> {
+pub fn shadow_tables(db: &Connection) -> Result<()> {
     let sql = "SELECT tbl_name, sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY type DESC";
     let mut objects: Vec<(String, String)> = db.rows(sql, [], |row| row.try_into())?;
     objects.retain(|(table, _)| is_our_table(table) && table.parse::<Table>().is_err());

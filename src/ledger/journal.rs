@@ -20,24 +20,30 @@ pub struct Leaf {
 
 /// A table of a store.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct StoreTable<'a> {
     pub store: &'a str,
     pub table: &'a str,
 }
 
 /// A store's transaction that may or may not have committed.
-pub struct Doubt {
+pub struct InDoubtCommit {
     id: i64,
     /// By which the store can tell. Format 1 kept none.
     pub ticket: Option<String>,
-    pub debt: Option<String>,
+    pub scrub_state: Option<String>,
 }
 
 pub fn add_ledger_leaves(db: &Connection, forget_id: &str, leaves: &[Leaf]) -> Result<()> {
     add(db, forget_id, None, None, leaves)
 }
 
-fn add(db: &Connection, forget_id: &str, place: Option<Place<'_>>, doubt: Option<i64>, leaves: &[Leaf]) -> Result<()> {
+fn add(
+    db: &Connection,
+    forget_id: &str,
+    place: Option<StoreTable<'_>>,
+    doubt: Option<i64>,
+    leaves: &[Leaf],
+) -> Result<()> {
     let (store, table) = place.map(|place| (place.store, place.table)).unzip();
     for chunk in leaves.chunks(LEAVES_PER_ROW) {
         let packed: Vec<u8> =
@@ -56,11 +62,11 @@ fn unpack(packed: &[u8]) -> impl Iterator<Item = Leaf> {
 }
 
 /// Visits the leaves that are beyond doubt, by store and table. The ledger's come first, with no place.
-pub fn each_leaf(db: &Connection, forget_id: &str, mut visit: impl FnMut(Option<Place<'_>>, Leaf)) -> Result<()> {
+pub fn each_leaf(db: &Connection, forget_id: &str, mut visit: impl FnMut(Option<StoreTable<'_>>, Leaf)) -> Result<()> {
     let sql = "SELECT id, store, table_name FROM unfinished_leaves WHERE forget_id = ?1 AND in_doubt IS NULL
                ORDER BY store, table_name, id";
     for (id, store, table) in db.rows(sql, [forget_id], |row| <(i64, Option<String>, Option<String>)>::try_from(row))? {
-        let place = store.as_deref().zip(table.as_deref()).map(|(store, table)| Place { store, table });
+        let place = store.as_deref().zip(table.as_deref()).map(|(store, table)| StoreTable { store, table });
         let packed: Vec<u8> = db.value("SELECT leaves FROM unfinished_leaves WHERE id = ?1", [id])?;
         unpack(&packed).for_each(|leaf| visit(place, leaf));
     }
@@ -94,19 +100,23 @@ pub(super) fn drop_unused_doubts(db: &Connection) -> Result<()> {
     db.run(sql, []).map(drop)
 }
 
-impl Doubt {
-    pub fn open(db: &Connection, path: &str, ticket: &str, debt: &str) -> Result<Self> {
-        db.run("INSERT INTO commits_in_doubt VALUES (NULL, ?1, ?2, ?3)", [path, ticket, debt])?;
-        Ok(Self { id: db.last_insert_rowid(), ticket: Some(ticket.to_owned()), debt: Some(debt.to_owned()) })
+impl InDoubtCommit {
+    pub fn open(db: &Connection, path: &str, ticket: &str, scrub_state: &str) -> Result<Self> {
+        db.run("INSERT INTO commits_in_doubt VALUES (NULL, ?1, ?2, ?3)", [path, ticket, scrub_state])?;
+        Ok(Self {
+            id: db.last_insert_rowid(),
+            ticket: Some(ticket.to_owned()),
+            scrub_state: Some(scrub_state.to_owned()),
+        })
     }
 
     pub fn all_at(db: &Connection, path: &str) -> Result<Vec<Self>> {
         db.rows("SELECT id, ticket, debt FROM commits_in_doubt WHERE path = ?1", [path], |row| {
-            Ok(Self { id: row.get(0)?, ticket: row.get(1)?, debt: row.get(2)? })
+            Ok(Self { id: row.get(0)?, ticket: row.get(1)?, scrub_state: row.get(2)? })
         })
     }
 
-    pub fn add_leaves(&self, db: &Connection, forget_id: &str, place: Place<'_>, leaves: &[Leaf]) -> Result<()> {
+    pub fn add_leaves(&self, db: &Connection, forget_id: &str, place: StoreTable<'_>, leaves: &[Leaf]) -> Result<()> {
         add(db, forget_id, Some(place), Some(self.id), leaves)
     }
 

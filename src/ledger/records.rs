@@ -61,13 +61,13 @@ impl Record<'_> {
 }
 
 /// Reads the records of one table.
-pub struct Reader<'db> {
+pub struct RecordReader<'db> {
     db: &'db Connection,
     table: Table,
     by_rowid: CachedStatement<'db>,
 }
 
-impl<'db> Reader<'db> {
+impl<'db> RecordReader<'db> {
     pub fn new(db: &'db Connection, table: Table) -> Result<Self> {
         Ok(Self { db, table, by_rowid: db.prepare_cached(&select(table, "rowid = ?1"))? })
     }

@@ -99,7 +99,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             history,
             ledger_path,
             options: address.options,
-            pins: None,
+            fingerprint: None,
         };
         let mut left_behind = None;
         if let Some(earlier) = earlier.filter(|earlier| earlier.is_bound_to(ledger)) {
@@ -111,7 +111,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
                 invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
             );
             // So that adding the same map again cannot make a name's changed meaning its own.
-            store.pins = earlier.pins.clone();
+            store.fingerprint = earlier.fingerprint.clone();
             if earlier.path != store.path {
                 unfinished::detach(change.db, &earlier)?;
                 left_behind = Some(earlier.path);
@@ -124,7 +124,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             retention::expiring(&roles)?.into_iter().map(|role| reader.table_name(name, &role.table).to_owned());
         let expiring = expiring.collect();
         let map = Map::of(&store)?;
-        store.pins = Some(reader.pins(name)?);
+        store.fingerprint = Some(reader.fingerprint(name)?);
         projects::remember(change.db, &store.project_id)?;
         attachments::save(change.db, &store)?;
         change.record(Event::Store {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::scan::Scanned;
 use crate::base::error::Failure;
-use crate::ledger::records::Reader;
+use crate::ledger::records::RecordReader;
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, Location, projects};
 use crate::scan::{Finding, Place};
@@ -94,7 +94,7 @@ impl Attributions {
 
     fn add_of_ledger(&mut self, ledger: &Ledger, ids: &BTreeMap<String, Vec<String>>, rows: InRows<'_>) -> Result<()> {
         for (table, keys) in rows.iter().filter_map(|(table, keys)| Some((table.parse::<Table>().ok()?, keys))) {
-            let mut records = Reader::new(&ledger.db, table)?;
+            let mut records = RecordReader::new(&ledger.db, table)?;
             for ((id, positions), (project, wanted)) in
                 keys.iter().flat_map(|key| ids.iter().map(move |ids| (key, ids)))
             {

@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::keys::Key;
-use crate::ledger::records::{self, Reader, Record};
+use crate::ledger::records::{self, Record, RecordReader};
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
 use crate::stores::{self, Selector, Store};
@@ -25,7 +25,7 @@ pub fn each_record(
     let projects = projects::covered(&ledger.db, project)?;
     let Some(subject) = subject else { return records::each_by_id(&ledger.db, table, project, visit) };
     let _snapshot = ledger.snapshot()?;
-    let mut reader = Reader::new(&ledger.db, table)?;
+    let mut reader = RecordReader::new(&ledger.db, table)?;
     for project in projects {
         reader.of_subject(&project, subject)?.into_iter().try_for_each(|rowid| reader.with(rowid, &mut visit))?;
     }

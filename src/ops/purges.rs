@@ -86,7 +86,7 @@ fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped:
     let mut rows_undated = candidates.undated.values().sum();
     while let Some(portion) = portions.current().filter(|_| !is_due) {
         let idle = retention::select_idle(&*reader, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
-        is_due = !idle.selection.doomed.is_empty();
+        is_due = !idle.selection.to_delete.is_empty();
         rows_held += idle.selection.shares[0].held.len() as u64;
         rows_undated += idle.selection.shares[0].undated.len() as u64;
         portions.advance(idle.rows_read);

@@ -103,7 +103,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     }
     let outcome = batch.finish()?;
     // Only now: a crash with the file gone and nothing applied would hide the restore for good.
-    if replaces_own && !run.is_rehearsal() {
+    if replaces_own && !run.is_dry_run() {
         report.set_aside = mirror::set_aside(own)?;
         writer.mirror();
     }
@@ -207,7 +207,7 @@ impl Replayer<'_> {
             self.restore(entry)?;
         }
         if self.appended && receipt.status == Status::Ok && !detail.stores.is_empty() {
-            detail.stores.iter().try_for_each(|store| store_scrubs::owe(db, id, &store.name, None))?;
+            detail.stores.iter().try_for_each(|store| store_scrubs::add_pending(db, id, &store.name, None))?;
             self.owing.push((entry.index, id.clone()));
         }
 

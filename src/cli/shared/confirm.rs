@@ -33,7 +33,7 @@ impl Confirm {
     /// For what can be undone, and so needs no question.
     pub fn unasked(&self) -> Run {
         let extent = match self {
-            Self { dry_run: true, .. } => Extent::Rehearsal,
+            Self { dry_run: true, .. } => Extent::DryRun,
             Self { defer_scrub: true, .. } => Extent::DeferScrub,
             _ => Extent::Full,
         };
@@ -52,7 +52,7 @@ impl Confirm {
                     .hint("pass --yes, or look first with --dry-run")
             );
         }
-        let plan = preview(Run { extent: Extent::Rehearsal, ..self.unasked() })?;
+        let plan = preview(Run { extent: Extent::DryRun, ..self.unasked() })?;
         if plan.receipts.is_empty() {
             return Ok(self.unasked());
         }

@@ -12,7 +12,7 @@ use crate::base::progress;
 use crate::base::time::Timestamp;
 use crate::erasure::order::Origin;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::records::Reader;
+use crate::ledger::records::RecordReader;
 use crate::ledger::tables::Table;
 use crate::ledger::{erased, projects, requests};
 use crate::proof::receipt::{Mode, Scope};
@@ -23,7 +23,7 @@ const ROWS_PER_TIDYING: usize = 256;
 
 pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
     let db = change.db;
-    let mut doomed = Vec::new();
+    let mut to_delete = Vec::new();
     let hollowing = hollowing_statement(db)?;
     for plan in plans {
         let order = &plan.order;
@@ -41,7 +41,7 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
                 (Mode::Delete, Table::Facts, Keyspace::Records(_)) => {
                     rows.iter().try_for_each(|&rowid| hollow_out(db, rowid, at, &hollowing))?
                 }
-                (Mode::Delete, ..) => doomed.push((table, rows)),
+                (Mode::Delete, ..) => to_delete.push((table, rows)),
             }
         }
         for rowid in &plan.claimed {
@@ -63,7 +63,7 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
         delete(
             db,
             table,
-            doomed.iter().filter(|(of, _)| *of == table).flat_map(|(_, rows)| rows.iter().copied()).collect(),
+            to_delete.iter().filter(|(of, _)| *of == table).flat_map(|(_, rows)| rows.iter().copied()).collect(),
         )?;
     }
     Ok(())
@@ -106,7 +106,7 @@ fn hollowing_statement(db: &Connection) -> Result<String> {
 
 /// Keeps a fact's ids, status and times, and of those only what really is an id or a time.
 fn hollow_out(db: &Connection, rowid: i64, at: Timestamp, sql: &str) -> Result<()> {
-    let (times, [supersedes, sources]) = Reader::new(db, Table::Facts)?.with(rowid, |fact| {
+    let (times, [supersedes, sources]) = RecordReader::new(db, Table::Facts)?.with(rowid, |fact| {
         let uuids = |column| {
             Vec::from_iter(
                 ids_in(&readable(fact.field(column))).filter(|id| uuid::Uuid::try_parse(id).is_ok()).map(str::to_owned),

@@ -7,7 +7,7 @@ use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::base::time::Timestamp;
 use crate::erasure::targets::refusals::fact_not_found;
-use crate::ledger::records::Reader;
+use crate::ledger::records::RecordReader;
 use crate::ledger::tables::{FactStatus, Table};
 use crate::proof::receipt::Scope;
 use crate::sqlite_file::{Query, readable};
@@ -15,7 +15,7 @@ use crate::sqlite_file::{Query, readable};
 /// Returns how many facts went back to the status that they had. A subject's are those that were
 /// disabled with it, not those that were disabled on their own.
 pub fn enable(db: &Connection, project: &str, scope: Scope, id: &str, at: Timestamp) -> Result<u64> {
-    let mut facts = Reader::new(db, Table::Facts)?;
+    let mut facts = RecordReader::new(db, Table::Facts)?;
     let rowids =
         if scope == Scope::Subject { facts.of_subject(project, id)? } else { Vec::from_iter(facts.find(project, id)?) };
     let mut enabled = 0;
@@ -33,7 +33,7 @@ pub fn enable(db: &Connection, project: &str, scope: Scope, id: &str, at: Timest
 }
 
 pub fn require_enablable(db: &Connection, project: &str, fact: &str) -> Result<()> {
-    let mut facts = Reader::new(db, Table::Facts)?;
+    let mut facts = RecordReader::new(db, Table::Facts)?;
     let rowid = facts.find(project, fact)?.ok_or_else(|| fact_not_found(fact))?;
     if let Some(status @ (FactStatus::Superseded | FactStatus::Deleted)) =
         facts.with(rowid, |fact| Ok(fact.status()))?

@@ -15,7 +15,7 @@ use crate::erasure::order::{Order, Origin};
 use crate::keys::{Key, RecordRef};
 use crate::ledger::journal::Leaf;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::records::{self, Reader, Record};
+use crate::ledger::records::{self, Record, RecordReader};
 use crate::ledger::requests;
 use crate::ledger::tables::{FactStatus, Table};
 use crate::proof::document::redacted_leaf;
@@ -101,7 +101,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
                     if has_data { Found::Data } else { continue }
                 }
                 Keyspace::Records(table) => {
-                    let mut reader = Reader::new(change.db, *table)?;
+                    let mut reader = RecordReader::new(change.db, *table)?;
                     let Some(rowid) = reader.find(&order.project, id)? else { continue };
                     reader.with(rowid, |record| {
                         if seeks_quotes {
@@ -118,7 +118,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
     }
     for (project, sought) in sought {
         for ((table, _, rowid), claims) in sought.find(change.db, &project)? {
-            Reader::new(change.db, table)?
+            RecordReader::new(change.db, table)?
                 .with(rowid, |record| place_quote(change.key, &mut plans, &claims, record))?;
         }
         for claims in sought.siblings(change.db, &project, gone)? {
@@ -170,7 +170,7 @@ impl Plan {
     fn add_subject(&mut self, change: &Change<'_>, target: u32, subject: &str) -> Result<Found> {
         let mut found = Found::Nothing;
         for &table in Table::VARIANTS {
-            let mut reader = Reader::new(change.db, table)?;
+            let mut reader = RecordReader::new(change.db, table)?;
             let rowids = reader.of_subject(&self.order.project, subject)?;
             let bar = progress::bar("Reading records", rowids.len() as u64);
             for rowid in bar.wrap_iter(rowids.into_iter()) {

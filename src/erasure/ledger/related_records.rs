@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use rusqlite::Connection;
 
-use crate::ledger::records::{self, Reader, Record};
+use crate::ledger::records::{self, Record, RecordReader};
 use crate::ledger::tables::{FactStatus, Table};
 use crate::sqlite_file::readable;
 
@@ -46,8 +46,8 @@ impl Sought {
         if self.events.is_empty() {
             return Ok(Vec::new());
         }
-        let mut events = Reader::new(db, Table::Events)?;
-        let mut facts = Reader::new(db, Table::Facts)?;
+        let mut events = RecordReader::new(db, Table::Events)?;
+        let mut facts = RecordReader::new(db, Table::Facts)?;
         let mut subjects = self.subjects.clone();
         let mut siblings = Vec::new();
         for id in self.events.keys() {
@@ -72,7 +72,7 @@ impl Sought {
     }
 
     pub fn find(&self, db: &Connection, project: &str) -> Result<Quotes> {
-        let events = Reader::new(db, Table::Events)?;
+        let events = RecordReader::new(db, Table::Events)?;
         let mut quotes = Quotes::new();
         for (id, claims) in &self.events {
             if let Some(rowid) = events.find(project, id)? {

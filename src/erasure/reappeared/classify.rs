@@ -145,7 +145,7 @@ fn ages_in_ledger(db: &Connection, key: &Key, order: &Order) -> Result<Ages> {
     let mut ages = Ages::default();
     let now = Timestamp::now();
     for &table in Table::VARIANTS {
-        let mut reader = records::Reader::new(db, table)?;
+        let mut reader = records::RecordReader::new(db, table)?;
         for (_, id) in order.ids() {
             for rowid in reader.of_subject(&order.project, id)? {
                 let is_newer = reader.with(rowid, |record| Ok(order.spares(key, record, now)))?;

@@ -16,7 +16,7 @@ use crate::ledger::{journal, receipts};
 use crate::proof::receipt::{Receipt, Status, StoreReport};
 
 #[derive(Clone)]
-pub struct Draft {
+pub struct OpenReceipt {
     pub order: Order,
     pub receipt: Receipt,
     /// Whether any target was seen to have data.
@@ -26,7 +26,7 @@ pub struct Draft {
     pub records: Option<Vec<RecordId>>,
 }
 
-impl Draft {
+impl OpenReceipt {
     /// Stores and logs the receipt of an applied plan. A plan that resumes an erasure goes on with its receipt.
     pub fn record(change: &mut Change<'_>, plan: Plan) -> Result<Self> {
         let db = change.db;

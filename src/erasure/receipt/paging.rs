@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::open::Draft;
+use super::open::OpenReceipt;
 use super::view::{Call, ReceiptView};
 use crate::ledger::receipts;
 
@@ -17,13 +17,13 @@ pub struct Issued {
 }
 
 impl Issued {
-    pub fn of(draft: &Draft) -> Self {
-        let mut call = Call::of(draft);
+    pub fn of(open: &OpenReceipt) -> Self {
+        let mut call = Call::of(open);
         // Those of a rule or a replay are many, and only a plan shows them.
-        if !draft.order.is_from_person() {
+        if !open.order.is_from_person() {
             call.ids = Vec::new();
         }
-        Self { forget_id: draft.forget_id().into(), line: draft.order.line, call }
+        Self { forget_id: open.forget_id().into(), line: open.order.line, call }
     }
 
     pub fn line(&self) -> Option<u64> {

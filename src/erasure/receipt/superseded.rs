@@ -69,7 +69,7 @@ fn close(change: &mut Change<'_>, mut receipt: Receipt, overtakers: &[&Receipt])
     let removed = receipt.detail.stores.iter().filter(|report| !reports.contains_key(&*report.name));
     receipt.detail.uncovered.extend(removed.map(|report| format!("{}.*", report.name)));
     for store in reports.keys() {
-        store_scrubs::owe(change.db, &receipt.forget_id, store, None)?;
+        store_scrubs::add_pending(change.db, &receipt.forget_id, store, None)?;
     }
     receipt.detail.stores = reports.into_values().collect();
     let leaves = seal::gather(change.db, &mut receipt)?;

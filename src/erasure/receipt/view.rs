@@ -7,14 +7,14 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::explain::{self, Leftover};
-use super::open::Draft;
+use super::open::OpenReceipt;
 use crate::base::text::{quoted, quoted_list};
 use crate::base::time::Timestamp;
 use crate::erasure::ledger::plan::RecordId;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts::{self, Stored};
 use crate::ledger::requests;
-use crate::ledger::store_scrubs::Standing;
+use crate::ledger::store_scrubs::ScrubProgress;
 use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status, StoreNote};
 use crate::subjects::people::Alias;
 
@@ -57,16 +57,16 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn of(draft: &Draft) -> Self {
+    pub fn of(open: &OpenReceipt) -> Self {
         let ids =
-            draft.order.targets.iter().map(|target| target.ids().next().unwrap_or(target.logged.as_str()).to_owned());
-        let aliases = draft.order.targets.iter().flat_map(|target| &target.aliases).map(|(_, alias)| alias.clone());
+            open.order.targets.iter().map(|target| target.ids().next().unwrap_or(target.logged.as_str()).to_owned());
+        let aliases = open.order.targets.iter().flat_map(|target| &target.aliases).map(|(_, alias)| alias.clone());
         Self {
             ids: ids.collect(),
             aliases: aliases.collect(),
-            other_spellings: draft.other_spellings.clone(),
-            last_activity: draft.last_activity,
-            matched_nothing: !draft.matched,
+            other_spellings: open.other_spellings.clone(),
+            last_activity: open.last_activity,
+            matched_nothing: !open.matched,
         }
     }
 }
@@ -75,7 +75,7 @@ impl ReceiptView {
     pub fn of(db: &Connection, stored: Stored) -> Result<Self> {
         let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
         let leftovers = explain::of(&receipt.detail);
-        let standing = Standing::of(db, &receipt.forget_id)?;
+        let standing = ScrubProgress::of(db, &receipt.forget_id)?;
         let stores = &mut receipt.detail.stores;
         stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::Complete));
         scrub_limits.show_in(stores);
@@ -113,10 +113,10 @@ impl ReceiptView {
         Ok(Self { line, call, awaiting_access, ..self })
     }
 
-    pub fn of_rehearsal(db: &Connection, draft: Draft) -> Result<Self> {
+    pub fn of_dry_run(db: &Connection, open: OpenReceipt) -> Result<Self> {
         let mut view =
-            Self::of(db, receipts::get(db, draft.forget_id())?)?.made_by(db, Call::of(&draft), draft.order.line)?;
-        (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, draft.records);
+            Self::of(db, receipts::get(db, open.forget_id())?)?.made_by(db, Call::of(&open), open.order.line)?;
+        (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, open.records);
         view.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
         view.alias_ids.clone_from(&view.call.aliases);
         Ok(view)

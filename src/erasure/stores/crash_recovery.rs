@@ -7,16 +7,16 @@ use rusqlite::Connection;
 
 use super::plan::StorePlan;
 use crate::audit::Writer;
-use crate::erasure::receipt::open::Draft;
-use crate::ledger::journal::Doubt;
+use crate::erasure::receipt::open::OpenReceipt;
+use crate::ledger::journal::InDoubtCommit;
 use crate::ledger::{receipts, store_scrubs};
 use crate::proof::merkle::{self, Hash};
 use crate::stores::{self, Database, Eraser};
 
 #[derive(Default)]
 pub struct Verdicts {
-    committed: Vec<Doubt>,
-    rolled_back: Vec<Doubt>,
+    committed: Vec<InDoubtCommit>,
+    rolled_back: Vec<InDoubtCommit>,
 }
 
 impl Verdicts {
@@ -25,14 +25,14 @@ impl Verdicts {
         database: &Database<'_>,
         eraser: &dyn Eraser,
         plan: &StorePlan<'_>,
-        drafts: &[Draft],
+        drafts: &[OpenReceipt],
     ) -> Result<Self> {
         let db = &writer.ledger.db;
         let mut verdicts = Self::default();
         let mut without_ticket = Vec::new();
         let paths = database.stores.iter().map(|store| (&*store.path, eraser));
         for (path, eraser) in BTreeMap::from_iter(paths.chain(eraser.companions())) {
-            for doubt in Doubt::all_at(db, path)? {
+            for doubt in InDoubtCommit::all_at(db, path)? {
                 match doubt.ticket.as_deref().map(|ticket| eraser.has_committed(ticket)).transpose()? {
                     Some(true) => verdicts.committed.push(doubt),
                     Some(false) => verdicts.rolled_back.push(doubt),
@@ -61,7 +61,7 @@ impl Verdicts {
     pub fn record(&self, db: &Connection) -> Result<()> {
         for doubt in &self.committed {
             for (forget_id, store) in doubt.erasures(db)? {
-                store_scrubs::owe(db, &forget_id, &store, doubt.debt.as_deref())?;
+                store_scrubs::add_pending(db, &forget_id, &store, doubt.scrub_state.as_deref())?;
             }
             doubt.mark_committed(db)?;
         }

@@ -11,7 +11,7 @@ use crate::audit::Writer;
 use crate::erasure::ledger::plan::RecordId;
 use crate::erasure::order::Retention;
 use crate::erasure::reappeared::classify;
-use crate::erasure::receipt::open::Draft;
+use crate::erasure::receipt::open::OpenReceipt;
 use crate::erasure::targets::refusals;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle::{self, Hash};
@@ -26,7 +26,7 @@ pub struct Planner<'a> {
     /// Those of its stores that any of the erasures reaches.
     pub names: &'a [String],
     pub holds: &'a StoreHolds,
-    pub drafts: &'a [Draft],
+    pub receipts: &'a [OpenReceipt],
     /// Of a purge's candidates.
     pub portion: Range<usize>,
 }
@@ -65,16 +65,16 @@ impl<'a> Planner<'a> {
     ///
     /// A rehearsal commits nothing, so it keeps in `rehearsed` the rows of companions that have been counted.
     pub fn plan(&self, reader: &dyn Eraser, purpose: Purpose, rehearsed: &mut Rows) -> Result<StorePlan<'a>> {
-        let Self { writer, database, names, holds, drafts, .. } = *self;
+        let Self { writer, database, names, holds, receipts, .. } = *self;
         self.require_no_held_subject()?;
-        let reached: Vec<_> = (0..drafts.len())
+        let reached: Vec<_> = (0..receipts.len())
             .flat_map(|draft| names.iter().map(move |store| (draft, store.as_str())))
-            .filter(|&(draft, store)| drafts[draft].reaches(store))
+            .filter(|&(draft, store)| receipts[draft].reaches(store))
             .collect();
-        let claims_of = |&(draft, store): &(usize, &'a str)| drafts[draft].order.claims(store);
+        let claims_of = |&(draft, store): &(usize, &'a str)| receipts[draft].order.claims(store);
         let mut claims: Vec<_> = reached.iter().flat_map(claims_of).map(|(_, claim)| claim).collect();
         let mut spared = Spared::held(holds.rows(reader)?);
-        let (selection, mentions, rows_read) = if let [draft] = drafts
+        let (selection, mentions, rows_read) = if let [draft] = receipts
             && let Some(Retention { cutoff, candidates, .. }) = draft.order.retention()
         {
             let due = candidates.claims(&names[0], self.portion.clone());
@@ -82,19 +82,19 @@ impl<'a> Planner<'a> {
             claims = idle.claims;
             (idle.selection, vec![Rows::new()], idle.rows_read)
         } else {
-            let orders = reached.iter().map(|&(draft, store)| (&drafts[draft].order, store));
+            let orders = reached.iter().map(|&(draft, store)| (&receipts[draft].order, store));
             spared = classify::not_older(&writer.ledger.db, &writer.key, reader, orders)?.beside(spared.held);
             (stores::select(reader, &claims, &spared)?, stores::mentions(reader, &database.stores, &claims)?, 0)
         };
         selection.require_deletable(reader)?;
-        let first = reader.first_portion(&selection.doomed);
+        let first = reader.first_portion(&selection.to_delete);
         let goes_now = |row: &&Row| match (purpose, &first) {
             (Purpose::Real, Some((_, portion))) => portion.contains(row),
             _ => !rehearsed.contains(row),
         };
 
         let mut shares = selection.shares.iter().zip(mentions);
-        let mut reporter = Reporter::new(&writer.ledger.db, reader, holds, &selection.doomed);
+        let mut reporter = Reporter::new(&writer.ledger.db, reader, holds, &selection.to_delete);
         let mut parts = Vec::new();
         let mut takers = BTreeMap::<_, Takers<'_>>::new();
         for &(draft, store) in &reached {
@@ -103,7 +103,7 @@ impl<'a> Planner<'a> {
                 let rows = share.taken.iter().filter(goes_now);
                 takers.entry(store).or_default().extend(rows.map(|row| (row, (parts.len(), target))));
             }
-            let (report, histories) = reporter.report(&drafts[draft].order, store, &own)?;
+            let (report, histories) = reporter.report(&receipts[draft].order, store, &own)?;
             let to_overwrite = own.iter().flat_map(|(share, _)| share.kept.intersection(&selection.overwritten));
             let mut old_leaves = Vec::new();
             stores::each_line(reader, store, &to_overwrite.cloned().collect(), Some(&writer.key), |line| {
@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
 
     /// A hold may have been added since the ledger's part was checked.
     fn require_no_held_subject(&self) -> Result<()> {
-        for order in self.drafts.iter().map(|draft| &draft.order).filter(|order| order.deletes_subjects()) {
+        for order in self.receipts.iter().map(|draft| &draft.order).filter(|order| order.deletes_subjects()) {
             let is_held = |(_, id): &(_, &str)| self.holds.is_on(&self.writer.key.subject_ref(&order.project, id));
             if let Some((_, subject)) = order.ids().find(is_held) {
                 bail!(refusals::legal_hold(&order.project, subject));
@@ -149,7 +149,7 @@ impl<'a> Planner<'a> {
             let &(part, target) = takers.get(line.row).context("the store gave a row that was not asked for")?;
             let Part { draft, leaves, records, .. } = &mut parts[part];
             leaves.entry(line.table.to_owned()).or_default().push(Leaf { target, hash: merkle::leaf(&line.text) });
-            if self.drafts[*draft].records.is_some() {
+            if self.receipts[*draft].records.is_some() {
                 let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
                 let keyspace = format!("{store}.{}", line.table);
                 records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });

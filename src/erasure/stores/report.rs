@@ -15,14 +15,14 @@ pub struct Reporter<'a> {
     db: &'a Connection,
     reader: &'a dyn Reader,
     holds: &'a StoreHolds,
-    doomed: &'a Rows,
+    to_delete: &'a Rows,
     /// By store. The erasures of one batch are all of a kind, so any of their selectors finds the same.
     gaps: BTreeMap<String, Gaps>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(db: &'a Connection, reader: &'a dyn Reader, holds: &'a StoreHolds, doomed: &'a Rows) -> Self {
-        Self { db, reader, holds, doomed, gaps: BTreeMap::new() }
+    pub fn new(db: &'a Connection, reader: &'a dyn Reader, holds: &'a StoreHolds, to_delete: &'a Rows) -> Self {
+        Self { db, reader, holds, to_delete, gaps: BTreeMap::new() }
     }
 
     /// `shares` has one for each target, with the rows that mention it. Also returns the ids of the
@@ -45,8 +45,9 @@ impl<'a> Reporter<'a> {
         let newer = all(|share| &share.newer);
         let undated = all(|share| &share.undated);
         for (share, mentions) in shares {
-            let stays =
-                |row: &&_| [self.doomed, &share.held, &kept, &newer, &undated].iter().all(|rows| !rows.contains(row));
+            let stays = |row: &&_| {
+                [self.to_delete, &share.held, &kept, &newer, &undated].iter().all(|rows| !rows.contains(row))
+            };
             shared.extend(share.shared.iter().chain(mentions.iter().filter(stays)).cloned());
             held.extend(share.held.iter().cloned());
             unchecked.extend(self.unchecked(order, share)?);
@@ -86,11 +87,11 @@ impl<'a> Reporter<'a> {
         if let Some(known) = self.gaps.get(store) {
             return Ok(known.clone());
         }
-        let mut gaps = self.reader.gaps(store, selector, self.doomed)?;
+        let mut gaps = self.reader.gaps(store, selector, self.to_delete)?;
         // A prune leaves the rows without a subject that are not known to be orphans.
         if selector == Selector::Orphans {
             gaps.rows_without_subject =
-                self.reader.gaps(store, Selector::Subject(""), self.doomed)?.rows_without_subject;
+                self.reader.gaps(store, Selector::Subject(""), self.to_delete)?.rows_without_subject;
         }
         self.gaps.insert(store.to_owned(), gaps.clone());
         Ok(gaps)

@@ -16,8 +16,8 @@ use super::plan::{Part, Planner, StorePlan};
 use crate::audit::{Change, Writer};
 use crate::base::error::Failure;
 use crate::erasure::order::Origin;
-use crate::erasure::receipt::open::Draft;
-use crate::ledger::journal::{self, Doubt, Place};
+use crate::erasure::receipt::open::OpenReceipt;
+use crate::ledger::journal::{self, InDoubtCommit, StoreTable};
 use crate::ledger::{attachments, erased, store_scrubs, unfinished};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
@@ -44,7 +44,7 @@ impl StoreError {
 #[derive(Clone, Copy)]
 pub enum Pass<'a> {
     /// Inside a change that will be rolled back. No store commits.
-    Rehearsal(&'a Change<'a>),
+    DryRun(&'a Change<'a>),
     Real {
         writer: &'a Writer,
         require_full: bool,
@@ -53,9 +53,9 @@ pub enum Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// Fills in the drafts' reports. A store that fails does not stop the others.
-    pub fn through_stores(self, drafts: &mut [Draft]) -> Vec<StoreError> {
+    pub fn through_stores(self, receipts: &mut [OpenReceipt]) -> Vec<StoreError> {
         let ledger = &self.writer().ledger;
-        let reports = drafts.iter().flat_map(|draft| &draft.receipt.detail.stores);
+        let reports = receipts.iter().flat_map(|draft| &draft.receipt.detail.stores);
         let mut waiting = BTreeSet::from_iter(reports.map(|report| report.name.clone()));
         let mut errors = Vec::new();
         let mut rehearsed = Rows::new();
@@ -63,7 +63,7 @@ impl<'a> Pass<'a> {
             let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
             let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
             let names: Vec<_> = [first].into_iter().chain(siblings.filter(|name| waiting.remove(name))).collect();
-            if let Err(error) = database.and_then(|database| self.erase(&database, &names, drafts, &mut rehearsed)) {
+            if let Err(error) = database.and_then(|database| self.erase(&database, &names, receipts, &mut rehearsed)) {
                 let message = Failure::of(&error).message;
                 errors.extend(names.into_iter().map(|store| StoreError { store, message: message.clone() }));
             }
@@ -75,15 +75,15 @@ impl<'a> Pass<'a> {
         self,
         database: &Database<'_>,
         names: &[String],
-        drafts: &mut [Draft],
+        receipts: &mut [OpenReceipt],
         rehearsed: &mut Rows,
     ) -> Result<()> {
-        if drafts.iter().all(|draft| draft.order.retention().is_none()) {
-            let parts = self.erase_all(database, names, drafts, 0..0, rehearsed)?;
-            parts.into_iter().for_each(|part| drafts[part.draft].take_in(part.report, part.records));
+        if receipts.iter().all(|draft| draft.order.retention().is_none()) {
+            let parts = self.erase_all(database, names, receipts, 0..0, rehearsed)?;
+            parts.into_iter().for_each(|part| receipts[part.draft].take_in(part.report, part.records));
             return Ok(());
         }
-        for draft in drafts {
+        for draft in receipts {
             if let Some(name) = names.iter().find(|name| draft.reaches(name)) {
                 self.purge(database, name, draft, rehearsed)?;
             }
@@ -92,7 +92,13 @@ impl<'a> Pass<'a> {
     }
 
     /// Each portion of the candidates has a transaction of its own, so that neither the lock nor memory grows.
-    fn purge(self, database: &Database<'_>, name: &String, draft: &mut Draft, rehearsed: &mut Rows) -> Result<()> {
+    fn purge(
+        self,
+        database: &Database<'_>,
+        name: &String,
+        draft: &mut OpenReceipt,
+        rehearsed: &mut Rows,
+    ) -> Result<()> {
         let Origin::Retention(retention) = &draft.order.origin else { return Ok(()) };
         let rows_undated = retention.candidates.undated.clone();
         let mut report = StoreReport { name: name.clone(), rows_undated, ..Default::default() };
@@ -124,13 +130,13 @@ impl<'a> Pass<'a> {
         self,
         database: &Database<'_>,
         names: &[String],
-        drafts: &[Draft],
+        receipts: &[OpenReceipt],
         portion: Range<usize>,
         rehearsed: &mut Rows,
     ) -> Result<Vec<Part>> {
         let mut most_read = 0;
         for round in 0..ROUNDS {
-            let (mut parts, commit) = self.erase_once(database, names, drafts, portion.clone(), rehearsed)?;
+            let (mut parts, commit) = self.erase_once(database, names, receipts, portion.clone(), rehearsed)?;
             if let Commit::Unsettled(why) = commit {
                 bail!(why);
             }
@@ -149,31 +155,34 @@ impl<'a> Pass<'a> {
         self,
         database: &Database<'_>,
         names: &[String],
-        drafts: &[Draft],
+        receipts: &[OpenReceipt],
         portion: Range<usize>,
         rehearsed: &mut Rows,
     ) -> Result<(Vec<Part>, Commit)> {
         let writer = self.writer();
-        let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::Rehearsal };
+        let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::DryRun };
         let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
         let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
 
         let plan =
-            Planner { writer, database, names, holds: &holds, drafts, portion }.plan(&*eraser, purpose, rehearsed)?;
+            Planner { writer, database, names, holds: &holds, receipts, portion }.plan(&*eraser, purpose, rehearsed)?;
         if let Self::Real { require_full: true, .. } = self {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
-        let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, drafts)?;
-        let pins = names.iter().map(|name| eraser.pins(name)).collect::<Result<Vec<_>>>()?;
-        let Selection { doomed, overwritten, .. } = &plan.selection;
-        let deletion = Deletion { claims: &plan.claims, doomed, overwritten, held: &plan.held };
+        let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, receipts)?;
+        let fingerprint = names.iter().map(|name| eraser.fingerprint(name)).collect::<Result<Vec<_>>>()?;
+        let Selection { to_delete, overwritten, .. } = &plan.selection;
+        let deletion = Deletion { claims: &plan.claims, to_delete, overwritten, held: &plan.held };
         let erased = eraser.erase(&deletion)?;
 
         let doubt = self.in_ledger(|change| {
             ensure!(!holds.have_changed(change.db, database)?, "a legal hold was added or released meanwhile");
-            names.iter().zip(&pins).try_for_each(|(name, pins)| attachments::pin(change.db, name, pins))?;
+            names
+                .iter()
+                .zip(&fingerprint)
+                .try_for_each(|(name, fingerprint)| attachments::pin(change.db, name, fingerprint))?;
             verdicts.record(change.db)?;
-            write_ahead(change, database, &erased, &plan, drafts)
+            write_ahead(change, database, &erased, &plan, receipts)
         })?;
         let commit = if purpose == Purpose::Real { eraser.commit(&deletion)? } else { Commit::Done };
         if let Commit::Refused(why) = commit {
@@ -183,17 +192,22 @@ impl<'a> Pass<'a> {
         let parts = plan.parts;
         self.in_ledger(|change| {
             doubt.mark_committed(change.db)?;
-            let owe = |part: &Part| {
-                store_scrubs::owe(change.db, drafts[part.draft].forget_id(), &part.report.name, Some(&erased.debt))
+            let add_pending = |part: &Part| {
+                store_scrubs::add_pending(
+                    change.db,
+                    receipts[part.draft].forget_id(),
+                    &part.report.name,
+                    Some(&erased.scrub_state),
+                )
             };
-            parts.iter().try_for_each(owe)
+            parts.iter().try_for_each(add_pending)
         })?;
         Ok((parts, commit))
     }
 
     fn writer(self) -> &'a Writer {
         match self {
-            Self::Rehearsal(change) => change.writer,
+            Self::DryRun(change) => change.writer,
             Self::Real { writer, .. } => writer,
         }
     }
@@ -201,7 +215,7 @@ impl<'a> Pass<'a> {
     /// In a real run, this is durable when it returns.
     fn in_ledger<T>(self, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
         match self {
-            Self::Rehearsal(change) => work(change),
+            Self::DryRun(change) => work(change),
             Self::Real { writer, .. } => {
                 let change = writer.resume()?;
                 let result = work(&change)?;
@@ -217,12 +231,12 @@ fn write_ahead(
     database: &Database<'_>,
     erased: &Erased,
     plan: &StorePlan<'_>,
-    drafts: &[Draft],
-) -> Result<Doubt> {
+    receipts: &[OpenReceipt],
+) -> Result<InDoubtCommit> {
     let path = plan.companion.as_ref().unwrap_or(&database.stores[0].path);
-    let doubt = Doubt::open(change.db, path, &erased.ticket, &erased.debt)?;
+    let doubt = InDoubtCommit::open(change.db, path, &erased.ticket, &erased.scrub_state)?;
     for part in &plan.parts {
-        let forget_id = drafts[part.draft].forget_id();
+        let forget_id = receipts[part.draft].forget_id();
         // Its receipt is sealed, and could not count these rows.
         let is_open = unfinished::is_open(change.db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
@@ -232,7 +246,7 @@ fn write_ahead(
         }
         part.old_leaves.iter().try_for_each(|leaf| erased::note_overwritten(change.db, leaf))?;
         for (table, leaves) in &part.leaves {
-            doubt.add_leaves(change.db, forget_id, Place { store: &part.report.name, table }, leaves)?;
+            doubt.add_leaves(change.db, forget_id, StoreTable { store: &part.report.name, table }, leaves)?;
         }
     }
     Ok(doubt)

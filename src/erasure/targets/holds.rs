@@ -9,7 +9,7 @@ use crate::base::text::quoted;
 use crate::erasure::order::{Order, Target};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts;
-use crate::ledger::records::Reader;
+use crate::ledger::records::RecordReader;
 use crate::ledger::tables::Table;
 use crate::ledger::unfinished::{self, Rerun};
 use crate::proof::receipt::Mode;
@@ -105,6 +105,6 @@ impl Holds {
 }
 
 fn owner(change: &Change<'_>, project: &str, table: Table, id: &str) -> Result<Option<String>> {
-    let mut records = Reader::new(change.db, table)?;
+    let mut records = RecordReader::new(change.db, table)?;
     records.find(project, id)?.map(|rowid| records.with(rowid, |record| Ok(record.subject()))).transpose()
 }

@@ -41,7 +41,7 @@ pub struct Answer {
 pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answer> {
     let request = approvable(&writer.begin()?, id)?;
     ensure!(
-        delivery.output.is_some() || delivery.run.is_rehearsal(),
+        delivery.output.is_some() || delivery.run.is_dry_run(),
         invalid("output", "this is an access request, and its package needs a file").hint("pass --output FILE.zip")
     );
     let output = delivery.output.map(|path| NewFile::at(path, "output")).transpose()?;
@@ -53,7 +53,7 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     let judge = |contents: &Contents| {
         judge(writer, &holdings, contents, delivery).map(|warnings| [warnings, asker.warnings.clone()].concat())
     };
-    let Some(output) = output.filter(|_| !delivery.run.is_rehearsal()) else {
+    let Some(output) = output.filter(|_| !delivery.run.is_dry_run()) else {
         let contents = holdings.each(|_| Ok(()))?;
         return Ok(Answer { id, sha256: None, warnings: judge(&contents)?, contents });
     };

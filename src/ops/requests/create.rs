@@ -12,7 +12,7 @@ use crate::base::time::{LocalTime, Period};
 use crate::erasure::order::Target;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::records::Reader;
+use crate::ledger::records::RecordReader;
 use crate::ledger::requests::{self, Note, Request};
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
@@ -112,7 +112,7 @@ fn place<'a>(
             _ => bail!(invalid("id", "a request for orphans names one store")),
         },
         (Keyspace::Records(table), Within::All) => {
-            let reader = Reader::new(change.db, *table)?;
+            let reader = RecordReader::new(change.db, *table)?;
             let mut placed = Vec::new();
             let mut unplaced = ids;
             for project in projects::all(change.db)? {

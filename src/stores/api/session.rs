@@ -14,7 +14,7 @@ use crate::base::names::stored_as_text;
 use crate::base::time::Timestamp;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::OwedScrub;
+use crate::ledger::store_scrubs::PendingScrub;
 use crate::proof::limits::StoreLimit;
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::scan::Scan;
@@ -52,7 +52,7 @@ pub trait Backend {
     /// An error leaves the scrub pending. `attached` is `None` for a store that has been removed.
     fn scrub(
         &self,
-        owed: &OwedScrub,
+        pending: &PendingScrub,
         attached: Option<&Attachment>,
         method: Method,
         timeouts: Timeouts,
@@ -67,7 +67,7 @@ pub trait Reader {
     fn fit(&mut self, store: &Attachment, map: Map) -> Result<()>;
 
     /// What the map's names mean now, for `fit` to compare with later.
-    fn pins(&self, store: &str) -> Result<String>;
+    fn fingerprint(&self, store: &str) -> Result<String>;
 
     /// Runs the map on the rows, and refuses one that is not safe to erase by.
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>>;
@@ -96,8 +96,8 @@ pub trait Reader {
         Vec::new()
     }
 
-    /// What may still hold a target's data once `doomed` is gone.
-    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps>;
+    /// What may still hold a target's data once `to_delete` is gone.
+    fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps>;
 
     /// For each claim, the rows that name its target though the map does not give them to it.
     fn mentions(&self, claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
@@ -167,7 +167,7 @@ pub trait Eraser: Reader {
     }
 
     /// The companion that `commit` would commit in the database's place, and its share of the doomed rows.
-    fn first_portion(&self, _doomed: &Rows) -> Option<(&str, Rows)> {
+    fn first_portion(&self, _to_delete: &Rows) -> Option<(&str, Rows)> {
         None
     }
 
@@ -231,7 +231,7 @@ impl Timeouts {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// It must fail wherever the real run would, and never commits.
-    Rehearsal,
+    DryRun,
     Real,
 }
 
@@ -296,14 +296,14 @@ pub struct Matched {
 pub struct Link {
     pub parent: Row,
     pub child: Row,
-    pub tie: Tie,
+    pub tie: OnDelete,
     /// Whether the child's `keep` overwrites the reference.
     pub is_cut_by_keep: bool,
 }
 
 /// What deleting a parent does to its child.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Tie {
+pub enum OnDelete {
     Cascade,
     /// The child stays, and loses its reference.
     Clear,
@@ -328,7 +328,7 @@ pub struct Gaps {
 
 pub struct Deletion<'a> {
     pub claims: &'a [Claim<'a>],
-    pub doomed: &'a Rows,
+    pub to_delete: &'a Rows,
     /// These stay, with the constants of their `keep`.
     pub overwritten: &'a Rows,
     /// These may not change in any way.
@@ -340,7 +340,7 @@ pub struct Erased {
     /// For `has_committed`, should this process die before it marks the commit.
     pub ticket: String,
     /// For `scrub`.
-    pub debt: String,
+    pub scrub_state: String,
 }
 
 pub enum Commit {

@@ -26,7 +26,7 @@ pub fn disclosures<'a>(reader: &dyn Reader, stores: &'a [Attachment], ids: &[&st
     let claims = Vec::from_iter(stores.iter().flat_map(|store| {
         ids.iter().map(move |id| Claim { store: &store.name, selector: Selector::Subject(id), whose: person })
     }));
-    let Selection { shares, doomed: mut given, .. } = select_all(reader, &claims)?;
+    let Selection { shares, to_delete: mut given, .. } = select_all(reader, &claims)?;
     let mut shares = shares.into_iter().zip(mentions(reader, stores, &claims)?);
     let people = people(reader, stores)?;
     let mut disclosures = Vec::new();

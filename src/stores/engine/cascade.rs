@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Link, Reader, Tie};
+use crate::stores::api::session::{Link, OnDelete, Reader};
 
-pub struct Family {
+pub struct CascadeGraph {
     children: HashMap<Row, Vec<Link>>,
     /// The rows that a cascade reaches.
     pub cascaded: Rows,
 }
 
-impl Family {
+impl CascadeGraph {
     /// As if no map kept anything.
     pub fn whole(reader: &dyn Reader, roots: &Rows) -> Result<Self> {
         Self::short_of(reader, roots, |_| false)
@@ -30,10 +30,11 @@ impl Family {
         let mut generation: Rows = roots.iter().filter(|row| !is_kept(row)).cloned().collect();
         while !generation.is_empty() {
             for mut link in reader.dependents(&std::mem::take(&mut generation))? {
-                if link.tie == Tie::Cascade && is_kept(&link.child) {
-                    link.tie = Tie::Restrict;
+                if link.tie == OnDelete::Cascade && is_kept(&link.child) {
+                    link.tie = OnDelete::Restrict;
                 }
-                if link.tie == Tie::Cascade && cascaded.insert(link.child.clone()) && !roots.contains(&link.child) {
+                if link.tie == OnDelete::Cascade && cascaded.insert(link.child.clone()) && !roots.contains(&link.child)
+                {
                     generation.insert(link.child.clone());
                 }
                 children.entry(link.parent.clone()).or_default().push(link);
@@ -51,7 +52,7 @@ impl Family {
         let mut waiting = if self.cascaded.is_empty() { Vec::new() } else { rows.iter().cloned().collect() };
         while let Some(parent) = waiting.pop() {
             for Link { child, tie, .. } in self.links_of(&parent) {
-                if *tie == Tie::Cascade && follows(child) && rows.insert(child.clone()) {
+                if *tie == OnDelete::Cascade && follows(child) && rows.insert(child.clone()) {
                     waiting.push(child.clone());
                 }
             }
@@ -60,9 +61,9 @@ impl Family {
     }
 
     /// A foreign key that forbids deleting these rows, once those of `kept` are overwritten.
-    pub fn obstacle(&self, doomed: &Rows, kept: &Rows) -> Option<&Link> {
+    pub fn obstacle(&self, to_delete: &Rows, kept: &Rows) -> Option<&Link> {
         let is_cut = |link: &Link| link.is_cut_by_keep && kept.contains(&link.child);
-        let mut links = doomed.iter().flat_map(|parent| self.links_of(parent));
-        links.find(|link| link.tie == Tie::Restrict && !doomed.contains(&link.child) && !is_cut(link))
+        let mut links = to_delete.iter().flat_map(|parent| self.links_of(parent));
+        links.find(|link| link.tie == OnDelete::Restrict && !to_delete.contains(&link.child) && !is_cut(link))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::cascade::Family;
+use super::cascade::CascadeGraph;
 use super::export_line::each_line;
 use super::select::Spared;
 use crate::base::time::Timestamp;
@@ -29,8 +29,8 @@ impl NotOlder {
         let mut found = Self::default();
         let matched = super::select::match_all(reader, &Vec::from_iter(claims.iter().map(|(claim, _)| *claim)))?;
         for ((Claim { store, .. }, erased_at), matched) in claims.iter().zip(matched) {
-            let family = Family::deletable(reader, &matched.rows)?;
-            let mut rows = family.descend(matched.rows, |_| true);
+            let cascades = CascadeGraph::deletable(reader, &matched.rows)?;
+            let mut rows = cascades.descend(matched.rows, |_| true);
             let times = reader.times(store, &rows)?;
             let time = |row: &Row| times.get(row).copied().flatten();
             let dated = |test: &dyn Fn(Timestamp) -> bool| -> Rows {
@@ -38,7 +38,7 @@ impl NotOlder {
             };
             let is_older = |time: Timestamp| time.at_the_latest() <= *erased_at;
             // A row of a table without times is as old as the rows that it belongs to.
-            let with_parts = |rows| family.descend(rows, |part| !times.contains_key(part));
+            let with_parts = |rows| cascades.descend(rows, |part| !times.contains_key(part));
             let older = &with_parts(dated(&is_older)) - &with_parts(dated(&|time| !is_older(time)));
             // A kept row that is as the erasure left it has not come back.
             let kept: Rows = rows.iter().filter(|row| reader.keep(&row.table).is_some()).cloned().collect();

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 
-use super::cascade::Family;
+use super::cascade::CascadeGraph;
 use super::select::{Selection, Share, match_all};
 use crate::base::text::quoted;
 use crate::base::time::Timestamp;
@@ -148,7 +148,7 @@ fn is_recent(time: Timestamp, cutoff: Timestamp) -> bool {
 }
 
 /// The idle conversations among some candidates.
-pub struct Idle<'a> {
+pub struct IdleRecords<'a> {
     /// It has one share.
     pub selection: Selection,
     /// Those of the conversations that go.
@@ -163,28 +163,28 @@ pub fn select_idle<'a>(
     claims: &[Claim<'a>],
     cutoff: Timestamp,
     held: &Rows,
-) -> Result<Idle<'a>> {
+) -> Result<IdleRecords<'a>> {
     let matched = match_all(reader, claims)?;
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
-    let family = Family::deletable(reader, &roots)?;
-    let times = reader.times(store, &family.descend(roots, |_| true))?;
+    let cascades = CascadeGraph::deletable(reader, &roots)?;
+    let times = reader.times(store, &cascades.descend(roots, |_| true))?;
     let mut share = Share::default();
     let mut due = Vec::new();
     let mut going = Vec::new();
     let mut rows_read = 0;
     for (claim, matched) in claims.iter().zip(matched) {
-        let rows = family.descend(matched.rows, |_| true);
+        let rows = cascades.descend(matched.rows, |_| true);
         rows_read += rows.len();
         let own_times = Vec::from_iter(rows.iter().filter_map(|row| times.get(row).copied()));
         if own_times.iter().flatten().any(|&time| is_recent(time, cutoff)) {
             continue;
         }
-        let is_held = |row: &Row| held.contains(row) || family.links_of(row).any(|link| held.contains(&link.child));
+        let is_held = |row: &Row| held.contains(row) || cascades.links_of(row).any(|link| held.contains(&link.child));
         if own_times.is_empty() || own_times.contains(&None) {
             share.undated.extend(rows);
         } else if rows.iter().any(is_held) {
             share.held.extend(rows);
-        } else if !matched.shared.is_empty() || family.obstacle(&rows, &rows).is_some() {
+        } else if !matched.shared.is_empty() || cascades.obstacle(&rows, &rows).is_some() {
             share.shared.extend(rows);
         } else {
             due.push(*claim);
@@ -192,9 +192,13 @@ pub fn select_idle<'a>(
         }
     }
     (share.kept, share.taken) = Rows::from_iter(going).into_iter().partition(|row| reader.keep(&row.table).is_some());
-    let doomed = share.taken.clone();
+    let to_delete = share.taken.clone();
     let overwritten = reader.not_overwritten(&share.kept)?;
-    Ok(Idle { selection: Selection { shares: vec![share], doomed, overwritten, family }, claims: due, rows_read })
+    Ok(IdleRecords {
+        selection: Selection { shares: vec![share], to_delete, overwritten, cascades },
+        claims: due,
+        rows_read,
+    })
 }
 
 /// Cuts the candidates into portions that each take a short transaction and little memory.

@@ -5,19 +5,19 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
 
-use super::cascade::Family;
+use super::cascade::CascadeGraph;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Claim, Link, Matched, Reader, Selector, Tie};
+use crate::stores::api::session::{Claim, Link, Matched, OnDelete, Reader, Selector};
 
 pub struct Selection {
     /// One for each claim. A row that several claims reach goes with the first.
     pub shares: Vec<Share>,
-    pub doomed: Rows,
+    pub to_delete: Rows,
     /// The kept rows that have yet to be overwritten.
     pub overwritten: Rows,
-    pub(super) family: Family,
+    pub(super) cascades: CascadeGraph,
 }
 
 #[derive(Default)]
@@ -75,19 +75,20 @@ fn select_with(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared, heeds
         orphans.rows.retain(|row| !is_kept(row));
     }
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
-    let family = if heeds_keep { Family::deletable(reader, &roots)? } else { Family::whole(reader, &roots)? };
+    let cascades =
+        if heeds_keep { CascadeGraph::deletable(reader, &roots)? } else { CascadeGraph::whole(reader, &roots)? };
     drop(roots);
-    let with_owner = reader.with_owner(&family.cascaded)?;
+    let with_owner = reader.with_owner(&cascades.cascaded)?;
     let of_claimant = by_claimant(claims, &matched);
 
     let mut shares = Vec::new();
-    let mut doomed = Rows::new();
+    let mut to_delete = Rows::new();
     let mut kept = Rows::new();
     for (claim, matched) in claims.iter().zip(matched) {
         let own = &of_claimant[&claim.whose];
-        let mut leaving = Leaving { family: &family, own, spared, awaited: Rows::new(), owned: Some(&with_owner) };
+        let mut leaving = Leaving { cascades: &cascades, own, spared, awaited: Rows::new(), owned: Some(&with_owner) };
         if let Selector::Key { table, id } = claim.selector {
-            require_one_owner(reader, claim.store, (table, id), &family.descend(matched.rows.clone(), |_| true))?;
+            require_one_owner(reader, claim.store, (table, id), &cascades.descend(matched.rows.clone(), |_| true))?;
             leaving.owned = None;
         }
         let staying = leaving.settle(reader, claim.store)?;
@@ -104,13 +105,14 @@ fn select_with(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared, heeds
             };
         }
         kept.extend(share.kept.iter().cloned());
-        share.taken = family.descend(going, |_| true).into_iter().filter(|row| doomed.insert(row.clone())).collect();
+        share.taken =
+            cascades.descend(going, |_| true).into_iter().filter(|row| to_delete.insert(row.clone())).collect();
         let is_ownerless = |row: &&Row| !own.rows.contains(row) && !with_owner.contains(row);
         share.ownerless = share.taken.iter().filter(is_ownerless).cloned().collect();
         shares.push(share);
     }
-    shares.iter_mut().for_each(|share| share.shared.retain(|row| !doomed.contains(row)));
-    Ok(Selection { shares, doomed, overwritten: reader.not_overwritten(&kept)?, family })
+    shares.iter_mut().for_each(|share| share.shared.retain(|row| !to_delete.contains(row)));
+    Ok(Selection { shares, to_delete, overwritten: reader.not_overwritten(&kept)?, cascades })
 }
 
 /// What one map of a database gives to one of a person's ids is no stranger's row to another map, or another id.
@@ -135,15 +137,15 @@ fn by_claimant<'c>(claims: &[Claim<'c>], matched: &[Matched]) -> HashMap<Selecto
 pub fn held_rows(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<Rows> {
     let selectors: Vec<_> = subjects.iter().map(|subject| Selector::Subject(subject)).collect();
     let rows: Rows = reader.matching(store, &selectors)?.into_iter().flat_map(|matched| matched.rows).collect();
-    let family = Family::whole(reader, &rows)?;
-    let with_owner = reader.with_owner(&family.cascaded)?;
-    Ok(family.descend(rows, |child| !with_owner.contains(child)))
+    let cascades = CascadeGraph::whole(reader, &rows)?;
+    let with_owner = reader.with_owner(&cascades.cascaded)?;
+    Ok(cascades.descend(rows, |child| !with_owner.contains(child)))
 }
 
 impl Selection {
     /// Fails if a foreign key forbids deleting a doomed row.
     pub fn require_deletable(&self, reader: &dyn Reader) -> Result<()> {
-        let Some(Link { parent, child, .. }) = self.family.obstacle(&self.doomed, &self.overwritten) else {
+        let Some(Link { parent, child, .. }) = self.cascades.obstacle(&self.to_delete, &self.overwritten) else {
             return Ok(());
         };
         let children = quoted(&child.table);
@@ -188,7 +190,7 @@ fn require_one_owner(reader: &dyn Reader, store: &str, (table, id): (&str, &str)
 
 /// What one claim must leave.
 struct Leaving<'a> {
-    family: &'a Family,
+    cascades: &'a CascadeGraph,
     own: &'a Matched,
     spared: &'a Spared,
     /// The rows through which held ones are found. They wait too, or no erasure after the hold could find those.
@@ -206,8 +208,11 @@ impl Leaving<'_> {
             if held.is_empty() {
                 return Ok(staying);
             }
-            let parents =
-                reader.found_through(store, &held, &(&self.family.descend(self.own.rows.clone(), |_| true) - &held))?;
+            let parents = reader.found_through(
+                store,
+                &held,
+                &(&self.cascades.descend(self.own.rows.clone(), |_| true) - &held),
+            )?;
             if parents.is_empty() {
                 return Ok(staying);
             }
@@ -229,15 +234,15 @@ impl Leaving<'_> {
 
     /// A row also stays if deleting it would take or change a row that must, or could not be done without that.
     fn staying(&self) -> HashMap<Row, Stays> {
-        let reach = self.family.descend(self.own.rows.clone(), |_| true);
+        let reach = self.cascades.descend(self.own.rows.clone(), |_| true);
         let mut parents = HashMap::<_, Vec<_>>::new();
         let mut waiting = Vec::new();
         for row in &reach {
             waiting.extend(self.reason(row).map(|reason| (row, reason)));
-            for Link { child, tie, .. } in self.family.links_of(row) {
+            for Link { child, tie, .. } in self.cascades.links_of(row) {
                 if self.spared.held.contains(child) {
                     waiting.push((row, Stays::Held));
-                } else if *tie != Tie::Clear || self.spared.newer.contains(child) {
+                } else if *tie != OnDelete::Clear || self.spared.newer.contains(child) {
                     parents.entry(child).or_default().push(row);
                 }
             }

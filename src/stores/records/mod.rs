@@ -17,7 +17,7 @@ use crate::base::error::Kind;
 use crate::base::files::locate;
 pub use crate::decode::{pickle, value};
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::OwedScrub;
+use crate::ledger::store_scrubs::PendingScrub;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::Method;
 
@@ -93,12 +93,12 @@ impl<F: Folder> Backend for Vectors<F> {
 
     fn scrub(
         &self,
-        owed: &OwedScrub,
+        pending: &PendingScrub,
         attached: Option<&Attachment>,
         method: Method,
         timeouts: Timeouts,
     ) -> Result<Scrubbed> {
-        let folder = Self::folder(owed.path.as_deref().unwrap_or_default());
+        let folder = Self::folder(pending.path.as_deref().unwrap_or_default());
         if local_path::is_gone(folder, attached)? {
             return Ok(Scrubbed::default());
         }

@@ -51,7 +51,7 @@ impl<F: Folder> Reader for Session<F> {
     }
 
     /// A key's name cannot come to mean another.
-    fn pins(&self, _: &str) -> Result<String> {
+    fn fingerprint(&self, _: &str) -> Result<String> {
         Ok("{}".to_owned())
     }
 
@@ -184,9 +184,9 @@ impl<F: Folder> Eraser for Session<F> {
     }
 
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased> {
-        self.folder.delete(deletion.doomed)?;
+        self.folder.delete(deletion.to_delete)?;
         // A scrub removes whatever is dead, so it needs no note.
-        Ok(Erased { ticket: ticket::of(deletion.doomed)?, debt: "[]".to_owned() })
+        Ok(Erased { ticket: ticket::of(deletion.to_delete)?, scrub_state: "[]".to_owned() })
     }
 
     fn commit(self: Box<Self>, _: &Deletion<'_>) -> Result<Commit> {

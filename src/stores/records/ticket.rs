@@ -11,8 +11,8 @@ use crate::stores::api::row::{Row, Rows};
 
 const SAMPLE: usize = 64;
 
-pub fn of(doomed: &Rows) -> Result<String> {
-    let sample = doomed.iter().step_by(doomed.len() / SAMPLE + 1).map(digest);
+pub fn of(to_delete: &Rows) -> Result<String> {
+    let sample = to_delete.iter().step_by(to_delete.len() / SAMPLE + 1).map(digest);
     Ok(serde_json::to_string(&sample.collect::<Result<Vec<_>>>()?)?)
 }
 

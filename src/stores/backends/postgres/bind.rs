@@ -11,12 +11,12 @@ use super::connection::identifier;
 use super::options::Options;
 use super::query::{Query, TYPES, select_any};
 use super::reads::{Lookup, Read, Reads, Scope};
-use super::schema_fingerprint::Pins;
+use super::schema_fingerprint::Fingerprint;
 use super::session::Session;
 use super::{id_types, overwrite, syntax};
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 use crate::stores::map::each_table::{EachTable, Whole};
 use crate::stores::map::{Map, Parent, Rule, invalid};
 use crate::stores::sql::listings::Listings;
@@ -33,7 +33,7 @@ pub struct Fitted {
     lookups: Vec<Lookup>,
     pub tables: BTreeMap<Oid, Mapped>,
     pub out_of_reach: Vec<String>,
-    pub pins: Pins,
+    pub fingerprint: Fingerprint,
     pub listings: Listings,
     is_preset: bool,
 }
@@ -61,7 +61,7 @@ impl Fitted {
             lookups: Vec::new(),
             tables: BTreeMap::new(),
             out_of_reach: map.out_of_reach,
-            pins: Pins::default(),
+            fingerprint: Fingerprint::default(),
             is_preset: store.preset.is_some(),
         };
         let mut rules = BTreeMap::new();
@@ -92,8 +92,8 @@ impl Fitted {
                 .and_then(|_| fitted.as_text(session, query))
                 .with_context(|| format!("\"{key}\""))?;
         }
-        if let Some(earlier) = &store.pins {
-            fitted.pins.require_same_meaning(&serde_json::from_str(earlier)?)?;
+        if let Some(earlier) = &store.fingerprint {
+            fitted.fingerprint.require_same_meaning(&serde_json::from_str(earlier)?)?;
         }
         Ok(fitted)
     }
@@ -148,7 +148,7 @@ impl Fitted {
         }
         for table in others.into_iter().filter(|_| each.with_children) {
             let mut keys =
-                session.catalog.foreign_keys.iter().filter(|key| key.child == table.oid && key.tie != Tie::Clear);
+                session.catalog.foreign_keys.iter().filter(|key| key.child == table.oid && key.tie != OnDelete::Clear);
             let with_parent =
                 |key: &ForeignKey| Some((key.clone(), *owned.iter().find(|parent| parent.oid == key.parent)?));
             let Some((key, parent)) = keys.find_map(with_parent) else { continue };
@@ -265,7 +265,7 @@ impl Fitted {
             );
         }
         let reads = scope.reads(sql, about);
-        self.pins.note(
+        self.fingerprint.note(
             format!("{} {sql}", about.map(Table::sql_name).unwrap_or_default()),
             &reads.columns,
             self.is_preset,
@@ -297,7 +297,7 @@ impl Fitted {
             child_columns: spelled(child, on.keys())?,
             parent: parent.oid,
             parent_columns: spelled(parent, on.values())?,
-            tie: Tie::Cascade,
+            tie: OnDelete::Cascade,
         })
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::connection::{Connection, identifier};
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 
 pub type Oid = u32;
 
@@ -84,7 +84,7 @@ pub struct ForeignKey {
     pub child_columns: Vec<String>,
     pub parent: Oid,
     pub parent_columns: Vec<String>,
-    pub tie: Tie,
+    pub tie: OnDelete,
 }
 
 impl Catalog {
@@ -112,9 +112,9 @@ impl Catalog {
             parent: key.parent,
             parent_columns: self.tables.get(&key.parent)?.names_of(&key.parent_columns),
             tie: match key.action {
-                'c' => Tie::Cascade,
-                'n' | 'd' => Tie::Clear,
-                _ => Tie::Restrict,
+                'c' => OnDelete::Cascade,
+                'n' | 'd' => OnDelete::Clear,
+                _ => OnDelete::Restrict,
             },
         })
     }
@@ -147,9 +147,9 @@ impl Catalog {
             for &member in table.members.iter().filter(|member| losing.insert(**member)) {
                 for key in self.foreign_keys.iter().filter(|key| key.parent == member) {
                     match key.tie {
-                        Tie::Cascade => waiting.push(&self.tables[&key.child]),
-                        Tie::Clear => cleared.extend(&self.tables[&key.child].members),
-                        Tie::Restrict => {}
+                        OnDelete::Cascade => waiting.push(&self.tables[&key.child]),
+                        OnDelete::Clear => cleared.extend(&self.tables[&key.child].members),
+                        OnDelete::Restrict => {}
                     }
                 }
             }

@@ -10,7 +10,7 @@ use super::session::Session;
 use super::side_effects::WRITTEN_BY_US;
 use crate::base::text::quoted;
 use crate::stores::api::row::Rows;
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 
 pub struct Cleared<'a> {
     session: &'a Session,
@@ -48,7 +48,7 @@ impl<'a> Cleared<'a> {
 /// Times are left out, since many applications have a trigger note when a row last changed.
 fn select_content(catalog: &Catalog, table: &Table, condition: &str) -> String {
     let is_reference = |column: &Column| {
-        let mut keys = catalog.foreign_keys.iter().filter(|key| key.tie == Tie::Clear);
+        let mut keys = catalog.foreign_keys.iter().filter(|key| key.tie == OnDelete::Clear);
         keys.any(|key| table.members.contains(&key.child) && key.child_columns.contains(&column.name))
     };
     let may_change =

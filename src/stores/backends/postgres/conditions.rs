@@ -6,7 +6,7 @@ use super::connection::identifier;
 use super::query::select_any;
 use super::reads::Reads;
 use super::{ctids, syntax};
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 use crate::stores::map::Rule;
 use crate::stores::sql::syntax::{self as sql_text, bracketed};
 
@@ -102,7 +102,7 @@ impl Setting<'_> {
             hides_orphans: out_of_sight.is_none(),
             without_subject: [unowned, out_of_sight.unwrap_or_default()].concat(),
             orphans: stated_orphans.unwrap_or(default_orphans),
-            follows_parent: owners.iter().any(|key| key.tie != Tie::Clear),
+            follows_parent: owners.iter().any(|key| key.tie != OnDelete::Clear),
             nobody_reaches,
             is_indirect,
         }

@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 
 use super::bind::{Fitted, Mapped};
 use super::catalog::{Kind, Oid, Table};
-use super::ctids::{Places, among, stored_in};
+use super::ctids::{Ctids, among, stored_in};
 use super::id_types::NOBODY;
 use super::query::{Query, select_any};
 use super::session::Session;
 use crate::base::error::Failure;
 use crate::base::text::quoted;
 use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Gaps, Link, TableCoverage, TableStanding, Tie};
+use crate::stores::api::session::{Gaps, Link, OnDelete, TableCoverage, TableStanding};
 use crate::stores::map::invalid;
 use crate::stores::sql::syntax::bracketed;
 
@@ -65,19 +65,19 @@ impl Session {
         }
     }
 
-    pub(super) fn gaps_for_subject(&self, map: &Fitted, doomed: &Rows) -> Gaps {
-        let mut gaps = Gaps { out_of_reach: self.out_of_reach(map, doomed), ..Gaps::default() };
+    pub(super) fn gaps_for_subject(&self, map: &Fitted, to_delete: &Rows) -> Gaps {
+        let mut gaps = Gaps { out_of_reach: self.out_of_reach(map, to_delete), ..Gaps::default() };
         for table in self.in_scope(map) {
             let name = map.shown(&table.full_name).to_owned();
             let hides_orphans = map.tables.get(&table.oid).is_some_and(|mapped| mapped.conditions.hides_orphans);
             match self.coverage(map, table) {
-                TableCoverage::Covered if !hides_orphans => match self.count_without_subject(map, table, doomed) {
+                TableCoverage::Covered if !hides_orphans => match self.count_without_subject(map, table, to_delete) {
                     Ok(0) => {}
                     Ok(count) => _ = gaps.rows_without_subject.insert(name, count),
                     Err(_) => gaps.uncovered.push(name),
                 },
                 TableCoverage::Derived | TableCoverage::NotPersonal => {}
-                _ if self.keeps_rows(map, table, doomed) => gaps.uncovered.push(name),
+                _ if self.keeps_rows(map, table, to_delete) => gaps.uncovered.push(name),
                 _ => {}
             }
         }
@@ -86,8 +86,8 @@ impl Session {
 
     /// A materialized view keeps its copies of the rows that go. And a table whose owner is found through
     /// such a row, with no tie to it, keeps rows that no subject reaches any more.
-    pub(super) fn gaps_for_key(&self, map: &Fitted, doomed: &Rows) -> Result<Gaps> {
-        let losing = BTreeSet::from_iter(doomed.iter().map(stored_in));
+    pub(super) fn gaps_for_key(&self, map: &Fitted, to_delete: &Rows) -> Result<Gaps> {
+        let losing = BTreeSet::from_iter(to_delete.iter().map(stored_in));
         let loses = |source: &Oid| self.catalog.get(*source).is_ok_and(|source| !source.members.is_disjoint(&losing));
         let is_left = |table: &Table| match map.tables.get(&table.oid) {
             Some(mapped) => {
@@ -98,18 +98,19 @@ impl Session {
             }
             None => table.kind == Kind::MaterializedView && self.catalog.sources(table.oid).iter().any(loses),
         };
-        let left = self.in_scope(map).into_iter().filter(|table| is_left(table) && self.keeps_rows(map, table, doomed));
+        let left =
+            self.in_scope(map).into_iter().filter(|table| is_left(table) && self.keeps_rows(map, table, to_delete));
         let mut uncovered = BTreeSet::from_iter(left.map(|table| map.shown(&table.full_name).to_owned()));
-        uncovered.extend(self.cut_loose(doomed)?.iter().map(|row| map.shown(&row.table).to_owned()));
+        uncovered.extend(self.cut_loose(to_delete)?.iter().map(|row| map.shown(&row.table).to_owned()));
         Ok(Gaps {
             uncovered: uncovered.into_iter().collect(),
-            out_of_reach: self.out_of_reach(map, doomed),
+            out_of_reach: self.out_of_reach(map, to_delete),
             ..Gaps::default()
         })
     }
 
     /// The rows that stay and lose their reference to a doomed one, unless their owner is known without it.
-    fn cut_loose(&self, doomed: &Rows) -> Result<Rows> {
+    fn cut_loose(&self, to_delete: &Rows) -> Result<Rows> {
         let needs_parent = |link: &Link| {
             let reads_parent = |mapped: &Mapped| {
                 let mut sources = mapped.reads.sources.iter().filter_map(|source| self.catalog.tables.get(source));
@@ -119,14 +120,14 @@ impl Session {
             let knows_owner = |mapped: &&Mapped| mapped.rule.condition.is_some() && !reads_parent(mapped);
             !self.is_impersonal(stored_in(&link.child)) && !entries.iter().any(knows_owner)
         };
-        let mut links = self.links_from(doomed)?;
-        links.retain(|link| link.tie == Tie::Clear && !doomed.contains(&link.child) && needs_parent(link));
+        let mut links = self.links_from(to_delete)?;
+        links.retain(|link| link.tie == OnDelete::Clear && !to_delete.contains(&link.child) && needs_parent(link));
         Ok(links.into_iter().map(|link| link.child).collect())
     }
 
     /// A large object outlives the row that points at it.
-    fn out_of_reach(&self, map: &Fitted, doomed: &Rows) -> Vec<String> {
-        let losing = BTreeSet::from_iter(doomed.iter().map(stored_in));
+    fn out_of_reach(&self, map: &Fitted, to_delete: &Rows) -> Vec<String> {
+        let losing = BTreeSet::from_iter(to_delete.iter().map(stored_in));
         let mut columns =
             losing.iter().filter_map(|table| self.catalog.tables.get(table)).flat_map(|table| &table.columns);
         let large_objects = columns.any(|column| column.type_name == "oid").then(|| "large_objects".to_owned());
@@ -134,23 +135,23 @@ impl Session {
     }
 
     /// One that cannot be read is taken to. Another server is not asked.
-    fn keeps_rows(&self, map: &Fitted, table: &Table, doomed: &Rows) -> bool {
+    fn keeps_rows(&self, map: &Fitted, table: &Table, to_delete: &Rows) -> bool {
         let sql = format!("SELECT true FROM {} AS own WHERE NOT {} LIMIT 1", table.only(), among("own"));
-        let first = || self.column::<bool>(map, Query::new(&sql).at(&Places::within(table, doomed)));
+        let first = || self.column::<bool>(map, Query::new(&sql).at(&Ctids::within(table, to_delete)));
         table.kind == Kind::Foreign || !first().is_ok_and(|first| first.is_empty())
     }
 
     /// A row is not counted if another map of the database gives it an owner.
-    fn count_without_subject(&self, map: &Fitted, table: &Table, doomed: &Rows) -> Result<u64> {
+    fn count_without_subject(&self, map: &Fitted, table: &Table, to_delete: &Rows) -> Result<u64> {
         let conditions = map.tables.get(&table.oid).map(|mapped| &mapped.conditions.without_subject);
         let Some(conditions) = conditions.filter(|conditions| !conditions.is_empty()) else { return Ok(0) };
         let nobodys = select_any(table, conditions);
         if self.entries(self.maps.values(), table.oid).len() > 1 {
-            let rows = &self.rows(map, Query::new(&nobodys))? - doomed;
+            let rows = &self.rows(map, Query::new(&nobodys))? - to_delete;
             return Ok((rows.len() - self.reached_among(&rows)?.len()) as u64);
         }
         let sql = format!("SELECT count(*) FROM (({nobodys}) EXCEPT SELECT * FROM unnest($1, $2)) AS staying");
-        let counts: Vec<i64> = self.column(map, Query::new(&sql).at(&Places::within(table, doomed)))?;
+        let counts: Vec<i64> = self.column(map, Query::new(&sql).at(&Ctids::within(table, to_delete)))?;
         Ok(counts.into_iter().sum::<i64>().try_into()?)
     }
 

@@ -15,12 +15,12 @@ const SLOT_BITS: u32 = 16;
 
 /// Rows, as the parameters `$1` and `$2`.
 #[derive(Default)]
-pub struct Places {
+pub struct Ctids {
     tables: Vec<Oid>,
     ctids: Vec<String>,
 }
 
-impl Places {
+impl Ctids {
     /// Those of the rows that a query of the table gives.
     pub fn within<'r>(table: &Table, rows: impl IntoIterator<Item = &'r Row>) -> Self {
         rows.into_iter().filter(|row| table.members.contains(&stored_in(row))).collect()
@@ -39,7 +39,7 @@ impl Places {
     }
 }
 
-impl<'r> FromIterator<&'r Row> for Places {
+impl<'r> FromIterator<&'r Row> for Ctids {
     fn from_iter<I: IntoIterator<Item = &'r Row>>(rows: I) -> Self {
         let (tables, ctids) = rows.into_iter().map(|row| (stored_in(row), ctid(row))).unzip();
         Self { tables, ctids }
@@ -47,20 +47,20 @@ impl<'r> FromIterator<&'r Row> for Places {
 }
 
 /// The rows by the table that they are counted under, in the order of those tables' names.
-pub fn by_table<'c>(catalog: &'c Catalog, rows: &Rows) -> Result<Vec<(&'c Table, Places)>> {
+pub fn by_table<'c>(catalog: &'c Catalog, rows: &Rows) -> Result<Vec<(&'c Table, Ctids)>> {
     let mut tables = BTreeMap::<_, Vec<_>>::new();
     for row in rows {
         tables.entry((&row.table, catalog.home(stored_in(row))?.oid)).or_default().push(row);
     }
-    tables.into_iter().map(|((_, oid), rows)| Ok((catalog.get(oid)?, Places::from_iter(rows)))).collect()
+    tables.into_iter().map(|((_, oid), rows)| Ok((catalog.get(oid)?, Ctids::from_iter(rows)))).collect()
 }
 
-/// A condition that is true of the rows in `Places`.
+/// A condition that is true of the rows in `Ctids`.
 pub fn among(alias: &str) -> String {
     among_parameters(alias, 1)
 }
 
-/// For `Places` that begin at another parameter than `$1`.
+/// For `Ctids` that begin at another parameter than `$1`.
 pub fn among_parameters(alias: &str, first: usize) -> String {
     format!("({alias}.tableoid, {alias}.ctid) IN (SELECT * FROM unnest(${first}, ${}::tid[]))", first + 1)
 }

@@ -7,12 +7,12 @@ use postgres::types::Type;
 
 use super::catalog::{Kind, Oid, Table};
 use super::cleared_references::Cleared;
-use super::ctids::{self, Places, among_parameters, stored_in};
+use super::ctids::{self, Ctids, among_parameters, stored_in};
 use super::session::Session;
 use super::side_effects::Watch;
 use crate::base::text::{quoted, quoted_list};
 use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Deletion, Purpose, Tie};
+use crate::stores::api::session::{Deletion, OnDelete, Purpose};
 
 /// How often to delete again what triggers put into covered tables, such as a history of deletes.
 const TRIGGER_ROUNDS: usize = 3;
@@ -20,7 +20,7 @@ const TRIGGER_ROUNDS: usize = 3;
 impl Session {
     /// Returns the tables that now hold old versions of rows.
     pub(super) fn delete(&self, deletion: &Deletion<'_>, purpose: Purpose) -> Result<BTreeSet<Oid>> {
-        let mut touched = BTreeSet::from_iter(deletion.doomed.iter().chain(deletion.overwritten).map(stored_in));
+        let mut touched = BTreeSet::from_iter(deletion.to_delete.iter().chain(deletion.overwritten).map(stored_in));
         if let Some(claim) = deletion.claims.first() {
             // Triggers find their tables by the search path.
             self.db.run(&self.settings(self.map(claim.store)?))?;
@@ -28,7 +28,7 @@ impl Session {
         if self.has_side_effects(&touched) || !deletion.overwritten.is_empty() {
             touched.extend(self.delete_watched(deletion)?);
         } else {
-            self.delete_rows(deletion.doomed, purpose)?;
+            self.delete_rows(deletion.to_delete, purpose)?;
         }
         self.require_not_rewritten()?;
         Ok(touched)
@@ -38,8 +38,8 @@ impl Session {
     /// are overwritten, a rehearsal deletes too, and rolls back.
     fn has_side_effects(&self, losing: &BTreeSet<Oid>) -> bool {
         let loses = |table: &Table| !table.members.is_disjoint(losing);
-        let mut clearing = self.catalog.foreign_keys.iter().filter(|key| key.tie == Tie::Clear);
-        let mut cascades = self.catalog.foreign_keys.iter().filter(|key| key.tie == Tie::Cascade);
+        let mut clearing = self.catalog.foreign_keys.iter().filter(|key| key.tie == OnDelete::Clear);
+        let mut cascades = self.catalog.foreign_keys.iter().filter(|key| key.tie == OnDelete::Cascade);
         let table = |oid| &self.catalog.tables[oid];
         // A cascade fires a child's statement triggers even if it finds no row there.
         self.catalog.tables.values().any(|table| loses(table) && !table.triggers.is_empty())
@@ -52,7 +52,7 @@ impl Session {
 
     fn delete_watched(&self, deletion: &Deletion<'_>) -> Result<BTreeSet<Oid>> {
         let mut watch = Watch::begin(self, deletion)?;
-        let mut rows = deletion.doomed.clone();
+        let mut rows = deletion.to_delete.clone();
         watch.expect_updates(deletion.overwritten);
         self.overwrite(deletion.overwritten)?;
         for _ in 0..=TRIGGER_ROUNDS {
@@ -77,8 +77,8 @@ impl Session {
         if let Some(obstacle) = tables.iter().find_map(|(table, _)| self.obstacle(table)) {
             bail!(obstacle);
         }
-        if purpose == Purpose::Rehearsal {
-            tables.iter_mut().for_each(|(_, places)| *places = Places::default());
+        if purpose == Purpose::DryRun {
+            tables.iter_mut().for_each(|(_, places)| *places = Ctids::default());
         }
         // A trigger may not touch a row that the statement has yet to delete.
         tables.sort_by_key(|(table, _)| !table.triggers.is_empty());
@@ -91,7 +91,7 @@ impl Session {
         }
         let sql = format!("WITH {} SELECT ARRAY[{}]", deletes.join(", "), counts.join(", "));
         let parameters = Vec::from_iter(tables.iter().flat_map(|(_, places)| places.parameters()));
-        let deleted = self.db.patiently(|| {
+        let deleted = self.db.with_lock_wait(|| {
             self.db.run("SET CONSTRAINTS ALL IMMEDIATE")?;
             self.db.value::<Vec<i64>>(&sql, &parameters)
         });

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 
 use super::bind::Fitted;
 use super::catalog::{ForeignKey, column_list};
-use super::ctids::{self, Places, among};
+use super::ctids::{self, Ctids, among};
 use super::session::Session;
 use crate::base::text::quoted;
 use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Link, Tie};
+use crate::stores::api::session::{Link, OnDelete};
 
 /// The rows on both sides of a tie that have one value in its columns.
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl Session {
         for key in &self.catalog.foreign_keys {
             let parent = self.catalog.get(key.parent)?;
             let child = self.catalog.get(key.child)?;
-            let parents = Places::within(parent, rows);
+            let parents = Ctids::within(parent, rows);
             if parents.is_empty() {
                 continue;
             }
@@ -61,7 +61,7 @@ impl Session {
             let before = size(sets);
             self.add_cascades(sets)?;
             for key in &keys {
-                let groups = self.groups(key, &Places::within(self.catalog.get(key.parent)?, sets.iter().flatten()))?;
+                let groups = self.groups(key, &Ctids::within(self.catalog.get(key.parent)?, sets.iter().flatten()))?;
                 let group_of: HashMap<_, _> =
                     groups.iter().flat_map(|(at, group)| group.parents.iter().map(move |row| (row, at))).collect();
                 for rows in &mut *sets {
@@ -81,13 +81,13 @@ impl Session {
     /// Where no tie says which rows of a table the map reads to find these, any of them may be.
     pub(super) fn parents_among(&self, map: &Fitted, rows: &Rows, among: &Rows) -> Result<Rows> {
         let mut found = Rows::new();
-        for (table, mapped) in self.mapped(map).filter(|(table, _)| !Places::within(table, rows).is_empty()) {
+        for (table, mapped) in self.mapped(map).filter(|(table, _)| !Ctids::within(table, rows).is_empty()) {
             let sources = &mapped.reads.sources;
             let keys = &self.catalog.foreign_keys;
             let declared = keys.iter().filter(|key| key.child == table.oid && sources.contains(&key.parent));
             let mut untied = sources - &table.members;
             for key in declared.chain(&mapped.belongs_to) {
-                let groups = self.groups(key, &Places::within(self.catalog.get(key.parent)?, among))?;
+                let groups = self.groups(key, &Ctids::within(self.catalog.get(key.parent)?, among))?;
                 for group in groups.values().filter(|group| !group.children.is_disjoint(rows)) {
                     found.extend(&group.parents & among);
                 }
@@ -105,7 +105,7 @@ impl Session {
     fn add_cascades(&self, sets: &mut [Rows]) -> Result<()> {
         let mut children = HashMap::<_, Vec<_>>::new();
         for link in self.links_from(&sets.iter().flatten().cloned().collect())? {
-            if link.tie == Tie::Cascade {
+            if link.tie == OnDelete::Cascade {
                 children.entry(link.parent).or_default().push(link.child);
             }
         }
@@ -115,7 +115,7 @@ impl Session {
         Ok(())
     }
 
-    fn groups(&self, key: &ForeignKey, parents: &Places) -> Result<BTreeMap<i64, Group>> {
+    fn groups(&self, key: &ForeignKey, parents: &Ctids) -> Result<BTreeMap<i64, Group>> {
         let parent = self.catalog.get(key.parent)?.sql_name();
         let child = self.catalog.get(key.child)?.sql_name();
         let own = column_list("own", &key.parent_columns);

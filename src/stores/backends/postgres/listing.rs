@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 
 use super::bind::{Fitted, Mapped};
 use super::catalog::{Oid, Table, column_list};
-use super::ctids::{self, Places, among};
+use super::ctids::{self, Ctids, among};
 use super::query::Query;
 use super::session::Session;
 use crate::base::time::Timestamp;
 use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Listing, Role, Tie};
+use crate::stores::api::session::{Listing, OnDelete, Role};
 use crate::stores::sql::syntax::bracketed;
 
 impl Session {
@@ -26,9 +26,12 @@ impl Session {
                 is_person: matches!(&table.primary_key()[..], [key] if mapped.reads.own.contains(key))
                     && !mapped.conditions.is_indirect
                     && map.pattern.is_none(),
-                parents: parents(Tie::Cascade).filter_map(name).collect(),
+                parents: parents(OnDelete::Cascade).filter_map(name).collect(),
                 whole: mapped.belongs_to.as_ref().and_then(|tie| name(tie.parent)),
-                loose_parents: parents(Tie::Restrict).chain(mapped.reads.sources.clone()).filter_map(name).collect(),
+                loose_parents: parents(OnDelete::Restrict)
+                    .chain(mapped.reads.sources.clone())
+                    .filter_map(name)
+                    .collect(),
             }
         };
         self.mapped(map).filter(|(_, mapped)| !mapped.rule.is_impersonal()).map(role).collect()
@@ -61,7 +64,7 @@ impl Session {
     pub(super) fn times_of(&self, map: &Fitted, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
         let mut times = HashMap::new();
         for (table, mapped) in self.mapped(map) {
-            let places = Places::within(table, rows);
+            let places = Ctids::within(table, rows);
             let alias = table.alias();
             let Some(time) = mapped.rule.time.as_deref().filter(|_| !places.is_empty()).map(bracketed) else {
                 continue;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::bind::{Fitted, Mapped};
 use super::catalog::Table;
 use super::connection::identifier;
-use super::ctids::{self, Places};
+use super::ctids::{self, Ctids};
 use super::query::{IDS, POSITION, Query, select_any};
 use super::session::Session;
 use super::{id_types, syntax};
@@ -76,7 +76,7 @@ impl Session {
                 alias = table.alias()
             );
             let positions: Vec<i64> =
-                self.column(map, Query { sql: &sql, ids: &ids, places: Some(&Places::from_iter(places)) })?;
+                self.column(map, Query { sql: &sql, ids: &ids, places: Some(&Ctids::from_iter(places)) })?;
             for (at, row) in positions.into_iter().filter_map(|position| found.get(position as usize)) {
                 matched[*at].shared.insert(row.clone());
             }

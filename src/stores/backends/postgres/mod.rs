@@ -40,7 +40,7 @@ use self::session::Session;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::OwedScrub;
+use crate::ledger::store_scrubs::PendingScrub;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::Method;
 use crate::stores::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
@@ -101,12 +101,12 @@ impl Backend for Postgres {
 
     fn scrub(
         &self,
-        owed: &OwedScrub,
+        pending: &PendingScrub,
         attached: Option<&Attachment>,
         method: Method,
         timeouts: Timeouts,
     ) -> Result<Scrubbed> {
-        Ok(Scrubbed { method: None, limit: Some(scrub::pay(owed, attached, method, timeouts)?) })
+        Ok(Scrubbed { method: None, limit: Some(scrub::pay(pending, attached, method, timeouts)?) })
     }
 
     fn scan(&self, store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {

@@ -100,7 +100,7 @@ impl Session {
                 is_done(table, keep),
                 name = table.only()
             );
-            let right = self.db.patiently(|| {
+            let right = self.db.with_lock_wait(|| {
                 self.db.run("SET CONSTRAINTS ALL IMMEDIATE")?;
                 self.db.value::<i64>(&sql, &places.parameters())
             });

@@ -8,7 +8,7 @@ use super::bind::Fitted;
 use super::catalog::Oid;
 use super::conditions::Conditions;
 use super::connection::identifier;
-use super::ctids::{Places, among};
+use super::ctids::{Ctids, among};
 use super::query::{Query, select_any};
 use super::reads::Read;
 use super::session::Session;
@@ -37,7 +37,7 @@ impl Session {
         let mut owned = Rows::new();
         for map in self.maps.values() {
             for (table, mapped) in self.mapped(map).filter(|(_, mapped)| mapped.rule.condition.is_some()) {
-                let places = Places::within(table, rows);
+                let places = Ctids::within(table, rows);
                 let here = among(&table.alias());
                 if places.is_empty() {
                     continue;
@@ -79,7 +79,7 @@ impl Session {
     fn telling_values(&self, rows: &Rows) -> Result<BTreeSet<(Oid, Vec<Option<String>>)>> {
         let mut telling = BTreeSet::new();
         for (table, mapped) in self.maps.values().flat_map(|map| self.mapped(map)) {
-            let places = Places::within(table, rows);
+            let places = Ctids::within(table, rows);
             if places.is_empty() || mapped.rule.condition.is_none() {
                 continue;
             }

@@ -6,14 +6,14 @@ use postgres::types::{FromSqlOwned, Type};
 use super::bind::Fitted;
 use super::catalog::Table;
 use super::connection::{identifier, milliseconds};
-use super::ctids::{self, Places};
+use super::ctids::{self, Ctids};
 use super::id_types::NOBODY;
 use super::session::Session;
 use crate::stores::api::row::Rows;
 use crate::stores::map;
 use crate::stores::sql::syntax::with_parameters;
 
-/// Those of every query of a map: two for `Places`, the ids, their patterns, `:glob` and `:project`.
+/// Those of every query of a map: two for `Ctids`, the ids, their patterns, `:glob` and `:project`.
 pub const TYPES: [Type; 6] =
     [Type::OID_ARRAY, Type::TEXT_ARRAY, Type::TEXT_ARRAY, Type::TEXT_ARRAY, Type::TEXT, Type::TEXT];
 /// A table of the ids, for conditions that went through `for_each_id`. Its names are unlike any map's.
@@ -24,7 +24,7 @@ pub const POSITION: &str = r#""its position""#;
 pub struct Query<'a> {
     pub sql: &'a str,
     pub ids: &'a [&'a str],
-    pub places: Option<&'a Places>,
+    pub places: Option<&'a Ctids>,
 }
 
 impl<'a> Query<'a> {
@@ -32,7 +32,7 @@ impl<'a> Query<'a> {
         Self { sql, ids: &[NOBODY], places: None }
     }
 
-    pub fn at(self, places: &'a Places) -> Self {
+    pub fn at(self, places: &'a Ctids) -> Self {
         Self { places: Some(places), ..self }
     }
 }
@@ -90,7 +90,7 @@ impl Session {
         let patterns = Vec::from_iter(ids.iter().map(|id| pattern.map(|pattern| map::filled(pattern, id))));
         let literal = |pattern: &str| pattern.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
         let glob = pattern.map(|pattern| map::filled(&literal(pattern), "_%"));
-        let nowhere = Places::default();
+        let nowhere = Ctids::default();
         let mut parameters = query.places.unwrap_or(&nowhere).parameters().to_vec();
         parameters.extend([(&ids as _, Type::TEXT_ARRAY), (&patterns as _, Type::TEXT_ARRAY)]);
         parameters.extend([(&glob as _, Type::TEXT), (&map.project as _, Type::TEXT)]);

@@ -12,9 +12,9 @@ use crate::stores::map::invalid;
 
 /// By the text of each query, the columns that it named: table, name and number.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Pins(BTreeMap<String, BTreeSet<(String, String, i16)>>);
+pub struct Fingerprint(BTreeMap<String, BTreeSet<(String, String, i16)>>);
 
-impl Pins {
+impl Fingerprint {
     /// A preset's library decides the order of its columns, so only their names are kept.
     pub fn note(&mut self, query: String, reads: &BTreeSet<Read>, is_preset: bool) {
         let pin = |read: &Read| (read.table.clone(), read.column.clone(), if is_preset { 0 } else { read.number });

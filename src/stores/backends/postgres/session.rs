@@ -9,7 +9,7 @@ use super::bind::Fitted;
 use super::catalog::Catalog;
 use super::connection::Connection;
 use super::options::Options;
-use super::scrub::Debt;
+use super::scrub::ScrubScope;
 use super::ticket;
 use crate::base::time::Timestamp;
 use crate::ledger::attachments::Attachment;
@@ -41,7 +41,7 @@ impl Session {
     pub fn read(store: &Attachment, timeouts: Timeouts) -> Result<Self> {
         let db = Options::of(store)?.connect(&store.path, timeouts)?;
         db.run(&format!("{BEGIN} READ ONLY"))?;
-        Self::load(db, timeouts, Purpose::Rehearsal)
+        Self::load(db, timeouts, Purpose::DryRun)
     }
 
     pub fn begin(store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Self> {
@@ -83,8 +83,8 @@ impl Reader for Session {
         Ok(())
     }
 
-    fn pins(&self, store: &str) -> Result<String> {
-        Ok(serde_json::to_string(&self.map(store)?.pins)?)
+    fn fingerprint(&self, store: &str) -> Result<String> {
+        Ok(serde_json::to_string(&self.map(store)?.fingerprint)?)
     }
 
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
@@ -140,11 +140,11 @@ impl Reader for Session {
         self.keyed(self.map(store)?, table, keys)
     }
 
-    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
+    fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {
         let map = self.map(store)?;
         Ok(match selector {
-            Selector::Subject(_) => self.gaps_for_subject(map, doomed),
-            Selector::Key { .. } | Selector::Orphans => self.gaps_for_key(map, doomed)?,
+            Selector::Subject(_) => self.gaps_for_subject(map, to_delete),
+            Selector::Key { .. } | Selector::Orphans => self.gaps_for_key(map, to_delete)?,
         })
     }
 
@@ -184,10 +184,10 @@ impl Eraser for Session {
 
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased> {
         let touched = self.delete(deletion, self.purpose)?;
-        let debt = Debt::of(self, deletion.claims.iter().map(|claim| claim.store), touched)?;
-        let has_work = self.purpose == Purpose::Real && !deletion.doomed.is_empty();
+        let scrub_state = ScrubScope::of(self, deletion.claims.iter().map(|claim| claim.store), touched)?;
+        let has_work = self.purpose == Purpose::Real && !deletion.to_delete.is_empty();
         let ticket = if has_work { ticket::issue(&self.db)? } else { String::new() };
-        Ok(Erased { ticket, debt: serde_json::to_string(&debt)? })
+        Ok(Erased { ticket, scrub_state: serde_json::to_string(&scrub_state)? })
     }
 
     fn commit(self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {

@@ -11,7 +11,7 @@ use super::ctids::{self, among, stored_in};
 use super::session::Session;
 use crate::base::text::{quoted, quoted_list};
 use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Deletion, Tie};
+use crate::stores::api::session::{Deletion, OnDelete};
 
 /// Of the rows that a snapshot shows, only our own are as young as our transaction.
 pub const WRITTEN_BY_US: &str = "age(own.xmin) <= age(pg_current_xact_id()::xid)";
@@ -50,7 +50,7 @@ impl<'a> Watch<'a> {
             self.expected.entry(stored_in(row)).or_default().deleted += 1;
         }
         for link in self.session.links_from(rows)? {
-            if link.tie == Tie::Clear && !rows.contains(&link.child) {
+            if link.tie == OnDelete::Clear && !rows.contains(&link.child) {
                 self.expected.entry(stored_in(&link.child)).or_default().updated += 1;
                 cleared.insert(link.child);
             }
@@ -109,7 +109,8 @@ impl<'a> Watch<'a> {
 
     /// Those that may have fired, for messages.
     fn triggers(&self) -> String {
-        let losing = BTreeSet::from_iter(self.deletion.doomed.iter().chain(self.deletion.overwritten).map(stored_in));
+        let losing =
+            BTreeSet::from_iter(self.deletion.to_delete.iter().chain(self.deletion.overwritten).map(stored_in));
         let tables = self.session.catalog.tables.values().filter(|table| !table.members.is_disjoint(&losing));
         quoted_list(BTreeSet::from_iter(tables.flat_map(|table| &table.triggers)))
     }

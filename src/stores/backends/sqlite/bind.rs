@@ -9,13 +9,13 @@ use super::conditions::Conditions;
 use super::foreign_keys::ForeignKey;
 use super::lookups::Lookups;
 use super::overwrite::{self, Overwrite};
-use super::schema_fingerprint::Pins;
+use super::schema_fingerprint::Fingerprint;
 use super::session::Session;
 use super::table::{Table, column_list};
 use crate::base::text::quoted;
 use crate::ledger::attachments::Attachment;
 use crate::sqlite_file::identifier;
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 use crate::stores::map::each_table::{EachTable, Whole};
 use crate::stores::map::{Map, Parent, Rule, invalid};
 use crate::stores::sql::listings::Listings;
@@ -29,7 +29,7 @@ pub struct Fitted {
     /// By the names that the file spells.
     pub tables: BTreeMap<String, Mapped>,
     pub out_of_reach: Vec<String>,
-    pub pins: Pins,
+    pub fingerprint: Fingerprint,
     pub listings: Listings,
 }
 
@@ -57,7 +57,7 @@ impl Fitted {
                 .require_own_columns(session, query)
                 .and_then(|()| fitted.lookups.declare(session, &store.name, name, query))
                 .with_context(|| format!("lookup {}", quoted(name)))?;
-            fitted.pins.note(query, &reads);
+            fitted.fingerprint.note(query, &reads);
         }
         let mut rules = BTreeMap::new();
         for (name, rule) in map.tables {
@@ -89,10 +89,10 @@ impl Fitted {
                 let Some(query) = query else { continue };
                 fitted.compile_query(session, query).with_context(|| format!("\"{key}\""))?;
             }
-            fitted.pins.note_layouts(session);
+            fitted.fingerprint.note_layouts(session);
         }
-        if let Some(earlier) = &store.pins {
-            fitted.pins.require_same_meaning(&serde_json::from_str(earlier)?)?;
+        if let Some(earlier) = &store.fingerprint {
+            fitted.fingerprint.require_same_meaning(&serde_json::from_str(earlier)?)?;
         }
         Ok(fitted)
     }
@@ -121,7 +121,7 @@ impl Fitted {
         for table in others.into_iter().filter(|_| each.with_children) {
             let leads_to_owner = |key: &&ForeignKey| {
                 key.child == table.info.name
-                    && key.tie != Tie::Clear
+                    && key.tie != OnDelete::Clear
                     && owned.iter().any(|parent| parent.info.name == key.parent)
             };
             let Some(key) = session.foreign_keys.iter().find(leads_to_owner) else { continue };
@@ -157,7 +157,7 @@ impl Fitted {
         require_columns(table, &[rule.id_columns(), rule.record_columns(), &rule.secret].concat())?;
         rule.name_records_by(if table.primary_key.is_empty() { &table.key } else { &table.primary_key });
         let overwrite = rule.keep.as_mut().map(|keep| overwrite::fit(session, table, keep)).transpose()?.flatten();
-        self.pins.note(&column_list(&table.sql_name(), rule.id_columns()), &ids);
+        self.fingerprint.note(&column_list(&table.sql_name(), rule.id_columns()), &ids);
         for condition in [&rule.shared, &rule.unowned, &rule.orphans, &rule.time].into_iter().flatten() {
             self.compile(session, table, condition)?;
         }
@@ -185,7 +185,7 @@ impl Fitted {
     fn compile_query(&mut self, session: &Session, query: &str) -> Result<()> {
         let compiled = session.compile(&format!("{}SELECT * FROM {}", self.lookups.prefix, bracketed(query)))?;
         self.require_own_columns(session, query)?;
-        self.pins.note(query, &compiled.reads);
+        self.fingerprint.note(query, &compiled.reads);
         Ok(())
     }
 
@@ -193,7 +193,7 @@ impl Fitted {
         let query = format!("SELECT 1 FROM {} WHERE {}", table.sql_name(), bracketed(condition));
         let compiled = session.compile(&format!("{}{query}", self.lookups.prefix))?;
         self.require_own_columns(session, condition)?;
-        self.pins.note(&query, &compiled.reads);
+        self.fingerprint.note(&query, &compiled.reads);
         Ok(compiled)
     }
 
@@ -227,5 +227,5 @@ fn tie_to(session: &Session, child: &Table, Parent { table, on }: &Parent) -> Re
     require_columns(parent, &parent_columns)?;
     let child = child.info.name.clone();
     let parent = parent.info.name.clone();
-    Ok(ForeignKey { child, child_columns, parent, parent_columns, tie: Tie::Cascade })
+    Ok(ForeignKey { child, child_columns, parent, parent_columns, tie: OnDelete::Cascade })
 }

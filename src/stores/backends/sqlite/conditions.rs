@@ -6,7 +6,7 @@ use super::compile::Read;
 use super::foreign_keys::ForeignKey;
 use super::table::Table;
 use crate::sqlite_file::identifier;
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 use crate::stores::map::Rule;
 use crate::stores::sql::syntax::{self, bracketed};
 
@@ -90,7 +90,7 @@ impl Conditions {
             shared: rule.shared.as_deref().map(bracketed),
             without_subject: Some(format!("({unowned} OR {unreached})")),
             orphans: stated_orphans.or(default_orphans),
-            follows_parent: owners.iter().any(|key| key.tie != Tie::Clear),
+            follows_parent: owners.iter().any(|key| key.tie != OnDelete::Clear),
             subject: Some(subject),
             owner_columns,
             is_indirect,

@@ -13,7 +13,7 @@ use crate::base::text::quoted;
 use crate::sqlite_file::catalog::{Content, FullText, TableKind};
 use crate::sqlite_file::is_kept_with_other_text;
 use crate::stores::api::row::{Rows, by_table};
-use crate::stores::api::session::{Gaps, TableCoverage, TableStanding, Tie};
+use crate::stores::api::session::{Gaps, OnDelete, TableCoverage, TableStanding};
 use crate::stores::map::invalid;
 
 impl Session {
@@ -48,25 +48,26 @@ impl Session {
         }
     }
 
-    pub(super) fn gaps_for_subject(&self, map: &Fitted, doomed: &Rows) -> Gaps {
+    pub(super) fn gaps_for_subject(&self, map: &Fitted, to_delete: &Rows) -> Gaps {
         let mut gaps = Gaps { out_of_reach: map.out_of_reach.clone(), ..Gaps::default() };
         for (name, table) in &self.tables {
             let is_uncovered = match self.coverage(map, table) {
                 TableCoverage::NotPersonal => false,
-                TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, doomed),
+                TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, to_delete),
                 TableCoverage::Derived if self.misses_overwrites(table) => true,
                 TableCoverage::Covered if table.may_keep_deleted_bytes() => true,
                 // Queries may have missed its rows, through an index that only its own program can read.
-                TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, doomed),
-                TableCoverage::Covered | TableCoverage::Derived => match self.count_without_subject(map, table, doomed)
-                {
-                    Ok(count) => {
-                        gaps.rows_without_subject.extend((count > 0).then(|| (name.clone(), count)));
-                        map.tables.get(name).is_some_and(|mapped| mapped.conditions.misses_orphans)
-                            && self.keeps_rows(table, doomed)
+                TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, to_delete),
+                TableCoverage::Covered | TableCoverage::Derived => {
+                    match self.count_without_subject(map, table, to_delete) {
+                        Ok(count) => {
+                            gaps.rows_without_subject.extend((count > 0).then(|| (name.clone(), count)));
+                            map.tables.get(name).is_some_and(|mapped| mapped.conditions.misses_orphans)
+                                && self.keeps_rows(table, to_delete)
+                        }
+                        Err(_) => true,
                     }
-                    Err(_) => true,
-                },
+                }
             };
             if is_uncovered {
                 gaps.uncovered.push(name.clone());
@@ -90,8 +91,8 @@ impl Session {
 
     /// A table whose owner is found through a row that goes, and that nothing ties to that row, keeps
     /// rows that no subject reaches any more.
-    pub(super) fn gaps_for_key(&self, map: &Fitted, doomed: &Rows) -> Gaps {
-        let losing: Vec<_> = by_table(doomed).into_keys().collect();
+    pub(super) fn gaps_for_key(&self, map: &Fitted, to_delete: &Rows) -> Gaps {
+        let losing: Vec<_> = by_table(to_delete).into_keys().collect();
         let is_stranded = |(table, mapped): &(&Table, &Mapped)| {
             let is_its_child =
                 |source: &str| self.foreign_keys.iter().any(|key| key.child == source && *key.parent == *table.name);
@@ -100,11 +101,11 @@ impl Session {
             let is_cut_loose = self
                 .foreign_keys
                 .iter()
-                .any(|key| key.tie == Tie::Clear && *key.child == *table.name && lost.contains(&&*key.parent));
+                .any(|key| key.tie == OnDelete::Clear && *key.child == *table.name && lost.contains(&&*key.parent));
             !lost.is_empty()
                 && (is_cut_loose || !mapped.conditions.follows_parent)
                 && self.mirrored_rows(table).is_none()
-                && self.keeps_rows(table, doomed)
+                && self.keeps_rows(table, to_delete)
         };
         let keeps_bytes =
             |(table, _): &(&Table, &Mapped)| table.may_keep_deleted_bytes() && losing.contains(&&*table.name);
@@ -114,13 +115,13 @@ impl Session {
     }
 
     /// One that cannot be read is taken to. Ordering by the key keeps an index from answering for the table.
-    fn keeps_rows(&self, table: &Table, doomed: &Rows) -> bool {
+    fn keeps_rows(&self, table: &Table, to_delete: &Rows) -> bool {
         let search = || -> rusqlite::Result<bool> {
             let key = column_list(&table.sql_name(), &table.key);
             let mut statement =
                 self.db.prepare(&format!("SELECT {key} FROM {} NOT INDEXED ORDER BY {key}", table.sql_name()))?;
             for row in statement.query_map([], |result| table.row(result))? {
-                if !doomed.contains(&row?) {
+                if !to_delete.contains(&row?) {
                     return Ok(true);
                 }
             }
@@ -130,7 +131,7 @@ impl Session {
     }
 
     /// A row is not counted if another map of the file gives it an owner.
-    fn count_without_subject(&self, map: &Fitted, table: &Table, doomed: &Rows) -> Result<u64> {
+    fn count_without_subject(&self, map: &Fitted, table: &Table, to_delete: &Rows) -> Result<u64> {
         let Some(condition) =
             map.tables.get(&*table.name).and_then(|mapped| mapped.conditions.without_subject.as_ref())
         else {
@@ -141,11 +142,11 @@ impl Session {
             };
         };
         if self.entries(&table.name).count() > 1 {
-            let rows = &self.rows_where(map, table, condition, NOBODY)? - doomed;
+            let rows = &self.rows_where(map, table, condition, NOBODY)? - to_delete;
             return Ok((rows.len() - self.owned_among(&rows)?.len()) as u64);
         }
         let mut statement = self.prepare(map, &table.select_keys(condition), NOBODY)?;
-        let stays = |result: &rusqlite::Row<'_>| Ok(u64::from(!doomed.contains(&table.row(result)?)));
+        let stays = |result: &rusqlite::Row<'_>| Ok(u64::from(!to_delete.contains(&table.row(result)?)));
         self.timed(|| statement.raw_query().mapped(stays).sum())
     }
 

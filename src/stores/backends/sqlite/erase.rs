@@ -16,7 +16,7 @@ const TRIGGER_ROUNDS: usize = 3;
 
 impl Session {
     pub(super) fn delete(&self, deletion: &Deletion<'_>) -> Result<()> {
-        self.require_no_obstacle(deletion.doomed)?;
+        self.require_no_obstacle(deletion.to_delete)?;
         let mut kept = by_table(deletion.overwritten).into_keys();
         if let Some(obstacle) = kept.find_map(|name| self.obstacle_to_keeping(&self.tables[name])) {
             bail!(obstacle);
@@ -27,7 +27,7 @@ impl Session {
         let watch = Watch::begin(self, deletion)?;
         let before = Soundness::measure(self, deletion);
         self.overwrite(deletion.overwritten)?;
-        self.delete_rows(deletion.doomed)?;
+        self.delete_rows(deletion.to_delete)?;
         for _ in 0..TRIGGER_ROUNDS {
             let added = watch.added_rows()?;
             let copies = if added.is_empty() { Rows::new() } else { self.claimed_among(deletion, &added)? };
@@ -95,7 +95,7 @@ impl Session {
             };
             let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into_iter().collect() };
             let mut entries = self.maps.values().filter_map(|map| map.tables.get(&*table.name));
-            (deletion.doomed.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
+            (deletion.to_delete.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
                 && entries
                     .any(|mapped| table.primary_key.iter().any(|key| mapped.conditions.owner_columns.contains(key)))
                 && deletion

@@ -9,7 +9,7 @@ use super::session::Session;
 use super::table::{self, Table, column_list};
 use crate::sqlite_file::{Query, identifier};
 use crate::stores::api::row::{Rows, by_table};
-use crate::stores::api::session::{Link, Tie};
+use crate::stores::api::session::{Link, OnDelete};
 
 #[derive(Clone)]
 pub struct ForeignKey {
@@ -17,7 +17,7 @@ pub struct ForeignKey {
     pub child_columns: Vec<String>,
     pub parent: String,
     pub parent_columns: Vec<String>,
-    pub tie: Tie,
+    pub tie: OnDelete,
 }
 
 pub fn declared(db: &Connection, tables: &BTreeMap<String, Table>) -> Result<Vec<ForeignKey>> {
@@ -33,9 +33,9 @@ pub fn declared(db: &Connection, tables: &BTreeMap<String, Table>) -> Result<Vec
         let parent_columns =
             named.into_iter().collect::<Option<Vec<_>>>().unwrap_or_else(|| parent.primary_key.clone());
         let tie = match &*action {
-            "CASCADE" => Tie::Cascade,
-            "SET NULL" | "SET DEFAULT" => Tie::Clear,
-            _ => Tie::Restrict,
+            "CASCADE" => OnDelete::Cascade,
+            "SET NULL" | "SET DEFAULT" => OnDelete::Clear,
+            _ => OnDelete::Restrict,
         };
         // One that matches no key makes SQLite refuse the delete, which is then named.
         let is_sound = parent_columns.len() == child_columns.len()

@@ -39,7 +39,7 @@ impl<'a> Soundness<'a> {
                 soundness.miscounts.insert(name, sqlite_file::miscount(&session.db, name, index));
             }
         }
-        for key in session.foreign_keys.iter().filter(|_| session.purpose == Purpose::Rehearsal) {
+        for key in session.foreign_keys.iter().filter(|_| session.purpose == Purpose::DryRun) {
             if is_written(&key.child) || is_written(&key.parent) {
                 let count = || session.db.value("SELECT count(*) FROM pragma_foreign_key_check(?1)", [&key.child]).ok();
                 soundness.dangling.entry(&key.child).or_insert_with(count);

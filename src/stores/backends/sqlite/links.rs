@@ -9,7 +9,7 @@ use super::foreign_keys::ForeignKey;
 use super::session::Session;
 use super::table::{Table, columns_are};
 use crate::stores::api::row::{KeyPart, Rows, by_table};
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 
 impl Session {
     /// Adds the rows that belong to these or to what cascades from them, and to no row that stays.
@@ -19,7 +19,7 @@ impl Session {
         let mut newest = if ties.is_empty() { Rows::new() } else { rows.clone() };
         while !newest.is_empty() {
             going.extend(newest.iter().cloned());
-            let cascading = self.links_from(&newest)?.into_iter().filter(|link| link.tie == Tie::Cascade);
+            let cascading = self.links_from(&newest)?.into_iter().filter(|link| link.tie == OnDelete::Cascade);
             let mut next: Rows = cascading.map(|link| link.child).collect();
             for tie in &ties {
                 let belongings = self.belongings(tie, &newest, &going)?;

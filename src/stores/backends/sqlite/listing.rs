@@ -12,7 +12,7 @@ use super::table::{self, Table, column_list};
 use crate::base::time::Timestamp;
 use crate::sqlite_file::readable;
 use crate::stores::api::row::{Row, Rows, by_table};
-use crate::stores::api::session::{Listing, Role, Tie};
+use crate::stores::api::session::{Listing, OnDelete, Role};
 use crate::stores::sql::syntax::bracketed;
 
 impl Session {
@@ -27,9 +27,9 @@ impl Session {
                 is_person: matches!(&table.primary_key[..], [key] if is_owners(key))
                     && !mapped.conditions.is_indirect
                     && map.pattern.is_none(),
-                parents: parents(Tie::Cascade).map(Into::into).collect(),
+                parents: parents(OnDelete::Cascade).map(Into::into).collect(),
                 whole: mapped.belongs_to.as_ref().map(|tie| tie.parent.as_str().into()),
-                loose_parents: parents(Tie::Restrict)
+                loose_parents: parents(OnDelete::Restrict)
                     .chain(map.lookups.sources(&mapped.reads))
                     .map(Into::into)
                     .collect(),

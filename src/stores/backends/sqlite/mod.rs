@@ -35,7 +35,7 @@ pub use self::session::commit;
 use super::local_path::{self, invalid_path};
 use crate::base::files::length_of;
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::OwedScrub;
+use crate::ledger::store_scrubs::PendingScrub;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::{self, Method};
 use crate::stores::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
@@ -82,12 +82,12 @@ impl Backend for Sqlite {
 
     fn scrub(
         &self,
-        owed: &OwedScrub,
+        pending: &PendingScrub,
         attached: Option<&Attachment>,
         method: Method,
         timeouts: Timeouts,
     ) -> Result<Scrubbed> {
-        let path = Path::new(owed.path.as_deref().unwrap_or_default());
+        let path = Path::new(pending.path.as_deref().unwrap_or_default());
         if local_path::is_gone(path, attached)? {
             return Ok(Scrubbed::default());
         }
@@ -95,8 +95,8 @@ impl Backend for Sqlite {
         let impersonal = rules.filter(|(_, rule)| rule.is_impersonal()).map(|(table, _)| table).collect();
         let report = scrub::scrub_file(path, method, timeouts.lock, &impersonal)?;
         let mut out_of_reach = BTreeSet::from_iter(report.out_of_reach);
-        for debt in &owed.debts {
-            out_of_reach.extend(serde_json::from_str::<Vec<String>>(debt)?);
+        for scrub_state in &pending.states {
+            out_of_reach.extend(serde_json::from_str::<Vec<String>>(scrub_state)?);
         }
         Ok(local_path::scrubbed(Some(report.method), out_of_reach))
     }

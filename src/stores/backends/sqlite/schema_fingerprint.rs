@@ -12,14 +12,14 @@ use crate::base::text::quoted;
 use crate::stores::map::invalid;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Pins {
+pub struct Fingerprint {
     /// By the text of each query, the columns that it named, in lower case.
     reads: BTreeMap<String, Vec<Read>>,
     /// The columns of the tables that were read, in order. A preset's library decides those, and keeps none.
     layouts: BTreeMap<String, Vec<String>>,
 }
 
-impl Pins {
+impl Fingerprint {
     pub fn note(&mut self, query: &str, reads: &[Read]) {
         let lower = |(table, column): &Read| (table.to_ascii_lowercase(), column.to_ascii_lowercase());
         self.reads.insert(query.to_owned(), reads.iter().map(lower).collect());

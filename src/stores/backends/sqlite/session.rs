@@ -16,8 +16,8 @@ use crate::ledger::attachments::Attachment;
 use crate::sqlite_file::{self, Deadline, Query, catalog};
 use crate::stores::api::row::{Row, Rows};
 use crate::stores::api::session::{
-    Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Listing, Matched, Purpose, Reader, Role, Selector,
-    TableStanding, Tie, Timeouts,
+    Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Listing, Matched, OnDelete, Purpose, Reader, Role, Selector,
+    TableStanding, Timeouts,
 };
 use crate::stores::discover::draft_map::TableOutline;
 use crate::stores::map::Map;
@@ -54,7 +54,7 @@ impl Session {
     /// Only running a trigger, clearing a reference or overwriting a row shows what that does. So for those
     /// alone a rehearsal takes the write lock, deletes, and rolls back.
     pub fn begin(path: &Path, timeouts: Timeouts, purpose: Purpose, overwrites: bool) -> Result<Self> {
-        if purpose == Purpose::Rehearsal && !overwrites {
+        if purpose == Purpose::DryRun && !overwrites {
             let reading = Self::read(path, timeouts)?;
             sqlite_file::require_safe_to_write(&reading.db, path)?;
             if !reading.has_side_effects()? {
@@ -86,7 +86,7 @@ impl Session {
             time_limit: timeouts.map(db.logical_size()?),
             maps: BTreeMap::new(),
             deletes: false,
-            purpose: Purpose::Rehearsal,
+            purpose: Purpose::DryRun,
             db,
             tables,
             compiler,
@@ -97,7 +97,7 @@ impl Session {
     fn has_side_effects(&self) -> Result<bool> {
         let has_trigger =
             self.db.any("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND sql LIKE '%delete%'", [])?;
-        Ok(has_trigger || self.foreign_keys.iter().any(|key| key.tie == Tie::Clear))
+        Ok(has_trigger || self.foreign_keys.iter().any(|key| key.tie == OnDelete::Clear))
     }
 
     /// Runs SQL that a map or the application wrote, and that therefore may never end.
@@ -138,8 +138,8 @@ impl Reader for Session {
         Ok(())
     }
 
-    fn pins(&self, store: &str) -> Result<String> {
-        Ok(serde_json::to_string(&self.map(store)?.pins)?)
+    fn fingerprint(&self, store: &str) -> Result<String> {
+        Ok(serde_json::to_string(&self.map(store)?.fingerprint)?)
     }
 
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
@@ -189,11 +189,11 @@ impl Reader for Session {
         self.keyed(table, keys)
     }
 
-    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
+    fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {
         let map = self.map(store)?;
         Ok(match selector {
-            Selector::Subject(_) => self.gaps_for_subject(map, doomed),
-            Selector::Key { .. } | Selector::Orphans => self.gaps_for_key(map, doomed),
+            Selector::Subject(_) => self.gaps_for_subject(map, to_delete),
+            Selector::Key { .. } | Selector::Orphans => self.gaps_for_key(map, to_delete),
         })
     }
 
@@ -233,10 +233,10 @@ impl Eraser for Session {
     }
 
     fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased> {
-        let ticket = self.ticket(deletion.doomed)?;
-        let debt = serde_json::to_string(&self.residue(deletion)?)?;
+        let ticket = self.ticket(deletion.to_delete)?;
+        let scrub_state = serde_json::to_string(&self.residue(deletion)?)?;
         self.delete(deletion)?;
-        Ok(Erased { ticket, debt })
+        Ok(Erased { ticket, scrub_state })
     }
 
     fn commit(self: Box<Self>, _: &Deletion<'_>) -> Result<Commit> {

@@ -24,7 +24,7 @@ pub struct Watch<'a> {
     deletion: &'a Deletion<'a>,
     watched: Vec<Watched<'a>>,
     /// The values that go, if a row that stays may be updated.
-    doomed_values: HashSet<KeyPart>,
+    deleted_values: HashSet<KeyPart>,
 }
 
 struct Watched<'a> {
@@ -59,7 +59,7 @@ const LOGGED: [(Action, &str, &str); 3] =
 
 impl<'a> Watch<'a> {
     pub fn begin(session: &'a Session, deletion: &'a Deletion<'a>) -> Result<Self> {
-        let mut watch = Self { session, deletion, watched: Vec::new(), doomed_values: HashSet::new() };
+        let mut watch = Self { session, deletion, watched: Vec::new(), deleted_values: HashSet::new() };
         let all = reachable_writes(session, deletion);
         if all.iter().all(|write| write.trigger.is_none()) {
             return Ok(watch);
@@ -81,13 +81,13 @@ impl<'a> Watch<'a> {
             watch.watched.push(Watched { table, triggers: Vec::from_iter(triggers).join(" or "), before });
         }
         if all.iter().any(|write| write.action == Action::Update) {
-            for row in deletion.doomed {
+            for row in deletion.to_delete {
                 let values = session.values(row, &session.tables[&*row.table].columns)?;
-                watch.doomed_values.extend(values.into_iter().flatten());
+                watch.deleted_values.extend(values.into_iter().flatten());
             }
             for row in deletion.overwritten {
                 let columns = session.keeping(&row.table).into_iter().flat_map(|(keep, _)| keep.set.keys().cloned());
-                watch.doomed_values.extend(session.values(row, &Vec::from_iter(columns))?.into_iter().flatten());
+                watch.deleted_values.extend(session.values(row, &Vec::from_iter(columns))?.into_iter().flatten());
             }
         }
         Ok(watch)
@@ -104,21 +104,21 @@ impl<'a> Watch<'a> {
 
     /// Fails on a change to any row that was neither doomed nor added.
     fn added_to(&self, Watched { table, triggers, before }: &Watched<'_>) -> Result<Rows> {
-        let doomed = self.deletion.doomed;
+        let to_delete = self.deletion.to_delete;
         let name = quoted(&table.name);
         let takes_another =
             || anyhow!("a trigger deletes a row of {name} that this erasure does not select: {triggers}");
         let (log, count_before) = match before {
             Before::Logged { log, count } => (log, count),
             Before::Keys(before) => {
-                ensure!((before - &keys(self.session, table)?).is_subset(doomed), takes_another());
+                ensure!((before - &keys(self.session, table)?).is_subset(to_delete), takes_another());
                 return Ok(Rows::new());
             }
             Before::Digests(before) => {
                 let after = digests(self.session, table)?;
-                let is_spared = |row| after.contains_key(row) || doomed.contains(row);
+                let is_spared = |row| after.contains_key(row) || to_delete.contains(row);
                 ensure!(!self.session.is_covered(&table.name) || before.keys().all(is_spared), takes_another());
-                let is_new = |(row, digest): &(Row, _)| doomed.contains(row) || before.get(row) != Some(digest);
+                let is_new = |(row, digest): &(Row, _)| to_delete.contains(row) || before.get(row) != Some(digest);
                 let changed = after.into_iter().filter(is_new).map(|(row, _)| row).collect();
                 return self.less_renewed(table, changed);
             }
@@ -126,7 +126,7 @@ impl<'a> Watch<'a> {
         let mut added = Rows::new();
         let mut gone = Rows::new();
         for Change { row, action, column, old, new } in self.changes(table, log)? {
-            let is_ours = added.contains(&row) || doomed.contains(&row);
+            let is_ours = added.contains(&row) || to_delete.contains(&row);
             match action {
                 Action::Insert => _ = added.insert(row),
                 Action::Delete if added.remove(&row) => {}
@@ -146,7 +146,7 @@ impl<'a> Watch<'a> {
                 ),
             }
         }
-        let was_moved = doomed.iter().any(|row| row.table == table.name && !gone.contains(row));
+        let was_moved = to_delete.iter().any(|row| row.table == table.name && !gone.contains(row));
         ensure!(!was_moved, "the trigger {triggers} moves or replaces a row of {name} that was to be deleted");
         if let Some(before) = count_before {
             // A REPLACE removes the row in its way, and fires no trigger for that.
@@ -172,7 +172,7 @@ impl<'a> Watch<'a> {
             return Ok(changed);
         }
         let is_words = |value: &&KeyPart| !is_number_or_time(value) && !readable((*value).into()).is_empty();
-        let old_texts = Vec::from_iter(self.doomed_values.iter().filter(is_words).map(|value| readable(value.into())));
+        let old_texts = Vec::from_iter(self.deleted_values.iter().filter(is_words).map(|value| readable(value.into())));
         let mut copies = Rows::new();
         for row in changed {
             let values = self.session.values(&row, &index.columns)?.unwrap_or_default();
@@ -223,7 +223,7 @@ impl<'a> Watch<'a> {
         Ok(match value {
             KeyPart::Null => true,
             KeyPart::Integer(number) if number.unsigned_abs() < SMALL_NUMBER => true,
-            _ if is_number_or_time(value) && (is_now || !self.doomed_values.contains(value)) => true,
+            _ if is_number_or_time(value) && (is_now || !self.deleted_values.contains(value)) => true,
             _ => self.is_constant(value)?,
         })
     }
@@ -231,7 +231,7 @@ impl<'a> Watch<'a> {
     /// Any text but a constant, or a copy from a deleted row, may be someone else's words.
     fn is_no_loss(&self, value: &KeyPart) -> Result<bool> {
         let is_empty = matches!(value, KeyPart::Null) || readable(value.into()).is_empty();
-        Ok(is_empty || is_number_or_time(value) || self.doomed_values.contains(value) || self.is_constant(value)?)
+        Ok(is_empty || is_number_or_time(value) || self.deleted_values.contains(value) || self.is_constant(value)?)
     }
 
     fn is_constant(&self, value: &KeyPart) -> Result<bool> {

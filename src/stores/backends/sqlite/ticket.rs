@@ -27,9 +27,9 @@ struct Witnesses {
 }
 
 impl Session {
-    pub(super) fn ticket(&self, doomed: &Rows) -> Result<String> {
+    pub(super) fn ticket(&self, to_delete: &Rows) -> Result<String> {
         let mut ticket = BTreeMap::new();
-        for row in doomed.iter().step_by(doomed.len() / SAMPLE + 1) {
+        for row in to_delete.iter().step_by(to_delete.len() / SAMPLE + 1) {
             let witnesses = ticket.entry(&*row.table).or_insert_with(|| self.no_witnesses(&self.tables[&*row.table]));
             witnesses.digests.push((self.digest(row, &witnesses.columns)?, self.digest(row, &witnesses.identity)?));
         }

@@ -47,8 +47,11 @@ pub fn reachable_writes<'s>(session: &'s Session, deletion: &Deletion<'_>) -> BT
     let overwrites = by_table(deletion.overwritten).into_keys().filter_map(|name| session.overwrite_of(name));
     let mut all = BTreeSet::from_iter(overwrites.flat_map(|overwrite| &overwrite.writes));
     let by_triggers = all.iter().filter(|write| write.trigger.is_some()).map(|write| &*write.table);
-    let mut waiting: Vec<_> =
-        by_table(deletion.doomed).into_keys().chain(by_triggers).filter_map(|name| session.tables.get(name)).collect();
+    let mut waiting: Vec<_> = by_table(deletion.to_delete)
+        .into_keys()
+        .chain(by_triggers)
+        .filter_map(|name| session.tables.get(name))
+        .collect();
     while let Some(table) = waiting.pop() {
         waiting.extend(
             writes(table).filter(|&write| all.insert(write)).filter_map(|write| session.tables.get(&write.table)),

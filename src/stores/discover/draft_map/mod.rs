@@ -11,7 +11,7 @@ pub use self::outline::{ColumnOutline, Reference, TableOutline};
 use crate::base::error::Kind;
 use crate::base::text::{quoted, quoted_list};
 use crate::sqlite_file::identifier;
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 use crate::stores::map::Parent;
 
 #[derive(Serialize)]
@@ -118,7 +118,7 @@ impl Drafter<'_> {
             ..Entry::default()
         };
         match &owners[..] {
-            [only @ Reference { tie: Some(Tie::Restrict), .. }]
+            [only @ Reference { tie: Some(OnDelete::Restrict), .. }]
                 if only.parent == self.people.name && !self.people.is_named_by(only) =>
             {
                 entry.review =
@@ -165,7 +165,7 @@ impl Drafter<'_> {
             return;
         };
         let is_obstacle = |reference: &&Reference| {
-            reference.tie == Some(Tie::Restrict)
+            reference.tie == Some(OnDelete::Restrict)
                 && self.decided.contains_key(&reference.parent)
                 && self.through(table, reference).is_none_or(|through| through != *condition)
         };

@@ -1,6 +1,6 @@
 //! A database's tables, and the references between them that are declared or that names suggest.
 
-use crate::stores::api::session::Tie;
+use crate::stores::api::session::OnDelete;
 
 pub struct TableOutline {
     pub name: String,
@@ -22,7 +22,7 @@ pub struct Reference {
     pub parent: String,
     pub parent_columns: Vec<String>,
     /// `None` if only a name suggests it.
-    pub tie: Option<Tie>,
+    pub tie: Option<OnDelete>,
 }
 
 /// The same for `customer_id` and `CustomerID`.
@@ -95,9 +95,9 @@ impl TableOutline {
     pub(super) fn belongs_by(&self, reference: &Reference, parent: &Self) -> bool {
         let is_required = |name: &String| self.column(name).is_some_and(|column| column.is_required);
         match reference.tie {
-            Some(Tie::Clear) => false,
-            Some(Tie::Cascade) | None => true,
-            Some(Tie::Restrict) => reference.columns.iter().all(is_required) || parent.is_named_by(reference),
+            Some(OnDelete::Clear) => false,
+            Some(OnDelete::Cascade) | None => true,
+            Some(OnDelete::Restrict) => reference.columns.iter().all(is_required) || parent.is_named_by(reference),
         }
     }
 }

@@ -3,18 +3,18 @@
 
 use anyhow::Result;
 
-use super::Debt;
+use super::ScrubScope;
 use super::reader::{WithHistory, of_memories};
 use crate::stores::api::row::Rows;
 use crate::stores::api::session::{Claim, Commit, Deletion, Erased, Eraser};
 
 impl WithHistory<dyn Eraser> {
-    fn first_to_commit(&self, doomed: &Rows) -> Option<usize> {
-        self.files.iter().position(|file| !file.own(doomed).is_empty())
+    fn first_to_commit(&self, to_delete: &Rows) -> Option<usize> {
+        self.files.iter().position(|file| !file.own(to_delete).is_empty())
     }
 
     fn for_memories<T>(claims: &[Claim<'_>], whole: &Deletion<'_>, step: impl FnOnce(&Deletion<'_>) -> T) -> T {
-        step(&Deletion { claims, doomed: &of_memories(whole.doomed), held: &of_memories(whole.held), ..*whole })
+        step(&Deletion { claims, to_delete: &of_memories(whole.to_delete), held: &of_memories(whole.held), ..*whole })
     }
 
     fn claims_on_memories<'c>(&self, deletion: &Deletion<'c>) -> Vec<Claim<'c>> {
@@ -33,9 +33,9 @@ impl Eraser for WithHistory<dyn Eraser> {
         self.files.iter().map(|file| (&*file.path, &*file.reader)).collect()
     }
 
-    fn first_portion(&self, doomed: &Rows) -> Option<(&str, Rows)> {
-        let file = &self.files[self.first_to_commit(doomed)?];
-        Some((&file.path, file.all_marked(&file.own(doomed))))
+    fn first_portion(&self, to_delete: &Rows) -> Option<(&str, Rows)> {
+        let file = &self.files[self.first_to_commit(to_delete)?];
+        Some((&file.path, file.all_marked(&file.own(to_delete))))
     }
 
     /// Every pass deletes everywhere, so that nothing commits if any part would fail.
@@ -43,19 +43,20 @@ impl Eraser for WithHistory<dyn Eraser> {
         let mut erased =
             Self::for_memories(&self.claims_on_memories(deletion), deletion, |part| self.memories.erase(part))?;
         for file in self.files.iter().rev() {
-            let doomed = &file.own(deletion.doomed);
+            let to_delete = &file.own(deletion.to_delete);
             let held = &file.own(deletion.held);
             let Erased { ticket, .. } =
-                file.reader.erase(&Deletion { claims: &[], doomed, overwritten: &Rows::new(), held })?;
-            if !doomed.is_empty() {
-                erased = Erased { ticket, debt: serde_json::to_string(&Debt::History(file.path.clone()))? };
+                file.reader.erase(&Deletion { claims: &[], to_delete, overwritten: &Rows::new(), held })?;
+            if !to_delete.is_empty() {
+                erased =
+                    Erased { ticket, scrub_state: serde_json::to_string(&ScrubScope::History(file.path.clone()))? };
             }
         }
         Ok(erased)
     }
 
     fn commit(mut self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
-        let Some(first) = self.first_to_commit(deletion.doomed) else {
+        let Some(first) = self.first_to_commit(deletion.to_delete) else {
             return Self::for_memories(&self.claims_on_memories(deletion), deletion, |part| self.memories.commit(part));
         };
         Ok(match self.files.swap_remove(first).reader.commit(deletion)? {

@@ -19,7 +19,7 @@ pub use self::neighbours::share_history;
 pub use self::reader::WithHistory;
 use crate::base::error::Kind;
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::OwedScrub;
+use crate::ledger::store_scrubs::PendingScrub;
 use crate::proof::limits::StoreLimit;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::Method;
@@ -31,7 +31,7 @@ use crate::stores::presets::Preset;
 /// Names the file, so that it is scrubbed even after its store is removed.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Debt {
+enum ScrubScope {
     History(String),
 }
 
@@ -89,22 +89,24 @@ pub fn open<R: Reader + ?Sized>(
 /// Scrubs a store and its history files, the one though the other fails.
 pub fn scrub(
     path: &str,
-    owed: &OwedScrub,
+    pending: &PendingScrub,
     attached: Option<&Attachment>,
     method: Method,
     timeouts: Timeouts,
 ) -> Result<Scrubbed> {
-    let mut owed = owed.clone();
+    let mut pending = pending.clone();
     let companion = attached.and_then(companion);
     let mut files = BTreeSet::from_iter(companion.iter().map(|file| file.path.clone()));
-    owed.debts.retain(|debt| serde_json::from_str(debt).map(|Debt::History(file)| files.insert(file)).is_err());
-    let of_memories = crate::stores::backend(path).scrub(&owed, attached, method, timeouts);
+    pending.states.retain(|scrub_state| {
+        serde_json::from_str(scrub_state).map(|ScrubScope::History(file)| files.insert(file)).is_err()
+    });
+    let of_memories = crate::stores::backend(path).scrub(&pending, attached, method, timeouts);
 
     let mut limits = Vec::new();
     for file in files {
         let attached = companion.as_ref().filter(|companion| companion.path == file);
-        (owed.path, owed.debts) = (Some(file), Vec::new());
-        limits.extend(Sqlite.scrub(&owed, attached, method, timeouts)?.limit);
+        (pending.path, pending.states) = (Some(file), Vec::new());
+        limits.extend(Sqlite.scrub(&pending, attached, method, timeouts)?.limit);
     }
     let Scrubbed { method, limit } = of_memories?;
     Ok(Scrubbed { method, limit: limits.into_iter().chain(limit).reduce(StoreLimit::and) })

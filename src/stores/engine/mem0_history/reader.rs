@@ -64,8 +64,8 @@ impl<R: Reader + ?Sized> WithHistory<R> {
         Ok(!find(&*self.memories, store, &Vec::from_iter(file.by_memory()?.keys().map(String::as_str)))?.is_empty())
     }
 
-    fn count_strays(&self, file: &HistoryFile<R>, doomed: &Rows) -> Result<BTreeMap<String, u64>> {
-        let strays = file.own(&(&self.strays(file)? - doomed));
+    fn count_strays(&self, file: &HistoryFile<R>, to_delete: &Rows) -> Result<BTreeMap<String, u64>> {
+        let strays = file.own(&(&self.strays(file)? - to_delete));
         Ok(by_table(&strays).into_iter().map(|(table, rows)| (table.to_owned(), rows.len() as u64)).collect())
     }
 
@@ -92,8 +92,8 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         self.memories.fit(store, map)
     }
 
-    fn pins(&self, store: &str) -> Result<String> {
-        self.memories.pins(store)
+    fn fingerprint(&self, store: &str) -> Result<String> {
+        self.memories.fingerprint(store)
     }
 
     fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
@@ -184,16 +184,18 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
         }
     }
 
-    fn gaps(&self, store: &str, selector: Selector<'_>, doomed: &Rows) -> Result<Gaps> {
-        let Some(file) = self.file_of(store) else { return self.memories.gaps(store, selector, &of_memories(doomed)) };
+    fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {
+        let Some(file) = self.file_of(store) else {
+            return self.memories.gaps(store, selector, &of_memories(to_delete));
+        };
         if self.is_in_file(store, selector) {
             let notes = self.memories.gaps(store, Selector::Orphans, &Rows::new())?.notes;
-            return Ok(Gaps { notes, ..file.reader.gaps(store, selector, &file.own(doomed))? });
+            return Ok(Gaps { notes, ..file.reader.gaps(store, selector, &file.own(to_delete))? });
         }
-        let mut gaps = self.memories.gaps(store, selector, &of_memories(doomed))?;
+        let mut gaps = self.memories.gaps(store, selector, &of_memories(to_delete))?;
         gaps.out_of_reach.retain(|name| name != "history");
         if selector == Selector::Orphans {
-            gaps.notes.extend((!file.own(doomed).is_empty()).then_some(StoreNote::HistoryMayBeShared));
+            gaps.notes.extend((!file.own(to_delete).is_empty()).then_some(StoreNote::HistoryMayBeShared));
             return Ok(gaps);
         }
         if let Selector::Key { .. } = selector {
@@ -201,10 +203,10 @@ impl<R: Reader + ?Sized> Reader for WithHistory<R> {
             gaps.out_of_reach.extend(file.reader.requestable(store).into_iter().filter(|table| table == "messages"));
             return Ok(gaps);
         }
-        let in_file = file.reader.gaps(store, selector, &file.own(doomed))?;
+        let in_file = file.reader.gaps(store, selector, &file.own(to_delete))?;
         gaps.uncovered.extend(in_file.uncovered.into_iter().filter(|table| !HISTORY_TABLES.contains(&&**table)));
         gaps.rows_without_subject
-            .extend(in_file.rows_without_subject.into_iter().chain(self.count_strays(file, doomed)?));
+            .extend(in_file.rows_without_subject.into_iter().chain(self.count_strays(file, to_delete)?));
         Ok(gaps)
     }
 

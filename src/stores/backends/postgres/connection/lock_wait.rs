@@ -31,7 +31,7 @@ pub fn poll(wait: Duration, mut in_the_way: impl FnMut() -> Result<Vec<String>>)
 impl Connection {
     /// `lock_timeout` starts anew for each lock, and `statement_timeout` counts the work too. So a second
     /// connection adds up the waits, and cancels the statement once they pass `wait`.
-    pub fn patiently<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn with_lock_wait<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let limit = |time| self.run(&format!("SET lock_timeout = {}", milliseconds(time)));
         limit(self.wait.saturating_add(HEAD_START))?;
         let (working, ended) = channel();

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 use postgres::types::Type;
 
-pub use self::pending::Debt;
+pub use self::pending::ScrubScope;
 use self::pending::Share;
 pub use self::vacuum::not_maintainable;
 use super::catalog::Oid;
@@ -19,7 +19,7 @@ use super::options::Options;
 use super::session::Session;
 use crate::base::text::quoted_list;
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::OwedScrub;
+use crate::ledger::store_scrubs::PendingScrub;
 use crate::proof::limits::StoreLimit;
 use crate::proof::receipt::ScrubState;
 use crate::sqlite_file::scrub::Method;
@@ -29,12 +29,17 @@ use crate::stores::map::Map;
 /// No SQL reaches these.
 const OUT_OF_REACH: [&str; 3] = ["replicas", "server_logs", "wal"];
 
-pub fn pay(owed: &OwedScrub, attached: Option<&Attachment>, method: Method, timeouts: Timeouts) -> Result<StoreLimit> {
-    let url = owed.path.as_deref().unwrap_or_default();
+pub fn pay(
+    pending: &PendingScrub,
+    attached: Option<&Attachment>,
+    method: Method,
+    timeouts: Timeouts,
+) -> Result<StoreLimit> {
+    let url = pending.path.as_deref().unwrap_or_default();
     let attached = attached.filter(|store| store.path == url);
     let mut shares = Vec::new();
-    for debt in &owed.debts {
-        shares.extend(serde_json::from_str::<Debt>(debt)?.0.remove(&owed.store));
+    for scrub_state in &pending.states {
+        shares.extend(serde_json::from_str::<ScrubScope>(scrub_state)?.0.remove(&pending.store));
     }
     // Attaching the store again is how an operator asks for less, or names a database that took its place.
     let current = attached.map(Options::of).transpose()?;
@@ -55,8 +60,8 @@ pub fn pay(owed: &OwedScrub, attached: Option<&Attachment>, method: Method, time
 fn whole(store: &Attachment, timeouts: Timeouts) -> Result<Option<Share>> {
     let mut session = Session::read(store, timeouts)?;
     session.fit(store, Map::of(store)?)?;
-    let debt = Debt::of(&session, [&*store.name].into_iter(), BTreeSet::new())?;
-    Ok(debt.0.into_values().next())
+    let scrub_state = ScrubScope::of(&session, [&*store.name].into_iter(), BTreeSet::new())?;
+    Ok(scrub_state.0.into_values().next())
 }
 
 fn scrub(db: &Connection, tables: &[Oid], level: ScrubLevel) -> Result<StoreLimit> {
@@ -64,14 +69,14 @@ fn scrub(db: &Connection, tables: &[Oid], level: ScrubLevel) -> Result<StoreLimi
     let sql = "WITH RECURSIVE family (oid) AS (
                    SELECT unnest($1) UNION SELECT inhparent FROM pg_inherits JOIN family ON inhrelid = oid)
                SELECT oid FROM family";
-    let family: Vec<Oid> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
-    let denied = not_maintainable(db, &family)?;
+    let cascades: Vec<Oid> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
+    let denied = not_maintainable(db, &cascades)?;
     ensure!(denied.is_empty(), "the role may not vacuum {}: it must own them, or the database", quoted_list(denied));
 
     let sql = "SELECT oid FROM pg_class WHERE oid = ANY ($1) AND relkind IN ('r', 'm')";
     let stored: Vec<Oid> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
     vacuum::remove_old_rows(db, &stored)?;
-    let mut are_statistics_clear = statistics::renew(db, &family)?;
+    let mut are_statistics_clear = statistics::renew(db, &cascades)?;
     if level == ScrubLevel::Rewrite {
         vacuum::rewrite(db, &stored)?;
         are_statistics_clear &= statistics::rewrite(db)?;

@@ -11,7 +11,7 @@ use crate::stores::backends::postgres::session::Session;
 
 /// The stores of one database erase together, and each scrubs its own share.
 #[derive(Serialize, Deserialize)]
-pub struct Debt(pub BTreeMap<String, Share>);
+pub struct ScrubScope(pub BTreeMap<String, Share>);
 
 #[derive(Serialize, Deserialize)]
 pub struct Share {
@@ -19,7 +19,7 @@ pub struct Share {
     pub tables: BTreeSet<Oid>,
 }
 
-impl Debt {
+impl ScrubScope {
     /// A store's tables are scrubbed even if they lost no row now: the application may have deleted or
     /// updated the subject's rows before. A `touched` table that no store has falls to all of them.
     pub fn of<'s>(

@@ -22,7 +22,7 @@ pub fn not_maintainable(db: &Connection, tables: &[Oid]) -> Result<Vec<String>> 
 pub fn maintain(db: &Connection, command: &str, tables: &[Oid]) -> Result<()> {
     let sql = "SELECT oid::regclass::text FROM pg_class WHERE oid = ANY ($1)";
     let names: Vec<String> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
-    if names.is_empty() { Ok(()) } else { db.patiently(|| db.run(&format!("{command} {}", names.join(", ")))) }
+    if names.is_empty() { Ok(()) } else { db.with_lock_wait(|| db.run(&format!("{command} {}", names.join(", ")))) }
 }
 
 /// Without `INDEX_CLEANUP`, a small delete leaves its vectors in an index. Truncating would block readers.
