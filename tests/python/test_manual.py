@@ -1,4 +1,4 @@
-"""Runs the `sh` blocks of each page of the manual, in order, as one script."""
+"""Checks the manual: its commands run, its links resolve, and it leaves out no command or error type."""
 
 import json
 import re
@@ -14,55 +14,177 @@ from vector_stores import Chroma, Qdrant, mem0_on, record
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures/format-1"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+AUDITORS = ROOT / "docs/guides/auditors.md"
+
+# The parts of an example's output that are the same in every run: verdicts, counts, error types and exit statuses.
+STABLE_OUTPUT = re.compile(
+    r"^Erased.*|^  (?:Ledger|Store|Coverage|Scrub)  [^;\n]*|^error\[\w+\]|^exit status \d+", re.MULTILINE
+)
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def blocks(page, language="sh"):
     return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
 def run(script):
     return subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True, check=False)
 
 
-def write_the_applications_files():
-    for kind in libraries.ALL:
-        library = kind()
-        library.write("usr_42", 0, "hazelnuts")
-        library.write("usr_7", 0, "walnuts")
-    sqlite3.connect("history.db").executescript("""
+def written_by(*kinds):
+    def write():
+        for kind in kinds:
+            library = kind()
+            library.write("usr_42", 0, "hazelnuts")
+            library.write("usr_7", 0, "walnuts")
+
+    return write
+
+
+def write_mem0():
+    with mem0_on("qdrant") as memory:
+        memory.add("hazelnuts", user_id="usr_42", infer=False)
+
+
+def write_mem0s_history_alone():
+    sqlite3.connect("old-history.db").executescript("""
         CREATE TABLE history (id, memory_id, new_memory); CREATE TABLE messages (id, session_scope, content);
         INSERT INTO history VALUES ('h1', 'm1', 'hazelnuts');
         INSERT INTO messages VALUES ('1', 'user_id=usr_42', 'hazelnuts');
     """)
     Path("usr_42.json").write_text('{"results": [{"id": "m1", "memory": "redacted", "user_id": "usr_42"}]}')
-    sqlite3.connect("notes.db").executescript("""
-        CREATE TABLE notes (id INTEGER PRIMARY KEY, author, body); CREATE TABLE tags (note_id, tag);
-        CREATE TABLE settings (name, value);
-        INSERT INTO notes VALUES (1, 'usr_42', 'hazelnuts'); INSERT INTO tags VALUES (1, 'hazelnuts');
-    """)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_a_pages_commands_run(page):
-    if page.name != "README.md":
+def write_qdrant():
+    Qdrant("mem0-vectors").write("mem0", [record(0, "usr_42", data="hazelnuts")])
+
+
+def write_chroma():
+    Chroma("chroma").write("notes", [record(0, "", author="usr_42", data="hazelnuts")])
+
+
+# What each page takes to be in the application's folder already.
+APPLICATION_FILES = {
+    "README.md": [written_by(libraries.LangGraphCheckpoints), write_mem0],
+    "docs/guides/scanning.md": [written_by(libraries.LangGraphStore)],
+    "docs/libraries/agno.md": [written_by(libraries.Agno)],
+    "docs/libraries/chroma.md": [write_chroma],
+    "docs/libraries/google-adk.md": [written_by(libraries.AdkSessions, libraries.AdkMemory)],
+    "docs/libraries/langgraph.md": [written_by(libraries.LangGraphCheckpoints, libraries.LangGraphStore)],
+    "docs/libraries/mem0.md": [write_mem0, write_mem0s_history_alone],
+    "docs/libraries/openai-agents.md": [written_by(libraries.OpenAiAgents)],
+    "docs/libraries/sqlite-vec.md": [written_by(libraries.SqliteVec)],
+    "docs/reference/receipts.md": [written_by(libraries.LangGraphCheckpoints)],
+    "docs/stores/README.md": [written_by(libraries.LangGraphCheckpoints, libraries.LangGraphStore)],
+    "docs/stores/qdrant.md": [write_qdrant],
+    "docs/stores/sqlite.md": [written_by(libraries.OpenAiAgents, libraries.LangGraphCheckpoints)],
+}
+
+
+def prepare_folder_for(page):
+    name = name_of(page)
+    if name != "README.md":
         Path("examples").mkdir()
         shutil.copy(ROOT / "examples/sample.jsonl", "examples")
+    if name == "docs/getting-started.md":
+        shutil.copy(ROOT / "examples/sessions.db", "examples")
+    elif name != "README.md":
         assert run("forgetctl init; forgetctl import examples/sample.jsonl").returncode == 0
-    if page.name in ("stores.md", "maps.md", "people.md"):
-        write_the_applications_files()
-    if page.name == "README.md":
-        libraries.LangGraphCheckpoints().write("usr_42", 0, "hazelnuts")
-        with mem0_on("qdrant") as memory:
-            memory.add("hazelnuts", user_id="usr_42", infer=False)
-    if page.name == "vectors.md":
-        Qdrant("mem0-vectors").write("mem0", [record(0, "usr_42", data="hazelnuts")])
-        Chroma("chroma").write("notes", [record(0, "", author="usr_42", data="hazelnuts")])
+    for write in APPLICATION_FILES.get(name, []):
+        write()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
+def test_a_pages_commands_run(page):
+    """Runs the page's `sh` blocks in order, as one script, and compares the output with its `text` blocks."""
+    prepare_folder_for(page)
     outcome = run("".join(blocks(page)))
-    assert outcome.returncode == 0, outcome.stdout + outcome.stderr
-    if page.name == "README.md":
+    printed = outcome.stdout + outcome.stderr
+    assert outcome.returncode == 0, printed
+    shown = STABLE_OUTPUT.findall("".join(blocks(page, "text")))
+    assert set(shown) <= set(STABLE_OUTPUT.findall(printed)), printed
+    if name_of(page) == "README.md":
         assert "Erased; nothing was left." in outcome.stdout
         assert run("forgetctl scan hazelnuts .").returncode == 0
+
+
+def anchors(page):
+    """The anchors that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.*)$", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def links(page):
+    """Each relative link, as the file that it leads to and its anchor, which may be empty."""
+    for link in re.findall(r"\]\(([^)]+)\)", prose(page)):
+        if "://" not in link:
+            path, _, anchor = link.partition("#")
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_a_pages_links_resolve(page):
+    for target, anchor in links(page):
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), target
+
+
+def test_every_page_is_linked_from_another():
+    linked = {target for page in PAGES for target, _ in links(page) if target != page}
+    assert [name_of(page) for page in PAGES if page.resolve() not in linked] == ["README.md"]
+
+
+def commands_under(command):
+    help_text = subprocess.check_output([*command.split(), "--help"], text=True)
+    listing = help_text.partition("\nCommands:\n")[2].partition("\n\n")[0]
+    for name in re.findall(r"^  (\S+)", listing, re.MULTILINE):
+        yield f"{command} {name}"
+        yield from commands_under(f"{command} {name}")
+
+
+def test_every_command_is_in_the_manual():
+    commands = list(commands_under("forgetctl"))
+    assert "forgetctl log rotate-key" in commands
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [command for command in commands if not re.search(rf"{command}\b", manual)] == []
+
+
+def exit_status_of_each_error_type():
+    source = (ROOT / "src/base/error.rs").read_text()
+    renamed = {variant: name for name, variant in re.findall(r'serialize = "(\w+)"\)\]\s+(\w+),', source)}
+    arms = source.partition("fn exit_status")[2].partition("match self {")[2].partition("}")[0]
+    statuses = {}
+    for variants, status in re.findall(r"([^=]+)=> (\d+),", arms):
+        for variant in re.findall(r"\w+", variants):
+            snake_case = re.sub(r"(?<!^)(?=[A-Z])", "_", variant).lower()
+            statuses[renamed.get(variant, snake_case)] = status
+    assert statuses["io_error"] == "1"
+    return statuses
+
+
+def test_troubleshooting_has_every_error_type_under_its_exit_status():
+    documented = {}
+    for section in prose(ROOT / "docs/troubleshooting.md").split("\n## Exit status ")[1:]:
+        status = section.partition(":")[0]
+        documented |= dict.fromkeys(re.findall(r"^### `(\w+)`$", section, re.MULTILINE), status)
+    assert documented == exit_status_of_each_error_type()
+
+
+def test_the_scripting_page_has_every_error_type_under_its_exit_status():
+    documented = {}
+    for status, types in re.findall(
+        r"^\| (\d+) \|.*\|(.*)\|$", prose(ROOT / "docs/reference/scripting.md"), re.MULTILINE
+    ):
+        documented |= dict.fromkeys(re.findall(r"(?<!\()`(\w+)`", types), status)
+    assert documented == exit_status_of_each_error_type()
 
 
 def flip(text, at):
@@ -88,7 +210,7 @@ def test_the_auditors_recipe_accepts_only_what_was_issued(forgery):
         proof[field] = change(proof[field])
     Path("proof.json").write_text(json.dumps(proof))
     shutil.copy(FIXTURES / "verifier.key", ".")
-    recipe = blocks(ROOT / "docs/auditors.md")[-1]
+    recipe = blocks(AUDITORS)[-1]
     assert "forgetctl" not in recipe
     outcome = subprocess.run(["bash", "-c", recipe], capture_output=True, text=True, check=False)
     assert (outcome.returncode == 0) == (forgery is None), outcome.stdout + outcome.stderr
@@ -106,7 +228,7 @@ def test_the_auditors_recipe_follows_only_rotations_that_were_signed():
     first, second = proof["key_rotations"]
     for rotations in [[first, second], [first], [second], [first, flip(second, -20)]]:
         Path("proof.json").write_text(json.dumps(proof | {"key_rotations": rotations}))
-        outcome = run(blocks(ROOT / "docs/auditors.md")[-1])
+        outcome = run(blocks(AUDITORS)[-1])
         assert (outcome.returncode == 0) == (rotations == [first, second]), outcome.stdout + outcome.stderr
 
 
@@ -122,7 +244,7 @@ def test_the_auditors_recipe_timestamps_a_checkpoint():
         curl() { openssl ts -reply -config tsa.cnf -queryfile checkpoint.tsq -signer tsa-ca.pem -inkey tsa.key; }
         TSA_URL=unused
     """
-    [recipe] = blocks(ROOT / "docs/auditors.md", "bash")
+    [recipe] = blocks(AUDITORS, "bash")
     outcome = run(authority + recipe)
     assert "Verification: OK" in outcome.stdout and "Time stamp" in outcome.stdout, outcome.stderr
     Path("checkpoint.txt").write_text("another")
