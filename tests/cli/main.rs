@@ -49,4 +49,5 @@ mod terminal;
 mod turns;
 mod vec0;
 mod vector_samples;
+#[path = "../support/world.rs"]
 mod world;

@@ -10,5 +10,6 @@ mod maps;
 mod people;
 mod presets;
 mod scrubbing;
+#[path = "../../support/server.rs"]
 mod server;
 mod side_effects;
