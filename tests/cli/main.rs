@@ -37,7 +37,6 @@ mod scan;
 mod scrubbing;
 mod store_holds;
 mod store_maps;
-mod store_model;
 mod store_presets;
 mod store_recovery;
 mod store_requests;

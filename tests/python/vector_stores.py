@@ -50,6 +50,10 @@ class Chroma:
         with self.client() as client:
             yield client.get_or_create_collection(name, configuration=self.settings, embedding_function=None)
 
+    def names(self):
+        with self.client() as client:
+            return [collection.name for collection in client.list_collections()]
+
     def write(self, name, records):
         with self.collection(name) as collection:
             for start in range(0, len(records), 5000):
@@ -94,6 +98,10 @@ class Qdrant:
 
     def client(self):
         return closing(QdrantClient(path=self.folder))
+
+    def names(self):
+        with self.client() as client:
+            return [collection.name for collection in client.get_collections().collections]
 
     def write(self, name, records):
         with self.client() as client:

@@ -1,13 +1,17 @@
-//! A server of a test's own, and a ledger that is attached to it.
+//! A PostgreSQL server for a test, and a ledger that is attached to it.
+//!
+//! Tests take turns on a server, each with a new database. Those that run at the same moment get a server each,
+//! because an open transaction in any database can keep a scrub from removing rows.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use postgres::{Client, NoTls};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use crate::world::*;
 
@@ -23,32 +27,97 @@ pub fn notes_map() -> Value {
     json!({"tables": {"notes": {"where": "author = :subject", "id_column": "id"}}})
 }
 
-/// It has the superuser `admin`, and the role `app`, which owns the database `app`.
+/// The running servers that no test is using.
+static IDLE: Mutex<Vec<Installation>> = Mutex::new(Vec::new());
+
+/// A server's folder, and the process that stops the server and removes the folder.
+struct Installation {
+    folder: PathBuf,
+    /// It acts when its input closes. So it also cleans up after the idle servers, and after tests that were killed.
+    cleaner: Child,
+}
+
+impl Installation {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap().keep();
+        let mut cleaner = Command::new("sh");
+        cleaner.args(["-c", r#"trap '' INT; cat; "$0" crash "$1"; rm -rf "$1""#, SCRIPT]).arg(&folder);
+        cleaner.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Self { folder, cleaner: cleaner.spawn().unwrap() }
+    }
+}
+
+impl Drop for Installation {
+    fn drop(&mut self) {
+        // This closes its input first.
+        self.cleaner.wait().unwrap();
+    }
+}
+
+/// It has the superuser `admin`, and the role `app`, which owns the empty database `app`.
 pub struct Server {
-    folder: TempDir,
+    /// `None` only while it is dropped.
+    installation: Option<Installation>,
+    is_reusable: AtomicBool,
     pub port: u16,
 }
 
 impl Server {
+    /// A server that earlier tests may have used.
     pub fn new() -> Self {
-        Self::with(&[])
+        let idle = IDLE.lock().unwrap().pop();
+        let server = match idle {
+            Some(installation) => {
+                let server = Self::at(installation);
+                server.clear();
+                server.create_app();
+                server
+            }
+            None => Self::with(&[]),
+        };
+        server.is_reusable.store(true, Ordering::Relaxed);
+        server
     }
 
+    /// A new server with these settings, for this test alone.
     pub fn with(settings: &[&str]) -> Self {
         let server = Self::unstarted();
         server.start(&[&["fsync=off", "autovacuum=off"], settings].concat());
-        let mut admin = server.connect("admin", "postgres");
-        admin.batch_execute("CREATE ROLE app LOGIN").unwrap();
-        admin.batch_execute("CREATE DATABASE app OWNER app").unwrap();
+        server.create_app();
         server
     }
 
     pub fn unstarted() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), port: 5432 }
+        Self::at(Installation::new())
+    }
+
+    fn at(installation: Installation) -> Self {
+        Self { installation: Some(installation), is_reusable: AtomicBool::new(false), port: 5432 }
+    }
+
+    fn create_app(&self) {
+        let mut admin = self.connect("admin", "postgres");
+        admin.batch_execute("CREATE ROLE app LOGIN").unwrap();
+        admin.batch_execute("CREATE DATABASE app OWNER app").unwrap();
+    }
+
+    /// Drops the databases and roles of the test before.
+    fn clear(&self) {
+        let mut admin = self.connect("admin", "postgres");
+        let statements = "
+            SELECT format('DROP DATABASE %I (FORCE)', datname) FROM pg_database
+            WHERE datname <> 'postgres' AND NOT datistemplate
+            UNION ALL
+            SELECT format('DROP OWNED BY %1$I; DROP ROLE %1$I', rolname) FROM pg_roles
+            WHERE rolname <> 'admin' AND rolname !~ '^pg_'
+            ORDER BY 1";
+        for statement in admin.query(statements, &[]).unwrap() {
+            admin.batch_execute(statement.get(0)).unwrap();
+        }
     }
 
     pub fn folder(&self) -> &Path {
-        self.folder.path()
+        &self.installation.as_ref().unwrap().folder
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -72,7 +141,9 @@ impl Server {
         self.must("start", settings);
     }
 
+    /// No later test gets this server, so its files and settings may be changed.
     pub fn crash(&self) {
+        self.is_reusable.store(false, Ordering::Relaxed);
         self.must("crash", &[]);
     }
 
@@ -156,7 +227,9 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.script("crash", &[]);
+        if *self.is_reusable.get_mut() && !std::thread::panicking() {
+            IDLE.lock().unwrap().extend(self.installation.take());
+        }
     }
 }
 

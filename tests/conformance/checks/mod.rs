@@ -1,0 +1,46 @@
+//! The checks, by topic. Each file lists its own in `CHECKS`.
+
+use crate::fixture::{Capability, Kind};
+
+/// Lists a file's checks, each with the capabilities that a kind needs for it.
+macro_rules! checks {
+    ($($check:ident: [$($need:ident),*],)*) => {
+        pub const CHECKS: &[super::Check] = &[$(super::Check {
+            name: stringify!($check),
+            needs: &[$(crate::fixture::Capability::$need),*],
+            run: $check,
+        }),*];
+    };
+}
+
+mod capabilities;
+mod concurrency;
+mod erasing;
+mod failures;
+mod history;
+mod interruptions;
+mod maps;
+mod model;
+mod restores;
+
+pub struct Check {
+    pub name: &'static str,
+    pub needs: &'static [Capability],
+    pub run: fn(&'static Kind),
+}
+
+/// The slowest come first, so that no thread is left alone with one at the end.
+pub fn all() -> impl Iterator<Item = &'static Check> {
+    let topics = [
+        interruptions::CHECKS,
+        history::CHECKS,
+        model::CHECKS,
+        erasing::CHECKS,
+        failures::CHECKS,
+        concurrency::CHECKS,
+        restores::CHECKS,
+        capabilities::CHECKS,
+        maps::CHECKS,
+    ];
+    topics.into_iter().flatten()
+}

@@ -1,0 +1,65 @@
+//! A store's backup brings an erased person back.
+
+use chrono::TimeDelta;
+use serde_json::json;
+
+use crate::fixture::{Capability, Kind, Record};
+use crate::site::*;
+use crate::world::*;
+
+checks! {
+    a_restore_is_noticed_and_replayed: [],
+    a_replay_leaves_what_was_written_since: [],
+    a_restore_keeps_a_deferred_scrub_pending: [],
+}
+
+#[track_caller]
+fn assert_reported_as_returned(site: &Site) {
+    let problems = site.world.falls_short("check", "check_failed")["problems"].to_string();
+    assert!(problems.contains("subject_returned"), "{problems}");
+}
+
+fn a_restore_is_noticed_and_replayed(kind: &'static Kind) {
+    let mut site = Site::attached(kind);
+    let others = site.dump_without(SUBJECT);
+    let traces = site.traces_of(&site.records_of(SUBJECT));
+    site.store.snapshot();
+    let erased = site.world.ok(FORGET);
+    site.store.restore();
+    assert_reported_as_returned(&site);
+
+    let replay = &site.world.ok("log replay --yes")["receipts"][0];
+    assert_eq!(report(replay)["rows_deleted"], Site::usual_counts());
+    assert_eq!(replay["replay_of"]["forget_id"], erased["forget_id"]);
+    site.assert_scrubbed(&traces);
+    assert_eq!(site.store.dump(), others);
+    site.world.ok("check");
+}
+
+fn a_replay_leaves_what_was_written_since(kind: &'static Kind) {
+    let mut site = Site::attached(kind);
+    site.store.snapshot();
+    site.world.ok(FORGET);
+    site.store.restore();
+    site.put("notes", &[Record { written_at: ago(TimeDelta::zero()), ..Record::new(100, &[SUBJECT]) }]);
+
+    let replay = &site.world.ok("log replay --yes")["receipts"][0];
+    let field = if kind.can(Capability::Times) { "rows_newer" } else { "rows_undated" };
+    assert_eq!(report(replay)[field], json!({"notes": 1}));
+    assert_eq!(report(replay)["rows_deleted"], Site::usual_counts());
+    assert!(site.store.dump().contains_key(&("notes".to_owned(), uuid(100))));
+    assert_reported_as_returned(&site);
+    site.world.ok("subject readmit usr_42");
+    site.world.ok("check");
+}
+
+fn a_restore_keeps_a_deferred_scrub_pending(kind: &'static Kind) {
+    let mut site = Site::attached(kind);
+    site.store.snapshot();
+    site.world.ok(&format!("{FORGET} --defer-scrub"));
+    site.store.restore();
+    site.world.fails_saying("scrub", "scrub_pending", "log replay");
+    assert_eq!(site.receipts()[0]["scrub"], "pending");
+    site.world.ok("log replay --yes");
+    site.world.ok("check");
+}
