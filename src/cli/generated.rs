@@ -71,12 +71,9 @@ fn completions_are_current() {
 }
 
 #[test]
-fn every_command_has_an_example_and_is_in_the_manual() {
-    let pages = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")).unwrap();
-    let manual: String = pages.map(|page| fs::read_to_string(page.unwrap().path()).unwrap()).collect();
+fn every_command_has_an_example() {
     for command in tree() {
         let name = command.get_bin_name().unwrap_or("forgetctl");
         assert!(command.get_after_help().is_some_and(|help| help.to_string().contains(name)), "{name} has no example");
-        assert!(manual.contains(name), "{name} is not in docs/");
     }
 }

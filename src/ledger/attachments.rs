@@ -93,11 +93,6 @@ pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
     Ok(())
 }
 
-/// For a store that format 1 attached without pins.
-pub fn pin(db: &Connection, name: &str, fingerprint: &str) -> Result<()> {
-    db.run("UPDATE attached_stores SET pins = ?2 WHERE name = ?1 AND pins IS NULL", [name, fingerprint]).map(drop)
-}
-
 pub fn remove(db: &Connection, name: &str) -> Result<()> {
     db.run("DELETE FROM attached_stores WHERE name = ?1", [name]).map(drop)
 }

@@ -1,7 +1,12 @@
 //! The leaves that unfinished erasures have gathered. A store's are written before it commits, and
 //! stay in doubt until that commit is marked.
 
-use anyhow::Result;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, params};
 
 use crate::proof::merkle::Hash;
@@ -34,22 +39,52 @@ pub struct InDoubtCommit {
 }
 
 pub fn add_ledger_leaves(db: &Connection, forget_id: &str, leaves: &[Leaf]) -> Result<()> {
-    add(db, forget_id, None, None, leaves)
+    add(db, forget_id, None, None, leaves, &[])
 }
 
 fn add(
     db: &Connection,
     forget_id: &str,
     place: Option<StoreTable<'_>>,
-    doubt: Option<i64>,
+    commit_id: Option<i64>,
     leaves: &[Leaf],
+    positions: &[u32],
 ) -> Result<()> {
+    ensure!(positions.is_empty() || positions.len() == leaves.len(), "each leaf needs one position");
     let (store, table) = place.map(|place| (place.store, place.table)).unzip();
+    let mut position_chunks = positions.chunks(LEAVES_PER_ROW);
     for chunk in leaves.chunks(LEAVES_PER_ROW) {
         let packed: Vec<u8> =
             chunk.iter().flat_map(|leaf| leaf.target.to_be_bytes().into_iter().chain(leaf.hash.0)).collect();
-        let sql = "INSERT INTO unfinished_leaves VALUES (NULL, ?1, ?2, ?3, ?4, ?5)";
-        db.run(sql, params![forget_id, store, table, doubt, packed])?;
+        let packed_positions: Option<Vec<u8>> =
+            position_chunks.next().map(|chunk| chunk.iter().flat_map(|position| position.to_be_bytes()).collect());
+        let sql = "INSERT INTO unfinished_leaves VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)";
+        db.run(sql, params![forget_id, store, table, commit_id, packed, packed_positions])?;
+    }
+    Ok(())
+}
+
+/// Rewrites one row of `unfinished_leaves` with only the leaves at the `applied` positions.
+fn keep_applied_leaves(db: &Connection, row_id: i64, applied: &BTreeSet<u32>) -> Result<()> {
+    let leaves: Vec<u8> = db.value("SELECT leaves FROM unfinished_leaves WHERE id = ?1", [row_id])?;
+    let positions: Option<Vec<u8>> = db.value("SELECT positions FROM unfinished_leaves WHERE id = ?1", [row_id])?;
+    let positions = positions.context("a commit was applied in part, but its leaves have no positions")?;
+    let (positions, _) = positions.as_chunks();
+    ensure!(positions.len() * PACKED_LEAF == leaves.len(), "each leaf needs one position");
+
+    let mut kept_leaves = Vec::new();
+    let mut kept_positions = Vec::new();
+    for (leaf, position) in leaves.chunks_exact(PACKED_LEAF).zip(positions) {
+        if applied.contains(&u32::from_be_bytes(*position)) {
+            kept_leaves.extend_from_slice(leaf);
+            kept_positions.extend_from_slice(position);
+        }
+    }
+    if kept_leaves.is_empty() {
+        db.run("DELETE FROM unfinished_leaves WHERE id = ?1", [row_id])?;
+    } else {
+        let sql = "UPDATE unfinished_leaves SET leaves = ?2, positions = ?3 WHERE id = ?1";
+        db.run(sql, params![row_id, kept_leaves, kept_positions])?;
     }
     Ok(())
 }
@@ -116,8 +151,19 @@ impl InDoubtCommit {
         })
     }
 
-    pub fn add_leaves(&self, db: &Connection, forget_id: &str, place: StoreTable<'_>, leaves: &[Leaf]) -> Result<()> {
-        add(db, forget_id, Some(place), Some(self.id), leaves)
+    /// Journals leaves that will count once this commit is marked.
+    ///
+    /// For a store that deletes record by record, `positions` gives each leaf's position in the commit's list of
+    /// records. For a store whose commits are atomic, it is empty.
+    pub fn add_leaves(
+        &self,
+        db: &Connection,
+        forget_id: &str,
+        place: StoreTable<'_>,
+        leaves: &[Leaf],
+        positions: &[u32],
+    ) -> Result<()> {
+        add(db, forget_id, Some(place), Some(self.id), leaves, positions)
     }
 
     pub fn leaves(&self, db: &Connection) -> Result<Vec<Hash>> {
@@ -136,6 +182,15 @@ impl InDoubtCommit {
     pub fn mark_committed(&self, db: &Connection) -> Result<()> {
         db.run("UPDATE unfinished_leaves SET in_doubt = NULL WHERE in_doubt = ?1", [self.id])?;
         self.discard(db)
+    }
+
+    /// Like `mark_committed`, but first drops the leaves whose positions are not in `applied`.
+    pub fn mark_partly_committed(&self, db: &Connection, applied: &BTreeSet<u32>) -> Result<()> {
+        let row_ids: Vec<i64> = db.column("SELECT id FROM unfinished_leaves WHERE in_doubt = ?1", [self.id])?;
+        for row_id in row_ids {
+            keep_applied_leaves(db, row_id, applied)?;
+        }
+        self.mark_committed(db)
     }
 
     /// With its leaves.

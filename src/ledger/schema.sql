@@ -251,7 +251,10 @@ CREATE TABLE unfinished_leaves (
     store      TEXT, -- NULL for the ledger
     table_name TEXT,
     in_doubt   INTEGER REFERENCES commits_in_doubt ON DELETE CASCADE,
-    leaves     BLOB NOT NULL
+    leaves     BLOB NOT NULL,
+    -- For a store that deletes record by record: a big-endian u32 for each leaf, which is
+    -- the position of its record in the commit's list of records. Otherwise NULL.
+    positions  BLOB
 );
 CREATE INDEX unfinished_leaves_by_erasure ON unfinished_leaves (forget_id);
 CREATE INDEX unfinished_leaves_in_doubt ON unfinished_leaves (in_doubt);

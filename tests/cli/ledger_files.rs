@@ -34,7 +34,7 @@ fn a_foreign_truncated_or_newer_file_is_refused_untouched() {
     let world = World::with_sample();
     let good = world.read("ledger.db");
     world.connect("other.db").execute_batch("CREATE TABLE facts (id)").unwrap();
-    world.sql("PRAGMA user_version = 4");
+    world.sql("PRAGMA user_version = 5");
     for (bytes, kind) in [
         (world.read("ledger.db"), "ledger_too_new"),
         (world.read("other.db"), "not_a_ledger"),

@@ -9,7 +9,7 @@ use super::plan::StorePlan;
 use crate::audit::Writer;
 use crate::erasure::receipt::open::OpenReceipt;
 use crate::ledger::journal::InDoubtCommit;
-use crate::ledger::{receipts, store_scrubs};
+use crate::ledger::{migrations, store_scrubs};
 use crate::proof::merkle::{self, Hash};
 use crate::stores::{self, Database, Eraser};
 
@@ -43,16 +43,13 @@ impl Verdicts {
         if without_ticket.is_empty() {
             return Ok(verdicts);
         }
-        // Format 1 left only the leaves. They tell once the same target is looked for again.
         let still_there = leaves_found(writer, eraser, plan)?;
         let targets: HashSet<_> = drafts.iter().flat_map(|draft| &draft.receipt.detail.target_ids).collect();
         for doubt in without_ticket {
-            if doubt.leaves(db)?.iter().any(|leaf| still_there.contains(leaf)) {
-                verdicts.rolled_back.push(doubt);
-            } else if let Some((forget_id, _)) = doubt.erasures(db)?.first()
-                && receipts::get(db, forget_id)?.receipt.detail.target_ids.iter().all(|id| targets.contains(id))
-            {
-                verdicts.committed.push(doubt);
+            match migrations::resolve_ticketless(db, &doubt, &still_there, &targets)? {
+                Some(true) => verdicts.committed.push(doubt),
+                Some(false) => verdicts.rolled_back.push(doubt),
+                None => {}
             }
         }
         Ok(verdicts)

@@ -18,7 +18,7 @@ use crate::base::error::Failure;
 use crate::erasure::order::Origin;
 use crate::erasure::receipt::open::OpenReceipt;
 use crate::ledger::journal::{self, InDoubtCommit, StoreTable};
-use crate::ledger::{attachments, erased, store_scrubs, unfinished};
+use crate::ledger::{attachments, erased, migrations, store_scrubs, unfinished};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
 use crate::stores::{Commit, Database, Deletion, Erased, Purpose, Rows, Selection};
@@ -177,10 +177,9 @@ impl<'a> Pass<'a> {
 
         let doubt = self.in_ledger(|change| {
             ensure!(!holds.have_changed(change.db, database)?, "a legal hold was added or released meanwhile");
-            names
-                .iter()
-                .zip(&fingerprint)
-                .try_for_each(|(name, fingerprint)| attachments::pin(change.db, name, fingerprint))?;
+            names.iter().zip(&fingerprint).try_for_each(|(name, fingerprint)| {
+                migrations::fill_missing_fingerprint(change.db, name, fingerprint)
+            })?;
             verdicts.record(change.db)?;
             write_ahead(change, database, &erased, &plan, receipts)
         })?;
@@ -246,7 +245,7 @@ fn write_ahead(
         }
         part.old_leaves.iter().try_for_each(|leaf| erased::note_overwritten(change.db, leaf))?;
         for (table, leaves) in &part.leaves {
-            doubt.add_leaves(change.db, forget_id, StoreTable { store: &part.report.name, table }, leaves)?;
+            doubt.add_leaves(change.db, forget_id, StoreTable { store: &part.report.name, table }, leaves, &[])?;
         }
     }
     Ok(doubt)

@@ -1,14 +1,17 @@
 //! Brings a ledger of an earlier format up to date. Until its first change it is read as it is.
 
+mod incomplete;
+
 use anyhow::{Context, Result, bail};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, Row};
 
+pub use self::incomplete::{fill_missing_fingerprint, resolve_ticketless};
 use crate::base::error::{Failure, Kind};
 use crate::sqlite_file::Query;
 
 /// The first leads from format 1 to format 2. A released one never changes.
-const STEPS: [&str; 2] = [include_str!("2.sql"), include_str!("3.sql")];
+const STEPS: [&str; 3] = [include_str!("2.sql"), include_str!("3.sql"), include_str!("4.sql")];
 pub const FORMAT: usize = STEPS.len() + 1;
 
 /// The ledger's format, if this release can read it.
