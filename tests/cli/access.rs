@@ -1,76 +1,16 @@
 //! Access requests, and the packages that answer them.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::letters::assert_letter;
+use crate::package::*;
 use crate::people::{ANN, with_users};
 use crate::stores::attach_notes;
 use crate::world::*;
-
-pub struct Package {
-    pub approval: Value,
-    pub page: String,
-    pub data: Value,
-    files: BTreeMap<String, Vec<u8>>,
-}
-
-pub fn ask(world: &World, subject: &str) -> String {
-    text(&world.ok(&format!("request create --kind access --reason asked --id {subject}"))["id"])
-}
-
-impl Package {
-    pub fn of(world: &World, subject: &str) -> Self {
-        Self::answering(world, &ask(world, subject), "")
-    }
-
-    fn answering(world: &World, id: &str, options: &str) -> Self {
-        let approval = world.ok(&format!("request approve {id} --output {id}.zip {options}"));
-        let mut zip = zip::ZipArchive::new(File::open(world.path(&format!("{id}.zip"))).unwrap()).unwrap();
-        let mut files = BTreeMap::new();
-        for index in 0..zip.len() {
-            let (mut file, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
-            file.read_to_end(&mut bytes).unwrap();
-            files.insert(String::from_utf8(file.name_raw().to_vec()).unwrap(), bytes);
-        }
-        let page = String::from_utf8(files.remove("index.html").unwrap()).unwrap();
-        Self { approval, page, data: parse(&files.remove("data.json").unwrap()), files }
-    }
-
-    pub fn holds(&self, text: &str) -> bool {
-        let in_file = |bytes: &Vec<u8>| memchr::memmem::find(bytes, text.as_bytes()).is_some();
-        self.page.contains(text) || self.data.to_string().contains(text) || self.files.values().any(in_file)
-    }
-
-    /// Each message's speaker and text.
-    pub fn messages(&self) -> Vec<(&str, &str)> {
-        let after = self.page.split("<div class=\"message ").skip(1);
-        after.map(|html| (between(html, "", "\""), between(html, "class=\"text\">", "<"))).collect()
-    }
-
-    /// For a store of the samples, in which usr_42 has twelve texts.
-    #[track_caller]
-    pub fn assert_shows_usr_42_alone(&self, store: &str) {
-        let told = self.page.split("Technical details").next().unwrap();
-        for number in 0..12 {
-            assert!(
-                told.contains(&format!("note {number} is canary0r{number}x, said in passing")),
-                "{store}: {number}"
-            );
-        }
-        assert!(self.messages().iter().all(|(_, text)| text.contains("canary0r")), "{store}");
-        assert!(!self.holds("canary1r") && !self.holds("usr_7") && self.files.is_empty(), "{store}");
-    }
-}
-
-fn between<'t>(text: &'t str, start: &str, end: &str) -> &'t str {
-    text.split_once(start).unwrap().1.split_once(end).unwrap().0
-}
 
 fn attach(world: &World, script: &str, tables: Value) {
     world.connect("app.db").execute_batch(script).unwrap();
@@ -407,7 +347,6 @@ fn kept_rows_are_sent_also_under_an_alias_that_the_erasure_took() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
     for (session, content) in [("n / 50", "printf('%.900c', 'x') || n"), ("n", "'message ' || n"), ("0", "x'c1' || n")]
     {

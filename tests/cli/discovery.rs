@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::discover::{discover, run_script};
 use crate::world::*;
 
 pub const SESSIONS: &str = "
@@ -15,17 +16,6 @@ const NAMESPACES: &str = "
 fn make(world: &World, path: &str, script: &str) {
     fs::create_dir_all(world.path(path).parent().unwrap()).unwrap();
     world.connect(path).execute_batch(script).unwrap();
-}
-
-/// With the home folder in the test's own folder.
-pub fn discover(world: &World, arguments: &str) -> std::process::Output {
-    let mut command = world.command(&format!("store discover {arguments}"));
-    command.env("HOME", world.path("home")).output().unwrap()
-}
-
-pub fn run_script(world: &World, script: &str) {
-    let ran = world.shell(&format!("set -e; forgetctl() {{ \"$0\" \"$@\"; }}; {script}"));
-    assert!(ran.status.success(), "{script}{}", stderr(&ran));
 }
 
 fn column(document: &Value, field: &str) -> Value {

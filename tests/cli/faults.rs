@@ -1,5 +1,5 @@
 //! Kills beside a busy writer, while `strace` makes writes and syncs fail.
-//! `ROUNDS=1000 cargo test --release faults -- --ignored` is the long run.
+//! `ROUNDS=1000 cargo test --release faults` is the long run.
 
 use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
@@ -150,7 +150,6 @@ fn write_until(db: &mut Connection, done: &AtomicBool) {
 }
 
 #[test]
-#[ignore = "needs strace"]
 fn faults_and_kills_beside_a_busy_writer_tear_nothing_and_a_rerun_finishes() {
     let plays = SIZES.map(|facts| {
         let original = with_victims(facts);
@@ -188,7 +187,6 @@ fn faults_and_kills_beside_a_busy_writer_tear_nothing_and_a_rerun_finishes() {
 }
 
 #[test]
-#[ignore = "needs strace"]
 fn the_cut_of_the_wal_is_synced_before_a_scrub_is_complete() {
     let scene = Scene::new(&with_victims(SIZES[0]), SIZES[0]);
     let mut strace = scene.world.program("strace");

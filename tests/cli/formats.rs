@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::access::Package;
 use crate::letters::assert_letter;
+use crate::package::Package;
 use crate::world::*;
 
 /// Files that an earlier release wrote. They are never made again: a new format adds a folder beside them.

@@ -3,9 +3,9 @@
 use chrono::TimeDelta;
 use serde_json::json;
 
-use crate::access::ask;
 use crate::app::{adding, with_file};
 use crate::keeping::{SHOP, anonymised, shop_map};
+use crate::package::ask;
 use crate::people::{ANN, with_users};
 use crate::stores::attach_notes;
 use crate::world::*;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::access::ask;
+use crate::package::ask;
 use crate::world::*;
 
 const WINTER: &str = "report --from 2023-11-01 --to 2024-02-29";

@@ -66,17 +66,6 @@ fn assert_all_finished(world: &World) {
 }
 
 #[test]
-fn an_identical_row_in_a_store_that_had_committed_is_counted_as_another() {
-    let (world, _second) = with_two_stores();
-    let stopped = stop(&world, &delete("usr_42"));
-    assert_eq!((rows(&stopped), &stopped["coverage"]), ([3, 0], &json!("partial")));
-    world.connect("first.db").execute_batch("INSERT INTO notes VALUES ('key-5', 'usr_42', 'private5')").unwrap();
-    let (plan, receipt) = (world.ok(&(delete("usr_42") + " --dry-run")), world.delete_subject("usr_42"));
-    assert_eq!((rows(&receipt), &receipt["proof_hash"]), ([4, 3], &plan["proof_hash"]));
-    assert_all_finished(&world);
-}
-
-#[test]
 fn a_commit_that_was_refused_is_not_counted_whatever_becomes_of_its_rows() {
     let (world, second) = with_two_stores();
     second.execute_batch("BEGIN; SELECT * FROM notes").unwrap();
@@ -277,17 +266,6 @@ fn a_rerun_admits_the_shared_rows_that_only_the_first_pass_could_find() {
         world.ok(&if is_overtaken { approval(&world, "subjects", "usr_42 usr_7") } else { delete("usr_42") });
         assert_eq!(receipts(&world)[0]["stores"][0]["rows_shared"], json!({"replies": 1}));
     }
-}
-
-#[test]
-fn a_rerun_admits_the_holds_that_the_first_pass_could_not_check() {
-    let (world, _second) = with_two_stores();
-    let script = "CREATE TABLE stars (note REFERENCES notes ON DELETE CASCADE); INSERT INTO stars VALUES ('key-1')";
-    world.connect("first.db").execute_batch(script).unwrap();
-    world.ok("hold add usr_9 --reason dispute");
-    stop(&world, &delete("usr_42"));
-    let stores = world.delete_subject("usr_42")["stores"].clone();
-    assert_eq!([&stores[0]["holds_unchecked"], &stores[1]["holds_unchecked"]], [&json!(["stars"]), &json!(null)]);
 }
 
 #[test]

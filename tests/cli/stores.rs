@@ -108,21 +108,6 @@ fn a_store_that_cannot_commit_is_counted_once() {
 }
 
 #[test]
-fn killed_between_two_stores_the_erasure_is_unfinished_until_a_rerun() {
-    let world = with_two_stores();
-    let lock = world.connect("second.db");
-    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let mut erasing = world.spawn(&format!("{DELETE} --wait 60"));
-    wait_until(|| notes(&world, "first") < 5);
-    erasing.kill().unwrap();
-    erasing.wait().unwrap();
-    drop(lock);
-    assert_eq!(notes(&world, "second"), 5);
-    assert_eq!(world.ok("receipt list")["receipts"][0]["status"], "unfinished");
-    assert_finished(&world, &world.ok(DELETE));
-}
-
-#[test]
 fn removing_a_lost_store_lets_the_erasure_end_and_the_receipt_says_so() {
     let world = with_two_stores();
     world.remove("second.db");
@@ -170,25 +155,6 @@ fn a_copied_ledger_does_not_touch_the_originals_stores() {
     copy.ok("store remove second");
     assert_eq!(copy.ok(DELETE)["stores"][0]["rows_deleted"]["notes"], 3);
     assert!((world.read("first.db"), world.read("second.db")) == before);
-}
-
-#[test]
-fn a_request_names_a_stores_rows_by_key_and_respects_holds() {
-    let world = with_two_stores();
-    world.fails_saying(
-        "request create --keyspace first.other --id 1 --reason asked",
-        "invalid_request",
-        "first.notes, second.notes",
-    );
-    let request = world.request("first.notes", "key-1 key-9");
-    world.ok("hold add usr_42 --reason dispute");
-    world.fails(&format!("request approve {request} --yes"), "legal_hold");
-    world.ok("hold release usr_42");
-    let approved = world.ok(&format!("request approve {request} --yes"));
-    assert_eq!([&approved["deleted_count"], &approved["not_found_count"]], [1, 1]);
-    assert_eq!([notes(&world, "first"), notes(&world, "second")], [4, 5]);
-    assert_eq!(world.files_with(&["key-1", "key-9"]), ["second.db"]);
-    world.assert_sound();
 }
 
 #[test]

@@ -19,12 +19,14 @@ def put(store, collection, records):
 
 
 def dump(store):
-    """Every record with its vector. Fails if a search finds a record that is gone."""
+    """Every record with its vector. Fails if a search finds a record that is gone, or misses one."""
     found = []
     for name in store.names():
         records = store.read(name)
         if records:
             [nearest] = store.search(name, [records[0].vector], 100)
+            # A search is approximate, but not among so few.
+            assert len(nearest) == len(records) or len(records) > 20, f"a search of {name} misses records"
             assert nearest, f"a search of {name} finds nothing"
             assert set(nearest) <= {each.id for each in records}, f"a search of {name} finds records that are gone"
         for each in records:

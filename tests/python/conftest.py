@@ -36,16 +36,24 @@ def default_secure_delete(monkeypatch):
     monkeypatch.setattr(sqlite3.dbapi2, "connect", connect)
 
 
-@pytest.fixture
-def server():
+@pytest.fixture(scope="session")
+def running_server():
     # The server's account may be another, which cannot enter pytest's folders.
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder)
         server.control("start", "fsync=off")
         try:
-            server.as_admin("CREATE ROLE app LOGIN", "postgres")
-            server.as_admin("CREATE DATABASE app OWNER app", "postgres")
-            server.as_admin("CREATE EXTENSION vector")
             yield server
         finally:
             server.control("crash")
+
+
+@pytest.fixture
+def server(running_server):
+    """Tests take turns on one server, each with a new role and database."""
+    running_server.as_admin("CREATE ROLE app LOGIN", "postgres")
+    running_server.as_admin("CREATE DATABASE app OWNER app", "postgres")
+    running_server.as_admin("CREATE EXTENSION vector")
+    yield running_server
+    running_server.as_admin("DROP DATABASE app (FORCE)", "postgres")
+    running_server.as_admin("DROP ROLE app", "postgres")

@@ -47,6 +47,7 @@ def test_the_manuals_commands_run(server, monkeypatch):
     shutil.copy(ROOT / "examples/sample.jsonl", ".")
     forgetctl("init")
     forgetctl("import sample.jsonl")
-    blocks = re.findall(r"^```bash\n(.*?)^```$", (ROOT / "docs/postgresql.md").read_text(), re.DOTALL | re.MULTILINE)
+    page = (ROOT / "docs/stores/postgresql.md").read_text()
+    blocks = re.findall(r"^```bash\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
     subprocess.run(["bash", "-euo", "pipefail", "-c", "".join(blocks)], check=True)
     assert server.files_with("hazelnuts") == []

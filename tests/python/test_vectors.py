@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -225,28 +224,6 @@ def test_collections_of_one_name_in_two_databases_are_told_apart():
         assert in_archive(client).get(include=["embeddings"])["embeddings"].tolist() == [[3.0, 4.0]]
 
 
-def test_more_qdrant_collections_than_can_commit_together_are_refused():
-    store = Qdrant()
-    for number in range(12):
-        store.write(f"notes{number}", three_users(2))
-    attach(store)
-    before = contents("vectors")
-    assert "too many" in failure(FORGET)
-    assert contents("vectors") == before
-    approve("app.notes0", record(0, "").id)
-    assert len(forgetctl(FORGET)["stores"][0]["rows_deleted"]) == 11
-
-
-@either_library
-def test_an_emptied_collection_loses_no_later_write(store):
-    store.write("notes", [record(number, "usr_42") for number in range(12)])
-    attach(store)
-    forgetctl(FORGET)
-    assert store.read("notes") == []
-    store.write("notes", [late := record(12, "usr_7")])
-    assert (store.read("notes"), store.search("notes", [late.vector], 1)) == ([late], [[late.id]])
-
-
 @pytest.mark.parametrize("provider", ["qdrant", "chroma"])
 def test_mem0_loses_one_memory_and_then_one_user(provider):
     def said(memory, user):
@@ -433,59 +410,3 @@ def test_bad_input_fails_the_store_by_name_and_changes_nothing(fault):
     shutil.rmtree("vectors", ignore_errors=True)
     Path("sound").rename("vectors")
     assert forgetctl(FORGET)["stores"][0]["rows_deleted"] == {"notes": 4}
-
-
-def steps_of_an_erasure():
-    """Each call that makes a change to the store last or moves a file, and the next, with its number in its kind."""
-    calls = "/^(fsync|fdatasync|rename.*|unlink.*|rmdir)$"
-    assert run(FORGET, under=["strace", "-qy", "-o", "../trace", "-e", f"trace={calls}"]).returncode == 0
-    lines = [line for line in Path("../trace").read_text().splitlines() if re.match(r"\w+\(", line)]
-    counts = Counter()
-    for earlier, line in zip(["", *lines], lines, strict=False):
-        call = line.partition("(")[0]
-        counts[call] += 1
-        if "/vectors" in earlier + line:
-            yield call, counts[call]
-
-
-@pytest.mark.parametrize("library", [Chroma, Qdrant])
-def test_a_kill_at_each_step_leaves_a_store_that_opens_and_a_rerun_that_counts_truly(library, monkeypatch):
-    def restore():
-        shutil.rmtree("vectors")
-        for path in Path().iterdir():
-            path.unlink()
-        shutil.copytree("../start", ".", dirs_exist_ok=True)
-
-    Path("here").mkdir()
-    monkeypatch.chdir("here")
-    store, written = library(), three_users(15)
-    store.write("notes", written[:12])
-    store.write("notes", written[12:])
-    store.write("chats", written[:3])
-    forms = store.stored_forms(np.array([each.vector for each in written[::3]]))
-    attach(store)
-    shutil.copytree(".", "../start")
-    steps, seen = list(steps_of_an_erasure()), set()
-    print(f"{len(steps)} steps")
-
-    for number, (call, when) in enumerate(steps):
-        restore()
-        inject = f"inject={call}:signal=KILL:when={when}"
-        assert run(FORGET, under=["strace", "-qo", "/dev/null", "-e", f"trace={call}", "-e", inject]).returncode == -9
-        # At every other step the library opens a copy, so that the rerun meets what the kill itself left.
-        opened = store if number % 2 else library(shutil.copytree("vectors", f"../copy-{number}"))
-        notes, chats = opened.read("notes"), opened.read("chats")
-        assert (notes, chats) in [(written, written[:3]), (others(written), others(written[:3]))], (call, when)
-        assert sorted(opened.search("notes", [written[0].vector], 20)[0]) == [each.id for each in notes]
-        seen.add(len(notes))
-        opened.write("notes", [late := record(15, "usr_7")])
-
-        assert forgetctl(FORGET)["scrub"] == "complete"
-
-        receipts = forgetctl("receipt list")["receipts"]
-        assert {receipt["scrub"] for receipt in receipts} == {"complete"}
-        counted = sum((Counter(receipt["stores"][0]["rows_deleted"]) for receipt in receipts), Counter())
-        assert counted == {"notes": 5, "chats": 1}, (call, when)
-        assert files_with(b"usr_42", *forms) == []
-        assert store.read("notes") == others(written) + [late] * (opened is store)
-    assert seen == {10, 15}

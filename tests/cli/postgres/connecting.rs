@@ -46,7 +46,6 @@ fn a_server_that_is_not_there_is_named() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_password_comes_from_the_environment_or_a_private_file_and_is_kept_nowhere() {
     let server = Server::new();
     server.sql(&format!("{NOTES} ALTER ROLE app PASSWORD '{PASSWORD}'"));
@@ -79,7 +78,6 @@ fn a_password_comes_from_the_environment_or_a_private_file_and_is_kept_nowhere()
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn each_sslmode_checks_what_it_promises() {
     let (mut server, world) = (Server::new(), World::with_sample());
     server.sql(NOTES);
@@ -135,7 +133,6 @@ fn each_sslmode_checks_what_it_promises() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_standby_and_another_database_at_the_address_are_refused() {
     let (server, world) = with_notes("");
     server.as_admin("CHECKPOINT");
@@ -170,7 +167,6 @@ fn no_command_repeats_a_password() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_clone_is_erased_at_its_own_address_and_one_database_takes_one_role() {
     let ((server, world), clone) = (with_notes(""), Server::unstarted());
     server.run(&["pg_basebackup", "-D", &clone.path("data").display().to_string(), "-c", "fast", "--no-sync"]);

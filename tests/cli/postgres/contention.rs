@@ -6,7 +6,6 @@ use super::server::*;
 use crate::world::*;
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_lock_is_waited_for_no_longer_than_asked_and_only_on_the_subjects_rows() {
     let (server, world) = with_notes("");
     let mut holder = server.session("BEGIN; SELECT FROM notes WHERE id = 2 FOR UPDATE");
@@ -24,7 +23,6 @@ fn a_lock_is_waited_for_no_longer_than_asked_and_only_on_the_subjects_rows() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_deadlock_or_a_concurrent_update_is_named_and_nothing_is_missed() {
     let (server, world) = with_notes("");
     server.as_admin("GRANT SET ON PARAMETER deadlock_timeout TO app; ALTER ROLE app SET deadlock_timeout = '2s'");
@@ -46,7 +44,6 @@ fn a_deadlock_or_a_concurrent_update_is_named_and_nothing_is_missed() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn an_insert_in_flight_is_erased_too() {
     let (server, world) = with_notes("");
     let mut writer = server.session("BEGIN; INSERT INTO notes VALUES (4, 'usr_42', 'late hazelnuts')");
@@ -59,7 +56,6 @@ fn an_insert_in_flight_is_erased_too() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_table_rewritten_under_the_snapshot_is_not_taken_for_empty() {
     let (server, world) = with_notes("");
     let mut migration = server.session("BEGIN; ALTER TABLE notes ALTER id TYPE bigint");
@@ -75,7 +71,6 @@ fn a_table_rewritten_under_the_snapshot_is_not_taken_for_empty() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn an_insert_that_outlasts_the_wait_leaves_the_erasure_unfinished() {
     let (server, world) = with_notes("");
     let mut writer = server.session("BEGIN; INSERT INTO notes VALUES (4, 'usr_42', 'late hazelnuts')");
@@ -87,7 +82,6 @@ fn an_insert_that_outlasts_the_wait_leaves_the_erasure_unfinished() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_subjects_first_row_is_erased_though_it_was_in_flight() {
     let (server, world) = with_notes("DELETE FROM notes WHERE author = 'usr_42'");
     let mut writer = server.session("BEGIN; INSERT INTO notes VALUES (4, 'usr_42', 'late hazelnuts')");

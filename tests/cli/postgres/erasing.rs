@@ -6,7 +6,6 @@ use super::server::*;
 use crate::world::*;
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_plan_an_export_a_scan_and_a_proof_agree_with_the_erasure() {
     let (server, world) = with_notes(
         "CREATE TABLE files (note int REFERENCES notes ON DELETE CASCADE, content bytea);
@@ -42,7 +41,6 @@ fn a_plan_an_export_a_scan_and_a_proof_agree_with_the_erasure() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_list_reads_each_table_a_few_times_however_long_it_is() {
     let server = Server::new();
     server.sql(
@@ -64,7 +62,6 @@ fn a_list_reads_each_table_a_few_times_however_long_it_is() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn held_and_shared_rows_stay_and_a_request_takes_what_belongs_to_its_row() {
     let server = Server::new();
     server.sql(
@@ -99,7 +96,6 @@ fn held_and_shared_rows_stay_and_a_request_takes_what_belongs_to_its_row() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_request_may_not_take_two_peoples_rows_and_another_spelling_is_noticed() {
     let server = Server::new();
     server.sql(&format!("{NOTES} INSERT INTO notes VALUES (4, 'Ann', 'walnuts'), (5, 'ÉVA', '')"));
@@ -117,7 +113,6 @@ fn a_request_may_not_take_two_peoples_rows_and_another_spelling_is_noticed() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn other_spellings_are_found_by_stepping_through_an_index() {
     let server = Server::new();
     server.sql(
@@ -132,7 +127,6 @@ fn other_spellings_are_found_by_stepping_through_an_index() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn partitions_and_heirs_are_erased_and_a_materialized_view_is_named() {
     let server = Server::new();
     server.sql(
@@ -164,7 +158,6 @@ fn partitions_and_heirs_are_erased_and_a_materialized_view_is_named() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn row_level_security_and_missing_rights_fail_the_plan_and_the_erasure() {
     let (server, world) = with_notes("");
     let fails = |cause| {
@@ -183,7 +176,6 @@ fn row_level_security_and_missing_rights_fail_the_plan_and_the_erasure() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn every_other_spelling_is_counted_in_any_collation() {
     for collation in ["default", "C", "und-x-icu"] {
         let server = Server::new();

@@ -1,4 +1,4 @@
-//! The tool or the server is killed at a random moment, and the erasure is run again.
+//! The server is killed at a random moment, and the erasure is run again.
 
 use std::collections::BTreeMap;
 use std::process::Child;
@@ -57,16 +57,6 @@ fn rerun_after(kills: u64, kill: impl Fn(&Server, Child) -> bool) {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
-fn kills_of_the_tool_end_in_true_counts_and_one_receipt() {
-    rerun_after(rounds(10), |_, mut erasure| {
-        erasure.kill().unwrap();
-        erasure.wait().unwrap().code().is_none()
-    });
-}
-
-#[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn kills_of_the_server_end_in_true_counts_and_one_receipt() {
     rerun_after(rounds(30).div_ceil(10), |server, erasure| {
         server.crash();
@@ -80,7 +70,6 @@ fn kills_of_the_server_end_in_true_counts_and_one_receipt() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_commit_in_doubt_is_decided_by_the_server() {
     for (commits, left) in [(true, 1), (false, 3)] {
         let (server, world) = with_notes("");

@@ -20,7 +20,6 @@ fn erase_row(world: &World, keyspace: &str, id: &str) -> Value {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_request_takes_what_belongs_to_a_row_below_a_cascade() {
     let server = Server::new();
     server.sql(&format!(
@@ -40,7 +39,6 @@ fn a_request_takes_what_belongs_to_a_row_below_a_cascade() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_request_names_the_tables_whose_rows_it_cuts_loose() {
     let server = Server::new();
     let reference = "note int REFERENCES notes ON DELETE SET NULL";
@@ -60,7 +58,6 @@ fn a_request_names_the_tables_whose_rows_it_cuts_loose() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn an_empty_owner_is_no_subject() {
     let server = Server::new();
     server.sql(&format!(
@@ -77,7 +74,6 @@ fn an_empty_owner_is_no_subject() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn orphans_are_counted_or_else_their_table_is_uncovered() {
     let server = Server::new();
     server.sql(&format!(
@@ -95,7 +91,6 @@ fn orphans_are_counted_or_else_their_table_is_uncovered() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_prune_leaves_a_row_that_has_an_owner_by_another_way() {
     let server = Server::new();
     server.sql(&format!(
@@ -125,7 +120,6 @@ fn a_prune_leaves_a_row_that_has_an_owner_by_another_way() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
     let condition = format!("{BY_NOTE} OR tagger = :subject");
     let tied = json!({"where": condition, "belongs_to": {"table": "notes", "on": {"note": "id"}}});
@@ -144,7 +138,6 @@ fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn rows_that_no_subject_reaches_are_counted_or_their_table_is_uncovered() {
     let server = Server::new();
     server.sql(crate::coverage::MEMBERS);
@@ -164,7 +157,6 @@ fn rows_that_no_subject_reaches_are_counted_or_their_table_is_uncovered() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn copies_of_what_a_cascade_or_a_prune_takes_are_admitted() {
     let (server, world) = with_notes(
         "CREATE SCHEMA far; CREATE TABLE far.pages (id int PRIMARY KEY, note int REFERENCES notes ON DELETE CASCADE);

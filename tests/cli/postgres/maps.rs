@@ -6,7 +6,6 @@ use super::server::*;
 use crate::world::*;
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn names_with_quotes_dots_and_capitals_work_and_an_id_is_only_a_value() {
     let (server, world) = (Server::new(), World::with_sample());
     server.sql(
@@ -25,7 +24,6 @@ fn names_with_quotes_dots_and_capitals_work_and_an_id_is_only_a_value() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn an_id_is_compared_as_its_columns_type() {
     let server = Server::new();
     server.sql(&format!(
@@ -42,7 +40,6 @@ fn an_id_is_compared_as_its_columns_type() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_map_that_could_write_or_take_others_rows_is_refused() {
     let (server, world) = with_notes(
         "CREATE TABLE tags (note int);
@@ -77,7 +74,6 @@ fn a_map_that_could_write_or_take_others_rows_is_refused() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_table_that_changed_since_it_was_attached_fails_the_store() {
     let server = Server::new();
     server.sql(&format!("{NOTES} CREATE TABLE tags (note int, author text); INSERT INTO tags VALUES (3, 'usr_42')"));
@@ -105,7 +101,6 @@ fn a_table_that_changed_since_it_was_attached_fails_the_store() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_draft_erases_one_customer_whole() {
     let server = Server::new();
     server.sql(&crate::drafts::shop());
@@ -115,7 +110,6 @@ fn a_draft_erases_one_customer_whole() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_secret_is_withheld_from_a_table_and_from_its_heirs() {
     let server = Server::new();
     server.sql(
@@ -124,13 +118,12 @@ fn a_secret_is_withheld_from_a_table_and_from_its_heirs() {
     );
     let map = |secret| json!({"tables": {"users": {"where": "id = :subject", "secret": [secret]}}});
     let world = server.attached(&map("token"));
-    let package = crate::access::Package::of(&world, "ann");
+    let package = crate::package::Package::of(&world, "ann");
     assert!(package.holds("Oslo") && package.holds("Turku") && !package.holds("xyzzy"));
     world.fails_saying(&server.adding(&world, &map("tokn")), "invalid_input", "no such column");
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
     let server = Server::new();
     server.sql(

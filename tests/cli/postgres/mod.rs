@@ -1,5 +1,4 @@
-//! Tests on a real PostgreSQL server, which each starts for itself. They need PostgreSQL's programs, so
-//! `cargo test` leaves them out: run `cargo test postgres -- --ignored`.
+//! What is special to PostgreSQL, on a real server. `tests/conformance/` checks what it shares with other stores.
 
 mod connecting;
 mod contention;

@@ -9,7 +9,6 @@ use crate::purging::{RUN, TALKS, days_ago, talk, talks_map, turn_on};
 use crate::world::*;
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn an_address_leads_to_a_row_number_and_to_a_uuid() {
     let server = Server::new();
     server.sql(&format!(
@@ -32,7 +31,6 @@ fn an_address_leads_to_a_row_number_and_to_a_uuid() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn invoices_stay_with_their_personal_columns_overwritten() {
     let (server, world) = (Server::new(), World::new());
     server.sql(SHOP);
@@ -49,7 +47,6 @@ fn invoices_stay_with_their_personal_columns_overwritten() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn idle_conversations_go_whole_whatever_the_servers_zone_and_date_style() {
     let (server, old, new) =
         (Server::with(&["timezone=Pacific/Auckland", "datestyle=German"]), days_ago(91), days_ago(89));
@@ -73,7 +70,6 @@ fn idle_conversations_go_whole_whatever_the_servers_zone_and_date_style() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn rows_from_a_dump_are_erased_again_and_keep_a_deferred_scrub_from_finishing() {
     let (server, world) = with_notes("");
     world.ok(&format!("{FORGET} --defer-scrub"));

@@ -19,7 +19,6 @@ fn stored(world: &World, receipt: &Value) -> Value {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn what_keeps_old_rows_is_named_and_a_later_scrub_finishes() {
     let server = Server::with(&["max_prepared_transactions=1"]);
     server.sql(NOTES);
@@ -44,7 +43,6 @@ fn what_keeps_old_rows_is_named_and_a_later_scrub_finishes() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_standbys_slot_is_named() {
     let ((server, world), standby) = (with_notes(""), Server::unstarted());
     let data = standby.path("data").display().to_string();
@@ -58,7 +56,6 @@ fn a_standbys_slot_is_named() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_role_that_may_not_vacuum_never_gets_vacuumed() {
     let (server, world) = (Server::new(), World::with_sample());
     server.sql(NOTES);
@@ -93,7 +90,6 @@ fn sampled_map() -> Value {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_vacuum_clears_the_statistics_and_a_rewrite_every_file() {
     let server = Server::new();
     server.sql(SAMPLED);
@@ -109,7 +105,6 @@ fn a_vacuum_clears_the_statistics_and_a_rewrite_every_file() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_later_rewrite_reaches_the_tables_that_only_a_cascade_does() {
     let (server, world) = with_notes(
         "CREATE TABLE files (id int PRIMARY KEY, note int REFERENCES notes ON DELETE CASCADE);
@@ -123,7 +118,6 @@ fn a_later_rewrite_reaches_the_tables_that_only_a_cascade_does() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn statistics_that_cannot_be_cleared_are_admitted() {
     let server = Server::new();
     server.sql(&format!(
@@ -139,7 +133,6 @@ fn statistics_that_cannot_be_cleared_are_admitted() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn statistics_that_the_role_is_not_shown_are_admitted() {
     let server = Server::new();
     server.as_admin(&format!(
@@ -156,7 +149,6 @@ fn statistics_that_the_role_is_not_shown_are_admitted() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn what_the_application_deleted_below_a_cascade_is_scrubbed_too() {
     let (server, world) = with_notes(
         "CREATE TABLE pages (note int REFERENCES notes ON DELETE CASCADE, body text);
@@ -169,7 +161,6 @@ fn what_the_application_deleted_below_a_cascade_is_scrubbed_too() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_logical_slot_that_keeps_old_statistics_is_named() {
     let server = Server::with(&["wal_level=logical"]);
     server.sql(NOTES);

@@ -14,7 +14,6 @@ fn trigger(when: &str, body: &str) -> String {
 const AFTER: &str = "TRIGGER reaction AFTER DELETE ON notes";
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn foreign_keys_are_followed_or_named() {
     let (server, world) = with_notes(
         "ALTER TABLE notes ADD answers int REFERENCES notes ON DELETE RESTRICT; UPDATE notes SET answers = 3 - id WHERE id < 3;
@@ -33,7 +32,6 @@ fn foreign_keys_are_followed_or_named() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_trigger_or_rule_that_keeps_copies_or_changes_rows_fails_the_plan_and_the_erasure() {
     let (server, world) = with_notes("CREATE SCHEMA audit; CREATE TABLE audit.log AS SELECT 'first' AS body");
     let deferred = "CONSTRAINT TRIGGER reaction AFTER DELETE ON notes INITIALLY DEFERRED";
@@ -57,7 +55,6 @@ fn a_trigger_or_rule_that_keeps_copies_or_changes_rows_fails_the_plan_and_the_er
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_row_that_loses_a_reference_may_lose_nothing_else() {
     let (server, world) = with_notes(
         "CREATE TABLE replies (note int REFERENCES notes ON DELETE SET NULL, body text, edited timestamptz);
@@ -76,7 +73,6 @@ fn a_row_that_loses_a_reference_may_lose_nothing_else() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_dry_run_meets_the_constraints_that_wait_for_the_commit() {
     let (server, world) = with_notes("");
     let child = |column: &str| format!("CREATE TABLE pins (note int {column}); INSERT INTO pins VALUES (1)");
@@ -94,7 +90,6 @@ fn a_dry_run_meets_the_constraints_that_wait_for_the_commit() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL: cargo test postgres -- --ignored"]
 fn a_trigger_may_keep_counts_and_a_history_that_the_map_covers() {
     let server = Server::new();
     server.sql(&format!(

@@ -158,8 +158,10 @@ fn shared_held_and_ownerless_records_stay_and_are_counted(kind: &'static Kind) {
 fn a_request_takes_exactly_the_records_that_it_names(kind: &'static Kind) {
     let mut site = Site::attached(kind);
     // The same id in another collection.
-    site.put("chats", &[Record::new(0, &[SUBJECT])]);
+    site.put("chats", &[Record { text: "a namesake".to_owned(), ..Record::new(0, &[SUBJECT]) }]);
     let mut expected = site.store.dump();
+    let unknown = "request create --keyspace app.other --id 1 --reason asked";
+    site.world.fails_saying(unknown, "invalid_request", "app.notes");
     let request = site.world.request("app.notes", &format!("{} {}", uuid(0), uuid(404)));
     let approve = format!("request approve {request} --yes");
     site.world.ok("hold add usr_42 --reason dispute");
@@ -170,6 +172,9 @@ fn a_request_takes_exactly_the_records_that_it_names(kind: &'static Kind) {
     let approved = site.world.ok(&approve);
     assert_eq!([&approved["deleted_count"], &approved["not_found_count"]], [1, 1]);
     assert_eq!(report(&approved["receipt"])["rows_deleted"], json!({"notes": 1}));
+    site.assert_scrubbed(&[b"remark0x".to_vec(), uuid(404).into_bytes()]);
+    assert!(site.world.files_with(&[uuid(0), uuid(404)]).iter().all(|file| !file.starts_with("ledger.db")));
+    site.world.assert_sound();
     expected.remove(&("notes".to_owned(), uuid(0)));
     assert_eq!(site.store.dump(), expected);
 }

@@ -44,7 +44,8 @@ fn kill_at_each_step_with_a_history_gives_the_same_receipt(kind: &'static Kind) 
     let mut site = site_with_history(kind);
     // Only a run that still finds this memory can see that the file lacks its history.
     site.put("mem0", &three_people(6..7));
-    let receipt = assert_same_after_each_kill(&mut site, FORGET);
+    let erased = site.records_of(SUBJECT);
+    let receipt = assert_same_after_each_kill(&mut site, FORGET, &erased);
     assert_eq!(report(&receipt)["rows_deleted"], json!({"mem0": 3, "history": 2, "messages": 1}));
     assert_eq!(report(&receipt)["out_of_reach"], json!(["history"]));
     assert_eq!(history_rows(&site), 4);

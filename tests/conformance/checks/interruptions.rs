@@ -87,9 +87,18 @@ fn site_with_gaps(kind: &'static Kind) -> (Site, Value) {
     (site, gaps)
 }
 
+/// An SQLite file with one row of the subject's. Its name sorts after `app`, so its turn comes second.
+fn attach_other_store(site: &Site) {
+    let script = "CREATE TABLE visits AS SELECT 'usr_42' AS visitor, 'a visit' AS body";
+    site.world.connect("other.db").execute_batch(script).unwrap();
+    site.world.write("other.json", json!({"tables": {"visits": {"where": "visitor = :subject"}}}).to_string());
+    site.world.ok("store add other other.db --map other.json");
+}
+
 /// Runs the command once without a stop. Then, for each of its steps, restores everything, kills it there, runs it
-/// again, and compares. Returns the receipt. The site is left as the last rerun left it.
-pub fn assert_same_after_each_kill(site: &mut Site, line: &str) -> Value {
+/// again, and compares. No trace of `erased` may be left. Returns the receipt.
+pub fn assert_same_after_each_kill(site: &mut Site, line: &str, erased: &[Record]) -> Value {
+    let traces = site.traces_of(erased);
     site.snapshot();
     let steps = steps_of(&site.world, line);
     let expected = outcome(site);
@@ -112,6 +121,9 @@ pub fn assert_same_after_each_kill(site: &mut Site, line: &str) -> Value {
         let rerun = site.world.json(if is_closed { "scrub" } else { line });
         assert!(rerun.status.success(), "{step}: {}", stderr(&rerun));
         assert_same(&outcome(site), &expected, &step);
+        if site.kind.can(Capability::CompleteScrub) {
+            assert_eq!(site.found_in_raw_bytes(&traces), [""; 0], "{step}");
+        }
         assert_eq!(site.store.dump(), records_left, "{step}");
         site.world.assert_sound();
         states.insert(state);
@@ -122,7 +134,12 @@ pub fn assert_same_after_each_kill(site: &mut Site, line: &str) -> Value {
 
 fn kill_at_each_step_gives_the_same_receipt(kind: &'static Kind) {
     let (mut site, gaps) = site_with_gaps(kind);
-    let receipt = assert_same_after_each_kill(&mut site, FORGET);
+    // The steps of a second store follow, and so do the moments between two stores.
+    attach_other_store(&site);
+    let erased = site.records_of(SUBJECT);
+    let receipt = assert_same_after_each_kill(&mut site, FORGET, &erased);
+    assert_eq!(receipt["stores"][1]["rows_deleted"], json!({"visits": 1}));
+    assert_eq!(site.world.files_with(&["hazelnuts", "a visit"]), [""; 0]);
     assert!(includes(report(&receipt), &gaps), "{receipt} does not admit {gaps}");
     assert!(includes(&report(&receipt)["rows_deleted"], &Site::usual_counts()), "{receipt}");
     assert_eq!(counters(&receipt), [0, 3, 1, 2, 1]);
@@ -132,7 +149,8 @@ fn kill_at_each_step_gives_the_same_receipt(kind: &'static Kind) {
 fn kill_at_each_step_of_a_request_gives_the_same_receipt(kind: &'static Kind) {
     let (mut site, _) = site_with_gaps(kind);
     let request = site.world.request("app.notes", &format!("{} {} {}", uuid(0), uuid(1), uuid(404)));
-    let receipt = assert_same_after_each_kill(&mut site, &format!("request approve {request} --yes"));
+    let receipt =
+        assert_same_after_each_kill(&mut site, &format!("request approve {request} --yes"), &three_people(0..2));
     assert_eq!(report(&receipt)["rows_deleted"]["notes"], 2);
     assert_eq!([&receipt["deleted_count"], &receipt["not_found_count"]], [2, 1]);
 }
@@ -140,7 +158,8 @@ fn kill_at_each_step_of_a_request_gives_the_same_receipt(kind: &'static Kind) {
 /// Here the application comes back before the rerun does.
 fn kill_at_each_step_leaves_a_store_that_works(kind: &'static Kind) {
     let mut site = Site::attached(kind);
-    let traces = site.traces_of(&site.records_of(SUBJECT));
+    let mut traces = site.traces_of(&site.records_of(SUBJECT));
+    traces.push(SUBJECT.into());
     let all = site.store.dump();
     let others = site.dump_without(SUBJECT);
     let late = Record::new(100, &["usr_7"]);
@@ -218,15 +237,13 @@ fn kill_among_many_collections_is_counted_exactly(kind: &'static Kind) {
 /// The store under test commits in the first run, and another store fails. The rerun finds nothing in the first.
 fn rerun_keeps_gaps(kind: &'static Kind) {
     let (mut site, gaps) = site_with_gaps(kind);
-    let script = "CREATE TABLE visits AS SELECT 'usr_42' AS visitor";
-    site.world.connect("other.db").execute_batch(script).unwrap();
-    site.world.write("other.json", json!({"tables": {"visits": {"where": "visitor = :subject"}}}).to_string());
-    site.world.ok("store add other other.db --map other.json");
+    attach_other_store(&site);
     let records_left = site.dump_without(SUBJECT);
     site.snapshot();
     let printed = site.world.ok(FORGET);
     let expected = outcome(&site);
     assert!(includes(report(&printed), &gaps), "{printed} does not admit {gaps}");
+    assert_eq!(printed["stores"][1].get("holds_unchecked"), None);
 
     for failed_runs in [1, 2] {
         site.restore();
@@ -245,18 +262,21 @@ fn rerun_keeps_gaps(kind: &'static Kind) {
 fn rerun_erases_what_was_written_since(kind: &'static Kind) {
     let mut site = Site::attached(kind);
     let others = site.dump_without(SUBJECT);
-    site.world.connect("other.db").execute_batch("CREATE TABLE visits (visitor)").unwrap();
-    site.world.write("other.json", json!({"tables": {"visits": {"where": "visitor = :subject"}}}).to_string());
-    site.world.ok("store add other other.db --map other.json");
+    attach_other_store(&site);
+    let file = site.world.read("other.db");
     site.world.remove("other.db");
-    site.world.fails(FORGET, "store_failed");
+    let stopped = site.world.falls_short(FORGET, "store_failed");
+    assert_eq!(report(&stopped)["rows_deleted"], Site::usual_counts());
+    assert_eq!(stopped["coverage"], "partial");
 
     // The first is, value for value, one that the first run deleted.
     site.put("notes", &[Record::new(0, &[SUBJECT]), Record::new(100, &[SUBJECT])]);
-    site.world.ok("store remove other");
+    site.world.write("other.db", file);
     let plan = site.world.ok(DRY_RUN);
     let receipt = site.world.ok(FORGET);
     assert_eq!(report(&receipt)["rows_deleted"], json!({"notes": 6, "chats": 1}));
     assert_eq!(receipt["proof_hash"], plan["proof_hash"]);
+    site.world.ok("check");
+    site.world.assert_sound();
     assert_eq!(site.store.dump(), others);
 }

@@ -1,19 +1,14 @@
-//! Files that Haki and the libraries really wrote. They are not in this repository: set `SAMPLES`
-//! to a folder with `haki`, `mem0` and `stores`, and run with `--ignored`.
+//! Files that Haki and the libraries really wrote.
 
 use std::fs;
-use std::path::PathBuf;
 
 use rusqlite::types::Value as Cell;
 use serde_json::json;
 
-use crate::access::Package;
-use crate::discovery::{discover, run_script};
+use crate::discover::{discover, run_script};
+use crate::package::Package;
+use crate::samples;
 use crate::world::*;
-
-fn samples(folder: &str) -> PathBuf {
-    PathBuf::from(std::env::var("SAMPLES").unwrap()).join(folder)
-}
 
 fn import_all(world: &World, folder: &str) -> serde_json::Value {
     let files = fs::read_dir(samples(folder))
@@ -24,7 +19,6 @@ fn import_all(world: &World, folder: &str) -> serde_json::Value {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn hakis_calls_give_hakis_answers() {
     let world = World::new();
     assert_eq!(import_all(&world, "haki")["imported"], 26);
@@ -54,7 +48,6 @@ fn hakis_calls_give_hakis_answers() {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn mem0s_subjects_can_be_forgotten() {
     let world = World::new();
     assert_eq!(import_all(&world, "mem0")["imported"], 24);
@@ -94,7 +87,6 @@ fn rows(world: &World) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn one_delete_clears_the_libraries_files() {
     let world = World::new();
     for preset in PRESETS {
@@ -122,7 +114,6 @@ fn one_delete_clears_the_libraries_files() {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn what_discover_prints_attaches_every_store_and_one_delete_clears_them() {
     let world = World::new();
     assert!(
@@ -164,7 +155,6 @@ fn what_discover_prints_attaches_every_store_and_one_delete_clears_them() {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn a_package_shows_one_users_texts_from_each_store() {
     let world = World::new();
     assert!(

@@ -1,4 +1,4 @@
-//! Folders that mem0 and Chroma really wrote. Set `SAMPLES` as for `samples.rs`, and run with `--ignored`.
+//! Folders that mem0 and Chroma really wrote.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::world::*;
 
 fn sample(name: &str) -> PathBuf {
-    PathBuf::from(std::env::var("SAMPLES").unwrap()).join("stores").join(name)
+    crate::samples("stores").join(name)
 }
 
 fn files(folder: &Path) -> Vec<PathBuf> {
@@ -54,7 +54,6 @@ fn erase_one_of_two(world: &World, list: &str) -> serde_json::Value {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn a_subject_goes_from_mem0s_qdrant_folder() {
     let world = world_with("mem0-qdrant", "--preset mem0 --history vectors/history.db");
     let receipt = erase_one_of_two(&world, "vectors-qdrant.json");
@@ -62,7 +61,6 @@ fn a_subject_goes_from_mem0s_qdrant_folder() {
 }
 
 #[test]
-#[ignore = "needs SAMPLES"]
 fn a_subject_goes_from_a_chroma_folder() {
     let receipt = erase_one_of_two(&world_with("chroma", "--preset chroma"), "vectors.json");
     assert_eq!((&receipt["stores"][0]["rows_deleted"], &receipt["coverage"]), (&json!({"notes": 12}), &json!("full")));
