@@ -1,4 +1,5 @@
-//! Erasures in generated stores, against a model. `ROUNDS=500 cargo test --release generated_` is the long run.
+//! Erasures in generated stores, against a model.
+//! `ROUNDS=500 cargo test --release --test conformance with_the_model` is the long run.
 
 mod expected;
 mod schema;
@@ -13,8 +14,8 @@ use crate::site::*;
 use crate::world::*;
 
 checks! {
-    generated_records_agree_with_the_model: [],
-    generated_tables_agree_with_the_model: [Sql],
+    random_records_agree_with_the_model: [],
+    random_tables_agree_with_the_model: [Sql],
 }
 
 /// Counts the rows that stayed over all rounds, to show that the generator makes such rows.
@@ -66,7 +67,7 @@ fn place_hold(site: &Site, model: &Model) {
 }
 
 /// What every kind can express: records with up to two owners, and no references between them.
-fn generated_records_agree_with_the_model(kind: &'static Kind) {
+fn random_records_agree_with_the_model(kind: &'static Kind) {
     let mut stayed = Stayed::default();
     for seed in 0..rounds(4) {
         let mut model = Model::generate(Shape::Records, &mut Rng::with_seed(seed));
@@ -92,7 +93,7 @@ fn generated_records_agree_with_the_model(kind: &'static Kind) {
 }
 
 /// Tables with foreign keys, triggers, indexes and keys of every type.
-fn generated_tables_agree_with_the_model(kind: &'static Kind) {
+fn random_tables_agree_with_the_model(kind: &'static Kind) {
     let mut stayed = Stayed::default();
     for seed in 0..rounds(12) {
         let mut random = Rng::with_seed(seed);
