@@ -17,7 +17,7 @@ use crate::proof::ids::Reference;
 use crate::proof::note::{Checkpoint, VerifierKey};
 
 const LABEL: &str = "forgetctl-key-v1";
-/// Only a rotated key has this label, so that earlier releases can read every other.
+/// The label of a key file that also holds the signing keys of rotations.
 const ROTATED_LABEL: &str = "forgetctl-key-v2";
 pub const WAY_ON: &str = "name the ledger's key with --key-file; if it is lost, run `forgetctl init --rekey`";
 

@@ -7,7 +7,6 @@ use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
 use super::Ledger;
-use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::sqlite_file::Query;
@@ -106,10 +105,10 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Attachment> {
         pattern: row.get("pattern")?,
         map: row.get("map")?,
         ledger_path: row.get("ledger_path")?,
-        given_path: added_column(row, "given_path")?,
-        options: added_column(row, "options")?,
-        fingerprint: added_column(row, "pins")?,
-        history: added_column(row, "history")?,
+        given_path: row.get("given_path")?,
+        options: row.get("options")?,
+        fingerprint: row.get("pins")?,
+        history: row.get("history")?,
     })
 }
 

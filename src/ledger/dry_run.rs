@@ -24,8 +24,8 @@ impl Ledger {
     pub fn reading_transaction(&self) -> Result<Option<Transaction<'_>>> {
         // The copies hold ids, which must reach no file.
         self.db.execute_batch("PRAGMA temp_store = MEMORY")?;
-        let transaction = self.db.unchecked_transaction()?;
-        let is_plain = migrations::format_of(&self.db)? == migrations::FORMAT && !has_side_effects(&self.db)?;
+        let transaction = self.begin_reading()?;
+        let is_plain = migrations::is_current(&self.db)? && !has_side_effects(&self.db)?;
         Ok(is_plain.then_some(transaction))
     }
 }

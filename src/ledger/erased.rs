@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
-use super::migrations::knows_people;
 use crate::base::time::Timestamp;
 use crate::keys::RecordRef;
 use crate::proof::ids::Reference;
@@ -33,7 +32,7 @@ pub fn note_overwritten(db: &Connection, leaf: &Hash) -> Result<()> {
 }
 
 pub fn was_overwritten(db: &Connection, leaf: &Hash) -> Result<bool> {
-    Ok(knows_people(db)? && db.any("SELECT 1 FROM overwritten_rows WHERE leaf = ?1", [leaf.0])?)
+    db.any("SELECT 1 FROM overwritten_rows WHERE leaf = ?1", [leaf.0])
 }
 
 pub fn readmit(db: &Connection, subject_ref: &Reference, at: Timestamp) -> Result<()> {
@@ -42,7 +41,7 @@ pub fn readmit(db: &Connection, subject_ref: &Reference, at: Timestamp) -> Resul
 
 pub fn readmitted_at(db: &Connection, subject_ref: &Reference) -> Result<Option<Timestamp>> {
     let sql = "SELECT readmitted_at FROM readmissions WHERE subject_ref = ?1";
-    if knows_people(db)? { db.row(sql, [subject_ref], |row| row.get(0)) } else { Ok(None) }
+    db.row(sql, [subject_ref], |row| row.get(0))
 }
 
 /// For each erased subject of a project, the `forget_id` of the latest erasure.

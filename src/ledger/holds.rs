@@ -4,7 +4,6 @@ use anyhow::Result;
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
-use super::migrations::knows_people;
 use crate::proof::entry::HoldState;
 use crate::proof::ids::Reference;
 use crate::sqlite_file::Query;
@@ -45,7 +44,7 @@ pub fn note_alias(db: &Connection, id: &str, alias: &str) -> Result<()> {
 
 pub fn noted_aliases(db: &Connection, id: &str) -> Result<Vec<String>> {
     let sql = "SELECT subject_id FROM hold_aliases WHERE hold_id = ?1";
-    if knows_people(db)? { db.column(sql, [id]) } else { Ok(Vec::new()) }
+    db.column(sql, [id])
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Hold> {

@@ -33,7 +33,8 @@ pub struct StoreTable<'a> {
 /// A store's transaction that may or may not have committed.
 pub struct InDoubtCommit {
     id: i64,
-    /// By which the store can tell. Format 1 kept none.
+    /// Opaque backend state, from which the store can tell whether the transaction committed. Without a ticket,
+    /// `migrations::resolve_ticketless` decides.
     pub ticket: Option<String>,
     pub scrub_state: Option<String>,
 }

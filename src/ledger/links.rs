@@ -3,7 +3,6 @@
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
-use super::migrations::knows_people;
 use crate::sqlite_file::Query;
 
 /// Joins these ids, and all that each is linked to already.
@@ -37,7 +36,7 @@ pub fn of(db: &Connection, project: &str, id: &str) -> Result<Vec<String>> {
 }
 
 pub fn exist(db: &Connection, project: &str) -> Result<bool> {
-    Ok(knows_people(db)? && db.any("SELECT 1 FROM subject_links WHERE project_id = ?1", [project])?)
+    db.any("SELECT 1 FROM subject_links WHERE project_id = ?1", [project])
 }
 
 pub fn ids(db: &Connection, project: &str) -> Result<Vec<String>> {

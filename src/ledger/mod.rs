@@ -29,6 +29,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, Transaction};
 
+use self::migrations::Compatibility;
 use crate::base::error::{Failure, Kind};
 use crate::base::files::{beside, length_of, locate, private_file};
 use crate::base::text::quoted;
@@ -64,6 +65,7 @@ pub struct Ledger {
     pub path: PathBuf,
     pub wait: Duration,
     pub map_timeout: Option<Duration>,
+    compatibility: Compatibility,
 }
 
 type Open = fn(&Path, Duration) -> Result<Connection>;
@@ -80,8 +82,9 @@ impl Ledger {
 
     fn open_with(location: &Location, open: Open) -> Result<Self> {
         check_header(&location.ledger)?;
-        let ledger = Self::connect(location, open)?;
-        ledger.check_format()?;
+        let mut ledger = Self::connect(location, open)?;
+        ledger.compatibility = ledger.check_file()?;
+        ledger.compatibility.refresh(&ledger.db)?;
         Ok(ledger)
     }
 
@@ -116,24 +119,33 @@ impl Ledger {
         })?;
         db.set_prepared_statement_cache_capacity(128);
         db.pragma_update(None, "cache_size", -i64::from(CACHE_SIZE))?;
-        Ok(Self { db, path, wait: location.wait, map_timeout: location.map_timeout })
+        Ok(Self {
+            db,
+            path,
+            wait: location.wait,
+            map_timeout: location.map_timeout,
+            compatibility: Compatibility::default(),
+        })
     }
 
-    fn check_format(&self) -> Result<()> {
+    /// Fails if the file is truncated, or has a format that this release cannot read.
+    fn check_file(&self) -> Result<Compatibility> {
         let _snapshot = self.snapshot()?;
-        migrations::format_of(&self.db)?;
+        let compatibility = Compatibility::of(&self.db)?;
         // SQLite reads the missing end of a last page as zeros, without a word.
         if length_of(&beside(&self.path, "-wal")) == 0 && length_of(&self.path) < self.db.logical_size()? {
             bail!(Failure::corrupt(format!("{} is truncated", self.path.display())));
         }
-        Ok(())
+        Ok(compatibility)
     }
 
-    /// The first change to a ledger of an earlier format migrates it.
+    /// Takes the write lock, and runs any migrations that are due as part of the transaction.
     pub fn write_transaction(&self) -> Result<Transaction<'_>> {
         self.db.execute_batch("PRAGMA temp_store = DEFAULT")?;
+        // A change of `temp_store` discards the temporary schema.
+        self.compatibility.refresh(&self.db)?;
         let transaction = self.db.write_transaction()?;
-        migrations::migrate(&transaction)?;
+        self.compatibility.migrate(&transaction)?;
         Ok(transaction)
     }
 
@@ -155,7 +167,18 @@ impl Ledger {
 
     /// Until it is dropped, every read sees the same state.
     pub fn snapshot(&self) -> Result<Option<Transaction<'_>>> {
-        Ok(self.db.is_autocommit().then(|| self.db.unchecked_transaction()).transpose()?)
+        if !self.db.is_autocommit() {
+            return Ok(None);
+        }
+        self.begin_reading().map(Some)
+    }
+
+    fn begin_reading(&self) -> Result<Transaction<'_>> {
+        // The first refresh outlasts the transaction. The second catches a migration that commits in between.
+        self.compatibility.refresh(&self.db)?;
+        let transaction = self.db.unchecked_transaction()?;
+        self.compatibility.refresh(&transaction)?;
+        Ok(transaction)
     }
 
     /// Tables with rows that an application added beside ours, where no erasure reaches.

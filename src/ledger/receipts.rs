@@ -5,7 +5,6 @@ use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
 
 use super::journal::Leaf;
-use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::proof::entry::Scrub;
@@ -91,7 +90,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Stored> {
         proof_hash: row.get("proof_hash")?,
         detail: serde_json::from_str(row.get_ref("detail")?.as_str()?).map_err(FromSqlError::other)?,
     };
-    let limits = added_column::<String>(row, "scrub_limits")?.map(|json| serde_json::from_str(&json));
+    let limits = row.get::<_, Option<String>>("scrub_limits")?.map(|json| serde_json::from_str(&json));
     Ok(Stored {
         receipt,
         log_index: row.get("log_index")?,

@@ -6,7 +6,6 @@ use rusqlite::{Connection, Row, params};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 use super::keyspace::Keyspace;
-use super::migrations::added_column;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::proof::entry::{RequestState, RequestStatus};
@@ -114,10 +113,10 @@ pub fn blank(db: &Connection, id: &str) -> Result<()> {
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Request> {
-    let package = added_column::<String>(row, "package")?.map(|json| serde_json::from_str(&json));
+    let package = row.get::<_, Option<String>>("package")?.map(|json| serde_json::from_str(&json));
     let state = RequestState {
         id: row.get("id")?,
-        kind: added_column(row, "kind")?.unwrap_or_default(),
+        kind: row.get("kind")?,
         status: row.get("status")?,
         project_id: row.get("project_id")?,
         target_keyspace: row.get("target_keyspace")?,

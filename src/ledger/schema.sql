@@ -241,7 +241,7 @@ CREATE INDEX unfinished_erasures_by_request ON unfinished_erasures (request_id);
 CREATE TABLE commits_in_doubt (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,
     path   TEXT,
-    ticket TEXT, -- by which the store can tell; format 1 kept none
+    ticket TEXT, -- opaque; lets the store tell whether the transaction committed
     debt   TEXT
 );
 

@@ -7,7 +7,6 @@ use rusqlite::{Connection, params};
 
 use super::Ledger;
 use super::attachments::Attachment;
-use super::migrations::added_column;
 use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite_file::Query;
 
@@ -100,7 +99,7 @@ impl ScrubProgress {
         let mut standing = Self::default();
         db.each("SELECT * FROM store_scrubs WHERE forget_id = ?1", [forget_id], |row| {
             let store: String = row.get("store")?;
-            let outcome = added_column::<String>(row, "outcome")?;
+            let outcome = row.get::<_, Option<String>>("outcome")?;
             *standing.unpaid.entry(store.clone()).or_default() |= outcome.is_none();
             if let Some(limit) = outcome {
                 standing.limits.add(store, serde_json::from_str(&limit)?);

@@ -5,7 +5,6 @@ use rusqlite::{Connection, Row, params};
 
 use super::attachments::Attachment;
 use super::journal;
-use super::migrations::{added_column, knows_people};
 use crate::proof::ids::Reference;
 use crate::sqlite_file::Query;
 
@@ -65,11 +64,11 @@ pub fn note_id(db: &Connection, forget_id: &str, target: u32, id: &str) -> Resul
 
 pub fn noted_ids(db: &Connection, forget_id: &str) -> Result<Vec<String>> {
     let sql = "SELECT subject_id FROM unfinished_ids WHERE forget_id = ?1";
-    if knows_people(db)? { db.column(sql, [forget_id]) } else { Ok(Vec::new()) }
+    db.column(sql, [forget_id])
 }
 
 pub fn has_noted_ids(db: &Connection) -> Result<bool> {
-    Ok(knows_people(db)? && db.any("SELECT 1 FROM unfinished_ids", [])?)
+    db.any("SELECT 1 FROM unfinished_ids", [])
 }
 
 /// All ids, in order, of the person whom an unfinished erasure knows by this one.
@@ -128,7 +127,7 @@ pub fn list(db: &Connection) -> Result<Vec<Intent>> {
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Intent> {
-    let rerun = match (row.get("request_id")?, added_column(row, "store")?) {
+    let rerun = match (row.get("request_id")?, row.get("store")?) {
         (Some(request), _) => Rerun::Request(request),
         (None, Some(value)) => Rerun::in_stores(value),
         (None, None) => Rerun::Subject(row.get("subject_id")?),

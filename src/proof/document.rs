@@ -58,7 +58,7 @@ pub struct Proof {
     pub erased_at: String,
     pub scrubbed_at: String,
     pub scrub_method: String,
-    /// Absent from a proof that is all as format 1 wrote it, where it is always complete.
+    /// Absent if the receipt states no coverage and the scrub is complete.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scrub: Option<ScrubState>,
     /// What the scrub left in the ledger's own file.
@@ -114,7 +114,7 @@ impl Proof {
         }
         let limits = sweep.limits.within(&detail.stores);
         limits.show_in(&mut detail.stores);
-        let is_of_format_one = detail.coverage.is_none() && limits.is_empty();
+        let omits_scrub = detail.coverage.is_none() && limits.is_empty();
         let request = detail.request.as_ref();
         Ok(Self {
             format: FORMAT.to_owned(),
@@ -144,7 +144,7 @@ impl Proof {
             erased_at: erased.time.to_string(),
             scrubbed_at: scrubbed.time.to_string(),
             scrub_method: sweep.method,
-            scrub: if is_of_format_one { None } else { Some(limits.state()) },
+            scrub: if omits_scrub { None } else { Some(limits.state()) },
             out_of_reach: limits.ledger,
             algorithm: ALGORITHM.to_owned(),
             proof_hash,

@@ -119,7 +119,7 @@ pub struct Detail {
     pub not_found_count: u64,
     /// Without it, a list of inner nodes would pass for the leaves.
     pub leaf_count: u64,
-    /// Absent from receipts of format 1, which did not count all that they left.
+    /// `None` if the receipt makes no claim, because it did not count everything that it left.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     /// Subjects that keep their data, and whose ids differ from a target's only in spelling.
@@ -172,7 +172,7 @@ impl Detail {
         Self { stores: self.stores.iter().map(but_kept).collect(), ..self.clone() }.coverage_now() == Coverage::Full
     }
 
-    /// A receipt of format 1 states none, and is judged by what it does admit.
+    /// The coverage that the receipt states or, if it states none, the one that follows from its other fields.
     pub fn stated_coverage(&self) -> Coverage {
         self.coverage.unwrap_or_else(|| self.coverage_now())
     }

@@ -90,6 +90,28 @@ fn reading_a_rehearsal_and_a_refusal_leave_format_one_as_it_is() {
     assert!(world.read("ledger.db") == before);
 }
 
+#[test]
+fn a_dry_run_leaves_an_old_ledger_as_it_is_in_either_journal_mode() {
+    for mode in ["WAL", "DELETE"] {
+        for world in [stopped(), format_two(), format_three()] {
+            world.sql(&format!("PRAGMA journal_mode = {mode}"));
+            let before = world.read("ledger.db");
+            let plan = world.ok("forget subject usr_7 --mode delete --dry-run");
+            assert!(world.read("ledger.db") == before);
+            assert_eq!(plan["deleted_count"], 1);
+            assert_eq!(plan["proof_hash"], world.delete_subject("usr_7")["proof_hash"]);
+        }
+    }
+}
+
+#[test]
+fn an_old_ledger_can_be_rewritten_as_its_first_change() {
+    let world = format_one();
+    assert_eq!(world.ok("scrub --rewrite")["method"], "rewrite");
+    assert_eq!(format_of(&world), current_format());
+    world.assert_sound();
+}
+
 /// The erasure of usr_42 has committed in `first`, has noted its rows but not committed in `second`,
 /// and has not reached `third`. That of usr_9 was overtaken by a request, and left unfinished.
 fn stopped() -> World {
@@ -360,4 +382,6 @@ fn a_released_migration_never_changes() {
     assert_eq!(hash, "2cd564402dae4e9218df9bfec66f55d69d708e9da49b81c8ab5473a9d47caea0");
     let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/3.sql")));
     assert_eq!(hash, "b4fc95c32006756b19f0d72e9daffa72057575a99146aba9bffa471c9e28b78f");
+    let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/4.sql")));
+    assert_eq!(hash, "ee8189f0122465d7618dda7ecb073d56ad19b5d7aff611c1d050acbfb8721d38");
 }

@@ -153,7 +153,7 @@ fn retention<'r>(receipts: impl Iterator<Item = &'r Receipt>) -> Vec<Retention> 
     for (policy, receipt) in receipts.filter_map(|receipt| Some((receipt.detail.policy.clone()?, receipt))) {
         by_policy.entry(policy).or_default().push(receipt);
     }
-    // Before format 3 a run was one transaction, so its receipts had one time.
+    // Receipts without `run_started_at` belong to the same run if they were created at the same time.
     let run_of = |receipt: &Receipt| receipt.detail.run_started_at.unwrap_or(receipt.created_at);
     let sum = |(policy, receipts): (String, Vec<&Receipt>)| Retention {
         policy,
