@@ -172,13 +172,14 @@ impl Expected {
             self.unfinished.insert(id.clone(), matches && stored.scrub == ScrubState::Pending);
             return Ok(());
         }
-        let scrub_is_true = match (logged.mode, stored.scrub, stored.scrub_index) {
+        let scrub_is_true = match (logged.mode, &stored.scrub, stored.scrub_index) {
             (Mode::Disable, ScrubState::NotNeeded, _) | (Mode::Delete, ScrubState::Pending, _) => true,
             (Mode::Delete, _, Some(at)) => self.scrub_at(db, at)?.is_some_and(|scrub| {
                 let limits = scrub.limits.within(&logged.detail.stores);
                 scrub.finishes(index, id)
                     && stored.scrub_method.as_ref() == Some(&scrub.method)
-                    && (stored.scrub, &stored.scrub_limits) == (limits.state(), &limits)
+                    && stored.scrub == limits.state()
+                    && stored.scrub_limits == limits
             }),
             _ => false,
         };

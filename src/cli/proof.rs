@@ -15,7 +15,7 @@ use crate::proof::document::Proof;
 use crate::proof::merkle::Hash;
 use crate::proof::note::VerifierKey;
 use crate::proof::receipt::{Counters, ScrubState};
-use crate::proof::rejected;
+use crate::proof::{rejected, unknown};
 
 /// How many targets and leaves a certificate shows.
 const SHOWN: usize = 5;
@@ -104,7 +104,7 @@ impl Action {
                     records_matched,
                     records_other,
                 };
-                context.show(&verdict, &[], || {
+                context.show(&verdict, &unknown::warnings(&proof.logged_unknown.descriptions), || {
                     let export = records_matched
                         .zip(records_other)
                         .map(|(erased, others)| format!("holds all {erased} erased records, and {others} others"));
@@ -164,6 +164,7 @@ fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> Strin
     fields.push(("Other ids", receipts::other_ids(&proof.aliases)));
     fields.push(("Ledger", receipts::counters(counters)));
     fields.extend(proof.stores.iter().map(receipts::store));
+    fields.extend(receipts::unknown(&proof.logged_unknown.descriptions));
     fields.extend([
         ("Remaining", receipts::remaining(proof.remaining)),
         ("Not covered", [&proof.uncovered[..], &proof.stores_not_reached].concat().join(", ")),

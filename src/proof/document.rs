@@ -10,10 +10,12 @@ use serde_json::error::Category;
 
 use super::entry::{Entry, Event};
 use super::ids::LoggedId;
+use super::limits::Limits;
 use super::merkle::{self, Hash};
 use super::note::{Checkpoint, VerifierKey};
 use super::receipt::{Coverage, Remaining, ScrubState, Status, StoreReport};
 use super::rotation::{self, Rotation};
+use super::unknown::{self, UnknownFields};
 use super::{rejected, tlog};
 use crate::base::error::{Failure, Kind};
 
@@ -22,10 +24,9 @@ const ALGORITHM: &str = "sha256-merkle";
 const MAX_PROOF: u64 = 1 << 30;
 const MAX_LINE: u64 = 128 << 20;
 
-/// Unknown and repeated fields are refused: each could state something that was never logged.
-/// A field that is added has a default, so that earlier proofs still verify.
+/// A repeated field is refused, and so is an unknown field that the signed entries do not have: either could state
+/// something that was never logged. A new field needs a default, so that proofs without it still verify.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Proof {
     pub format: String,
     /// The request's id, or for any other deletion its `forget_id`.
@@ -74,6 +75,19 @@ pub struct Proof {
     /// From the log's first key to the one that signed the checkpoint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub key_rotations: Vec<Rotation>,
+    /// The fields of the file that this release does not know. Empty once the proof is verified.
+    #[serde(flatten)]
+    pub stated_unknown: UnknownFields,
+    #[serde(skip)]
+    pub logged_unknown: LoggedUnknown,
+}
+
+/// What the signed entries hold that this release does not know.
+#[derive(Debug, Default)]
+pub struct LoggedUnknown {
+    pub descriptions: Vec<String>,
+    in_receipt: UnknownFields,
+    limits: Limits,
 }
 
 /// An entry's exact text, with the proof that it is in the log.
@@ -90,6 +104,10 @@ pub fn not_found_leaf(target_id: &LoggedId) -> Hash {
 /// The leaf of a request whose free text was blanked.
 pub fn redacted_leaf(request_id: &str) -> Hash {
     merkle::leaf(format!("redacted:{request_id}"))
+}
+
+fn not_logged(field: &str) -> Failure {
+    rejected(format!("{field} is not what was logged")).field(field)
 }
 
 impl Proof {
@@ -113,6 +131,7 @@ impl Proof {
             return Err(rejected("the leaves are not those that were logged").field("merkle_leaves"));
         }
         let limits = sweep.limits.within(&detail.stores);
+        let descriptions = unknown::describe(&detail, &limits);
         limits.show_in(&mut detail.stores);
         let omits_scrub = detail.coverage.is_none() && limits.is_empty();
         let request = detail.request.as_ref();
@@ -145,7 +164,7 @@ impl Proof {
             scrubbed_at: scrubbed.time.to_string(),
             scrub_method: sweep.method,
             scrub: if omits_scrub { None } else { Some(limits.state()) },
-            out_of_reach: limits.ledger,
+            out_of_reach: limits.ledger.clone(),
             algorithm: ALGORITHM.to_owned(),
             proof_hash,
             merkle_leaves,
@@ -154,6 +173,8 @@ impl Proof {
             scrub_entry: scrub.entry,
             scrub_tlog_proof: scrub.tlog_proof,
             key_rotations: Vec::new(),
+            stated_unknown: UnknownFields::default(),
+            logged_unknown: LoggedUnknown { descriptions, in_receipt: detail.unknown, limits },
         })
     }
 
@@ -183,15 +204,35 @@ impl Proof {
             std::mem::take(&mut self.merkle_leaves),
         )?;
         let leaves = std::mem::take(&mut logged.merkle_leaves);
+        self.remove_logged_unknown_fields(&logged);
+        if let Some(name) = self.stated_unknown.first_name() {
+            return Err(not_logged(name));
+        }
         let fields = |proof: &Self| serde_json::to_value(proof).map_err(|cause| rejected(cause.to_string()));
         let stated: Value = fields(&self)?;
         let expected: Value = fields(&logged)?;
         // A field may be absent from either.
         let mut names = [&expected, &stated].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
         if let Some(name) = names.find(|&name| stated[name] != expected[name]) {
-            return Err(rejected(format!("{name} is not what was logged")).field(name));
+            return Err(not_logged(name));
         }
         Ok((Self { merkle_leaves: leaves, key_rotations, ..logged }, checkpoint))
+    }
+
+    /// A later release may restate a new field of the receipt or the limits at the top of a proof, and a new field of
+    /// a store's limit in that store's report. Removes those that agree with the log, and leaves the rest to be refused.
+    fn remove_logged_unknown_fields(&mut self, logged: &Self) {
+        let LoggedUnknown { in_receipt, limits, .. } = &logged.logged_unknown;
+        self.stated_unknown.remove_matching(in_receipt);
+        self.stated_unknown.remove_matching(&limits.unknown);
+        for (stated, logged) in self.stores.iter_mut().zip(&logged.stores) {
+            if let Some(limit) = limits.stores.get(&logged.name) {
+                // A field that the logged report has as well must stay, to be compared with that report.
+                let mut only_in_limit = limit.unknown.clone();
+                only_in_limit.remove_matching(&logged.unknown);
+                stated.unknown.remove_matching(&only_in_limit);
+            }
+        }
     }
 
     /// Checks that an export holds the line of every erased record. Returns how many of its lines

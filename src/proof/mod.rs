@@ -10,6 +10,7 @@ pub mod package;
 pub mod receipt;
 pub mod rotation;
 pub mod tlog;
+pub mod unknown;
 
 use crate::base::error::{Failure, Kind};
 

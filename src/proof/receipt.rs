@@ -7,6 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::ids::{LoggedId, Reference};
 use super::merkle::Hash;
+use super::unknown::UnknownFields;
 use crate::base::names::stored_as_text;
 use crate::base::time::Timestamp;
 
@@ -45,7 +46,7 @@ pub enum Scope {
 stored_as_text!(Scope);
 
 /// From the strongest claim to the weakest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum ScrubState {
     Complete,
@@ -55,6 +56,9 @@ pub enum ScrubState {
     Vacuumed,
     /// Finished, but something that `out_of_reach` names could not be removed.
     Limited,
+    /// A state that a later release wrote. It counts as weaker than every known state of a finished scrub.
+    #[strum(default)]
+    Unknown(String),
     Pending,
     NotNeeded,
 }
@@ -89,6 +93,7 @@ pub struct Receipt {
     pub created_at: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof_hash: Option<Hash>,
+    /// Must be the last flattened field, because it keeps every member that the fields before it have not taken.
     #[serde(flatten)]
     pub detail: Detail,
 }
@@ -151,6 +156,8 @@ pub struct Detail {
     /// The later erasures of the same targets that did what this one had left undone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub finished_by: Vec<String>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -177,12 +184,13 @@ impl Detail {
         self.coverage.unwrap_or_else(|| self.coverage_now())
     }
 
-    /// The coverage that follows from the other fields.
+    /// The coverage that follows from the other fields. An unknown field may name data that was left.
     pub fn coverage_now(&self) -> Coverage {
         let is_full = self.remaining.unwrap_or_default() == Remaining::default()
             && self.skipped_held.is_empty()
             && self.uncovered.is_empty()
             && self.stores_not_reached.is_empty()
+            && self.unknown.is_empty()
             && self.stores.iter().all(StoreReport::left_nothing);
         if is_full { Coverage::Full } else { Coverage::Partial }
     }
@@ -201,7 +209,6 @@ pub struct Remaining {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct StoreReport {
     pub name: String,
     /// The store's part is still to be done.
@@ -242,15 +249,20 @@ pub struct StoreReport {
     /// Filled in for display. It changes later, so it is not logged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scrub: Option<ScrubState>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 /// What else an erasure does to a store, or could not check there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum StoreNote {
     IndexesRebuilt,
     RunningNotChecked,
     HistoryMayBeShared,
+    /// A note that a later release wrote.
+    #[strum(default)]
+    Unknown(String),
 }
 
 stored_as_text!(StoreNote);
@@ -306,14 +318,18 @@ impl StoreReport {
         self.kept_reasons.extend(other.kept_reasons.clone());
         self.columns_overwritten.extend(other.columns_overwritten.clone());
         unite(&mut self.holds_unchecked, other.holds_unchecked.iter().cloned());
-        unite(&mut self.notes, other.notes.iter().copied());
+        unite(&mut self.notes, other.notes.iter().cloned());
+        self.unknown.add_missing(&other.unknown);
     }
 
+    /// False if there is an unknown field or note, which may name data that was left.
     pub fn left_nothing(&self) -> bool {
         !self.failed
             && self.rows_left().iter().all(|(rows, _)| rows.is_empty())
             && self.uncovered.is_empty()
             && self.out_of_reach.is_empty()
+            && self.unknown.is_empty()
+            && !self.notes.iter().any(|note| matches!(note, StoreNote::Unknown(_)))
     }
 }
 

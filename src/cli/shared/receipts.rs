@@ -62,9 +62,10 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
         (false, _) => vec![rows.join(", ")],
     };
     parts.extend(report.failed.then(|| "not done".to_owned()));
-    match report.scrub {
+    match &report.scrub {
         None | Some(ScrubState::Complete | ScrubState::NotNeeded) => {}
         Some(_) if report.failed => {}
+        Some(ScrubState::Unknown(state)) => parts.push(format!("scrub {} (unknown)", quoted(state))),
         Some(scrub) => parts.push(format!("scrub {scrub}")),
     }
     for (counts, why) in report.rows_left().into_iter().filter(|(counts, _)| !counts.is_empty()) {
@@ -87,8 +88,14 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
         StoreNote::IndexesRebuilt => "every collection's index is rebuilt when next opened".to_owned(),
         StoreNote::HistoryMayBeShared => "this history may be that of another mem0 store".to_owned(),
         StoreNote::RunningNotChecked => "not checked whether its library is running".to_owned(),
+        StoreNote::Unknown(note) => format!("note {} (unknown)", quoted(note)),
     }));
     ("Store", format!("{}: {}", report.name, parts.join("; ")))
+}
+
+/// A labelled line for each field, note or scrub state that this release does not know.
+pub fn unknown(descriptions: &[String]) -> impl Iterator<Item = (&'static str, String)> {
+    descriptions.iter().map(|description| ("Unknown", description.clone()))
 }
 
 pub fn action(receipt: &Receipt) -> String {
@@ -165,7 +172,7 @@ fn card(view: &ReceiptView) -> String {
     ];
     output::fields(
         &format!("Receipt {}{state}", receipt.forget_id),
-        head.into_iter().chain(effects(receipt)).chain(tail),
+        head.into_iter().chain(effects(receipt)).chain(unknown(&view.unknown)).chain(tail),
     )
 }
 

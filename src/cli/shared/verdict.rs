@@ -50,7 +50,7 @@ impl Verdict {
         self.is_uncounted |= detail.coverage.is_none();
         self.has_lookalikes |= detail.other_spellings > 0;
         self.is_pending |= view.scrub == ScrubState::Pending;
-        self.is_limited |= view.scrub == ScrubState::Limited;
+        self.is_limited |= matches!(view.scrub, ScrubState::Limited | ScrubState::Unknown(_));
         for step in view.leftovers.iter().filter_map(|leftover| leftover.next.as_ref()) {
             if !self.next.contains(step) {
                 self.next.push(step.clone());

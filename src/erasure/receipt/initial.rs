@@ -55,6 +55,7 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
             .then_some(change.writer.opened_at),
         replay_of: if let Origin::Replay { original, .. } = &order.origin { Some(original.clone()) } else { None },
         postdated: BTreeSet::from_iter(postdated.cloned()).into_iter().collect(),
+        unknown: earlier.map(|earlier| earlier.detail.unknown.clone()).unwrap_or_default(),
         ..Detail::default()
     };
     Ok(Receipt {

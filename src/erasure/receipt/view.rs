@@ -16,6 +16,7 @@ use crate::ledger::receipts::{self, Stored};
 use crate::ledger::requests;
 use crate::ledger::store_scrubs::ScrubProgress;
 use crate::proof::receipt::{Mode, Receipt, Scope, ScrubState, Status, StoreNote};
+use crate::proof::unknown;
 use crate::subjects::people::Alias;
 
 #[derive(Serialize)]
@@ -38,6 +39,9 @@ pub struct ReceiptView {
     pub alias_ids: Vec<Alias>,
     #[serde(skip)]
     pub leftovers: Vec<Leftover>,
+    /// Describes what the receipt and its scrub hold that this release does not know.
+    #[serde(skip)]
+    pub unknown: Vec<String>,
     #[serde(skip)]
     pub call: Call,
     /// The access requests that were still to be answered from the data.
@@ -75,9 +79,12 @@ impl ReceiptView {
     pub fn of(db: &Connection, stored: Stored) -> Result<Self> {
         let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
         let leftovers = explain::of(&receipt.detail);
+        let unknown = unknown::describe(&receipt.detail, &scrub_limits);
         let standing = ScrubProgress::of(db, &receipt.forget_id)?;
         let stores = &mut receipt.detail.stores;
-        stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::Complete));
+        for store in stores.iter_mut() {
+            store.scrub.get_or_insert(ScrubState::Complete);
+        }
         scrub_limits.show_in(stores);
         standing.limits.show_in(stores);
         for store in stores.iter_mut().filter(|store| store.failed || standing.is_owed_by(&store.name)) {
@@ -96,6 +103,7 @@ impl ReceiptView {
             records: None,
             alias_ids,
             leftovers,
+            unknown,
             call,
             awaiting_access,
         })
@@ -125,7 +133,7 @@ impl ReceiptView {
     /// What the operator might take to be erased, and is not.
     pub fn warnings(&self) -> Vec<String> {
         let Receipt { detail, mode, scope, .. } = &self.receipt;
-        let mut warnings = Vec::new();
+        let mut warnings = unknown::warnings(&self.unknown);
         let names_store =
             matches!(Keyspace::named(&detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired));
         if self.call.matched_nothing && self.line.is_none() && !names_store {

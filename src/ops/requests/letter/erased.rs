@@ -145,7 +145,7 @@ fn traces(view: &ReceiptView) -> &'static str {
         ScrubState::Pending | ScrubState::NotNeeded => {
             "These records are deleted, but we have yet to overwrite the traces that they left in the databases' files."
         }
-        ScrubState::Limited | ScrubState::Rewritten | ScrubState::Vacuumed => {
+        ScrubState::Limited | ScrubState::Rewritten | ScrubState::Vacuumed | ScrubState::Unknown(_) => {
             "These records are deleted, but we could not overwrite every trace of them. Some may remain in a \
              database's own logs, replicas, indexes or unused space."
         }
