@@ -1,5 +1,5 @@
 //! Runs the release binary and the `sqlite3` shell in turn, on seeded files.
-//! `docs/performance.md` gives the method and the figures.
+//! `docs/design/performance.md` gives the method and the figures.
 
 mod data;
 mod ledger;

@@ -1,5 +1,5 @@
 //! Runs the release binary and `psql` in turn, on one table of a server that it starts.
-//! `docs/postgresql.md` gives the method and the figures.
+//! `docs/design/performance.md` gives the method and the figures.
 
 #[expect(dead_code, reason = "part of it is for SQLite")]
 #[path = "../erasure/measure.rs"]

@@ -34,9 +34,9 @@ impl Args {
         let ok = problems.is_empty();
         let count = problems.len();
         let rows = problems.iter().map(|problem| vec![problem.kind.clone(), problem.message.clone()]);
-        let for_people =
-            || if ok { output::if_watched("All is well.") } else { output::table(&["PROBLEM", "DETAIL"], rows) };
-        let shown = context.show(&Document { ok, problems: &problems, count }, &[], for_people);
+        let render_text =
+            || if ok { output::if_terminal("All is well.") } else { output::table(&["PROBLEM", "DETAIL"], rows) };
+        let shown = context.show(&Document { ok, problems: &problems, count }, &[], render_text);
         output::ending(
             shown,
             (!ok).then(|| Kind::CheckFailed.because(format!("found {}", counted(count as u64, "problem")))),

@@ -33,7 +33,8 @@ impl Action {
     pub fn run(self, context: &Context) -> Result<()> {
         let Self::List { subject, status, limit } = self;
         let ledger = context.current_ledger()?;
-        // Beside a whole id there is little room, so a subject that was named is not repeated.
+        // A full fact id leaves little room, so the SUBJECT column is left out when `--subject` is
+        // given.
         let headings: &[&str] =
             if subject.is_some() { &["ID", "STATUS", "FACT"] } else { &["ID", "SUBJECT", "STATUS", "FACT"] };
         let mut listing = Listing::new(context, "facts", headings, limit);
@@ -42,14 +43,20 @@ impl Action {
                 return Ok(());
             }
             listing.push(&RawValue::from_string(fact.line())?, || {
-                let [status, predicate, value] =
-                    ["status", "predicate", "value"].map(|column| readable(fact.field(column)));
+                let predicate = readable(fact.field("predicate"));
+                let value = readable(fact.field("value"));
                 let text = if predicate.is_empty() {
-                    predicate
+                    String::new()
                 } else {
                     format!("{predicate} {}", clipped(&value, LONGEST_VALUE))
                 };
-                [fact.id()].into_iter().chain(subject.is_none().then(|| fact.subject())).chain([status, text]).collect()
+                let mut row = vec![fact.id()];
+                if subject.is_none() {
+                    row.push(fact.subject());
+                }
+                row.push(readable(fact.field("status")));
+                row.push(text);
+                row
             })
         })?;
         listing.end()

@@ -70,7 +70,7 @@ pub struct Common {
 struct Lines {
     /// The lines of the list whose ids had no data.
     unmatched: Vec<u64>,
-    /// Those that were left out for a legal hold.
+    /// The lines that were skipped because of a legal hold.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     held: BTreeSet<u64>,
 }
@@ -105,7 +105,7 @@ impl Action {
 
 impl Common {
     fn ids(&self, exact: bool) -> Result<Vec<ListedId>> {
-        self.list.or_typed(self.id.clone(), exact, Kind::InvalidForgetScope)
+        self.list.read_ids(self.id.clone(), exact, Kind::InvalidForgetScope)
     }
 
     fn run(
@@ -117,7 +117,7 @@ impl Common {
     ) -> Result<()> {
         context.with_writer(|writer| {
             let run = match self.mode {
-                Mode::Disable => self.confirm.unasked(),
+                Mode::Disable => self.confirm.without_asking(),
                 Mode::Delete => self.confirm.ask(writer, |run| erase(writer, run))?,
             };
             let outcome = erase(writer, run)?;
@@ -129,17 +129,17 @@ impl Common {
                 }
                 views => {
                     let held = held_lines(&outcome, ids);
-                    let mut lines = held.clone();
+                    let mut matched_lines = held.clone();
                     let mut aliases = BTreeSet::new();
                     all.each(|view| {
                         if !view.call.matched_nothing {
-                            lines.extend(view.line);
+                            matched_lines.extend(view.line);
                             aliases.extend(view.call.aliases.iter().map(|alias| alias.id.clone()));
                         }
                     })?;
                     let unmatched =
                         ids.iter().filter(|listed| !aliases.contains(&listed.id)).filter_map(|listed| listed.line);
-                    let unmatched = Vec::from_iter(unmatched.filter(|line| !lines.contains(line)));
+                    let unmatched = Vec::from_iter(unmatched.filter(|line| !matched_lines.contains(line)));
                     if !unmatched.is_empty() {
                         let lines: Vec<_> = unmatched.iter().map(u64::to_string).collect();
                         warnings.push(format!("nothing matched the ids on these lines: {}", lines.join(", ")));
@@ -154,7 +154,8 @@ impl Common {
     }
 }
 
-/// With the lines that name a held person by another id.
+/// Returns the lines that were skipped because of a legal hold, including those that name a held
+/// person by an alias.
 fn held_lines(outcome: &Outcome, ids: &[ListedId]) -> BTreeSet<u64> {
     let aliases = BTreeSet::from_iter(outcome.skipped_held.iter().flat_map(|skipped| &skipped.aliases));
     let by_alias = ids.iter().filter(|listed| aliases.contains(&listed.id)).map(|listed| listed.line);

@@ -48,8 +48,10 @@ impl Action {
             Self::Add { subject, reason, exact, all_projects } => context.with_writer(|writer| {
                 match &holds::add(writer, context.within(all_projects), &subject, &reason, exact)?[..] {
                     [(hold, has_data)] if !all_projects => {
-                        let warnings =
-                            Vec::from_iter((!has_data).then(|| "the subject has no data in this project".to_owned()));
+                        let mut warnings = Vec::new();
+                        if !has_data {
+                            warnings.push("the subject has no data in this project".to_owned());
+                        }
                         context.show(hold, &warnings, || {
                             format!("Holding {} in {}", quoted(&subject), quoted(&hold.state.project_id))
                         })

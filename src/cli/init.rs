@@ -62,8 +62,9 @@ impl Args {
             };
             warnings.push(format!("the audit log is ahead of this ledger: {consequence}"));
         }
-        let [ledger, key_file, audit_log] =
-            [&location.ledger, &location.key, &location.audit_log].map(|path| path.display().to_string());
+        let ledger = location.ledger.display().to_string();
+        let key_file = location.key.display().to_string();
+        let audit_log = location.audit_log.display().to_string();
         let document =
             Document { ledger: &ledger, key_file: &key_file, audit_log: &audit_log, setup: &setup, message: ADVICE };
         context.show(&document, &warnings, || {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::shared::args::{printed_file, verifier_key};
+use super::shared::args::{read_saved_output, verifier_key};
 use super::shared::confirm::Confirm;
 use super::shared::globals::Context;
 use super::shared::listing::{Limit, Listing};
@@ -12,7 +12,7 @@ use super::shared::outcome::Receipts;
 use super::shared::output::{self, short};
 use crate::audit::{log, verify};
 use crate::base::text::counted;
-use crate::ledger::{self};
+use crate::ledger;
 use crate::ops::replay::{self, Replayed};
 use crate::ops::rotate_key;
 use crate::proof::entry::{Entry, Event};
@@ -118,13 +118,14 @@ impl Action {
             }
             Self::Verify { extends, verifier_key: given } => {
                 let ledger = context.ledger()?;
-                // Never the ledger's own copy: whoever rewrote the log could have replaced that too.
+                // Never trust the ledger's own copy of the key: whoever rewrote the log could have
+                // replaced that too.
                 let key = match given {
                     Some(given) => verifier_key(&given)?,
                     None => rotate_key::newest_key(&ledger, &context.location)?,
                 };
                 let earlier =
-                    extends.map(|path| printed_file(&path, "checkpoint")).transpose()?.map(|note| note + "\n");
+                    extends.map(|path| read_saved_output(&path, "checkpoint")).transpose()?.map(|note| note + "\n");
                 let verified = verify::verify(&ledger, &context.location.audit_log, &key, earlier.as_deref())?;
                 context.show(&verified, &[], || {
                     let extends =
@@ -149,7 +150,7 @@ impl Action {
                     replayed.replayed
                 );
                 let all = Receipts { db: &writer.ledger.db, outcome: &outcome };
-                let shown = all.show(context, &replayed, &heading, &losses(&replayed));
+                let shown = all.show(context, &replayed, &heading, &replay_warnings(&replayed));
                 output::ending(shown, outcome.shortfall)
             }),
             Self::RotateKey => {
@@ -190,7 +191,7 @@ fn summary(event: &Event) -> String {
     }
 }
 
-fn losses(Replayed { not_replayed, returned, lost, set_aside, .. }: &Replayed) -> Vec<String> {
+fn replay_warnings(Replayed { not_replayed, returned, lost, set_aside, .. }: &Replayed) -> Vec<String> {
     let lists = [
         (
             not_replayed,
@@ -203,15 +204,15 @@ fn losses(Replayed { not_replayed, returned, lost, set_aside, .. }: &Replayed) -
     let lists = lists.into_iter().filter(|(names, _)| !names.is_empty());
     let mut warnings: Vec<_> =
         lists.map(|(names, what)| format!("{what}: {}", Vec::from_iter(names.iter().cloned()).join(", "))).collect();
-    warnings.extend(
-        (lost.imported_records > 0)
-            .then(|| format!("lost: {} imported since the backup", counted(lost.imported_records, "record"))),
-    );
-    warnings.extend(
-        (lost.lines > 0)
-            .then(|| format!("not trusted, and not applied: {} of the audit log", counted(lost.lines, "line"))),
-    );
-    warnings.extend((lost.links > 0).then(|| format!("lost: {} made since the backup", counted(lost.links, "link"))));
+    if lost.imported_records > 0 {
+        warnings.push(format!("lost: {} imported since the backup", counted(lost.imported_records, "record")));
+    }
+    if lost.lines > 0 {
+        warnings.push(format!("not trusted, and not applied: {} of the audit log", counted(lost.lines, "line")));
+    }
+    if lost.links > 0 {
+        warnings.push(format!("lost: {} made since the backup", counted(lost.links, "link")));
+    }
     warnings.extend(returned.iter().map(|problem| problem.message.clone()));
     warnings.extend(set_aside.iter().map(|path| format!("the damaged audit log is kept as {}", path.display())));
     warnings

@@ -27,7 +27,7 @@ pub enum Action {
     #[command(after_help = "Example:\n  forgetctl policy toggle four-eyes --enabled true")]
     Toggle {
         /// The policy; a store's is purge-store:NAME
-        #[arg(value_parser = Suggested)]
+        #[arg(value_parser = PolicyIdParser)]
         id: String,
         /// The value to give it [default: the opposite of what it has]
         #[arg(long, value_name = "BOOL")]
@@ -37,7 +37,7 @@ pub enum Action {
     #[command(after_help = "Example:\n  forgetctl policy set purge-events --after 90d")]
     Set {
         /// The policy; a store's is purge-store:NAME
-        #[arg(value_parser = Suggested)]
+        #[arg(value_parser = PolicyIdParser)]
         id: String,
         /// A whole number and a unit: w, d, h or s
         #[arg(long, value_name = "AGE", allow_hyphen_values = true, value_hint = clap::ValueHint::Other)]
@@ -48,11 +48,12 @@ pub enum Action {
     Run(Confirm),
 }
 
-/// Offers the policies' ids for completion, but lets any through, to be `policy_not_found`.
+/// Offers the policies' ids for shell completion, but accepts any id. An unknown id then fails as
+/// `policy_not_found`, not as a usage error.
 #[derive(Clone)]
-struct Suggested;
+struct PolicyIdParser;
 
-impl TypedValueParser for Suggested {
+impl TypedValueParser for PolicyIdParser {
     type Value = String;
 
     fn parse_ref(
@@ -104,15 +105,16 @@ impl Action {
                 let apply = |run| policies::run(writer, context.project(), run);
                 let (outcome, skipped) = apply(confirm.ask(writer, |run| Ok(apply(run)?.0))?)?;
                 let all = Receipts { db: &writer.ledger.db, outcome: &outcome };
-                let mut warnings = [all.warnings()?, passed_over(&skipped)].concat();
-                // In cron it is said only beside other news, or it would be mailed every night.
+                let mut warnings = [all.warnings()?, skip_warnings(&skipped)].concat();
+                // Under cron, warn only if there is other output. Otherwise this would be mailed
+                // every night.
                 if !skipped.stores_not_reached.is_empty()
                     && (context.json || confirm.dry_run || !outcome.receipts.is_empty() || stdout().is_terminal())
                 {
                     warnings.push(format!("age rules do not reach stores: {}", skipped.stores_not_reached.join(", ")));
                 }
                 let heading =
-                    if outcome.receipts.is_empty() { output::if_watched("Nothing is due.") } else { String::new() };
+                    if outcome.receipts.is_empty() { output::if_terminal("Nothing is due.") } else { String::new() };
                 let shown = all.show(context, &skipped, &heading, &warnings);
                 output::ending(shown, outcome.shortfall)
             }),
@@ -126,14 +128,19 @@ fn show(context: &Context, policy: Described) -> Result<()> {
     context.show(&view, &[], || view.message.clone())
 }
 
-fn passed_over(skipped: &Skipped) -> Vec<String> {
-    let held = (skipped.skipped_held > 0)
-        .then(|| format!("skipped {} under a legal hold", counted(skipped.skipped_held, "record")));
-    let unreadable = skipped.unreadable.first().map(|first| {
+fn skip_warnings(skipped: &Skipped) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if skipped.skipped_held > 0 {
+        warnings.push(format!("skipped {} under a legal hold", counted(skipped.skipped_held, "record")));
+    }
+    if let Some(first) = skipped.unreadable.first() {
         let count = counted(skipped.unreadable.len() as u64, "record");
-        format!("skipped {count} whose time cannot be read, such as {} in {}", quoted(&first.id), first.keyspace)
-    });
-    let undated = (skipped.skipped_undated > 0)
-        .then(|| format!("skipped {} of stores, whose age cannot be told", counted(skipped.skipped_undated, "row")));
-    held.into_iter().chain(unreadable).chain(undated).collect()
+        let id = quoted(&first.id);
+        warnings.push(format!("skipped {count} whose time cannot be read, such as {id} in {}", first.keyspace));
+    }
+    if skipped.skipped_undated > 0 {
+        let count = counted(skipped.skipped_undated, "row");
+        warnings.push(format!("skipped {count} of stores, whose age cannot be told"));
+    }
+    warnings
 }

@@ -70,7 +70,9 @@ fn show(context: &Context, scrubbing: Scrubbing, unfinished: Option<Failure>) ->
         if let Some(Scrubbed { report, receipts_completed, stores }) = &document.done {
             fields.push(("Method", report.method.to_string()));
             fields.push(("Written", format!("{} of {}", report.pages_written, counted(report.pages, "page"))));
-            fields.extend((*receipts_completed > 0).then(|| ("Completed", counted(*receipts_completed, "receipt"))));
+            if *receipts_completed > 0 {
+                fields.push(("Completed", counted(*receipts_completed, "receipt")));
+            }
             fields.push(("Out of reach", report.out_of_reach.join(", ")));
             fields.extend(stores.iter().map(|store| {
                 let state = match (&store.error, &store.limit) {

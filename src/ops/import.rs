@@ -1,4 +1,4 @@
-//! Records into the ledger.
+//! Imports records into the ledger, and logs the import.
 
 use std::path::PathBuf;
 

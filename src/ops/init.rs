@@ -21,9 +21,10 @@ pub struct Setup {
     pub verifier_key: VerifierKey,
     /// The earlier key and audit log, under their new names.
     pub set_aside: Vec<PathBuf>,
-    /// The audit log is that of a lost ledger.
+    /// The audit log has entries that this ledger lacks, as when the ledger replaces a lost one.
     pub replay_required: bool,
-    /// Holds that were known only by a reference under the earlier key, and so ended with it.
+    /// The holds that a rekey released, because their subject was known only by a reference under
+    /// the old key.
     pub ended_holds: Vec<HoldState>,
 }
 
@@ -42,8 +43,8 @@ pub fn init(location: &Location, actor: &str) -> Result<Setup> {
     Ok(Setup { created, rekeyed: false, verifier_key, set_aside: Vec::new(), replay_required, ended_holds: Vec::new() })
 }
 
-/// A key that is already there is kept, with its audit log: together they can tell a new ledger
-/// what a lost one had erased.
+/// Creates the ledger. An existing key and audit log are kept, so that `log replay` can tell the
+/// new ledger what a lost one had erased.
 fn create(location: &Location, actor: &str) -> Result<Writer> {
     let has_key = location.key.exists();
     let key = if has_key { Key::read(&location.key)? } else { Key::generate()? };

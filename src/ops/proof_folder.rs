@@ -26,7 +26,7 @@ pub struct Checked {
     pub error: Option<Failure>,
 }
 
-/// The gist of a valid proof.
+/// A summary of what a valid proof states.
 #[derive(Serialize)]
 pub struct Statement {
     pub id: String,
@@ -37,7 +37,8 @@ pub struct Statement {
     pub log_size: u64,
 }
 
-/// Checks each `*.json` in the folder. Also returns the names of what else is there.
+/// Checks each `*.json` in the folder. Also returns the names of the other files, which were not
+/// checked.
 pub fn verify(folder: &Path, key: &VerifierKey) -> Result<(Vec<Checked>, Vec<String>)> {
     let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listed.with_context(|| format!("cannot read {}", folder.display()))?;
@@ -65,12 +66,14 @@ fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// What the proofs so far have stated, which a further one may neither repeat nor contradict.
+/// What the proofs checked so far have stated. A later proof may neither repeat nor contradict it.
 #[derive(Default)]
 struct Seen {
+    /// The file that proves each erasure, by `forget_id`.
     files: HashMap<String, String>,
+    /// The log's root hash, by the size of the log.
     roots: HashMap<u64, Hash>,
-    /// By the size of the log.
+    /// The key rotations so far, by the size of the log.
     rotations: BTreeMap<u64, Vec<Rotation>>,
 }
 
@@ -81,7 +84,8 @@ impl Seen {
             *self.roots.entry(checkpoint.size).or_insert(checkpoint.root) == checkpoint.root,
             rejected(format!("the log was forked: another proof has other first {} entries", checkpoint.size))
         );
-        // Whoever holds a replaced key can go on signing with it, or vouch for a key of their own.
+        // Someone who holds a replaced key can still sign with it, or rotate to a key of their own.
+        // So the rotations in a shorter log must be a prefix of those in a longer one.
         let size = checkpoint.size;
         let own = proof.key_rotations.as_slice();
         let follows = self.rotations.range(..=size).next_back().is_none_or(|(_, earlier)| own.starts_with(earlier));

@@ -17,7 +17,8 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     let ledger = Ledger::open(location)?;
     let standing = mirror::standing(&location.audit_log, &ledger.db)?;
     match standing {
-        // While the key exists a replay is possible, and a new log would end that.
+        // A restored backup can still be replayed while its key exists. A new log would make that
+        // impossible, so refuse.
         Standing::Ahead if ledger.key(&location.key).is_ok() => _ = standing.require_current(&location.audit_log)?,
         Standing::Follows(size) if size < log::size(&ledger.db)? => mirror::catch_up(&location.audit_log, &ledger)?,
         _ => {}
@@ -27,7 +28,7 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     let mut change = writer.restart_log(&verifier_key)?;
     let ended_holds = carry_over(&mut change)?;
 
-    // A crash from here on leaves a ledger without its key, which another rekey mends.
+    // A crash from here on leaves a ledger without its key. Running the rekey again repairs that.
     let set_aside =
         [mirror::set_aside(&location.audit_log)?, mirror::set_aside(&location.key)?].into_iter().flatten().collect();
     writer.key.write(&location.key, &location.ledger)?;
@@ -39,8 +40,9 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     Ok(Setup { created: false, rekeyed: true, verifier_key, set_aside, replay_required, ended_holds })
 }
 
-/// Logs again, under new references, whatever is still open or still names a subject. Returns the
-/// holds that it had to end.
+/// Writes the state that must outlive the old log into the new one: unfinished erasures, requests
+/// that are pending or still name their targets, holds and policies. References are recomputed with
+/// the new key. Returns the holds that had to be released because their subject's id is unknown.
 fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
     let db = change.db;
     let key = change.key;
@@ -67,7 +69,8 @@ fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
     for holds::Hold { mut state, subject_id, .. } in holds::all(db, None)? {
         match subject_id {
             Some(subject) => state.subject_ref = key.subject_ref(&state.project_id, &subject),
-            // Its reference can never match again.
+            // The hold has only a reference under the old key, which can never match a subject
+            // again.
             None if state.released_at.is_none() => {
                 state.released_at = Some(change.now);
                 ended_holds.push(state.clone());
@@ -81,6 +84,8 @@ fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
             change.record(Event::Policy(policy.state(db)?))?;
         }
     }
-    policies::purges(db)?.into_iter().try_for_each(|state| change.record(Event::Policy(state)).map(drop))?;
+    for state in policies::purges(db)? {
+        change.record(Event::Policy(state))?;
+    }
     Ok(ended_holds)
 }

@@ -1,4 +1,5 @@
-//! Replaces the key that signs the log. The log goes on, and references stay as they are.
+//! Replaces the key that signs the log. The same log continues, and subject references do not
+//! change.
 
 use anyhow::{Result, ensure};
 
@@ -11,7 +12,8 @@ use crate::proof::note::VerifierKey;
 use crate::proof::rejected;
 use crate::proof::rotation::Rotation;
 
-/// Also returns why the audit log lacks the rotation, if it does.
+/// Returns the rotation, and the failure if it was committed but could not be appended to the audit
+/// log.
 pub fn rotate_key(location: &Location, actor: &str) -> Result<(Rotation, Option<Failure>)> {
     let ledger = Ledger::open(location)?;
     let key = ledger.key(&location.key)?.rotated()?;
@@ -29,7 +31,8 @@ pub fn rotate_key(location: &Location, actor: &str) -> Result<(Rotation, Option<
     Ok((rotation, writer.lag()))
 }
 
-/// The key file's newest key. A log that it does not sign may have been rewritten with a leaked one.
+/// Returns the key file's newest verifier key. Fails if an older key signs the log, because the log
+/// may then have been rewritten with a leaked key.
 pub fn newest_key(ledger: &Ledger, location: &Location) -> Result<VerifierKey> {
     let signing = ledger::verifier_key(&ledger.db)?;
     let newest = ledger.key(&location.key)?.verifier(signing.origin.clone());

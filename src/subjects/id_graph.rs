@@ -1,4 +1,10 @@
-//! The ids that stand together in links and in the rows of alias queries, and who is who among them.
+//! Works out which ids belong to one person, from links and from the rows of the stores' alias
+//! queries.
+//!
+//! Each link or row is a group of ids. Groups that share an id are connected, and a person's
+//! aliases are the ids reachable from the one that was named. The first id of a group is its
+//! primary id. If the search reaches two primary ids in one store, they may be two people, and the
+//! result is marked as ambiguous.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
@@ -6,13 +12,13 @@ use serde::Serialize;
 
 use crate::base::text::quoted;
 
-/// No one person has more.
+/// The most ids that one person may have.
 pub const MOST_IDS: usize = 100;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     Link,
-    /// An erasure that was stopped, and has noted the ids that it began with.
+    /// An unfinished erasure, which recorded the ids that it started with.
     Unfinished,
     Store(String),
 }
@@ -26,27 +32,31 @@ pub struct Alias {
 
 #[derive(Clone, Default)]
 pub struct Person {
-    /// In doubt, these stop at each id that is also someone else's.
+    /// The person's other ids. If `doubt` is set, the search did not continue past an id that is
+    /// also someone else's.
     pub aliases: Vec<Alias>,
-    /// Why they cannot be trusted to be one person's.
+    /// Why the aliases may belong to more than one person.
     pub doubt: Option<String>,
 }
 
-/// A source's word that some ids are one person's. The first of them stands for it.
+/// Identifies a set of ids that a source says are one person's: the source, and the set's primary
+/// id.
 type Group = (Source, String);
 
 #[derive(Default)]
 pub struct IdGraph {
     members: HashMap<Group, BTreeSet<String>>,
     groups: HashMap<String, BTreeSet<Group>>,
-    /// By alias, whom a store may take it for. These cast doubt, and lead nowhere.
+    /// For each alias, the groups that a store might also match it to. They can make a person
+    /// ambiguous, but the search for aliases does not follow them.
     rivals: HashMap<String, BTreeSet<Group>>,
     /// The ids that have been looked up in every source.
     known: HashSet<String>,
 }
 
 impl IdGraph {
-    /// Notes a row in which `id` stands. Rows are dropped only once the limit is seen to be passed.
+    /// Records a row of ids that was found by looking up `id`. Each set stops growing only after it
+    /// exceeds `MOST_IDS`, so that the excess can be detected.
     pub fn add(&mut self, id: &str, source: &Source, row: &[&str]) {
         let groups = self.groups.entry(id.to_owned()).or_default();
         let group = (source.clone(), row[0].to_owned());
@@ -59,7 +69,7 @@ impl IdGraph {
         }
     }
 
-    /// Takes these ids as looked up, and returns those that they lead to.
+    /// Marks the ids as looked up, and returns the connected ids that have yet to be looked up.
     pub fn advance(&mut self, looked_up: HashSet<String>) -> HashSet<String> {
         let groups = looked_up.iter().filter_map(|id| self.groups.get(id)).flatten();
         let is_new = |id: &&String| !self.known.contains(*id) && !looked_up.contains(*id);
@@ -68,12 +78,12 @@ impl IdGraph {
         next
     }
 
-    /// The first columns under which a source has the ids, and its other ids.
+    /// Returns the primary ids of the groups from `source`, and the other ids in those groups.
     pub fn firsts_and_aliases(&self, source: &Source) -> [Vec<String>; 2] {
         let groups = || self.members.iter().filter(|((other, _), _)| other == source);
-        let firsts = HashSet::<_>::from_iter(groups().map(|((_, first), _)| first));
-        let aliases = HashSet::<_>::from_iter(groups().flat_map(|(_, ids)| ids).filter(|id| !firsts.contains(id)));
-        [firsts, aliases].map(|ids| ids.into_iter().cloned().collect())
+        let primary_ids = HashSet::<_>::from_iter(groups().map(|((_, first), _)| first));
+        let aliases = HashSet::<_>::from_iter(groups().flat_map(|(_, ids)| ids).filter(|id| !primary_ids.contains(id)));
+        [primary_ids, aliases].map(|ids| ids.into_iter().cloned().collect())
     }
 
     pub fn add_rival(&mut self, alias: &str, source: &Source, rival: &str) {
@@ -85,7 +95,7 @@ impl IdGraph {
 
     pub fn person(&self, named: &str) -> Person {
         let all = self.reach(named, |_| true);
-        let doubt = self.doubt(named, &all);
+        let doubt = self.ambiguity(named, &all);
         let reached = if doubt.is_some() { self.reach(named, |id| id == named || !self.is_shared(id)) } else { all };
         let alias = |(id, source): (&str, &Source)| {
             let source = match source {
@@ -102,12 +112,18 @@ impl IdGraph {
         self.groups.get(id).into_iter().flatten()
     }
 
-    /// The other ids that one leads to through those that `follows` accepts, each with what led to it.
+    /// Returns the other ids reachable from `named`, each with the source that led to it. The
+    /// search continues only from ids that `follows` accepts.
     fn reach<'g>(&'g self, named: &'g str, follows: impl Fn(&str) -> bool) -> BTreeMap<&'g str, &'g Source> {
         let mut reached = BTreeMap::new();
         let mut waiting = VecDeque::from([named]);
-        while let Some(id) = waiting.pop_front().filter(|_| reached.len() <= MOST_IDS) {
-            for group in self.groups_of(id).filter(|_| follows(id)) {
+        while reached.len() <= MOST_IDS
+            && let Some(id) = waiting.pop_front()
+        {
+            if !follows(id) {
+                continue;
+            }
+            for group in self.groups_of(id) {
                 for member in self.members[group].iter().filter(|&member| member != named) {
                     if !reached.contains_key(&**member) {
                         reached.insert(&**member, &group.0);
@@ -119,12 +135,13 @@ impl IdGraph {
         reached
     }
 
-    /// Whether a store has it under two first columns.
+    /// Whether one source lists `id` under two different primary ids.
     fn is_shared(&self, id: &str) -> bool {
         self.groups_of(id).zip(self.groups_of(id).skip(1)).any(|(one, next)| one.0 == next.0)
     }
 
-    fn doubt(&self, named: &str, others: &BTreeMap<&str, &Source>) -> Option<String> {
+    /// Returns why `named` and `others` may not all be one person's ids, or `None` if they are.
+    fn ambiguity(&self, named: &str, others: &BTreeMap<&str, &Source>) -> Option<String> {
         let ids = || [named].into_iter().chain(others.keys().copied());
         let mut by_store: BTreeMap<&str, BTreeSet<&Group>> = BTreeMap::new();
         for group in ids().flat_map(|id| self.groups_of(id)) {
@@ -146,23 +163,27 @@ impl IdGraph {
         if let Some(rivalry) = ids().find_map(|id| self.rivalry(id)) {
             return Some(rivalry);
         }
-        let is_endless = others.len() >= MOST_IDS || ids().any(|id| !self.known.contains(id));
-        is_endless.then(|| format!("its ids lead on and on, and one person has at most {MOST_IDS}"))
+        let exceeds_limit = others.len() >= MOST_IDS || ids().any(|id| !self.known.contains(id));
+        exceeds_limit.then(|| format!("its ids lead on and on, and one person has at most {MOST_IDS}"))
     }
 
+    /// Returns why `alias` is ambiguous, if a store might also match it to someone else.
     fn rivalry(&self, alias: &str) -> Option<String> {
-        self.rivals.get(alias)?.iter().find_map(|rival @ (source, other)| {
-            let (Source::Store(store), own) = (source, self.groups_of(alias).find(|own| own.0 == *source)?) else {
-                return None;
-            };
-            let one = quoted(&own.1);
-            let two = quoted(other);
-            (own != rival && !self.are_linked(own, rival))
-                .then(|| format!("in the store {store}, {} may be an id of both {one} and {two}", quoted(alias)))
-        })
+        for rival in self.rivals.get(alias)? {
+            let (source, rival_id) = rival;
+            let Source::Store(store) = source else { continue };
+            let Some(own) = self.groups_of(alias).find(|own| own.0 == *source) else { continue };
+            if own != rival && !self.are_linked(own, rival) {
+                let one = quoted(&own.1);
+                let two = quoted(rival_id);
+                return Some(format!("in the store {store}, {} may be an id of both {one} and {two}", quoted(alias)));
+            }
+        }
+        None
     }
 
-    /// Whether an operator has said that two of a store's people are one. An id that both have says nothing.
+    /// Whether an operator has linked two of a store's people as one. A link through an id that
+    /// both share does not count, since it could mean either person.
     fn are_linked(&self, one: &Group, other: &Group) -> bool {
         let links = |group: &Group| -> HashSet<&Group> {
             let aliases = self.members.get(group).into_iter().flatten().filter(|id| !self.is_shared(id));

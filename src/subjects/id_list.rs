@@ -13,7 +13,7 @@ use crate::base::text::{MAX_ID_LENGTH, counted, fold, quoted, quoted_list, unpad
 
 const MAX_LIST: usize = 16 * MIB;
 const SEPARATORS: [u8; 4] = *b",;\t|";
-/// How many rows may stand above a table's header.
+/// How many title rows may come before a table's header.
 const MAX_TITLE_ROWS: usize = 100;
 /// Lines that are far more likely a column's name than someone's id.
 const HEADINGS: [&str; 9] =
@@ -23,14 +23,15 @@ pub struct ListedId {
     pub id: String,
     /// `None` for an id from the command line.
     pub line: Option<u64>,
-    /// The spellings in the list that became this id by losing their padding.
+    /// The spellings in the list that became this id when their surrounding whitespace was trimmed.
     pub padded: BTreeSet<String>,
 }
 
-/// Each id once, in the order of the file. With `exact`, padding inside quotes is part of an id.
+/// Returns each id once, in the order of the file. With `exact`, whitespace inside quotes is part
+/// of an id.
 pub fn read(path: &Path, column: Option<&str>, exact: bool) -> Result<Vec<ListedId>> {
     let text = input::read_text(path, MAX_LIST)?;
-    let mut list = List { exact, ids: Vec::new(), places: HashMap::new() };
+    let mut list = List { exact, ids: Vec::new(), indexes: HashMap::new() };
     match column {
         _ if text.contains('\0') => Err(invalid("this is not a text file".to_owned()).hint(ENCODING_HINT).into()),
         Some(name) => list.add_column(&text, name),
@@ -47,16 +48,16 @@ fn invalid(problem: String) -> Failure {
 struct List {
     exact: bool,
     ids: Vec<ListedId>,
-    /// Where in `ids` each id is.
-    places: HashMap<String, usize>,
+    /// Each id's index in `ids`.
+    indexes: HashMap<String, usize>,
 }
 
 impl List {
     fn add(&mut self, row: &Row<'_>, position: usize) -> Result<()> {
         let written = row.written(position);
         let id = if self.exact && row.is_quoted(position) { written } else { unpadded(written) };
-        let place = match self.places.get(id) {
-            Some(&place) => place,
+        let index = match self.indexes.get(id) {
+            Some(&index) => index,
             None if unpadded(id).contains(char::is_control) || id.chars().count() > MAX_ID_LENGTH => {
                 let problem = format!(
                     "line {}: an id holds a line break, or is longer than {MAX_ID_LENGTH} characters",
@@ -65,13 +66,13 @@ impl List {
                 bail!(invalid(problem).hint("look for a quote that is not closed"));
             }
             None => {
-                self.places.insert(id.to_owned(), self.ids.len());
+                self.indexes.insert(id.to_owned(), self.ids.len());
                 self.ids.push(ListedId { id: id.to_owned(), line: Some(row.line), padded: BTreeSet::new() });
                 self.ids.len() - 1
             }
         };
         if written != id {
-            self.ids[place].padded.insert(written.to_owned());
+            self.ids[index].padded.insert(written.to_owned());
         }
         Ok(())
     }
@@ -92,7 +93,7 @@ impl List {
         let split_rows = |&separator: &u8| rows(text, separator).filter(|row| row.width() > 1).count();
         for row in rows(text, used.into_iter().max_by_key(split_rows).unwrap_or(b',')) {
             let Some((position, cell)) = row.cells().enumerate().find(|(_, cell)| !cell.is_empty()) else { continue };
-            if !self.places.contains_key(cell) && HEADINGS.contains(&&*fold(cell).replace(['_', '-', ' '], "")) {
+            if !self.indexes.contains_key(cell) && HEADINGS.contains(&&*fold(cell).replace(['_', '-', ' '], "")) {
                 bail!(needs_column("the heading of a column", &row));
             }
             self.add(&row, position)?;
@@ -104,7 +105,7 @@ impl List {
         let header = Header::find(text, name)?;
         for row in rows(text, header.separator).filter(|row| row.line > header.row.line && !header.is_repeated_by(row))
         {
-            header.require_fit(&row)?;
+            header.require_aligned(&row)?;
             if unpadded(row.written(header.position)).is_empty() {
                 let problem = format!("line {} has nothing under {}", row.line, quoted(name));
                 bail!(invalid(problem).hint("fill in or remove that line"));
@@ -118,7 +119,7 @@ impl List {
 struct Header<'a> {
     separator: u8,
     row: Row<'a>,
-    /// Which cell is the column's name.
+    /// The index of the column that holds the ids.
     position: usize,
 }
 
@@ -133,7 +134,8 @@ impl<'a> Header<'a> {
                 |separator| rows(text, separator).take(MAX_TITLE_ROWS + 1).map(move |row| (separator, row));
             SEPARATORS.into_iter().flat_map(with_separator)
         };
-        // Below the header the name may be someone's data. Above it, it may be a title of one cell.
+        // The name may also occur below the header as data, or above it as a one-cell title. So
+        // prefer the first row that has several cells.
         let candidates = top().filter(|(_, row)| !positions(row).is_empty());
         let Some((separator, row)) =
             candidates.min_by_key(|(_, row)| (row.width() == 1, row.line, Reverse(row.width())))
@@ -155,8 +157,9 @@ impl<'a> Header<'a> {
             && row.cells().zip(self.row.cells()).all(|(cell, name)| cell.eq_ignore_ascii_case(name))
     }
 
-    /// Refuses a row in which the cell under the name may belong to another column.
-    fn require_fit(&self, row: &Row<'_>) -> Result<()> {
+    /// Refuses a row whose cells may not line up with the header, since its id could come from the
+    /// wrong column.
+    fn require_aligned(&self, row: &Row<'_>) -> Result<()> {
         let header = &self.row;
         let has = |name: &str| row.cells().any(|cell| cell.eq_ignore_ascii_case(name));
         if has(unpadded(header.written(self.position)))

@@ -6,7 +6,7 @@ use crate::base::text::unpadded;
 
 pub struct Row<'a> {
     pub line: u64,
-    /// The row as it stands in the text.
+    /// The row's raw text, including its quotes.
     source: &'a str,
     record: StringRecord,
 }

@@ -76,9 +76,12 @@ impl Args {
         let checks = Checks { exact: self.exact, require_match: false, skip_held: self.skip_held };
         let approve = |run| requests::approve(writer, &self.request.id, checks, run);
         let outcome = approve(self.confirm.ask(writer, approve)?)?;
-        let shown = Approval::of(&outcome).map_or(Ok(()), |approval| {
-            context.show(&approval, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))
-        });
+        let shown = match Approval::of(&outcome) {
+            Some(approval) => {
+                context.show(&approval, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))
+            }
+            None => Ok(()),
+        };
         output::ending(shown, outcome.shortfall)
     }
 
@@ -87,9 +90,10 @@ impl Args {
             output: self.output.as_deref(),
             subjects: &self.subject,
             exact: self.exact,
-            run: self.confirm.unasked(),
+            run: self.confirm.without_asking(),
         };
         let Answer { id, sha256, contents, warnings } = requests::answer(writer, &self.request.id, &delivery)?;
+        // A dry run writes no package, and so has no hash.
         let output = sha256.and(delivery.output).map(|path| path.display().to_string());
         let records = counted(contents.records, "record");
         let (status, heading) = match &output {
@@ -116,5 +120,8 @@ fn source(Source { store, rows, columns_withheld, .. }: &Source) -> (&'static st
     for (table, columns) in columns_withheld {
         text.extend(columns.iter().map(|column| format!("; {table}.{column} withheld")));
     }
-    store.as_ref().map_or(("Ledger", text.clone()), |name| ("Store", format!("{name}: {text}")))
+    match store {
+        Some(name) => ("Store", format!("{name}: {text}")),
+        None => ("Ledger", text),
+    }
 }

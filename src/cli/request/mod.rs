@@ -51,10 +51,10 @@ pub enum Action {
     Approve(approve::Args),
     /// Reject a request
     #[command(after_help = "Example:\n  forgetctl request reject 5d1c07aa --reason \"identity not confirmed\"")]
-    Reject(Explained),
+    Reject(IdWithReason),
     /// Move the due date, once and before it passes: by two months (GDPR) or 45 days (CCPA)
     #[command(after_help = "Example:\n  forgetctl request extend 5d1c07aa --reason \"awaiting proof of identity\"")]
-    Extend(Explained),
+    Extend(IdWithReason),
     /// Print the letter for a request's state, to paste into a mail
     #[command(after_help = "Example:\n  forgetctl request reply 5d1c07aa")]
     Reply(Id),
@@ -68,7 +68,7 @@ pub struct Id {
 }
 
 #[derive(clap::Args)]
-pub struct Explained {
+pub struct IdWithReason {
     #[command(flatten)]
     request: Id,
     /// Why; kept with the request, never logged
@@ -130,10 +130,10 @@ impl Action {
                 let letter = requests::reply(&context.current_ledger()?, &id)?;
                 context.show(&letter, &letter.warnings, || format!("Subject: {}\n\n{}", letter.subject, letter.text))
             }
-            Self::Reject(Explained { request, reason }) => {
+            Self::Reject(IdWithReason { request, reason }) => {
                 context.with_writer(|writer| show(context, requests::reject(writer, &request.id, &reason)?))
             }
-            Self::Extend(Explained { request, reason }) => {
+            Self::Extend(IdWithReason { request, reason }) => {
                 context.with_writer(|writer| show(context, requests::extend(writer, &request.id, &reason)?))
             }
         }
@@ -142,7 +142,7 @@ impl Action {
 
 impl Create {
     fn run(self, context: &Context) -> Result<()> {
-        let listed = self.list.or_typed(self.id, self.exact, Kind::InvalidRequest)?;
+        let listed = self.list.read_ids(self.id, self.exact, Kind::InvalidRequest)?;
         let new = NewRequest {
             kind: self.kind,
             keyspace: &self.keyspace,
@@ -162,7 +162,10 @@ impl Create {
                 Listing::new(context, "requests", HEADINGS, Limit::default())
                     .of(created.map(RequestView::of), RequestView::row)
             } else {
-                created.into_iter().try_for_each(|request| show(context, request))
+                for request in created {
+                    show(context, request)?;
+                }
+                Ok(())
             }
         })
     }

@@ -18,7 +18,8 @@ pub const HEADINGS: &[&str] =
 
 #[derive(Serialize)]
 pub struct RequestView {
-    /// With targets' ids in place of their references, while those are still kept.
+    /// The logged state, with each target's plain id in place of its keyed reference if the ledger
+    /// still has the id.
     #[serde(flatten)]
     pub state: RequestState,
     stored_key: String,

@@ -22,7 +22,7 @@ where
     PossibleValuesParser::new(T::VARIANTS.iter().map(|&value| value.into())).try_map(|name| name.parse::<T>())
 }
 
-/// Keeps an unset shell variable from passing for "no filter".
+/// Rejects a blank argument, so that an unset shell variable is not taken to mean "no filter".
 pub fn not_blank(text: &str) -> Result<String, &'static str> {
     if unpadded(text).is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
 }
@@ -38,8 +38,9 @@ pub struct FromFile {
 }
 
 impl FromFile {
-    /// The file's ids, or else those that were typed. With none, or an empty one, fails as `kind`.
-    pub fn or_typed(&self, typed: impl IntoIterator<Item = String>, exact: bool, kind: Kind) -> Result<Vec<ListedId>> {
+    /// Returns the ids in `--from-file`, or the `typed` ids if no file was given. Fails with an
+    /// error of `kind` if there is no id, or if an id is empty.
+    pub fn read_ids(&self, typed: impl IntoIterator<Item = String>, exact: bool, kind: Kind) -> Result<Vec<ListedId>> {
         let ids = match &self.from_file {
             Some(path) => id_list::read(path, self.column.as_deref(), exact)?,
             None => typed.into_iter().map(|id| ListedId { id, line: None, padded: BTreeSet::new() }).collect(),
@@ -52,18 +53,19 @@ impl FromFile {
     }
 }
 
-/// A file that one of our commands printed: its text or, if that was JSON, the member `name`.
-pub fn printed_file(path: &Path, name: &str) -> Result<String> {
+/// Reads a file that holds the saved output of a forgetctl command. Returns the member `name` if
+/// the output is JSON, and otherwise the whole text.
+pub fn read_saved_output(path: &Path, name: &str) -> Result<String> {
     let text = input::read_text(path, MIB)?;
     let member =
         serde_json::from_str::<Value>(&text).ok().and_then(|document| Some(document[name].as_str()?.to_owned()));
     Ok(member.unwrap_or(text).trim().to_owned())
 }
 
-/// The key itself, or a file that holds it.
+/// Parses `--verifier-key`, which is either the key itself or the path of a file that holds it.
 pub fn verifier_key(argument: &str) -> Result<VerifierKey> {
     let path = Path::new(argument);
-    let text = if path.exists() { printed_file(path, "verifier_key")? } else { argument.trim().to_owned() };
+    let text = if path.exists() { read_saved_output(path, "verifier_key")? } else { argument.trim().to_owned() };
     let malformed = |form| {
         Kind::InvalidInput
             .because(format!("--verifier-key is neither a key nor a file that holds one: {form}"))

@@ -1,4 +1,4 @@
-//! Showing the plan and asking, before what cannot be undone.
+//! Shows the plan and asks for confirmation before an erasure that cannot be undone.
 
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write, stderr, stdin};
@@ -30,8 +30,9 @@ pub struct Confirm {
 }
 
 impl Confirm {
-    /// For what can be undone, and so needs no question.
-    pub fn unasked(&self) -> Run {
+    /// Returns the settings of the run without asking for confirmation, which an action that can be
+    /// undone does not need.
+    pub fn without_asking(&self) -> Run {
         let extent = match self {
             Self { dry_run: true, .. } => Extent::DryRun,
             Self { defer_scrub: true, .. } => Extent::DeferScrub,
@@ -40,10 +41,12 @@ impl Confirm {
         Run { extent, require_full: self.require_full }
     }
 
-    /// No lock is held while the question waits, so the erasure is planned again after it.
+    /// Shows the dry run that `preview` makes, asks for confirmation, and returns the settings of
+    /// the real run. No lock is held while waiting for the answer, so the caller must plan the
+    /// erasure again.
     pub fn ask(&self, writer: &Writer, preview: impl FnOnce(Run) -> Result<Outcome>) -> Result<Run> {
         if self.yes || self.dry_run {
-            return Ok(self.unasked());
+            return Ok(self.without_asking());
         }
         if !stdin().is_terminal() || !stderr().is_terminal() {
             bail!(
@@ -52,9 +55,9 @@ impl Confirm {
                     .hint("pass --yes, or look first with --dry-run")
             );
         }
-        let plan = preview(Run { extent: Extent::DryRun, ..self.unasked() })?;
+        let plan = preview(Run { extent: Extent::DryRun, ..self.without_asking() })?;
         if plan.receipts.is_empty() {
-            return Ok(self.unasked());
+            return Ok(self.without_asking());
         }
         writeln!(stderr(), "{}", receipts::preview(&plan.receipts))?;
         let failing = plan.store_errors.iter().map(StoreError::foreseen).collect();
@@ -63,11 +66,12 @@ impl Confirm {
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;
         ensure!(["y", "yes"].contains(&&*answer.trim().to_lowercase()), Kind::Declined.because("nothing was changed"));
-        Ok(self.unasked())
+        Ok(self.without_asking())
     }
 }
 
-/// Data that may be the same person's, and that the plan leaves.
+/// Returns a warning for each erased id that also has data in a project which the plan leaves
+/// alone.
 fn in_other_projects(writer: &Writer, plan: &Outcome) -> Result<Vec<String>> {
     let planned: BTreeSet<(&str, &str)> = plan
         .receipts

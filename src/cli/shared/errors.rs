@@ -13,14 +13,15 @@ struct Document<'a> {
     error: &'a Failure,
 }
 
-/// Read from the raw arguments, since an error may be that they do not parse.
+/// Whether errors are to be printed as JSON. Reads the raw arguments, because the error may be that
+/// they do not parse.
 pub fn wants_json() -> bool {
     let is_on = |value: String| !["", "0", "n", "no", "f", "false", "off"].contains(&value.to_lowercase().as_str());
     std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json")
         || std::env::var("FORGETCTL_JSON").is_ok_and(is_on)
 }
 
-/// Returns the exit status.
+/// Prints the failure, and returns its exit status.
 pub fn report(failure: &Failure) -> u8 {
     let text = if wants_json() {
         serde_json::to_string(&Document { error: failure }).unwrap_or_default()
@@ -36,7 +37,8 @@ pub fn report(failure: &Failure) -> u8 {
     failure.kind.exit_status()
 }
 
-/// Ending at once is safe: every change is a transaction.
+/// Makes Ctrl-C print an error and exit at once. That is safe because every change is a
+/// transaction.
 pub fn report_interruptions() -> Result<()> {
     Ok(ctrlc::set_handler(|| {
         let failure = Kind::Interrupted

@@ -17,7 +17,7 @@ use crate::subjects::placement::Within;
 
 pub const DEFAULT_LEDGER: &str = "ledger.db";
 
-/// SQLite counts a wait in milliseconds, in 32 bits.
+/// The longest wait in seconds. SQLite stores a wait as a 32-bit number of milliseconds.
 const LONGEST_WAIT: f64 = 1_000_000.0;
 
 #[derive(clap::Args)]
@@ -77,9 +77,11 @@ impl Globals {
         );
         let key = key_file.unwrap_or_else(|| beside(&ledger, ".key"));
         let audit_log = audit_log.unwrap_or_else(|| beside(&ledger, ".audit.jsonl"));
-        let [first, second, third] =
-            [&ledger, &key, &audit_log].map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok());
-        let are_distinct = first != second && second != third && first != third;
+        let resolved = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let ledger_path = resolved(&ledger);
+        let key_path = resolved(&key);
+        let audit_log_path = resolved(&audit_log);
+        let are_distinct = ledger_path != key_path && key_path != audit_log_path && ledger_path != audit_log_path;
         ensure!(
             are_distinct,
             Kind::Usage.because("the ledger, the key and the audit log must be three different files")
@@ -98,19 +100,27 @@ impl Context {
     }
 
     pub fn actor(&self) -> String {
-        let user = Uid::effective();
-        self.actor.clone().or_else(|| Some(User::from_uid(user).ok()??.name)).unwrap_or_else(|| format!("uid {user}"))
+        if let Some(actor) = &self.actor {
+            return actor.clone();
+        }
+        let uid = Uid::effective();
+        match User::from_uid(uid) {
+            Ok(Some(user)) => user.name,
+            _ => format!("uid {uid}"),
+        }
     }
 
     pub fn ledger(&self) -> Result<Ledger> {
         Ledger::open(&self.location)
     }
 
-    /// For showing records, which a restored backup may not do before its replay.
+    /// Opens the ledger in order to show records. Refuses a restored backup until `log replay` has
+    /// run, because it may hold records that were erased since.
     pub fn current_ledger(&self) -> Result<Ledger> {
         audit::open_current(&self.location)
     }
 
+    /// Runs `command` with the ledger open for writing, then fails if the audit log could not be brought up to date.
     pub fn with_writer(&self, command: impl FnOnce(&Writer) -> Result<()>) -> Result<()> {
         let writer = Writer::open(&self.location, &self.actor())?;
         command(&writer)?;

@@ -1,4 +1,5 @@
-//! Listings. Their JSON is written item by item, so that a long one takes no memory.
+//! The output of the `list` commands. JSON is streamed item by item, so its memory use does not
+//! grow with the list.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 

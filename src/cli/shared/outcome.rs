@@ -1,4 +1,5 @@
-//! Shows all the receipts of a call. They may be too many to hold, so they are read a page at a time.
+//! Shows all the receipts of a command. They may not fit in memory, so they are read a page at a
+//! time.
 
 use std::collections::HashSet;
 
@@ -19,11 +20,11 @@ pub struct Receipts<'a> {
 }
 
 #[derive(Serialize)]
-struct Document<'a, Rest> {
+struct Document<'a, ExtraFields> {
     receipts: Receipts<'a>,
     count: usize,
     #[serde(flatten)]
-    rest: Rest,
+    extra_fields: ExtraFields,
 }
 
 impl Receipts<'_> {
@@ -41,11 +42,18 @@ impl Receipts<'_> {
         Ok(warnings)
     }
 
-    /// `rest` is what else the JSON has, and `heading` what people see first.
-    pub fn show(self, context: &Context, rest: impl Serialize, heading: &str, warnings: &[String]) -> Result<()> {
+    /// Prints the receipts. With `--json`, the fields of `extra_fields` are added to the document.
+    /// Without it, `heading` is printed first.
+    pub fn show(
+        self,
+        context: &Context,
+        extra_fields: impl Serialize,
+        heading: &str,
+        warnings: &[String],
+    ) -> Result<()> {
         if context.json {
             return context.show(
-                &Document { receipts: self, count: self.outcome.count(), rest },
+                &Document { receipts: self, count: self.outcome.count(), extra_fields },
                 warnings,
                 String::new,
             );

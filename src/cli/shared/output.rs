@@ -24,7 +24,8 @@ pub const ERROR: Style = AnsiColor::Red.on_default();
 pub const HINT: Style = Style::new().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default();
 
-/// For standard error.
+/// Styles a label for standard error. The label stays plain if that is not a terminal, or if
+/// `NO_COLOR` is set.
 pub fn label(style: Style, text: &str) -> String {
     if colour_is_wanted() && stderr().is_terminal() { format!("{style}{text}{style:#}") } else { text.to_owned() }
 }
@@ -33,6 +34,7 @@ pub fn buffered() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(1 << 16, stdout().lock())
 }
 
+/// Turns a failed write to standard output into an error which says that only the output was lost.
 pub fn written(outcome: io::Result<()>) -> Result<()> {
     Ok(outcome.map_err(|cause| {
         Kind::Io
@@ -46,8 +48,9 @@ pub fn print(text: &str) -> Result<()> {
     if text.is_empty() { Ok(()) } else { written(stdout().write_all(format!("{text}\n").as_bytes())) }
 }
 
-/// Escapes `text`. On a terminal, which has a `width`, it breaks between words and never in an id.
-fn fitted(width: Option<u16>, label: &str, text: &str, indent: usize) -> String {
+/// Escapes `text` and puts `label` before it. Given a terminal's `width`, wraps the result between
+/// words, never inside an id.
+fn wrapped(width: Option<u16>, label: &str, text: &str, indent: usize) -> String {
     let text = escape(text);
     let indent = " ".repeat(indent);
     let Some(width) = width else { return format!("{label}{text}") };
@@ -55,9 +58,9 @@ fn fitted(width: Option<u16>, label: &str, text: &str, indent: usize) -> String 
     textwrap::fill(&text, options.initial_indent(label).subsequent_indent(&indent))
 }
 
-/// A line for standard error.
+/// Formats a labelled message for standard error.
 pub fn notice(label: &str, text: &str) -> String {
-    fitted(Table::new().use_stderr().width(), &format!("{label} "), text, 2)
+    wrapped(Table::new().use_stderr().width(), &format!("{label} "), text, 2)
 }
 
 pub fn warn(warnings: &[String]) {
@@ -66,13 +69,14 @@ pub fn warn(warnings: &[String]) {
     }
 }
 
-/// Text for a person at a terminal, which would be noise in a cron job's mail.
-pub fn if_watched(text: &str) -> String {
+/// Returns `text` if standard output is a terminal, and otherwise an empty string. This keeps
+/// routine messages out of a cron job's mail.
+pub fn if_terminal(text: &str) -> String {
     if stdout().is_terminal() { text.to_owned() } else { String::new() }
 }
 
 #[derive(Serialize)]
-struct Warned<'a, T> {
+struct WithWarnings<'a, T> {
     #[serde(flatten)]
     document: &'a T,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -80,25 +84,27 @@ struct Warned<'a, T> {
 }
 
 impl Context {
-    /// With `--json` the warnings go into the document, so that standard error holds only errors.
+    /// Prints `document` with `--json`, and otherwise the text that `render_text` returns. With
+    /// `--json` the warnings go into the document, so that standard error holds only errors.
     pub fn show<T: Serialize>(
         &self,
         document: &T,
         warnings: &[String],
-        for_people: impl FnOnce() -> String,
+        render_text: impl FnOnce() -> String,
     ) -> Result<()> {
         if !self.json {
-            let printed = print(&for_people());
+            let printed = print(&render_text());
             warn(warnings);
             return printed;
         }
         let mut out = buffered();
-        let serialized = serde_json::to_writer_pretty(&mut out, &Warned { document, warnings });
+        let serialized = serde_json::to_writer_pretty(&mut out, &WithWarnings { document, warnings });
         written(serialized.map_err(io::Error::from).and_then(|()| writeln!(out)).and_then(|()| out.flush()))
     }
 }
 
-/// A failure outranks an output that could not be written: a closed pipe must not hide it.
+/// Returns a command's result. Its own `failure` takes priority over an error in writing the
+/// output, so that a closed pipe cannot hide a failed erasure.
 pub fn ending(shown: Result<()>, failure: Option<Failure>) -> Result<()> {
     failure.map_or(shown, |failure| Err(failure.into()))
 }
@@ -106,7 +112,7 @@ pub fn ending(shown: Result<()>, failure: Option<Failure>) -> Result<()> {
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-    let emphasis = Vec::from_iter(colour_is_wanted().then_some(Attribute::Bold));
+    let emphasis = if colour_is_wanted() { vec![Attribute::Bold] } else { Vec::new() };
     table.set_header(headings.iter().map(|heading| Cell::new(heading).add_attributes(emphasis.clone())));
     table.add_rows(rows.into_iter().map(|row| Vec::from_iter(row.iter().map(|cell| escape(cell)))));
     let is_id_first = table.column_max_content_widths().first().is_some_and(|&width| width <= UNBROKEN_WIDTH);
@@ -119,22 +125,22 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
     table.trim_fmt()
 }
 
-/// A heading over labelled values. Empty values are left out.
+/// Renders a heading with labelled values below it. Empty values are left out.
 pub fn fields<'a>(heading: &str, fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let fields: Vec<_> = fields.into_iter().filter(|(_, value)| !value.is_empty()).collect();
     let width = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
     let columns = Table::new().width();
-    let lines = fields.iter().map(|(label, value)| fitted(columns, &format!("  {label:width$}  "), value, width + 4));
+    let lines = fields.iter().map(|(label, value)| wrapped(columns, &format!("  {label:width$}  "), value, width + 4));
     lines.fold(escape(heading), |text, line| text + "\n" + &line)
 }
 
-/// The beginning of a request's or a receipt's id, which commands accept in its place.
+/// Returns a prefix of a request's or a receipt's id. Commands accept it in place of the full id.
 pub fn short(id: &str) -> String {
     id.chars().take(8).collect()
 }
 
-pub fn clipped(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+pub fn clipped(text: &str, max_characters: usize) -> String {
+    match text.char_indices().nth(max_characters) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }

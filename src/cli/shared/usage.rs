@@ -1,4 +1,4 @@
-//! Command lines that do not parse, as errors of our own types.
+//! Turns clap's parse errors into forgetctl's typed errors.
 
 use std::error::Error as _;
 use std::io::{Write, stderr};
@@ -12,7 +12,8 @@ use super::output;
 use super::version::version;
 use crate::base::error::{Failure, Kind};
 
-/// Prints what clap has to say if that is help or the version, and otherwise gives it a type.
+/// Prints the help or the version, which clap also reports as errors. Returns any other error as a
+/// `Failure`.
 pub fn explain(error: &Error, command: Command) -> Result<()> {
     match error.kind() {
         ErrorKind::DisplayVersion => return output::print(&version()),
@@ -28,12 +29,13 @@ pub fn explain(error: &Error, command: Command) -> Result<()> {
     bail!(Failure { field: field(error), ..failure })
 }
 
-/// One piece of the error's context, or nothing.
+/// Returns one piece of the error's context, or an empty string if clap did not supply it.
 fn context(error: &Error, kind: ContextKind) -> String {
     error.get(kind).map(ToString::to_string).unwrap_or_default()
 }
 
-/// The first argument at fault: `from_file` for `--from-file <FILE>`.
+/// Returns the error's `field`: the first invalid argument, such as `from_file` for `--from-file
+/// <FILE>`.
 fn field(error: &Error) -> Option<String> {
     let argument = context(error, ContextKind::InvalidArg);
     let name = argument.split([' ', ',', '|']).next()?.trim_matches(['-', '<', '>', '[', ']', '.']);
@@ -61,9 +63,10 @@ fn kind(error: &Error, path: &[&str]) -> Kind {
 }
 
 fn problem(error: &Error) -> String {
-    let [argument, value, prior, command] =
-        [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::PriorArg, ContextKind::InvalidSubcommand]
-            .map(|kind| context(error, kind));
+    let argument = context(error, ContextKind::InvalidArg);
+    let value = context(error, ContextKind::InvalidValue);
+    let prior = context(error, ContextKind::PriorArg);
+    let command = context(error, ContextKind::InvalidSubcommand);
     match error.kind() {
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand => {
             "a command is required".to_owned()

@@ -5,7 +5,7 @@ use crate::erasure::Outcome;
 use crate::erasure::receipt::view::ReceiptView;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 
-/// Each flag says that it is so for some receipt.
+/// A summary of a command's receipts. A flag is set if it is true of at least one receipt.
 #[derive(Default)]
 pub struct Verdict {
     is_dry_run: bool,
@@ -15,13 +15,14 @@ pub struct Verdict {
     is_partial: bool,
     leaves_more_than_kept: bool,
     is_uncounted: bool,
-    has_lookalikes: bool,
+    has_other_spellings: bool,
     skips_held: bool,
     is_pending: bool,
     is_limited: bool,
     next: Vec<String>,
 }
 
+/// Adds `views` to the verdict and renders it. A single, scrubbed receipt also gets the command that shows its proof.
 pub fn of(mut verdict: Verdict, views: &[ReceiptView]) -> String {
     views.iter().for_each(|view| verdict.add(view));
     if let [view] = views
@@ -33,7 +34,7 @@ pub fn of(mut verdict: Verdict, views: &[ReceiptView]) -> String {
 }
 
 impl Verdict {
-    /// A line that `--skip-held` left out is on no receipt.
+    /// Starts a verdict with what no receipt records: the lines that `--skip-held` left out.
     pub fn before_receipts(outcome: &Outcome) -> Self {
         Self { skips_held: !outcome.skipped_held.is_empty(), ..Self::default() }
     }
@@ -48,7 +49,7 @@ impl Verdict {
         self.is_partial |= detail.coverage == Some(Coverage::Partial);
         self.leaves_more_than_kept |= detail.coverage == Some(Coverage::Partial) && !detail.leaves_only_kept_rows();
         self.is_uncounted |= detail.coverage.is_none();
-        self.has_lookalikes |= detail.other_spellings > 0;
+        self.has_other_spellings |= detail.other_spellings > 0;
         self.is_pending |= view.scrub == ScrubState::Pending;
         self.is_limited |= matches!(view.scrub, ScrubState::Limited | ScrubState::Unknown(_));
         for step in view.leftovers.iter().filter_map(|leftover| leftover.next.as_ref()) {
@@ -62,10 +63,14 @@ impl Verdict {
         match self {
             Self { skips_held: true, .. } => "some data was left",
             Self {
-                is_partial: true, leaves_more_than_kept: false, has_lookalikes: false, is_limited: false, ..
+                is_partial: true,
+                leaves_more_than_kept: false,
+                has_other_spellings: false,
+                is_limited: false,
+                ..
             } => "only rows that a map keeps were left",
             Self { is_partial: true, .. } => "some data was left",
-            Self { has_lookalikes: true, .. } => "data under another spelling was left",
+            Self { has_other_spellings: true, .. } => "data under another spelling was left",
             Self { is_uncounted: true, .. } => "what was left is not all counted",
             Self { is_limited: true, .. } => "no row was left, but some bytes are out of reach",
             Self { is_pending: true, .. } => "no row was left",
@@ -77,7 +82,7 @@ impl Verdict {
         let left = self.what_was_left();
         let (verdict, first_step) = if self.is_dry_run {
             let would_leave =
-                if self.is_partial || self.has_lookalikes || self.skips_held { "some data" } else { "nothing" };
+                if self.is_partial || self.has_other_spellings || self.skips_held { "some data" } else { "nothing" };
             (format!("Dry run: nothing was changed. The real run would leave {would_leave}."), None)
         } else if self.is_unfinished {
             ("Not finished: a store may still hold rows.".to_owned(), Some("forgetctl check  # says what to run again"))
@@ -90,7 +95,9 @@ impl Verdict {
         } else {
             (format!("Nothing was found to erase; {left}."), None)
         };
+        let steps = first_step.map(str::to_owned).into_iter().chain(self.next.clone());
+        // Only the first step is labelled.
         let labels = std::iter::once("Next").chain(std::iter::repeat(""));
-        output::fields(&verdict, labels.zip(first_step.map(str::to_owned).into_iter().chain(self.next.clone())))
+        output::fields(&verdict, labels.zip(steps))
     }
 }

@@ -60,9 +60,12 @@ impl Action {
             Self::Prune { name, confirm } => context.with_writer(|writer| {
                 let prune = |run| prune::prune(writer, &name, run);
                 let outcome = prune(confirm.ask(writer, prune)?)?;
-                let shown = outcome.receipts.first().map_or(Ok(()), |receipt| {
-                    context.show(receipt, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))
-                });
+                let shown = match outcome.receipts.first() {
+                    Some(receipt) => {
+                        context.show(receipt, &receipts::warnings(&outcome), || receipts::render(&outcome.receipts))
+                    }
+                    None => Ok(()),
+                };
                 output::ending(shown, outcome.shortfall)
             }),
             Self::Remove { name } => context.with_writer(|writer| {

@@ -1,4 +1,4 @@
-//! What is held on a person, for people.
+//! The text output of `subject show`: everything that is stored about one person.
 
 use crate::base::text::{quoted, quoted_list};
 use crate::cli::shared::output::{self, clipped, short};
@@ -13,29 +13,36 @@ pub fn aliases(aliases: &[Alias]) -> impl Iterator<Item = (&'static str, String)
     aliases.iter().map(|alias| ("Alias", format!("{} ({})", quoted(&alias.id), alias.source)))
 }
 
-pub fn doubt(subject: &str, doubt: &str) -> String {
-    format!("it is not clear who {} is: {doubt}", quoted(subject))
+pub fn ambiguity_warning(subject: &str, reason: &str) -> String {
+    format!("it is not clear who {} is: {reason}", quoted(subject))
 }
 
 pub fn warnings(dossier: &Dossier) -> Vec<String> {
-    let ambiguous =
-        dossier.ambiguous.iter().map(|why| doubt(&dossier.subject_id, why) + "; only this id's data is shown");
-    let others = &dossier.other_spellings;
-    ambiguous.chain((!others.is_empty()).then(|| format!("there is also data under {}", quoted_list(others)))).collect()
+    let mut warnings = Vec::new();
+    if let Some(reason) = &dossier.ambiguous {
+        warnings.push(ambiguity_warning(&dossier.subject_id, reason) + "; only this id's data is shown");
+    }
+    if !dossier.other_spellings.is_empty() {
+        warnings.push(format!("there is also data under {}", quoted_list(&dossier.other_spellings)));
+    }
+    warnings
 }
 
 fn store(InStore { name, rows, rows_shared, error }: &InStore) -> (&'static str, String) {
     let own = rows.iter().map(|(table, count)| format!("{count} in {table}"));
     let shared = rows_shared.iter().map(|(table, count)| format!("{count} shared in {table}"));
-    let counts = match Vec::from_iter(own.chain(shared)).join(", ") {
-        _ if error.is_some() => "not read".to_owned(),
-        none if none.is_empty() => "no rows".to_owned(),
-        counts => counts,
+    let counts = Vec::from_iter(own.chain(shared));
+    let counts = if error.is_some() {
+        "not read".to_owned()
+    } else if counts.is_empty() {
+        "no rows".to_owned()
+    } else {
+        counts.join(", ")
     };
     ("Store", format!("{name}: {counts}"))
 }
 
-pub fn of(dossier: &Dossier) -> String {
+pub fn render(dossier: &Dossier) -> String {
     let Dossier { counts, holds, requests, .. } = dossier;
     let records = receipts::counters(Counters {
         facts_deleted: counts.facts,
@@ -65,7 +72,7 @@ pub fn of(dossier: &Dossier) -> String {
     }
 }
 
-/// No table, since that would wrap an id that is to be copied.
+/// Renders one record. A table would wrap the id, which the user needs to copy.
 fn entry(Entry { keyspace, id, time, text, .. }: &Entry) -> String {
     let name = format!("{keyspace}  {}", id.as_deref().unwrap_or("(no request names these rows)"));
     let day = time.map_or("undated".to_owned(), |time| time.day());

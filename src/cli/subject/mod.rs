@@ -98,7 +98,7 @@ impl Action {
                 let key = ledger.key(&context.location.key)?;
                 let dossier = inventory::dossier(&ledger, &key, project, &id.subject, exact, records)?;
                 let errors = Vec::from_iter(dossier.stores.iter().filter_map(|store| store.error.clone()));
-                let shown = context.show(&dossier, &card::warnings(&dossier), || card::of(&dossier));
+                let shown = context.show(&dossier, &card::warnings(&dossier), || card::render(&dossier));
                 output::ending(shown, (!errors.is_empty()).then(|| Kind::StoreFailed.because(errors.join("\n"))))
             }
             Self::Link { ids, exact } => {
@@ -119,21 +119,27 @@ impl Action {
 fn list(context: &Context, limit: Limit) -> Result<()> {
     let (subjects, warnings) = inventory::subjects(&context.current_ledger()?, context.project())?;
     let has_stores = subjects.iter().any(|subject| !subject.stores.is_empty());
-    let headings = &HEADINGS[..HEADINGS.len() - usize::from(!has_stores)];
+    // The last column, STORES, is shown only if a subject has rows in a store.
+    let headings = if has_stores { HEADINGS } else { &HEADINGS[..HEADINGS.len() - 1] };
     let mut listing = Listing::new(context, "subjects", headings, limit);
     listing.warnings = warnings;
     listing.of(subjects, |subject| {
         let Counts { facts, events, conflict_sets, context_traces } = subject.counts;
-        let counts = [facts, events, conflict_sets, context_traces].map(|count| count.to_string());
-        let stores = has_stores.then(|| Vec::from_iter(subject.stores.iter().cloned()).join(", "));
-        [subject.subject_id.clone(), subject.project_id.clone()].into_iter().chain(counts).chain(stores).collect()
+        let mut row = vec![subject.subject_id.clone(), subject.project_id.clone()];
+        row.extend([facts, events, conflict_sets, context_traces].map(|count| count.to_string()));
+        if has_stores {
+            row.push(Vec::from_iter(subject.stores.iter().cloned()).join(", "));
+        }
+        row
     })
 }
 
 fn show(context: &Context, ids: &Ids, Linked { project, person, without_data }: Linked) -> Result<()> {
     let subject = &ids.id.subject;
     let mut warnings = Vec::from_iter(without_data.iter().map(|id| format!("nothing is stored under {}", quoted(id))));
-    warnings.extend(person.doubt.iter().map(|doubt| card::doubt(subject, doubt)));
+    if let Some(reason) = &person.doubt {
+        warnings.push(card::ambiguity_warning(subject, reason));
+    }
     context.show(&Person { subject_id: subject, project_id: &project, aliases: &person.aliases }, &warnings, || {
         let has = if person.aliases.is_empty() { " has no other id" } else { "" };
         output::fields(&format!("{} in {}{has}", quoted(subject), quoted(&project)), card::aliases(&person.aliases))

@@ -1,4 +1,4 @@
-//! Takes a deleted subject's ids out of the tool's own tables.
+//! Removes a deleted subject's ids from the ledger's requests, holds and links.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,7 +12,7 @@ use crate::sqlite_file::Query;
 
 pub fn anonymize<'a>(db: &Connection, orders: impl Iterator<Item = &'a Order>) -> Result<()> {
     let mut by_project: BTreeMap<&str, HashMap<&str, &str>> = BTreeMap::new();
-    // Someone who has come back may have made new requests since.
+    // Skip subjects who came back after their erasure: they may have made new requests since.
     for order in orders.filter(|order| order.deletes_subjects() && order.returned().is_none()) {
         for (reference, id) in order.targets.iter().flat_map(Target::names) {
             let reference = reference.as_str();

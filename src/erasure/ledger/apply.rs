@@ -18,13 +18,14 @@ use crate::ledger::{erased, projects, requests};
 use crate::proof::receipt::{Mode, Scope};
 use crate::sqlite_file::{Query, identifier, readable, scrub};
 
-/// Few enough that their pages are still in the cache.
+/// How many rows to delete before tidying their pages: few enough that the pages are still in the
+/// cache.
 const ROWS_PER_TIDYING: usize = 256;
 
 pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
     let db = change.db;
     let mut to_delete = Vec::new();
-    let hollowing = hollowing_statement(db)?;
+    let tombstone_sql = tombstone_statement(db)?;
     for plan in plans {
         let order = &plan.order;
         let at = plan.effective_at();
@@ -39,7 +40,7 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
                     rows.iter().try_for_each(|&rowid| disable(db, rowid, keyspace.scope(), at))?
                 }
                 (Mode::Delete, Table::Facts, Keyspace::Records(_)) => {
-                    rows.iter().try_for_each(|&rowid| hollow_out(db, rowid, at, &hollowing))?
+                    rows.iter().try_for_each(|&rowid| make_tombstone(db, rowid, at, &tombstone_sql))?
                 }
                 (Mode::Delete, ..) => to_delete.push((table, rows)),
             }
@@ -49,7 +50,8 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
         }
         match (&order.keyspace, &order.origin) {
             (Keyspace::Requests, _) => order.ids().try_for_each(|(_, id)| requests::blank(db, id))?,
-            // The backup may predate a record that was erased, and an import could bring it back.
+            // The restored backup may be older than the erased record. Note the record as erased
+            // even so, or an import could bring it back.
             (Keyspace::Records(table), Origin::Replay { .. }) if order.mode == Mode::Delete => {
                 erased::note_records(
                     db,
@@ -60,16 +62,14 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
         }
     }
     for &table in Table::VARIANTS {
-        delete(
-            db,
-            table,
-            to_delete.iter().filter(|(of, _)| *of == table).flat_map(|(_, rows)| rows.iter().copied()).collect(),
-        )?;
+        let of_this_table = to_delete.iter().filter(|(other, _)| *other == table);
+        let rowids = of_this_table.flat_map(|(_, rows)| rows.iter().copied()).collect();
+        delete(db, table, rowids)?;
     }
     Ok(())
 }
 
-/// In file order across the whole batch, so that each page is fetched and written once.
+/// Deletes the whole batch's rows in rowid order, so that each page is read and written once.
 fn delete(db: &Connection, table: Table, mut rowids: Vec<i64>) -> Result<()> {
     if rowids.is_empty() {
         return Ok(());
@@ -90,8 +90,9 @@ fn disable(db: &Connection, rowid: i64, by: Scope, at: Timestamp) -> Result<()> 
     require_changed(Table::Facts, db.run(sql, params![rowid, by, at])?)
 }
 
-/// Columns that an application added go back to their defaults.
-fn hollowing_statement(db: &Connection) -> Result<String> {
+/// Returns the UPDATE that turns a fact into a tombstone. Columns that an application added are
+/// reset to their defaults.
+fn tombstone_statement(db: &Connection) -> Result<String> {
     let sql = "SELECT name, coalesce(dflt_value, 'NULL') FROM pragma_table_info('facts') WHERE cid >= ?1";
     let added = db.rows(sql, [Table::Facts.columns().len()], |row| <(String, String)>::try_from(row))?;
     let resets: String = added.iter().map(|(name, default)| format!(", {} = {default}", identifier(name))).collect();
@@ -104,20 +105,25 @@ fn hollowing_statement(db: &Connection) -> Result<String> {
     ))
 }
 
-/// Keeps a fact's ids, status and times, and of those only what really is an id or a time.
-fn hollow_out(db: &Connection, rowid: i64, at: Timestamp, sql: &str) -> Result<()> {
-    let (times, [supersedes, sources]) = RecordReader::new(db, Table::Facts)?.with(rowid, |fact| {
-        let uuids = |column| {
-            Vec::from_iter(
-                ids_in(&readable(fact.field(column))).filter(|id| uuid::Uuid::try_parse(id).is_ok()).map(str::to_owned),
-            )
+/// Turns a fact into a tombstone, which keeps only its ids, status and times. Values in those
+/// columns that do not parse as an id or a time are dropped, since they could hold personal data.
+fn make_tombstone(db: &Connection, rowid: i64, at: Timestamp, sql: &str) -> Result<()> {
+    let mut facts = RecordReader::new(db, Table::Facts)?;
+    let (valid_from, valid_to, recorded_from, supersedes, sources) = facts.with(rowid, |fact| {
+        let uuids = |column| -> Vec<String> {
+            let text = readable(fact.field(column));
+            ids_in(&text).filter(|id| uuid::Uuid::try_parse(id).is_ok()).map(str::to_owned).collect()
         };
         Ok((
-            ["valid_from", "valid_to", "recorded_from"].map(|column| fact.time(column)),
-            ["supersedes_id", "source_event_ids"].map(uuids),
+            fact.time("valid_from"),
+            fact.time("valid_to"),
+            fact.time("recorded_from"),
+            uuids("supersedes_id"),
+            uuids("source_event_ids"),
         ))
     })?;
-    let values = params![rowid, at, times[0], times[1], times[2], supersedes.first(), serde_json::to_string(&sources)?];
+    let sources = serde_json::to_string(&sources)?;
+    let values = params![rowid, at, valid_from, valid_to, recorded_from, supersedes.first(), sources];
     require_changed(Table::Facts, db.run(sql, values)?)
 }
 

@@ -12,8 +12,8 @@ use crate::ledger::tables::{FactStatus, Table};
 use crate::proof::receipt::Scope;
 use crate::sqlite_file::{Query, readable};
 
-/// Returns how many facts went back to the status that they had. A subject's are those that were
-/// disabled with it, not those that were disabled on their own.
+/// Restores the previous status of disabled facts, and returns how many changed. For a subject,
+/// facts that were disabled individually stay disabled.
 pub fn enable(db: &Connection, project: &str, scope: Scope, id: &str, at: Timestamp) -> Result<u64> {
     let mut facts = RecordReader::new(db, Table::Facts)?;
     let rowids =

@@ -1,4 +1,5 @@
-//! Deleted subjects in the free text of requests and holds that are about someone else.
+//! Removes deleted subjects' ids from the free text of requests and holds that are about someone
+//! else.
 
 use std::collections::HashMap;
 
@@ -12,13 +13,14 @@ use crate::ledger::records;
 use crate::ledger::requests::{self, ANONYMOUS, Note};
 use crate::sqlite_file::Query;
 
-/// Blanks the requests that the subjects made, and elsewhere puts their references in place of
-/// those ids that can mean nothing else. `references` is keyed by the subjects' ids.
+/// Blanks the requests that the deleted subjects made. In other free text, replaces each id with
+/// the subject's reference, unless the id could be an ordinary word or number. `references` maps
+/// ids to references.
 pub fn remove(db: &Connection, project: &str, references: &HashMap<&str, &str>) -> Result<()> {
-    let deleted = Deleted::new(db, project, references)?;
+    let deleted = DeletedSubjects::new(db, project, references)?;
     let requesters = "SELECT id, requester FROM erasure_requests WHERE project_id = ?1 AND requester NOT IN ('', ?2)";
     for (id, requester) in db.rows(requesters, [project, ANONYMOUS], |row| <(String, String)>::try_from(row))? {
-        if deleted.include(&requester)? {
+        if deleted.include_requester(&requester)? {
             requests::blank(db, &id)?;
         }
     }
@@ -36,7 +38,7 @@ pub fn remove(db: &Connection, project: &str, references: &HashMap<&str, &str>) 
 }
 
 /// The deleted subjects of one project.
-struct Deleted<'a> {
+struct DeletedSubjects<'a> {
     db: &'a Connection,
     project: &'a str,
     references: &'a HashMap<&'a str, &'a str>,
@@ -44,7 +46,7 @@ struct Deleted<'a> {
     unmistakable: AhoCorasick,
 }
 
-impl<'a> Deleted<'a> {
+impl<'a> DeletedSubjects<'a> {
     fn new(db: &'a Connection, project: &'a str, references: &'a HashMap<&'a str, &'a str>) -> Result<Self> {
         let by_fold = references.iter().map(|(id, &reference)| (fold(id), reference)).collect();
         let ids = references.keys().filter(|id| is_unmistakable(id));
@@ -52,7 +54,8 @@ impl<'a> Deleted<'a> {
         Ok(Self { db, project, references, by_fold, unmistakable })
     }
 
-    /// A near spelling counts too, unless it is another subject's id.
+    /// Returns the reference of the deleted subject that `spelling` names. A similar spelling
+    /// matches too, unless it is another subject's id.
     fn reference(&self, spelling: &str) -> Result<Option<&'a str>> {
         if let Some(reference) = self.references.get(spelling) {
             return Ok(Some(reference));
@@ -63,8 +66,9 @@ impl<'a> Deleted<'a> {
         }
     }
 
-    /// A requester may be written as an id, or as in `Ann <ann@example.com>`.
-    fn include(&self, requester: &str) -> Result<bool> {
+    /// Whether the requester is a deleted subject. A requester may be written as an id, or as in
+    /// `Ann <ann@example.com>`.
+    fn include_requester(&self, requester: &str) -> Result<bool> {
         Ok(self.reference(requester)?.is_some() || self.replaced_in(requester)? != requester)
     }
 
@@ -72,7 +76,8 @@ impl<'a> Deleted<'a> {
         let mut cleaned = String::new();
         let mut copied = 0;
         for found in self.unmistakable.find_overlapping_iter(text) {
-            let stands_alone = !goes_on(text[..found.start()].chars().rev()) && !goes_on(text[found.end()..].chars());
+            let stands_alone =
+                !continues_id(text[..found.start()].chars().rev()) && !continues_id(text[found.end()..].chars());
             if found.start() >= copied
                 && stands_alone
                 && let Some(reference) = self.reference(&text[found.range()])?
@@ -95,7 +100,7 @@ fn is_unmistakable(id: &str) -> bool {
 }
 
 /// Whether the characters beside a match make it part of a longer id, which is someone else's.
-fn goes_on(mut beside: impl Iterator<Item = char>) -> bool {
+fn continues_id(mut beside: impl Iterator<Item = char>) -> bool {
     match beside.next() {
         Some('.' | '-' | '+' | '@') => beside.next().is_some_and(char::is_alphanumeric),
         next => next.is_some_and(|character| character.is_alphanumeric() || character == '_'),

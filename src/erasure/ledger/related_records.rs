@@ -1,5 +1,6 @@
-//! Finds the records in which a deleted fact's text may also stand: its source events, the other
-//! facts drawn from those, and the conflict sets and traces that name the fact or one of those events.
+//! Finds the records that may repeat a deleted fact's text: its source events, the other facts
+//! derived from those events, and the conflict sets and traces that name the fact or one of the
+//! events.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -10,22 +11,24 @@ use crate::ledger::records::{self, Record, RecordReader};
 use crate::ledger::tables::{FactStatus, Table};
 use crate::sqlite_file::readable;
 
-/// A plan's position, and a target's within it.
+/// Identifies an erasure target: the index of its plan, and its index within that plan.
 pub type Claim = (usize, u32);
 
 /// Each quoting record's table, id and rowid, with the targets whose facts it quotes.
 type Quotes = BTreeMap<(Table, String, i64), BTreeSet<Claim>>;
 
-/// One project's, gathered for a whole batch, so that each table is read once.
+/// The deleted facts of one project and their source events. They are gathered for a whole batch,
+/// so that each table is read once.
 #[derive(Default)]
 pub struct Sought {
-    /// Keyed by id in lower case.
+    /// The targets that each fact belongs to, by the fact's id in lower case. `events` is keyed the
+    /// same way.
     facts: HashMap<String, Vec<Claim>>,
     events: HashMap<String, Vec<Claim>>,
     subjects: BTreeSet<String>,
 }
 
-/// Whatever could be an id in a text, JSON or not.
+/// Splits a text, JSON or not, into the tokens that could be ids.
 pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !character.is_alphanumeric() && character != '-' && character != '_')
         .filter(|id| !id.is_empty())
@@ -40,8 +43,10 @@ impl Sought {
         }
     }
 
-    /// For each fact that stays and was drawn from one of the events, the targets that were too. Only
-    /// the facts of the same subjects, and of the events' subjects, are read.
+    /// Finds the surviving facts that share a source event with a deleted fact, and returns for
+    /// each the targets that it shares one with. Reads only the facts of the deleted facts'
+    /// subjects and of the events' subjects. `gone` holds the rowids of other facts that are being
+    /// deleted.
     pub fn siblings(&self, db: &Connection, project: &str, gone: &HashSet<i64>) -> Result<Vec<Vec<Claim>>> {
         if self.events.is_empty() {
             return Ok(Vec::new());
@@ -58,8 +63,8 @@ impl Sought {
         for subject in subjects {
             for rowid in facts.of_subject(project, &subject)?.into_iter().filter(|rowid| !gone.contains(rowid)) {
                 facts.with(rowid, |fact| {
-                    let goes = self.facts.contains_key(&fact.id().to_ascii_lowercase());
-                    if !goes && fact.status() != Some(FactStatus::Deleted) {
+                    let is_deleted = self.facts.contains_key(&fact.id().to_ascii_lowercase());
+                    if !is_deleted && fact.status() != Some(FactStatus::Deleted) {
                         let sources = readable(fact.field("source_event_ids")).to_ascii_lowercase();
                         siblings
                             .push(ids_in(&sources).filter_map(|id| self.events.get(id)).flatten().copied().collect());

@@ -8,7 +8,8 @@ use crate::base::time::Timestamp;
 use crate::decode::value::Value;
 use crate::decode::{VECTOR_NAMES, label, plain};
 
-/// What only ties a message or a memory to its place. The JSON has it.
+/// Fields that only identify or order a message or a memory. The page leaves them out; `data.json`
+/// has them.
 const BOOKKEEPING: &str = "id type role kind key prefix project_id subject_id user_id session_id session_scope \
     thread_id conversation_id chat_id memory_id checkpoint_id parent_checkpoint_id task_id task_path idx version \
     channel created_at updated_at occurred_at recorded_at recorded_from timestamp";
@@ -17,11 +18,12 @@ const BOOKKEEPING: &str = "id type role kind key prefix project_id subject_id us
 pub struct Field {
     name: String,
     text: String,
-    /// Its path in the package.
+    /// For a binary value, the path of its file in the package.
     file: Option<String>,
 }
 
-/// Named after its content, so that nothing stored chooses a path, or a type that a browser would run.
+/// Returns the path of a binary value in the package. The name is a hash of the content, so stored
+/// data cannot choose a path, or a file type that a browser would run.
 pub fn file_name(bytes: &[u8]) -> String {
     let extension = match bytes {
         [0x89, b'P', b'N', b'G', ..] => "png",
@@ -41,7 +43,7 @@ pub fn drop_bookkeeping(value: &mut Value) {
     });
 }
 
-/// Empty values are left out.
+/// Flattens a record into fields, leaving out empty values.
 pub fn of(record: &Value) -> Vec<Field> {
     let mut fields = Vec::new();
     for (column, value) in record.entries() {
@@ -61,7 +63,10 @@ fn push(fields: &mut Vec<Field>, name: String, key: &str, value: &Value) {
             (format!("{} by which the text is searched; see data.json", counted(items.len() as u64, "number")), None)
         }
         Value::List(items) if items.iter().any(is_nested) => {
-            return (1..).zip(items).for_each(|(number, item)| push(fields, format!("{name} {number}"), key, item));
+            for (number, item) in (1..).zip(items) {
+                push(fields, format!("{name} {number}"), key, item);
+            }
+            return;
         }
         Value::Map(entries) => {
             for (key, value) in entries {
@@ -81,6 +86,6 @@ fn push(fields: &mut Vec<Field>, name: String, key: &str, value: &Value) {
 fn unix_time(key: &str, number: &Value) -> Option<String> {
     const SEPTEMBER_2001: f64 = 1e9;
     let is_time = ["_at", "_time", "timestamp"].iter().any(|end| key.ends_with(end));
-    let number = number.to_json().parse().ok().filter(|&number| is_time && number > SEPTEMBER_2001)?;
-    Timestamp::of_unix(number).map(Timestamp::to_the_second)
+    let number: f64 = number.to_json().parse().ok()?;
+    if is_time && number > SEPTEMBER_2001 { Timestamp::of_unix(number).map(Timestamp::to_the_second) } else { None }
 }

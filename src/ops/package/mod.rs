@@ -1,6 +1,7 @@
 //! The answer to an access request: a zip with a page for people, and the same data for programs.
 //!
-//! Records are read once, and wait in files without a name, so that no size of package needs much memory.
+//! Records are read once and buffered in unnamed temporary files, so that even a large package
+//! needs little memory.
 
 mod fields;
 mod gather;
@@ -41,7 +42,7 @@ struct Summary<'a> {
     omissions: Vec<String>,
 }
 
-/// Returns the zip, still without a name, and what is to be logged of it.
+/// Returns the zip as an unnamed temporary file, and the summary of it that goes into the log.
 pub fn write(holdings: &Holdings<'_>, request: &str, output: &NewFile) -> Result<(File, Package)> {
     let mut archive = Archive { zip: ZipWriter::new(BufWriter::new(output.scratch()?)), files: HashSet::new() };
     let mut page = Page::new(output.scratch()?)?;
@@ -85,7 +86,7 @@ impl Archive {
             .start_file(name, SimpleFileOptions::default().unix_permissions(0o600).large_file(may_pass_4_gib))?)
     }
 
-    /// Whatever did not decode.
+    /// Adds each binary value that could not be decoded to the zip, as a file of its own.
     fn add_files_of(&mut self, value: &Value) -> Result<()> {
         match value {
             Value::Bytes(bytes) => {
@@ -103,7 +104,7 @@ impl Archive {
     }
 
     fn finish(mut self, summary: &Summary<'_>, page: Page, records: Spool) -> Result<(File, Hash)> {
-        // Some programs cannot open the large form, so it is used only well past a common size.
+        // Some programs cannot open ZIP64, so it is used only above 1 GiB.
         let is_large = page.len().max(records.len()) > 1 << 30;
         self.start("index.html", is_large)?;
         let mut buffered = BufWriter::new(&mut self.zip);
@@ -122,7 +123,7 @@ impl Archive {
     }
 }
 
-/// Leaves the file at its beginning.
+/// Hashes the whole file, and rewinds it.
 fn sha256(file: &mut File) -> io::Result<Hash> {
     let mut hasher = Sha256::new();
     let mut buffer = vec![0; 1 << 16];

@@ -1,4 +1,4 @@
-//! What an answer leaves out, in words for the person who asked.
+//! What a package leaves out, in words for the person who asked.
 
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::proof::package::{Contents, Source};
@@ -28,7 +28,8 @@ pub fn omissions(contents: &Contents) -> Vec<String> {
     sentences
 }
 
-/// Where neither an erasure nor a package can tell what is the person's.
+/// Describes the parts of a store in which neither an erasure nor a package can identify the
+/// person's data.
 pub fn unsearched(place: &str, uncovered: &[String], out_of_reach: &[String], ownerless: &RowCounts) -> Vec<String> {
     let mut sentences = Vec::new();
     if !uncovered.is_empty() {

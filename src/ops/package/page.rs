@@ -30,15 +30,16 @@ pub struct Page {
     conversations: Sections,
     memories: Sections,
     others: Sections,
-    /// What else the rows of messages and memories hold.
+    /// The remaining fields of the rows that hold messages and memories.
     details: Sections,
 }
 
-/// Pieces in one position keep the order in which they were read.
+/// The sort key of a rendered piece. Pieces with equal keys keep the order in which they were read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
     moment: Moment,
-    /// Rows that were written together have one time, and PostgreSQL keeps them in no order.
+    /// The row's sequence number, which breaks ties. Rows written together share a timestamp, and
+    /// PostgreSQL returns them in no fixed order.
     number: u64,
 }
 
@@ -67,11 +68,15 @@ impl Position {
 
 impl Page {
     pub fn new(spool: File) -> Result<Self> {
-        let [conversations, memories, others, details] = Default::default();
-        let templates = pages::templates()?;
-        let spool = Spool::new(spool);
-        let repeats = Repeats::default();
-        Ok(Self { templates, spool, repeats, conversations, memories, others, details })
+        Ok(Self {
+            templates: pages::templates()?,
+            spool: Spool::new(spool),
+            repeats: Repeats::default(),
+            conversations: Sections::default(),
+            memories: Sections::default(),
+            others: Sections::default(),
+            details: Sections::default(),
+        })
     }
 
     pub fn len(&self) -> u64 {
@@ -82,30 +87,32 @@ impl Page {
         let place = store.unwrap_or(LEDGER);
         let position = Position::of(&columns);
         let Reading { messages, memory, mut rest } = Reading::of(columns);
-        let is_told = memory.is_some() || !messages.is_empty();
+        let has_message_or_memory = memory.is_some() || !messages.is_empty();
         if let Some(text) = memory {
             let span =
                 self.render("memory.html", context! { text, date => position.time().map(Timestamp::in_words) })?;
             self.memories.push(place, "", position, span);
         }
-        let of_messages = self.add_messages(place, position, &rest, messages)?;
-        if is_told {
+        let message_details = self.add_messages(place, position, &rest, messages)?;
+        if has_message_or_memory {
             fields::drop_bookkeeping(&mut rest);
         }
         let mut fields = fields::of(&rest);
-        fields.extend(fields::of(&Value::object([("message", Value::List(of_messages))])));
+        fields.extend(fields::of(&Value::object([("message", Value::List(message_details))])));
         if !fields.is_empty() {
             let span = self.render("record.html", context! { fields => Serde(&fields) })?;
-            if is_told { &mut self.details } else { &mut self.others }.push(place, table, position, span);
+            let sections = if has_message_or_memory { &mut self.details } else { &mut self.others };
+            sections.push(place, table, position, span);
         }
         Ok(())
     }
 
-    /// Returns what they hold beside their words.
+    /// Adds the new messages to their conversation. Returns the messages' other fields, apart from
+    /// their text.
     fn add_messages(
         &mut self,
         place: &str,
-        of_row: Position,
+        row_position: Position,
         row: &Value,
         messages: Vec<Message>,
     ) -> Result<Vec<Value>> {
@@ -116,12 +123,15 @@ impl Page {
         let name = named.and_then(plain).unwrap_or_default();
         let conversation = self.conversations.number(place, &name);
         let is_snapshot = row.get("checkpoint_ns").is_some();
-        let are_new = self.repeats.sift(conversation, &messages, is_snapshot);
+        let are_new = self.repeats.mark_new(conversation, &messages, is_snapshot);
         let mut details = Vec::new();
         for (mut message, is_new) in messages.into_iter().zip(are_new) {
             if is_new && !message.text.is_empty() {
-                let moment = time_of(&message.rest).filter(|_| !is_snapshot).map_or(of_row.moment, Moment::At);
-                let position = Position { moment, ..of_row };
+                let moment = match time_of(&message.rest) {
+                    Some(time) if !is_snapshot => Moment::At(time),
+                    _ => row_position.moment,
+                };
+                let position = Position { moment, ..row_position };
                 let speaker = Serde(message.speaker);
                 let time = position.time().map(Timestamp::to_the_minute);
                 let span = self.render("message.html", context! { speaker, time, text => &*message.text })?;
@@ -166,7 +176,8 @@ impl Page {
     }
 }
 
-/// Rendered pieces, under the place and the name of each section.
+/// Rendered pieces of HTML, grouped into sections. A section is identified by its store and its
+/// name.
 #[derive(Default)]
 struct Sections {
     numbers: HashMap<(Box<str>, Box<str>), usize>,
@@ -190,14 +201,15 @@ impl Sections {
         self.pieces.iter().map(Vec::len).sum()
     }
 
-    /// The oldest first. A piece is read back only when the template reaches it.
+    /// Returns the sections and their pieces, oldest first. A piece is read from the spool only
+    /// when the template reaches it.
     fn in_order(self, spool: &Arc<File>) -> minijinja::Value {
         let Self { numbers, mut pieces } = self;
         let spool = Arc::clone(spool);
         pieces.iter_mut().for_each(|pieces| pieces.sort_by_key(|&(position, _)| position));
-        let begun =
+        let non_empty =
             numbers.into_iter().filter_map(|(heading, number)| Some((pieces[number].first()?.0, number, heading)));
-        let mut sections = Vec::from_iter(begun);
+        let mut sections = Vec::from_iter(non_empty);
         sections.sort_unstable();
         minijinja::Value::make_one_shot_iterator(sections.into_iter().map(move |(first, number, (place, name))| {
             let spool = Arc::clone(&spool);

@@ -1,4 +1,4 @@
-//! Text that waits on disk until its place in the package is known.
+//! Buffers text in a temporary file until its position in the package is known.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};

@@ -19,8 +19,8 @@ pub fn templates() -> Result<Environment<'static>> {
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.set_formatter(|out, state, value| match value.as_str() {
-        Some(text) if !value.is_safe() && text.contains(is_unruly) => {
-            escape_formatter(out, state, &Value::from(spelt_out(text)))
+        Some(text) if !value.is_safe() && text.contains(is_hidden_or_reordering) => {
+            escape_formatter(out, state, &Value::from(escape_hidden(text)))
         }
         _ => escape_formatter(out, state, value),
     });
@@ -28,14 +28,15 @@ pub fn templates() -> Result<Environment<'static>> {
     Ok(templates)
 }
 
-/// A browser would hide it, or let it reorder the words around it.
-fn is_unruly(character: char) -> bool {
+/// Whether a browser would hide the character, or reorder the text around it.
+fn is_hidden_or_reordering(character: char) -> bool {
     (character.is_control() && !matches!(character, '\n' | '\r' | '\t'))
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn spelt_out(text: &str) -> String {
-    let spell =
-        |character| if is_unruly(character) { character.escape_unicode().to_string() } else { character.to_string() };
+fn escape_hidden(text: &str) -> String {
+    let spell = |character| {
+        if is_hidden_or_reordering(character) { character.escape_unicode().to_string() } else { character.to_string() }
+    };
     text.chars().map(spell).collect()
 }

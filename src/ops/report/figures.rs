@@ -1,4 +1,4 @@
-//! The figures of a set of requests.
+//! Counts and response times for a set of requests.
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -12,7 +12,7 @@ use crate::proof::receipt::Coverage;
 
 pub struct Case {
     pub request: RequestState,
-    /// `None` unless it was approved.
+    /// `None` unless the request was approved.
     coverage: Option<Coverage>,
 }
 
@@ -37,7 +37,7 @@ pub struct Figures {
     overdue: usize,
     answered_late: usize,
     extended: usize,
-    /// From receipt to the decision. `None` if none was decided.
+    /// Days from a request's arrival to its decision. `None` if no request was decided.
     pub median_days: Option<f64>,
     mean_days: Option<f64>,
 }
@@ -48,10 +48,12 @@ impl Figures {
         let count =
             |applies: &dyn Fn(&RequestState) -> bool| cases.iter().filter(|case| applies(&case.request)).count();
         let covered = |coverage| cases.iter().filter(|case| case.coverage == Some(coverage)).count();
-        // A date of receipt written east of UTC may be a day ahead.
-        let took = |case: &&Case| Some(case.request.received_at.days_until(case.request.decided_at?).max(0));
-        let mut days = Vec::from_iter(cases.iter().filter_map(took));
+        // A received date given in a time zone east of UTC can be a day after the decision's, hence
+        // the floor of 0.
+        let days_to_answer = |case: &&Case| Some(case.request.received_at.days_until(case.request.decided_at?).max(0));
+        let mut days = Vec::from_iter(cases.iter().filter_map(days_to_answer));
         days.sort_unstable();
+        // The middle value, or the middle two if their number is even.
         let middle = days.get(days.len().saturating_sub(1) / 2..=days.len() / 2);
         Self {
             received: cases.len(),
@@ -92,7 +94,8 @@ pub fn days(days: Option<f64>) -> String {
 }
 
 impl Report {
-    /// A row for each figure: its name, its value in each group, and in all.
+    /// Returns a table row for each figure: its label, its value in each group, and its value over
+    /// all requests.
     pub fn figures(&self) -> Vec<Vec<String>> {
         let mut rows = Vec::from(self.total.labelled().map(|(label, _)| vec![label.to_owned()]));
         for figures in self.requests.iter().map(|group| &group.figures).chain([&self.total]) {

@@ -1,4 +1,5 @@
-//! How a period's requests were handled. It holds counts and dates, and nothing about anyone.
+//! The report on how a period's requests were handled. It holds counts and dates, and no personal
+//! data.
 
 mod figures;
 mod page;
@@ -58,7 +59,7 @@ pub struct Month {
 #[derive(Serialize)]
 pub struct Retention {
     pub policy: String,
-    /// Those that found something due; the others leave no receipt.
+    /// The runs that found something due. Other runs leave no receipt, so they cannot be counted.
     pub runs: usize,
     pub deleted: u64,
     pub disabled: u64,
@@ -68,7 +69,7 @@ pub struct Retention {
 pub struct Holds {
     pub placed: usize,
     pub released: usize,
-    /// At the period's end.
+    /// The holds in force at the end of the period.
     pub standing: usize,
 }
 
@@ -100,7 +101,7 @@ pub fn report(ledger: &Ledger, project: Option<&str>, period: Days, outputs: &Ou
     let receipts = Vec::from_iter(receipts::list(db, project)?.into_iter().map(|stored| stored.receipt));
 
     let group = |kind, regulation| {
-        let own = cases.iter().filter(|case| (case.request.kind, case.request.regulation) == (kind, regulation));
+        let own = cases.iter().filter(|case| case.request.kind == kind && case.request.regulation == regulation);
         Group { kind, regulation, figures: Figures::of(own, now) }
     };
     let groups =
@@ -117,7 +118,7 @@ pub fn report(ledger: &Ledger, project: Option<&str>, period: Days, outputs: &Ou
         log: checkpoint(ledger)?,
         proofs: None,
     };
-    let html = page.as_ref().map(|page| page::draft(&report, page)).transpose()?;
+    let html = page.as_ref().map(|page| page::write_temporary(&report, page)).transpose()?;
     if let Some(folder) = folder {
         let answers: BTreeSet<_> = cases.iter().filter_map(|case| case.request.forget_id.as_ref()).collect();
         let is_wanted = |receipt: &&Receipt| {
@@ -126,11 +127,14 @@ pub fn report(ledger: &Ledger, project: Option<&str>, period: Days, outputs: &Ou
         };
         report.proofs = Some(folder.write(db, receipts.iter().filter(is_wanted))?);
     }
-    page.zip(html).map(|(page, html)| page.keep(html)).transpose()?;
+    if let Some((page, html)) = page.zip(html) {
+        page.keep(html)?;
+    }
     Ok(report)
 }
 
-/// From the first with a request to the last.
+/// Counts requests by month, from the first month that has a request to the last, including the
+/// empty months between.
 fn months(cases: &[Case]) -> Vec<Month> {
     let mut kinds = BTreeMap::<NaiveDate, Vec<RequestKind>>::new();
     for Case { request, .. } in cases {
@@ -150,8 +154,10 @@ fn months(cases: &[Case]) -> Vec<Month> {
 
 fn retention<'r>(receipts: impl Iterator<Item = &'r Receipt>) -> Vec<Retention> {
     let mut by_policy = BTreeMap::<_, Vec<_>>::new();
-    for (policy, receipt) in receipts.filter_map(|receipt| Some((receipt.detail.policy.clone()?, receipt))) {
-        by_policy.entry(policy).or_default().push(receipt);
+    for receipt in receipts {
+        if let Some(policy) = &receipt.detail.policy {
+            by_policy.entry(policy.clone()).or_default().push(receipt);
+        }
     }
     // Receipts without `run_started_at` belong to the same run if they were created at the same time.
     let run_of = |receipt: &Receipt| receipt.detail.run_started_at.unwrap_or(receipt.created_at);

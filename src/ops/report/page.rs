@@ -1,4 +1,4 @@
-//! The report as a page.
+//! Renders the report as an HTML page.
 
 use std::io::Write;
 
@@ -11,7 +11,8 @@ use super::{Report, figures};
 use crate::base::new_file::NewFile;
 use crate::ops::pages;
 
-pub fn draft(report: &Report, file: &NewFile) -> Result<NamedTempFile> {
+/// Writes the page to a temporary file, which the caller passes to `NewFile::keep` once the report is complete.
+pub fn write_temporary(report: &Report, file: &NewFile) -> Result<NamedTempFile> {
     let html = pages::templates()?.get_template("report.html")?.render(context! {
         report => Serde(report),
         figures => Serde(report.figures()),

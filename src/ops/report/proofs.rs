@@ -28,11 +28,12 @@ pub struct Unavailable {
 
 pub struct ProofFolder<'a> {
     path: &'a Path,
-    draft: TempDir,
+    temporary: TempDir,
 }
 
 impl<'a> ProofFolder<'a> {
-    /// Proofs from an earlier call would pass for this period's, so the folder must be new or empty.
+    /// The folder must be new or empty, so that proofs from an earlier report are not mistaken for
+    /// this period's.
     pub fn at(path: &'a Path) -> Result<Self> {
         let is_free =
             path.symlink_metadata().is_err() || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
@@ -42,8 +43,8 @@ impl<'a> ProofFolder<'a> {
                 .because(format!("{} is there already, and is not an empty folder", path.display()))
                 .field("proofs")
         );
-        let draft = Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder_of(path));
-        Ok(Self { path, draft: draft.with_context(|| cannot_write(path))? })
+        let temporary = Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder_of(path));
+        Ok(Self { path, temporary: temporary.with_context(|| cannot_write(path))? })
     }
 
     pub fn write<'r>(self, db: &Connection, receipts: impl Iterator<Item = &'r Receipt>) -> Result<Written> {
@@ -51,7 +52,7 @@ impl<'a> ProofFolder<'a> {
         for Receipt { forget_id, created_at, .. } in receipts {
             match proofs::issue(db, forget_id).map_err(|error| Failure::of(&error)) {
                 Ok(proof) => {
-                    let file = self.draft.path().join(format!("{}-{forget_id}.json", created_at.day()));
+                    let file = self.temporary.path().join(format!("{}-{forget_id}.json", created_at.day()));
                     fs::write(file, serde_json::to_string_pretty(&proof)? + "\n")
                         .with_context(|| cannot_write(self.path))?;
                     written.count += 1;
@@ -62,7 +63,7 @@ impl<'a> ProofFolder<'a> {
                 Err(failure) => return Err(failure.into()),
             }
         }
-        fs::rename(self.draft.path(), self.path).with_context(|| cannot_write(self.path))?;
+        fs::rename(self.temporary.path(), self.path).with_context(|| cannot_write(self.path))?;
         Ok(written)
     }
 }

@@ -18,7 +18,8 @@ pub fn reject(writer: &Writer, id: &str, reason: &str) -> Result<Request> {
             );
         }
         request.status = RequestStatus::Rejected;
-        (request.decided_by, request.decided_at) = (Some(writer.actor.clone()), Some(change.now));
+        request.decided_by = Some(writer.actor.clone());
+        request.decided_at = Some(change.now);
         Ok(())
     })
 }

@@ -1,7 +1,7 @@
-//! When the law wants an answer.
+//! The legal deadlines for answering a request.
 //!
-//! Periods are counted in the calendar of the place of receipt. The offset is not stored, so a due
-//! time is one whose date in UTC is the due day.
+//! Periods are counted in the time zone in which the request was received. That zone is not stored,
+//! so the due time is shifted until its date in UTC is the local due day.
 
 use crate::base::time::{LocalTime, Period, Timestamp};
 use crate::proof::entry::Regulation;

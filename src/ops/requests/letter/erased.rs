@@ -14,46 +14,54 @@ use crate::proof::receipt::{
     Coverage, Detail, Receipt, Remaining, RowCounts, Scope, ScrubState, StoreNote, StoreReport,
 };
 
-pub(super) fn tell(body: &mut Body, ledger: &Ledger, request: &RequestState, forget_id: &str) -> Result<()> {
+pub(super) fn describe(body: &mut Body, ledger: &Ledger, request: &RequestState, forget_id: &str) -> Result<()> {
     let stored = receipts::get(&ledger.db, forget_id)?;
-    // A view would mix the scrub's limits with the live data that was not reached.
+    // Use the receipt as it was stored. Its view merges the scrub's limits into the list of live
+    // data that was not reached, and the letter reports the two separately.
     let receipt = stored.receipt.clone();
     let view = ReceiptView::of(&ledger.db, stored)?;
     let detail = &receipt.detail;
     let day = decided_on(request);
 
-    let erased = erased(&receipt);
+    let erased = erased_items(&receipt);
     let is_partial = detail.stated_coverage() == Coverage::Partial;
     if is_partial {
-        body.say("We met your request only in part.");
+        body.add_paragraph("We met your request only in part.");
     }
     if erased.is_empty() && detail.finished_by.is_empty() {
-        body.say(format!("On {day} we found nothing that we could erase, so nothing was erased."));
+        body.add_paragraph(format!("On {day} we found nothing that we could erase, so nothing was erased."));
     }
     let has_erased = !erased.is_empty();
     body.list(&format!("On {day} we erased:"), erased);
     if !detail.finished_by.is_empty() {
-        body.say(
+        body.add_paragraph(
             "Another erasure of the same data, which has a receipt of its own, did what this one had left undone.",
         );
     } else if detail.deleted_count > 0 && detail.not_found_count > 0 {
         let missing = detail.not_found_count;
         let all = detail.target_ids.len() + detail.skipped_held.len();
-        body.say(format!("For {missing} of the {all} identifiers in your request we found nothing to erase."));
+        body.add_paragraph(format!(
+            "For {missing} of the {all} identifiers in your request we found nothing to erase."
+        ));
     }
     let aliases = detail.aliases.values().map(|ids| ids.len() as u64).sum();
     if aliases > 0 {
-        body.say(format!("We also looked under {} by which we knew you.", counted(aliases, "other identifier")));
+        body.add_paragraph(format!(
+            "We also looked under {} by which we knew you.",
+            counted(aliases, "other identifier")
+        ));
     }
     if receipt.scope != Scope::Subject {
-        body.say("This concerned only the records that your request named, and not all that we hold about you.");
+        body.add_paragraph(
+            "This concerned only the records that your request named, and not all that we hold about you.",
+        );
     }
-    body.list("Some data about you remains, or may remain:", left(detail));
+    body.list("Some data about you remains, or may remain:", remaining_items(detail));
     if has_erased {
-        body.say(traces(&view));
-        body.say("This erasure does not reach backups, or copies kept outside these systems.");
+        body.add_paragraph(scrub_sentence(&view));
+        body.add_paragraph("This erasure does not reach backups, or copies kept outside these systems.");
     }
-    proof(body, ledger, forget_id)?;
+    offer_proof(body, ledger, forget_id)?;
     body.right_to_complain(request.regulation);
     Ok(())
 }
@@ -62,7 +70,7 @@ fn records(counts: &RowCounts) -> String {
     counted(counts.values().sum(), "record")
 }
 
-fn erased(Receipt { counters, detail, .. }: &Receipt) -> Vec<String> {
+fn erased_items(Receipt { counters, detail, .. }: &Receipt) -> Vec<String> {
     let in_ledger = [
         (counters.facts_deleted, "remembered fact"),
         (counters.events_deleted, "recorded event"),
@@ -72,7 +80,9 @@ fn erased(Receipt { counters, detail, .. }: &Receipt) -> Vec<String> {
     let mut items = Vec::from_iter(in_ledger.into_iter().filter(|&(count, _)| count > 0).map(word));
     for StoreReport { name, rows_deleted, columns_overwritten, .. } in &detail.stores {
         let place = place(Some(name));
-        items.extend((!rows_deleted.is_empty()).then(|| format!("{} in {place}", records(rows_deleted))));
+        if !rows_deleted.is_empty() {
+            items.push(format!("{} in {place}", records(rows_deleted)));
+        }
         for (table, columns) in columns_overwritten {
             items.push(format!(
                 "the values of {} in your records of {} in {place}",
@@ -84,7 +94,7 @@ fn erased(Receipt { counters, detail, .. }: &Receipt) -> Vec<String> {
     items
 }
 
-fn left(detail: &Detail) -> Vec<String> {
+fn remaining_items(detail: &Detail) -> Vec<String> {
     let mut items = unsearched(&place(None), &detail.uncovered, &[], &RowCounts::new());
     if detail.remaining.unwrap_or_default() != Remaining::default() {
         items.push(format!("Other records in {} may still repeat what was erased.", place(None)));
@@ -97,7 +107,7 @@ fn left(detail: &Detail) -> Vec<String> {
              data for legal reasons."
         ));
     }
-    items.extend(detail.stores.iter().flat_map(left_in));
+    items.extend(detail.stores.iter().flat_map(remaining_in_store));
     for name in &detail.stores_not_reached {
         items.push(format!("We did not search {}.", place(Some(name))));
     }
@@ -110,7 +120,7 @@ fn left(detail: &Detail) -> Vec<String> {
     items
 }
 
-fn left_in(report: &StoreReport) -> Vec<String> {
+fn remaining_in_store(report: &StoreReport) -> Vec<String> {
     let place = place(Some(&report.name));
     let mut items = Vec::new();
     for (table, &count) in &report.rows_kept {
@@ -125,7 +135,9 @@ fn left_in(report: &StoreReport) -> Vec<String> {
         (&report.rows_newer, "from after the day on which we first erased your data"),
         (&report.rows_undated, "whose age we could not tell"),
     ] {
-        items.extend((!counts.is_empty()).then(|| format!("We kept {} in {place} {why}.", records(counts))));
+        if !counts.is_empty() {
+            items.push(format!("We kept {} in {place} {why}.", records(counts)));
+        }
     }
     if report.failed {
         items.push(format!("This erasure did not finish in {place}."));
@@ -137,7 +149,7 @@ fn left_in(report: &StoreReport) -> Vec<String> {
     items
 }
 
-fn traces(view: &ReceiptView) -> &'static str {
+fn scrub_sentence(view: &ReceiptView) -> &'static str {
     match view.scrub {
         ScrubState::Complete => {
             "We also overwrote the traces that deleting these records left in the databases' files."
@@ -152,15 +164,15 @@ fn traces(view: &ReceiptView) -> &'static str {
     }
 }
 
-fn proof(body: &mut Body, ledger: &Ledger, forget_id: &str) -> Result<()> {
+fn offer_proof(body: &mut Body, ledger: &Ledger, forget_id: &str) -> Result<()> {
     match proofs::issue(&ledger.db, forget_id).map_err(|error| Failure::of(&error)) {
         Ok(proof) => {
-            body.say(
+            body.add_paragraph(
                 "On request we will send you a signed proof of this, proof.json, and separately our public key, \
                  verifier.key. Anyone can check the proof with the free tool forgetctl:",
             );
             body.paragraphs.push("    forgetctl proof verify proof.json --verifier-key verifier.key".to_owned());
-            body.say(format!("It should name this proof hash: {}", proof.proof_hash));
+            body.add_paragraph(format!("It should name this proof hash: {}", proof.proof_hash));
         }
         Err(failure) if failure.kind == Kind::ProofUnavailable => body.warnings.push(failure.message),
         Err(failure) => return Err(failure.into()),

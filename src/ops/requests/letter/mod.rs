@@ -1,4 +1,5 @@
-//! The letter for a request's state. It claims nothing that the request, its receipt or its package does not.
+//! The reply letter for a request in its current state. It claims only what the request, its
+//! receipt or its package records.
 
 mod erased;
 
@@ -24,7 +25,7 @@ const WIDTH: usize = 72;
 pub enum Stage {
     Received,
     Extended,
-    /// An erasure that has yet to pass through a store.
+    /// The erasure has started, but has not finished in every store.
     Begun,
     Refused,
     Done,
@@ -56,15 +57,17 @@ pub fn reply(ledger: &Ledger, id: &str) -> Result<Letter> {
         RequestKind::Erasure => "to erase your data",
         RequestKind::Access => "for a copy of your data",
     };
-    body.say("Hello,");
-    body.say(format!("We received your request {wish} on {}.", state.received_at.in_words()));
+    body.add_paragraph("Hello,");
+    body.add_paragraph(format!("We received your request {wish} on {}.", state.received_at.in_words()));
     match (stage, &state.package, &state.forget_id) {
-        (Stage::Done, Some(package), _) => sent(&mut body, package, state.regulation),
-        (Stage::Done, None, receipt) => erased::tell(&mut body, ledger, state, receipt.as_deref().unwrap_or_default())?,
-        (Stage::Refused, ..) => refused(&mut body, &request),
-        (Stage::Received | Stage::Extended | Stage::Begun, ..) => waiting(&mut body, &request, stage),
+        (Stage::Done, Some(package), _) => describe_package(&mut body, package, state.regulation),
+        (Stage::Done, None, receipt) => {
+            erased::describe(&mut body, ledger, state, receipt.as_deref().unwrap_or_default())?
+        }
+        (Stage::Refused, ..) => describe_refusal(&mut body, &request),
+        (Stage::Received | Stage::Extended | Stage::Begun, ..) => describe_pending(&mut body, &request, stage),
     }
-    body.say("Kind regards");
+    body.add_paragraph("Kind regards");
     let due =
         if state.status == RequestStatus::Pending { format!("\nDue: {}", state.due_at.day()) } else { String::new() };
     body.paragraphs.push(format!("Reference: {}\nReceived: {}{due}", state.id, state.received_at.day()));
@@ -73,28 +76,31 @@ pub fn reply(ledger: &Ledger, id: &str) -> Result<Letter> {
     Ok(Letter { id: request.state.id, state: stage, subject, text, warnings: body.warnings })
 }
 
-fn waiting(body: &mut Body, Request { state, extension_reason, .. }: &Request, stage: Stage) {
+fn describe_pending(body: &mut Body, Request { state, extension_reason, .. }: &Request, stage: Stage) {
     if stage == Stage::Begun {
-        body.say("We have begun the erasure, but it is not finished: some of your data may still be stored.");
+        body.add_paragraph("We have begun the erasure, but it is not finished: some of your data may still be stored.");
     }
     if state.extended_at.is_some() {
         body.reason("We need more time to answer it.", extension_reason);
     }
     let due = state.due_at.in_words();
     if state.is_overdue(Timestamp::now()) {
-        body.say(format!("Our answer was due by {due}. We are sorry that it is late."));
+        body.add_paragraph(format!("Our answer was due by {due}. We are sorry that it is late."));
         body.right_to_complain(state.regulation);
     } else {
-        body.say(format!("We will answer by {due}, as the {} requires.", state.regulation.to_string().to_uppercase()));
+        body.add_paragraph(format!(
+            "We will answer by {due}, as the {} requires.",
+            state.regulation.to_string().to_uppercase()
+        ));
     }
 }
 
-fn refused(body: &mut Body, Request { state, rejection_reason, .. }: &Request) {
+fn describe_refusal(body: &mut Body, Request { state, rejection_reason, .. }: &Request) {
     body.reason("We have refused it, and will not act on it.", rejection_reason);
     body.right_to_complain(state.regulation);
 }
 
-fn sent(body: &mut Body, Package { sha256, contents }: &Package, regulation: Regulation) {
+fn describe_package(body: &mut Body, Package { sha256, contents }: &Package, regulation: Regulation) {
     let found = match contents.records {
         0 => {
             let but = if contents.coverage == Coverage::Full { "" } else { " that we can send you" };
@@ -102,7 +108,7 @@ fn sent(body: &mut Body, Package { sha256, contents }: &Package, regulation: Reg
         }
         records => format!("The zip file that comes with this letter holds {} about you.", counted(records, "record")),
     };
-    body.say(format!(
+    body.add_paragraph(format!(
         "{found} Unpack it, and open index.html in any browser. The file data.json has the same in a form that \
          programs can read."
     ));
@@ -112,49 +118,50 @@ fn sent(body: &mut Body, Package { sha256, contents }: &Package, regulation: Reg
             body.list("We met your request only in part. This copy may not be complete:", omissions(contents))
         }
     }
-    body.say("We did not erase or change anything in making it. It does not cover backups.");
-    body.say(format!("You can check that the file is the one we made by its SHA-256 checksum: {sha256}"));
+    body.add_paragraph("We did not erase or change anything in making it. It does not cover backups.");
+    body.add_paragraph(format!("You can check that the file is the one we made by its SHA-256 checksum: {sha256}"));
     body.right_to_complain(regulation);
 }
 
 #[derive(Default)]
 struct Body {
     paragraphs: Vec<String>,
-    /// For the operator.
+    /// Warnings for the operator, which are not part of the letter.
     warnings: Vec<String>,
 }
 
-fn filled(text: &str, first: &str, rest: &str) -> String {
+fn wrapped(text: &str, first: &str, rest: &str) -> String {
     let options =
         Options::new(WIDTH).word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
     textwrap::fill(&escape(text), options.break_words(false).initial_indent(first).subsequent_indent(rest))
 }
 
 impl Body {
-    fn say(&mut self, text: impl AsRef<str>) {
-        self.paragraphs.push(filled(text.as_ref(), "", ""));
+    fn add_paragraph(&mut self, text: impl AsRef<str>) {
+        self.paragraphs.push(wrapped(text.as_ref(), "", ""));
     }
 
-    /// Nothing, if there are no items.
+    /// Adds `opening` and a bulleted list, or nothing if there are no items.
     fn list(&mut self, opening: &str, items: Vec<String>) {
         if !items.is_empty() {
-            self.say(opening);
-            self.paragraphs.push(Vec::from_iter(items.iter().map(|item| filled(item, "  - ", "    "))).join("\n"));
+            self.add_paragraph(opening);
+            self.paragraphs.push(Vec::from_iter(items.iter().map(|item| wrapped(item, "  - ", "    "))).join("\n"));
         }
     }
 
-    /// Each of its lines is set in, so that none can pass for the letter's own.
+    /// Adds the decision and the operator's reason. Every line of the reason is indented, so that
+    /// it cannot be mistaken for the letter's own text.
     fn reason(&mut self, decision: &str, reason: &str) {
         if reason.is_empty() {
             self.warnings.push("the reason is no longer kept: add it to the letter".to_owned());
-            return self.say(decision);
+            return self.add_paragraph(decision);
         }
-        self.say(format!("{decision} The reason is:"));
-        self.paragraphs.push(Vec::from_iter(reason.lines().map(|line| filled(line, "    ", "    "))).join("\n"));
+        self.add_paragraph(format!("{decision} The reason is:"));
+        self.paragraphs.push(Vec::from_iter(reason.lines().map(|line| wrapped(line, "    ", "    "))).join("\n"));
     }
 
     fn right_to_complain(&mut self, regulation: Regulation) {
-        self.say(match regulation {
+        self.add_paragraph(match regulation {
             Regulation::Gdpr => {
                 "You have the right to complain to a data protection supervisory authority, and to seek a remedy in court."
             }
