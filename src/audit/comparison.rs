@@ -21,16 +21,16 @@ const LONGEST_LINE: u64 = 256 * MIB as u64;
 
 #[derive(Default)]
 pub struct Comparison {
-    /// The entries that the ledger lacks, each signed by its key and following the one before.
+    /// The entries that the ledger lacks. Each is signed by the ledger's key, and follows the one before.
     pub missing: Missing,
-    /// The ledger has other entries in their place, so they cannot be appended.
+    /// The ledger has other entries at the same indexes, so the missing ones cannot be appended.
     pub forked: bool,
     pub lines_lost: u64,
-    /// The first thing found wrong.
+    /// Describes the first problem that was found.
     pub damage: Option<String>,
 }
 
-/// Entries may be long and many, so only their places are kept.
+/// Entries of the audit log. Only their offsets are kept in memory, because they may be long and many.
 #[derive(Default)]
 pub struct Missing {
     file: Option<File>,
@@ -40,7 +40,7 @@ pub struct Missing {
 struct Line {
     start: u64,
     length: usize,
-    /// Of the entry that was found authentic.
+    /// The hash of the entry when it was authenticated, which shows whether the file has changed since.
     leaf: Hash,
 }
 
@@ -61,7 +61,7 @@ impl Missing {
     }
 }
 
-/// The file's own log, from where it leaves the ledger's.
+/// The log as the file continues it, beyond the entries that it shares with the ledger.
 struct Branch {
     tree: Option<Frontier>,
     key: VerifierKey,
@@ -72,7 +72,7 @@ struct Indexed {
     index: u64,
 }
 
-/// `key` is the one that signs the ledger's log now. One that it replaced may have leaked, and vouches for nothing.
+/// `key` is the ledger's current signing key. Earlier keys are not accepted, because they may have leaked.
 pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Comparison> {
     let mut comparison = Comparison::default();
     let Some(file) = mirror::open_if_present(path)? else { return Ok(comparison) };
@@ -88,9 +88,9 @@ pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Compar
             .take(LONGEST_LINE)
             .read_until(b'\n', &mut line)
             .with_context(|| format!("cannot read {}", path.display()))?;
-        // A last line without its newline was torn by a crash. It counts only if it proves whole.
+        // A last line without its newline was torn by a crash. It counts only if it is authentic, and is never damage.
         let is_torn = !line.ends_with(b"\n") && (length as u64) < LONGEST_LINE;
-        let index = place(&line, start, db, &mut branch, &mut comparison)?;
+        let index = authenticate(&line, start, db, &mut branch, &mut comparison)?;
         if is_torn {
             return Ok(comparison);
         }
@@ -103,7 +103,8 @@ pub fn compare(path: &Path, db: &Connection, key: &VerifierKey) -> Result<Compar
         if length as u64 == LONGEST_LINE {
             return Ok(comparison);
         }
-        (number, start) = (number + 1, start + length as u64);
+        number += 1;
+        start += length as u64;
     }
 }
 
@@ -117,8 +118,8 @@ pub fn first_checkpoint(path: &Path) -> Result<Option<String>> {
     Ok(mirror::read_line(&line).map(|(_, note)| note))
 }
 
-/// The index of the line's entry, if it is authentic.
-fn place(
+/// Returns the index of the line's entry if it is authentic, and adds it to `missing` if the ledger lacks it.
+fn authenticate(
     line: &[u8],
     start: u64,
     db: &Connection,

@@ -29,7 +29,7 @@ pub fn tree(db: &Connection, size: u64) -> Result<Frontier> {
     Frontier::load(0, size, &mut |last, height| full_subtree(db, last, height))
 }
 
-/// The signed checkpoint from when the log had `size` entries.
+/// Returns the checkpoint that was signed when the log had `size` entries.
 pub fn checkpoint(db: &Connection, size: u64) -> Result<Option<String>> {
     db.row("SELECT checkpoint FROM log_entries WHERE log_index = ?1", [size.checked_sub(1)], |row| row.get(0))
 }
@@ -71,7 +71,7 @@ pub(super) fn append(db: &Connection, stored: &StoredEntry<'_>) -> Result<()> {
     .map(drop)
 }
 
-/// An entry, proved against the latest checkpoint. The caller holds a snapshot.
+/// Returns an entry with its inclusion proof against the latest checkpoint. The caller must hold a snapshot.
 pub fn included(db: &Connection, index: u64) -> Result<Included> {
     let entry = entry(db, index)?;
     let path = merkle::inclusion_path(index, size(db)?, &mut |last, height| full_subtree(db, last, height))?;

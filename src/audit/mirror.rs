@@ -1,7 +1,7 @@
 //! The audit log file: one line for each entry, with the checkpoint that authenticates it.
 //!
-//! A line is written only after its entry has committed. So the file may be behind the ledger,
-//! and catches up; if it is ahead, the ledger was put back to an earlier state.
+//! A line is written only after its entry has committed. So the file may be behind the ledger, and then catches up. If
+//! it is ahead, the ledger was restored to an earlier state.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -23,7 +23,7 @@ use crate::proof::rejected;
 
 const OPENING: &str = "{\"entry\":";
 const MIDDLE: &str = ",\"checkpoint\":";
-/// More than a checkpoint takes.
+/// How many bytes are read from the end of the file. A checkpoint is always shorter.
 const TAIL: u64 = 1_024;
 
 pub fn line(stored: &StoredEntry<'_>) -> String {
@@ -41,23 +41,25 @@ fn split_off_checkpoint(line: &[u8]) -> Option<(&[u8], String)> {
     Some((start, serde_json::from_slice(rest[MIDDLE.len()..].trim_ascii_end().strip_suffix(b"}")?).ok()?))
 }
 
+/// How the audit log file relates to the ledger's log.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
-    /// Its last line is this many entries into the ledger's own log.
+pub enum Alignment {
+    /// The file ends where the ledger's log had this many entries.
     Follows(u64),
+    /// The file has entries that the ledger lacks.
     Ahead,
-    /// It is another ledger's, was edited, or went another way after a restore.
-    Astray,
+    /// The file belongs to another ledger, was edited, or diverged after a restore.
+    Diverged,
 }
 
-impl Standing {
+impl Alignment {
     pub fn require_current(self, path: &Path) -> Result<u64, Failure> {
         match self {
             Self::Follows(size) => Ok(size),
             Self::Ahead => Err(Kind::ReplayRequired
                 .because(format!("{} is ahead of the ledger, so an old backup was restored", path.display()))
                 .hint("run `forgetctl log replay` to erase again what was erased since")),
-            Self::Astray => Err(untrusted(path, "its last line is not from this ledger's log")),
+            Self::Diverged => Err(untrusted(path, "its last line is not from this ledger's log")),
         }
     }
 }
@@ -74,7 +76,8 @@ pub fn open_if_present(path: &Path) -> Result<Option<File>> {
     }
 }
 
-/// The checkpoint on the file's last whole line: `None` without such a line, empty if it has none.
+/// Returns the checkpoint on the file's last whole line, or `None` if there is no such line. If that line has no
+/// checkpoint, returns an empty string, which no key accepts.
 pub fn last_checkpoint(path: &Path) -> Result<Option<String>> {
     let Some(file) = open_if_present(path)? else { return Ok(None) };
     let read = || -> io::Result<_> {
@@ -86,20 +89,20 @@ pub fn last_checkpoint(path: &Path) -> Result<Option<String>> {
 }
 
 /// Reads the file before the ledger, so that another process's commit cannot pass for a restore.
-pub fn standing(path: &Path, db: &Connection) -> Result<Standing> {
-    let Some(note) = last_checkpoint(path)? else { return Ok(Standing::Follows(0)) };
-    let Some(claimed) = Checkpoint::claimed_by(&note) else { return Ok(Standing::Astray) };
+pub fn alignment(path: &Path, db: &Connection) -> Result<Alignment> {
+    let Some(note) = last_checkpoint(path)? else { return Ok(Alignment::Follows(0)) };
+    let Some(claimed) = Checkpoint::claimed_by(&note) else { return Ok(Alignment::Diverged) };
     let size = log::size(db)?;
     Ok(if claimed.size <= size && log::checkpoint(db, claimed.size)? == Some(note) {
-        Standing::Follows(claimed.size)
+        Alignment::Follows(claimed.size)
     } else if claimed.size > size && claimed.origin == ledger::verifier_key(db)?.origin {
-        Standing::Ahead
+        Alignment::Ahead
     } else {
-        Standing::Astray
+        Alignment::Diverged
     })
 }
 
-/// Up to `TAIL` bytes before `end`; fewer if a torn line has just been cut off.
+/// Reads up to `TAIL` bytes before `end`. There may be fewer if another process has just cut off a torn line.
 fn read_before(file: &File, end: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; end.min(TAIL) as usize];
     let length = file.read_at(&mut bytes, end.saturating_sub(TAIL))?;
@@ -107,7 +110,8 @@ fn read_before(file: &File, end: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// What follows was torn by a crash, or is being written now. A line may lack just its newline.
+/// Returns the offset after the last whole line, which may lack its newline. Anything beyond was torn by a crash, or is
+/// being written now.
 fn end_of_whole_lines(file: &File) -> io::Result<u64> {
     let mut end = file.metadata()?.len();
     if split_off_checkpoint(&read_before(file, end)?).is_some() {
@@ -140,7 +144,7 @@ pub fn open_for_appending(path: &Path, ledger: &Path) -> Result<File> {
 pub fn catch_up(path: &Path, ledger: &Ledger) -> Result<()> {
     let file = open_for_appending(path, &ledger.path)?;
     lock(&file, path, ledger.wait)?;
-    let mirrored = standing(path, &ledger.db)?.require_current(path)?;
+    let mirrored = alignment(path, &ledger.db)?.require_current(path)?;
     let end = end_of_whole_lines(&file)?;
     if mirrored == log::size(&ledger.db)? && end == file.metadata()?.len() {
         return Ok(());
@@ -161,8 +165,8 @@ pub fn catch_up(path: &Path, ledger: &Ledger) -> Result<()> {
 fn cut_torn_line(file: &File, end: u64, path: &Path) -> Result<()> {
     let mut torn = [0; OPENING.len()];
     let length = file.read_at(&mut torn, end)?;
-    // A crash leaves the start of a line, or zeros. With no line before it, anything else is
-    // some other file, named by mistake.
+    // A crash leaves the start of a line, or zeros. A file that begins with anything else is not an audit log, and was
+    // named by mistake.
     if end == 0 && !OPENING.as_bytes().starts_with(&torn[..length]) && torn != [0; OPENING.len()] {
         bail!(untrusted(path, "it does not begin like an audit log"));
     }

@@ -1,4 +1,5 @@
-//! The signed log: in the ledger, mirrored to the audit log file, and the only way to change either.
+//! The signed log, which is stored in the ledger and mirrored to the audit log file. Every change to the ledger goes
+//! through this module.
 
 pub mod comparison;
 pub mod log;
@@ -15,9 +16,9 @@ pub use writer::Writer;
 
 use crate::ledger::{Ledger, Location};
 
-/// Opens a ledger whose records may be shown: one that is not a backup awaiting its replay.
+/// Opens a ledger for showing its records. Refuses a restored backup that awaits its replay.
 pub fn open_current(location: &Location) -> Result<Ledger> {
     let ledger = Ledger::open(location)?;
-    mirror::standing(&location.audit_log, &ledger.db)?.require_current(&location.audit_log)?;
+    mirror::alignment(&location.audit_log, &ledger.db)?.require_current(&location.audit_log)?;
     Ok(ledger)
 }

@@ -11,7 +11,7 @@ use crate::proof::document::Proof;
 use crate::proof::entry::RequestKind;
 use crate::proof::receipt::{ScrubState, Status};
 
-/// `id` is a request's or a receipt's, or a unique beginning of either.
+/// `id` is the id of a request or a receipt, or a unique prefix of either.
 pub fn issue(db: &Connection, id: &str) -> Result<Proof> {
     let _snapshot = db.is_autocommit().then(|| db.unchecked_transaction()).transpose()?;
     let stored = receipts::get(db, &forget_id(db, id)?)?;

@@ -2,6 +2,9 @@
 
 use std::time::Instant;
 
+use anyhow::{Result, bail};
+use rusqlite::{Connection, Transaction};
+
 use super::log::{self, StoredEntry};
 use super::{Writer, mirror};
 use crate::base::time::Timestamp;
@@ -11,17 +14,15 @@ use crate::proof::entry::{Entry, Event, rotation_in};
 use crate::proof::merkle::{self, Frontier, Hash};
 use crate::proof::note::VerifierKey;
 use crate::sqlite_file::{Pause, Query};
-use anyhow::{Result, bail};
-use rusqlite::{Connection, Transaction};
 
-/// Rolls back when dropped.
+/// A write transaction that can append to the log. It rolls back when dropped.
 pub struct Change<'w> {
     pub writer: &'w Writer,
     pub db: &'w Connection,
     pub key: &'w Key,
     pub now: Timestamp,
     pub verifier_key: VerifierKey,
-    /// False in a rehearsal that only reads the ledger. It must leave the record tables alone.
+    /// False in a dry run that only reads the ledger. Such a run must not write to the record tables.
     pub has_lock: bool,
     began: Instant,
     tree: Frontier,
@@ -52,7 +53,7 @@ impl Change<'_> {
         log::append(self.db, &StoredEntry { index, entry, checkpoint: &self.sign()?, subtrees: &subtrees })
     }
 
-    /// Makes the tables say what an entry says.
+    /// Updates the ledger's tables with the state that an entry carries.
     pub fn store(&self, entry: &Entry) -> Result<()> {
         match &entry.event {
             Event::Forget { receipt } => receipts::save(self.db, receipt, entry.index),
@@ -66,7 +67,7 @@ impl Change<'_> {
         }
     }
 
-    /// Runs `work`, which may log nothing, and undoes what it wrote.
+    /// Runs `work`, and rolls back what it wrote. `work` must not append to the log.
     pub fn tentatively<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         self.db.execute_batch("SAVEPOINT tentative")?;
         let result = work();
@@ -84,13 +85,14 @@ impl Change<'_> {
         Ok(())
     }
 
-    /// Commits, and lets waiting writers in. The checkpoint that a commit would run fills that pause.
+    /// Commits, and then pauses to let waiting writers in. The WAL checkpoint runs during the pause.
     pub fn commit_and_pause(self) -> Result<()> {
         let threshold: u32 = self.db.value("PRAGMA wal_autocheckpoint", [])?;
         self.db.pragma_update(None, "wal_autocheckpoint", 0)?;
         self.transaction.commit()?;
         let pause = Pause::after_turn(self.began);
-        // As in a commit, a checkpoint that fails is left to the next. The second takes what was written meanwhile.
+        // As with an automatic checkpoint, a failure is left to the next one. The second checkpoint copies what was
+        // written during the first.
         let _ = self.db.execute_batch(&format!(
             "PRAGMA wal_autocheckpoint = {threshold}; PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(PASSIVE)"
         ));
@@ -101,12 +103,12 @@ impl Change<'_> {
 }
 
 impl Writer {
-    /// Begins a later step of work that `begin` has cleared, or a replay.
+    /// Begins a change without checking the audit log: for a later step of work that `begin` started, or for a replay.
     pub fn resume(&self) -> Result<Change<'_>> {
         self.continue_log(self.ledger.write_transaction()?)
     }
 
-    /// As `begin`, for a change that will be rolled back. It takes no write lock, if the ledger allows.
+    /// Like `begin`, for a change that will be rolled back. It avoids the write lock if the ledger allows that.
     pub fn begin_dry_run(&self) -> Result<Change<'_>> {
         mirror::catch_up(&self.audit_log, &self.ledger)?;
         let Some(transaction) = self.ledger.reading_transaction()? else { return self.resume() };

@@ -32,7 +32,8 @@ pub struct Verified {
     pub extends: Option<u64>,
 }
 
-/// `trusted` may be any of the keys that the log has had.
+/// Verifies the log, the tables and the audit log file. `trusted` may be any of the keys that the log has had, and
+/// `earlier` is a checkpoint that the log must extend.
 pub fn verify(ledger: &Ledger, audit_log: &Path, trusted: &VerifierKey, earlier: Option<&str>) -> Result<Verified> {
     let db = &ledger.db;
     let snapshot = db.unchecked_transaction()?;
@@ -40,7 +41,7 @@ pub fn verify(ledger: &Ledger, audit_log: &Path, trusted: &VerifierKey, earlier:
     let key = rotation::last_key(&rotations, trusted)?;
     let tree = verify_tree(db, key, &rotations)?;
     let extends = earlier.map(|note| verify_extension(db, key, &rotations, note)).transpose()?;
-    // A value that no longer reads as its type was edited too.
+    // A value that no longer parses as its type has been edited, so that is a failed verification too.
     let (receipts, requests) = verify_tables(db).map_err(|error| match Failure::of(&error) {
         failure if matches!(failure.kind, Kind::LedgerCorrupt | Kind::ReceiptNotFound) => rejected(failure.message),
         failure => failure,
@@ -72,7 +73,7 @@ fn verify_tree(db: &Connection, key: &VerifierKey, rotations: &[Rotation]) -> Re
     ensure!(logged == rotations, rejected("the key's rotations do not agree with the log"));
     let signed = key.open(&log::latest_checkpoint(db)?)?;
     ensure!(
-        (signed.size, signed.root) == (tree.size(), tree.root()),
+        signed.size == tree.size() && signed.root == tree.root(),
         log::damaged("the log is not the one that was signed")
     );
     Ok(tree)
@@ -103,7 +104,7 @@ fn verify_mirror(ledger: &Ledger, path: &Path, key: &VerifierKey) -> Result<()> 
         rejected(format!("the ledger's log is shorter than the audit log {}", path.display()))
             .hint("if a backup was restored, run `forgetctl log replay`")
     );
-    if path.exists() && mirror::standing(path, &ledger.db)? != mirror::Standing::Follows(log::size(&ledger.db)?) {
+    if path.exists() && mirror::alignment(path, &ledger.db)? != mirror::Alignment::Follows(log::size(&ledger.db)?) {
         mirror::catch_up(path, ledger)?;
     }
     Ok(())
@@ -114,7 +115,7 @@ fn verify_mirror(ledger: &Ledger, path: &Path, key: &VerifierKey) -> Result<()> 
 struct Expected {
     receipts: u64,
     earlier_requests: u64,
-    /// Those whose last entry so far is an unfinished one, and whether their row matches it.
+    /// For each receipt whose latest entry so far is unfinished, whether its row matches that entry.
     unfinished: HashMap<String, bool>,
     requests: HashMap<String, Box<RequestState>>,
     holds: BTreeMap<String, HoldState>,
@@ -145,14 +146,25 @@ impl Expected {
     fn take(&mut self, db: &Connection, entry: Entry) -> Result<()> {
         match entry.event {
             Event::Init { earlier_receipts, earlier_requests, .. } => {
-                (self.receipts, self.earlier_requests) = (earlier_receipts, earlier_requests)
+                self.receipts = earlier_receipts;
+                self.earlier_requests = earlier_requests;
             }
             Event::Forget { receipt } => self.take_receipt(db, entry.index, &receipt)?,
-            Event::Request { request } => drop(self.requests.insert(request.id.clone(), request)),
-            Event::Hold(hold) => drop(self.holds.insert(hold.id.clone(), hold)),
-            Event::Policy(policy) => drop(self.policies.insert(policy.id.clone(), policy)),
+            Event::Request { request } => {
+                self.requests.insert(request.id.clone(), request);
+            }
+            Event::Hold(hold) => {
+                self.holds.insert(hold.id.clone(), hold);
+            }
+            Event::Policy(policy) => {
+                self.policies.insert(policy.id.clone(), policy);
+            }
             Event::Link(_) | Event::Unlink(_) | Event::Readmit(_) => {}
-            Event::Replay { lost_requests, .. } => lost_requests.iter().for_each(|id| drop(self.requests.remove(id))),
+            Event::Replay { lost_requests, .. } => {
+                for id in &lost_requests {
+                    self.requests.remove(id);
+                }
+            }
             Event::Import { .. }
             | Event::Enable(_)
             | Event::Scrub(_)
@@ -167,7 +179,10 @@ impl Expected {
         let id = &logged.forget_id;
         let stored = receipts::get(db, id)?;
         let matches = stored.receipt == *logged && stored.log_index == Some(index);
-        self.receipts += u64::from(self.unfinished.remove(id).is_none());
+        let was_counted = self.unfinished.remove(id).is_some();
+        if !was_counted {
+            self.receipts += 1;
+        }
         if logged.status == Status::Unfinished {
             self.unfinished.insert(id.clone(), matches && stored.scrub == ScrubState::Pending);
             return Ok(());
@@ -232,9 +247,9 @@ impl Expected {
         }
 
         self.holds.retain(|_, hold| hold.released_at.is_none());
-        let standing: BTreeMap<_, _> =
+        let active: BTreeMap<_, _> =
             holds::standing(db, None)?.into_iter().map(|hold| (hold.state.id.clone(), hold.state)).collect();
-        ensure!(standing == self.holds, rejected("the holds do not agree with the log"));
+        ensure!(active == self.holds, rejected("the holds do not agree with the log"));
         for &policy in Policy::VARIANTS {
             let logged = self.policies.remove(&policy.to_string()).unwrap_or_else(|| policy.default_state());
             ensure!(policy.state(db)? == logged, disagrees("policy", policy.into()));

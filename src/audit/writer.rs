@@ -35,7 +35,8 @@ impl Writer {
         Self { ledger, key, actor: actor.to_owned(), audit_log, opened_at, lag: RefCell::new(None) }
     }
 
-    /// Fails before anything changes if the audit log is ahead, astray or cannot be written.
+    /// Begins a change. Fails first if the audit log is ahead of the ledger, has diverged from it, or cannot be
+    /// written.
     pub fn begin(&self) -> Result<Change<'_>> {
         mirror::catch_up(&self.audit_log, &self.ledger)?;
         self.resume()
@@ -49,8 +50,8 @@ impl Writer {
         Ok(result)
     }
 
-    /// Once the ledger has committed, a failure to mirror is noted rather than returned: the work
-    /// stands, and its scrub and its receipt must still follow.
+    /// Appends new entries to the audit log. A failure is saved for `lag` and not returned, because the change has
+    /// committed, and its scrub and receipt must still follow.
     pub fn mirror(&self) {
         self.lag.replace(mirror::catch_up(&self.audit_log, &self.ledger).err().map(|error| {
             Kind::AuditLogBehind
@@ -62,7 +63,7 @@ impl Writer {
         }));
     }
 
-    /// Set if a change has committed that the audit log does not have yet.
+    /// Returns the reason if a committed change is missing from the audit log.
     pub fn lag(&self) -> Option<Failure> {
         self.lag.borrow().clone()
     }

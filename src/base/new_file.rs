@@ -9,7 +9,7 @@ use tempfile::{Builder, NamedTempFile};
 
 use super::error::{Failure, Kind};
 
-pub const DRAFT_PREFIX: &str = ".forgetctl-";
+pub const TEMPORARY_PREFIX: &str = ".forgetctl-";
 
 pub struct NewFile {
     pub path: PathBuf,
@@ -45,7 +45,7 @@ impl NewFile {
     /// Only its owner may read it. It is removed unless it is given to `keep`.
     pub fn draft(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<NamedTempFile> {
         let write = || -> io::Result<_> {
-            let mut draft = Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder_of(&self.path))?;
+            let mut draft = Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder_of(&self.path))?;
             fill(draft.as_file_mut())?;
             draft.as_file().sync_all()?;
             Ok(draft)

@@ -54,8 +54,9 @@ struct Verdict<'a> {
     proof_hash: Hash,
     origin: &'a str,
     log_size: u64,
-    /// Lines of the export that are erased records, and lines that are not.
+    /// How many lines of the export are erased records.
     records_matched: Option<u64>,
+    /// How many lines of the export are other records.
     records_other: Option<u64>,
 }
 
@@ -128,11 +129,15 @@ fn verify_folder(context: &Context, folder: &Path, key: &VerifierKey) -> Result<
     let count = proofs.len() as u64;
     let failed = proofs.iter().filter(|proof| !proof.valid).count() as u64;
     let verdict = FolderVerdict { valid: failed == 0, origin: &key.origin, proofs: &proofs, count, failed };
-    let warnings = Vec::from_iter((!others.is_empty()).then(|| format!("not checked: {}", quoted_list(&others))));
+    let mut warnings = Vec::new();
+    if !others.is_empty() {
+        warnings.push(format!("not checked: {}", quoted_list(&others)));
+    }
     let row = |checked: &Checked| {
-        let (day, coverage) = checked.statement.as_ref().map_or_else(Default::default, |proof| {
-            (proof.erased_at.chars().take(10).collect(), proof.coverage.map(|it| it.to_string()).unwrap_or_default())
-        });
+        let statement = checked.statement.as_ref();
+        let day = statement.map(|proof| proof.erased_at.chars().take(10).collect()).unwrap_or_default();
+        let coverage =
+            statement.and_then(|proof| proof.coverage).map(|coverage| coverage.to_string()).unwrap_or_default();
         let result = checked.error.as_ref().map_or("valid".to_owned(), |error| format!("NOT valid: {error}"));
         vec![checked.file.clone(), day, coverage, result]
     };
@@ -175,7 +180,12 @@ fn certificate(heading: &str, proof: &Proof, more: Vec<(&str, String)>) -> Strin
     output::fields(heading, fields.into_iter().chain(more))
 }
 
+/// Unlabelled lines for the first few items, and one that counts the rest.
 fn first_few(items: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = (&'static str, String)> {
-    let more = items.len().checked_sub(SHOWN + 1).map(|rest| format!("and {}", counted(rest as u64 + 1, "other")));
-    items.take(SHOWN).chain(more).map(|item| ("", item))
+    let hidden = items.len().saturating_sub(SHOWN);
+    let mut lines: Vec<String> = items.take(SHOWN).collect();
+    if hidden > 0 {
+        lines.push(format!("and {}", counted(hidden as u64, "other")));
+    }
+    lines.into_iter().map(|line| ("", line))
 }

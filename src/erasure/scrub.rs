@@ -64,7 +64,7 @@ fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Resu
     let ledger = &writer.ledger;
     let mut pending = store_scrubs::pending(ledger)?;
     for name in also.iter().filter(|name| !pending.iter().any(|pending| pending.store == **name)).collect::<Vec<_>>() {
-        pending.push(PendingScrub::of_nothing(ledger, attachments::get(&ledger.db, name)?));
+        pending.push(PendingScrub::on_request(ledger, attachments::get(&ledger.db, name)?));
     }
     let stores: Vec<_> = pending.iter().map(|pending| scrub_store(writer, pending, method)).collect();
     let report = scrub::scrub_own(&ledger.db, &ledger.path, method, ledger.wait)
@@ -72,10 +72,11 @@ fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Resu
 
     let change = writer.resume()?;
     let done: Vec<_> = pending.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
-    done.iter().try_for_each(|(pending, scrubbed)| store_scrubs::pay(change.db, pending, scrubbed.limit.as_ref()))?;
+    done.iter()
+        .try_for_each(|(pending, scrubbed)| store_scrubs::finish(change.db, pending, scrubbed.limit.as_ref()))?;
     let entry = Scrub {
         through,
-        except: store_scrubs::erasures_owed_one(change.db)?,
+        except: store_scrubs::waiting_erasures(change.db)?,
         method: report.method.to_string(),
         stores: done.iter().map(|(pending, _)| pending.store.clone()).collect(),
         limits: Limits { ledger: report.out_of_reach.clone(), ..Limits::default() },

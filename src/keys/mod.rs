@@ -19,7 +19,7 @@ use crate::proof::note::{Checkpoint, VerifierKey};
 const LABEL: &str = "forgetctl-key-v1";
 /// The label of a key file that also holds the signing keys of rotations.
 const ROTATED_LABEL: &str = "forgetctl-key-v2";
-pub const WAY_ON: &str = "name the ledger's key with --key-file; if it is lost, run `forgetctl init --rekey`";
+pub const KEY_HINT: &str = "name the ledger's key with --key-file; if it is lost, run `forgetctl init --rekey`";
 
 pub type RecordRef = [u8; 16];
 
@@ -27,7 +27,7 @@ pub struct Key {
     secret: [u8; 32],
     mac: Hmac<Sha256>,
     first: SigningKey,
-    /// Oldest first. A replay signs again what each of them had signed.
+    /// The signing keys of rotations, oldest first. A replay needs them all, to sign again what each had signed.
     later: Vec<SigningKey>,
 }
 
@@ -36,7 +36,7 @@ impl Key {
         Self::from_secrets(random_secret()?, Vec::new())
     }
 
-    /// The same key for references, with a new one to sign.
+    /// Returns a key with the same secret for references, and a new signing key.
     pub fn rotated(&self) -> Result<Self> {
         Self::from_secrets(self.secret, [&self.later[..], &[SigningKey::from_bytes(&random_secret()?)]].concat())
     }
@@ -50,7 +50,7 @@ impl Key {
         let mut bytes = Vec::new();
         match File::open(path).and_then(|file| file.take(MIB as u64).read_to_end(&mut bytes)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                bail!(Kind::KeyMissing.because(format!("there is no key at {}", path.display())).hint(WAY_ON))
+                bail!(Kind::KeyMissing.because(format!("there is no key at {}", path.display())).hint(KEY_HINT))
             }
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
@@ -64,25 +64,25 @@ impl Key {
                 Self::from_secrets(*secret, later.iter().map(SigningKey::from_bytes).collect())
             }
             _ => bail!(
-                Kind::KeyMismatch.because(format!("{} is not a whole forgetctl key", path.display())).hint(WAY_ON)
+                Kind::KeyMismatch.because(format!("{} is not a whole forgetctl key", path.display())).hint(KEY_HINT)
             ),
         }
     }
 
-    /// Appears whole or not at all, and is on disk before anything depends on it.
+    /// Writes the key file atomically, and syncs it to disk before anything depends on it.
     pub fn write(&self, path: &Path, ledger: &Path) -> Result<()> {
-        let draft = beside(path, ".new");
+        let temporary = beside(path, ".new");
         let write = || {
-            // A killed run may have left a draft.
-            if draft.symlink_metadata().is_ok() {
-                fs::remove_file(&draft)?;
+            // A killed run may have left its temporary file.
+            if temporary.symlink_metadata().is_ok() {
+                fs::remove_file(&temporary)?;
             }
-            let mut file = create_for_ledger(&draft, ledger)?;
+            let mut file = create_for_ledger(&temporary, ledger)?;
             let label = if self.later.is_empty() { LABEL } else { ROTATED_LABEL };
             let later: String = self.later.iter().map(|key| format!(" {}", hex::encode(key.as_bytes()))).collect();
             writeln!(file, "{label} {}{later}", hex::encode(self.secret))?;
             file.sync_all()?;
-            fs::rename(&draft, path)?;
+            fs::rename(&temporary, path)?;
             path.canonicalize()?.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
         };
         write().with_context(|| format!("cannot write {}", path.display()))
@@ -92,12 +92,12 @@ impl Key {
         std::iter::once(&self.first).chain(&self.later)
     }
 
-    /// The newest.
+    /// Returns the verifier key of the newest signing key.
     pub fn verifier(&self, origin: String) -> VerifierKey {
         VerifierKey { origin, public: self.later.last().unwrap_or(&self.first).verifying_key() }
     }
 
-    /// The one of this file's keys that signed a checkpoint.
+    /// Returns the key that signed a checkpoint, if it is one of this file's keys.
     pub fn signer_of(&self, note: &str) -> Option<VerifierKey> {
         let origin = Checkpoint::claimed_by(note)?.origin;
         self.signing_keys()
@@ -107,7 +107,7 @@ impl Key {
 
     pub fn signing_key(&self, verifier: &VerifierKey) -> Result<&SigningKey, Failure> {
         self.signing_keys().find(|key| key.verifying_key() == verifier.public).ok_or_else(|| {
-            Kind::KeyMismatch.because("the key file is from before the log's key was rotated").hint(WAY_ON)
+            Kind::KeyMismatch.because("the key file is from before the log's key was rotated").hint(KEY_HINT)
         })
     }
 
@@ -115,7 +115,7 @@ impl Key {
         Reference::of_digest(derive(&self.mac, &[b"subject", project.as_bytes(), subject.as_bytes()]))
     }
 
-    /// Stands for a key in a store's table, or for a whole row of it.
+    /// Returns the reference for a key in a store's table, or for a whole row.
     pub fn store_ref(&self, keyspace: &str, text: &str) -> Reference {
         Reference::of_digest(derive(&self.mac, &[b"store", keyspace.as_bytes(), text.as_bytes()]))
     }
@@ -125,17 +125,20 @@ impl Key {
     }
 
     pub fn record_ref(&self, table: &str, id: &str) -> RecordRef {
-        halve(derive(&self.mac, &[b"record", table.as_bytes(), id.to_ascii_lowercase().as_bytes()]))
+        first_half(derive(&self.mac, &[b"record", table.as_bytes(), id.to_ascii_lowercase().as_bytes()]))
     }
 
-    /// For a record that went with its whole subject, and so may come back once that is readmitted.
+    /// Returns the reference for a record that was erased with its whole subject. Such a record may be imported again
+    /// once the subject is readmitted.
     pub fn subjects_record_ref(&self, table: &str, id: &str) -> RecordRef {
         self.record_ref(&format!("subjects.{table}"), id)
     }
 
     /// An id for a record that came without one. The same content always gets the same id.
     pub fn derived_id(&self, content: &str) -> String {
-        uuid::Builder::from_custom_bytes(halve(derive(&self.mac, &[b"id", content.as_bytes()]))).into_uuid().to_string()
+        uuid::Builder::from_custom_bytes(first_half(derive(&self.mac, &[b"id", content.as_bytes()])))
+            .into_uuid()
+            .to_string()
     }
 }
 
@@ -145,7 +148,7 @@ fn random_secret() -> Result<[u8; 32]> {
     Ok(secret)
 }
 
-/// Each part goes in after its length, so that no two lists of parts hash alike.
+/// Computes the HMAC of a list. Each part is preceded by its length, so that no two lists hash alike.
 fn derive(mac: &Hmac<Sha256>, parts: &[&[u8]]) -> [u8; 32] {
     let mut mac = mac.clone();
     for part in parts {
@@ -155,6 +158,6 @@ fn derive(mac: &Hmac<Sha256>, parts: &[&[u8]]) -> [u8; 32] {
     mac.finalize().into_bytes().into()
 }
 
-fn halve(digest: [u8; 32]) -> [u8; 16] {
+fn first_half(digest: [u8; 32]) -> [u8; 16] {
     std::array::from_fn(|at| digest[at])
 }

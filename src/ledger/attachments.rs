@@ -29,10 +29,10 @@ pub struct Attachment {
     /// The path as it was named, before links were followed.
     #[serde(skip)]
     pub given_path: Option<String>,
-    /// The settings of its kind of store, as JSON.
+    /// The options that are specific to the kind of store, as JSON.
     #[serde(skip)]
     pub options: Option<String>,
-    /// The store's own note of what the map's names meant when it was added.
+    /// Opaque backend state that records what the map's names referred to when the store was added.
     #[serde(skip)]
     pub fingerprint: Option<String>,
 }
@@ -42,7 +42,7 @@ impl Attachment {
         ledger.path == Path::new(&self.ledger_path)
     }
 
-    /// Keeps a staging copy of a ledger away from production's files.
+    /// Fails if the ledger was copied or moved. This keeps a staging copy away from production's stores.
     pub fn require_bound(&self, ledger: &Ledger) -> Result<()> {
         if !self.is_bound_to(ledger) {
             let message = format!(
@@ -78,15 +78,15 @@ pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
         "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
         params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, fingerprint, history],
     )?;
-    // Scrubs that were owed before a move, or that a replay found, now have a file to reach.
+    // Point pending scrubs at the store, if they date from before the ledger moved or a replay added them.
     db.run(
         "UPDATE store_scrubs SET path = ?2, ledger_path = ?3 WHERE store = ?1 AND ledger_path IS NOT ?3",
         [name, path, ledger_path],
     )?;
-    // So have commits that were in doubt when the ledger moved.
-    let sql =
-        "UPDATE commits_in_doubt SET path = ?2 WHERE id IN (SELECT in_doubt FROM unfinished_leaves WHERE store = ?1)";
+    // Do the same for commits that were in doubt when the ledger moved.
     if has_moved {
+        let sql = "UPDATE commits_in_doubt SET path = ?2
+                   WHERE id IN (SELECT in_doubt FROM unfinished_leaves WHERE store = ?1)";
         db.run(sql, [name, path])?;
     }
     Ok(())

@@ -1,5 +1,5 @@
-//! A transaction that can write to the tool's own tables without the write lock: temporary copies
-//! stand in for them, since SQLite looks for a name among those first.
+//! Lets a dry run write to forgetctl's own tables without the write lock. It writes to temporary copies of them, which
+//! SQLite prefers when it looks up a table's name.
 
 use anyhow::Result;
 use rusqlite::{Connection, Transaction};
@@ -8,7 +8,7 @@ use super::tables::Table;
 use super::{Ledger, SCHEMA, is_our_table, migrations};
 use crate::sqlite_file::Query;
 
-/// Of the tables that grow with every erasure, the rows that a rehearsal reads.
+/// Returns the condition for the rows that a dry run needs. Tables that grow with each erasure are not copied whole.
 fn needed_rows(table: &str) -> &'static str {
     match table {
         "log_entries" => "log_index = (SELECT max(log_index) FROM main.log_entries)",
@@ -19,10 +19,10 @@ fn needed_rows(table: &str) -> &'static str {
 }
 
 impl Ledger {
-    /// `None` where only real writes show what would happen: the ledger must be migrated first, or a
-    /// delete would set off something of the application's.
+    /// Begins a read transaction for a dry run. Returns `None` if only real writes can show what would happen: the
+    /// ledger needs a migration, or a delete would fire the application's triggers or foreign keys.
     pub fn reading_transaction(&self) -> Result<Option<Transaction<'_>>> {
-        // The copies hold ids, which must reach no file.
+        // The copies hold subjects' ids, so they must stay out of temporary files.
         self.db.execute_batch("PRAGMA temp_store = MEMORY")?;
         let transaction = self.begin_reading()?;
         let is_plain = migrations::is_current(&self.db)? && !has_side_effects(&self.db)?;
@@ -38,7 +38,8 @@ fn has_side_effects(db: &Connection) -> Result<bool> {
         || referring.iter().any(|name| !is_our_table(name)))
 }
 
-/// The copies go when the transaction is rolled back. The record tables get none, and must not be written.
+/// Creates the temporary copies, which last until the transaction is rolled back. The record tables are not copied, so
+/// the dry run must not write to them.
 pub fn shadow_tables(db: &Connection) -> Result<()> {
     let sql = "SELECT tbl_name, sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY type DESC";
     let mut objects: Vec<(String, String)> = db.rows(sql, [], |row| row.try_into())?;
@@ -50,7 +51,7 @@ pub fn shadow_tables(db: &Connection) -> Result<()> {
             definitions += &format!("CREATE TEMP TABLE {rest};");
             copies += &format!("INSERT INTO temp.{table} SELECT * FROM main.{table} WHERE {};", needed_rows(&table));
         } else {
-            // An index goes where its table is.
+            // SQLite creates an index in the schema of its table, which is now the temporary one.
             definitions += &format!("{definition};");
         }
     }

@@ -13,7 +13,7 @@ use crate::sqlite_file::Query;
 
 const REFS_PER_ROW: usize = 4_096;
 
-/// Appends to a queue: filing each reference in the index would dirty a page apiece.
+/// Remembers erased records. It appends to a queue, because each insert into the index would dirty another page.
 pub fn note_records(db: &Connection, refs: &[RecordRef]) -> Result<()> {
     for chunk in refs.chunks(REFS_PER_ROW) {
         db.run("INSERT INTO erased_records_queue VALUES (?1)", [chunk.as_flattened()])?;
@@ -21,7 +21,7 @@ pub fn note_records(db: &Connection, refs: &[RecordRef]) -> Result<()> {
     Ok(())
 }
 
-/// After a change of key no reference can match again.
+/// Forgets all references. After a change of key, none of them can match again.
 pub fn clear(db: &Connection) -> Result<()> {
     let tables = ["erased_records", "erased_records_queue", "receipt_subjects", "readmissions", "overwritten_rows"];
     tables.iter().try_for_each(|table| db.run(&format!("DELETE FROM {table}"), []).map(drop))
@@ -44,7 +44,7 @@ pub fn readmitted_at(db: &Connection, subject_ref: &Reference) -> Result<Option<
     db.row(sql, [subject_ref], |row| row.get(0))
 }
 
-/// For each erased subject of a project, the `forget_id` of the latest erasure.
+/// Maps each erased subject of a project to the `forget_id` of their latest erasure.
 pub fn subjects(db: &Connection, project: &str) -> Result<HashMap<Reference, String>> {
     let sql = "SELECT named.subject_ref, forget_id FROM receipt_subjects AS named
                JOIN forget_receipts ON position = receipt WHERE erased_at IS NOT NULL AND project_id = ?1
@@ -55,7 +55,8 @@ pub fn subjects(db: &Connection, project: &str) -> Result<HashMap<Reference, Str
 pub struct Erased<'db>(&'db Connection);
 
 impl<'db> Erased<'db> {
-    /// Files the queue, inside the caller's write transaction. `None` if nothing was ever erased.
+    /// Moves the queued references into the index, inside the caller's write transaction. Returns `None` if nothing was
+    /// ever erased.
     pub fn index(db: &'db Connection) -> Result<Option<Self>> {
         db.each("SELECT record_refs FROM erased_records_queue", [], |row| {
             for reference in row.get_ref(0)?.as_blob()?.chunks(size_of::<RecordRef>()) {

@@ -1,4 +1,4 @@
-//! Legal holds. They are matched by reference, which is all that a replayed one may have.
+//! Legal holds. They are matched by the subject's reference, because a replayed hold has no plain id.
 
 use anyhow::Result;
 use rusqlite::{Connection, Row, params};
@@ -16,7 +16,7 @@ pub struct Hold {
     pub reason: String,
 }
 
-/// Stores a hold's state, and leaves its text as it is.
+/// Stores a hold's state. Its subject's id and its reason stay unchanged.
 pub fn save(db: &Connection, state: &HoldState) -> Result<()> {
     let sql = "INSERT INTO legal_holds (id, subject_ref, released_at, project_id, created_by, created_at)
                VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET subject_ref = ?2, released_at = ?3";
@@ -59,11 +59,12 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Hold> {
     Ok(Hold { state, subject_id: row.get("subject_id")?, reason: row.get("reason")? })
 }
 
-/// The hold that stands on a subject.
+/// Returns the active hold on a subject.
 pub fn on(db: &Connection, subject_ref: &Reference) -> Result<Option<Hold>> {
     db.row("SELECT * FROM legal_holds WHERE subject_ref = ?1 AND released_at IS NULL", [subject_ref], read)
 }
 
+/// Returns the holds that have not been released.
 pub fn standing(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
     db.rows(
         "SELECT * FROM legal_holds WHERE released_at IS NULL AND (?1 IS NULL OR project_id = ?1) ORDER BY rowid",
@@ -72,7 +73,7 @@ pub fn standing(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
     )
 }
 
-/// Released ones too.
+/// Returns all holds, including released ones.
 pub fn all(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
     db.rows("SELECT * FROM legal_holds WHERE ?1 IS NULL OR project_id = ?1 ORDER BY rowid", [project], read)
 }

@@ -1,5 +1,5 @@
-//! The leaves that unfinished erasures have gathered. A store's are written before it commits, and
-//! stay in doubt until that commit is marked.
+//! The leaves that unfinished erasures have gathered. A store's leaves are written before the store commits, and are in
+//! doubt until that commit is marked here.
 
 #[cfg(test)]
 mod tests;
@@ -97,7 +97,8 @@ fn unpack(packed: &[u8]) -> impl Iterator<Item = Leaf> {
     })
 }
 
-/// Visits the leaves that are beyond doubt, by store and table. The ledger's come first, with no place.
+/// Visits the leaves that are not in doubt, ordered by store and table. The ledger's own come first, with `None` for
+/// their table.
 pub fn each_leaf(db: &Connection, forget_id: &str, mut visit: impl FnMut(Option<StoreTable<'_>>, Leaf)) -> Result<()> {
     let sql = "SELECT id, store, table_name FROM unfinished_leaves WHERE forget_id = ?1 AND in_doubt IS NULL
                ORDER BY store, table_name, id";
@@ -109,7 +110,7 @@ pub fn each_leaf(db: &Connection, forget_id: &str, mut visit: impl FnMut(Option<
     Ok(())
 }
 
-/// Notes what a pass through a store leaves, since a later pass may no longer find those rows.
+/// Saves the report of one pass through a store, because a later pass may no longer find the rows that it left.
 pub fn add_report(db: &Connection, forget_id: &str, report: &StoreReport) -> Result<()> {
     db.run("INSERT INTO unfinished_reports VALUES (?1, ?2)", [forget_id, &serde_json::to_string(report)?]).map(drop)
 }
@@ -119,7 +120,7 @@ pub fn reports(db: &Connection, forget_id: &str) -> Result<Vec<StoreReport>> {
     reports.iter().map(|report| Ok(serde_json::from_str(report)?)).collect()
 }
 
-/// Notes that these memories have a history, which is about to go ahead of them.
+/// Records that these mem0 memories have history rows, which are about to be erased before the memories are.
 pub fn add_histories(db: &Connection, forget_id: &str, memories: &[String]) -> Result<()> {
     let sql = "INSERT OR IGNORE INTO unfinished_histories VALUES (?1, ?2)";
     memories.iter().try_for_each(|memory| db.run(sql, [memory, forget_id]).map(drop))
@@ -129,8 +130,8 @@ pub fn had_history(db: &Connection, memory: &str) -> Result<bool> {
     db.any("SELECT 1 FROM unfinished_histories WHERE memory_id = ?1", [memory])
 }
 
-/// A ticket may hold hashes of rows, so it must not outlast the erasures that it is for.
-pub(super) fn drop_unused_doubts(db: &Connection) -> Result<()> {
+/// Deletes the commits that no leaf refers to. A ticket may hold hashes of rows, so it must not outlast its erasures.
+pub(super) fn drop_unused_commits(db: &Connection) -> Result<()> {
     let sql = "DELETE FROM commits_in_doubt
                WHERE NOT EXISTS (SELECT 1 FROM unfinished_leaves WHERE in_doubt = commits_in_doubt.id)";
     db.run(sql, []).map(drop)
@@ -172,14 +173,14 @@ impl InDoubtCommit {
         Ok(packed.iter().flat_map(|packed| unpack(packed)).map(|leaf| leaf.hash).collect())
     }
 
-    /// The `forget_id` and store of each erasure that has leaves in it.
+    /// Returns the `forget_id` and the store of each erasure that has leaves in this commit.
     pub fn erasures(&self, db: &Connection) -> Result<Vec<(String, String)>> {
         db.rows("SELECT DISTINCT forget_id, store FROM unfinished_leaves WHERE in_doubt = ?1", [self.id], |row| {
             row.try_into()
         })
     }
 
-    /// The mark: from here on its leaves count.
+    /// Records that the store committed. From now on the leaves count as erased.
     pub fn mark_committed(&self, db: &Connection) -> Result<()> {
         db.run("UPDATE unfinished_leaves SET in_doubt = NULL WHERE in_doubt = ?1", [self.id])?;
         self.discard(db)
@@ -194,7 +195,7 @@ impl InDoubtCommit {
         self.mark_committed(db)
     }
 
-    /// With its leaves.
+    /// Deletes this commit, and any leaves that are still in doubt with it.
     pub fn discard(&self, db: &Connection) -> Result<()> {
         db.run("DELETE FROM commits_in_doubt WHERE id = ?1", [self.id]).map(drop)
     }

@@ -23,7 +23,7 @@ fn fields(table: Table) -> &'static str {
     }
 }
 
-/// For each table, where its line's fields stand among its columns.
+/// For each table, the column position of each field of its line.
 static POSITIONS: LazyLock<Vec<Vec<usize>>> = LazyLock::new(|| {
     let positions = |&table: &Table| fields(table).split(' ').filter_map(|name| table.position(name)).collect();
     Table::VARIANTS.iter().map(positions).collect()

@@ -5,7 +5,7 @@ use rusqlite::{Connection, params};
 
 use crate::sqlite_file::Query;
 
-/// Joins these ids, and all that each is linked to already.
+/// Makes these ids one person's, together with all ids that any of them is already linked to.
 pub fn link(db: &Connection, project: &str, ids: &[&str]) -> Result<()> {
     let person: i64 = db.value("SELECT coalesce(max(person), 0) + 1 FROM subject_links", [])?;
     for id in ids {
@@ -28,7 +28,7 @@ pub fn unlink(db: &Connection, project: &str, id: &str) -> Result<()> {
     Ok(())
 }
 
-/// The ids that this one is linked to, and itself, in order. Empty if it has no link.
+/// Returns `id` and the ids linked to it, sorted. Returns none if `id` has no link.
 pub fn of(db: &Connection, project: &str, id: &str) -> Result<Vec<String>> {
     let sql = "SELECT subject_id FROM subject_links
                WHERE person = (SELECT person FROM subject_links WHERE project_id = ?1 AND subject_id = ?2) ORDER BY 1";

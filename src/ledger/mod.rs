@@ -33,20 +33,20 @@ use self::migrations::Compatibility;
 use crate::base::error::{Failure, Kind};
 use crate::base::files::{beside, length_of, locate, private_file};
 use crate::base::text::quoted;
-use crate::keys::{Key, WAY_ON};
+use crate::keys::{KEY_HINT, Key};
 use crate::proof::note::VerifierKey;
 use crate::sqlite_file::{self, Query, catalog};
 
 const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: [u8; 4] = *b"FRGT";
-/// A sweep pays for each page that it reads. Larger pages than this would slow small writes.
+/// A sweep's cost grows with the number of pages. Pages larger than this would slow down small writes.
 const PAGE_SIZE: u32 = 8_192;
-/// In KiB.
+/// The size of the page cache, in KiB.
 const CACHE_SIZE: u32 = 32 * 1_024;
-/// It holds the id index of a million records.
+/// The size of the enlarged page cache, in KiB. It holds the id index of a million records.
 const LARGE_CACHE_SIZE: u32 = 80 * 1_024;
-/// Changed pages may fill this much. If one is written early and changes again, the commit reads the whole
-/// transaction back from the WAL, to renew its checksums.
+/// How many KiB of changed pages stay in memory. If a page is spilled to the WAL and then changes again, the commit
+/// must read the whole transaction back to renew its checksums.
 const LARGE_SPILL_SIZE: u32 = 128 * 1_024;
 
 /// Where a ledger's three files are, and how long to wait for another program's lock.
@@ -61,7 +61,7 @@ pub struct Location {
 
 pub struct Ledger {
     pub db: Connection,
-    /// With links resolved, as SQLite names the side files.
+    /// The path with symbolic links resolved, which is the one that SQLite names the side files after.
     pub path: PathBuf,
     pub wait: Duration,
     pub map_timeout: Option<Duration>,
@@ -75,7 +75,7 @@ impl Ledger {
         Self::open_with(location, sqlite_file::open)
     }
 
-    /// For reading, without the checkpoint that closing a ledger otherwise runs.
+    /// Opens the ledger for reading only. Unlike `open`, it runs no checkpoint on closing.
     pub fn open_untouched(location: &Location) -> Result<Self> {
         Self::open_with(location, sqlite_file::open_untouched)
     }
@@ -88,7 +88,7 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// Makes a ledger with no log yet. The schema and its marks commit together.
+    /// Creates a ledger with an empty log. The schema, the application id and the format commit together.
     pub fn create(location: &Location, verifier_key: &VerifierKey) -> Result<Self> {
         private_file()
             .create(true)
@@ -113,7 +113,7 @@ impl Ledger {
     fn connect(location: &Location, open: Open) -> Result<Self> {
         let path = locate(&location.ledger)?;
         let db = open(&path, location.wait).map_err(|error| match Failure::of(&error) {
-            // Its header said that it is a ledger.
+            // The header identified the file as a ledger, so a file that SQLite cannot read is a damaged one.
             failure if failure.kind == Kind::InvalidInput => Failure::corrupt(format!("{} is damaged", path.display())),
             failure => failure,
         })?;
@@ -132,7 +132,7 @@ impl Ledger {
     fn check_file(&self) -> Result<Compatibility> {
         let _snapshot = self.snapshot()?;
         let compatibility = Compatibility::of(&self.db)?;
-        // SQLite reads the missing end of a last page as zeros, without a word.
+        // SQLite silently reads the missing end of the last page as zeros.
         if length_of(&beside(&self.path, "-wal")) == 0 && length_of(&self.path) < self.db.logical_size()? {
             bail!(Failure::corrupt(format!("{} is truncated", self.path.display())));
         }
@@ -149,23 +149,24 @@ impl Ledger {
         Ok(transaction)
     }
 
-    /// For work that comes back to the pages of an index again and again.
+    /// Enlarges the page cache, for work that returns to the same index pages many times.
     pub fn enlarge_cache(&self) -> Result<()> {
         let sizes = format!("PRAGMA cache_size = -{LARGE_CACHE_SIZE}; PRAGMA cache_spill = -{LARGE_SPILL_SIZE}");
         Ok(self.db.execute_batch(&sizes)?)
     }
 
+    /// Reads the key file, and checks that it holds the key that signs this ledger's log.
     pub fn key(&self, path: &Path) -> Result<Key> {
         let key = Key::read(path)?;
         if key.signing_key(&verifier_key(&self.db)?).is_err() {
             let is_earlier = rotations::list(&self.db)?.iter().any(|rotation| key.signing_key(&rotation.from).is_ok());
             let what = if is_earlier { "from before the log's key was rotated" } else { "the key of another ledger" };
-            bail!(Kind::KeyMismatch.because(format!("{} is {what}", path.display())).hint(WAY_ON));
+            bail!(Kind::KeyMismatch.because(format!("{} is {what}", path.display())).hint(KEY_HINT));
         }
         Ok(key)
     }
 
-    /// Until it is dropped, every read sees the same state.
+    /// Begins a read transaction, so that all reads see one state. Returns `None` if a transaction is open already.
     pub fn snapshot(&self) -> Result<Option<Transaction<'_>>> {
         if !self.db.is_autocommit() {
             return Ok(None);
@@ -181,7 +182,7 @@ impl Ledger {
         Ok(transaction)
     }
 
-    /// Tables with rows that an application added beside ours, where no erasure reaches.
+    /// Returns the non-empty tables that an application added to the ledger. No erasure reaches them.
     pub fn foreign_tables(&self) -> Result<Vec<String>> {
         let names: Vec<String> =
             self.db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'", [])?;
@@ -197,7 +198,7 @@ impl Ledger {
 }
 
 fn is_our_table(name: &str) -> bool {
-    // Each receipt asks this of every table.
+    // Cached, because every receipt checks every table.
     static OURS: LazyLock<HashSet<&str>> =
         LazyLock::new(|| SCHEMA.split("CREATE TABLE ").skip(1).filter_map(|rest| rest.split(' ').next()).collect());
     OURS.contains(name)
@@ -211,7 +212,7 @@ pub fn set_verifier_key(db: &Connection, key: &VerifierKey) -> Result<()> {
     db.run("REPLACE INTO ledger_settings VALUES ('verifier_key', ?1)", [key]).map(drop)
 }
 
-/// Read without SQLite, which might checkpoint or recover another program's file.
+/// Checks that the file is a ledger. It avoids SQLite, which might checkpoint or recover another program's file.
 fn check_header(path: &Path) -> Result<()> {
     let mut header = Vec::new();
     match File::open(path).and_then(|file| file.take(100).read_to_end(&mut header)) {
@@ -232,7 +233,7 @@ fn check_header(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The one id in `column` that begins with `prefix`, if there is any.
+/// Returns the id in `column` that begins with `prefix`. Fails if several do.
 fn complete_id(db: &Connection, table: &str, column: &str, prefix: &str) -> Result<Option<String>> {
     let sql =
         format!("SELECT {column} FROM {table} WHERE {column} >= ?1 AND {column} < ?1 || '~' AND ?1 <> '' LIMIT 2");

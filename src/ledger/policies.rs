@@ -65,7 +65,7 @@ pub fn current(db: &Connection, default: PolicyState) -> Result<PolicyState> {
     Ok(db.row("SELECT * FROM policy_settings WHERE id = ?1", [&default.id], read)?.unwrap_or(default))
 }
 
-/// The stores' rules that have been set, be those stores still attached or not.
+/// Returns the stores' retention rules that have been set, including those of stores that were removed since.
 pub fn purges(db: &Connection) -> Result<Vec<PolicyState>> {
     db.rows("SELECT * FROM policy_settings WHERE instr(id, ?1) = 1", [PURGE_STORE], read)
 }

@@ -16,7 +16,8 @@ const DEFAULT: &str = "default";
 /// How many projects a message names.
 const SHOWN: usize = 10;
 
-fn some(db: &Connection, most: usize) -> Result<BTreeSet<String>> {
+/// Returns up to `most` projects from each table that names projects.
+fn first_few(db: &Connection, most: usize) -> Result<BTreeSet<String>> {
     let mut projects =
         BTreeSet::from_iter(db.column("SELECT id FROM known_projects LIMIT ?1", [most.min(i64::MAX as usize)])?);
     for table in Table::VARIANTS {
@@ -27,20 +28,20 @@ fn some(db: &Connection, most: usize) -> Result<BTreeSet<String>> {
 }
 
 pub fn all(db: &Connection) -> Result<BTreeSet<String>> {
-    some(db, usize::MAX)
+    first_few(db, usize::MAX)
 }
 
-/// The named project, or all of them.
+/// Returns the named project, or all projects if none is named.
 pub fn covered(db: &Connection, named: Option<&str>) -> Result<BTreeSet<String>> {
     named.map_or_else(|| all(db), |project| Ok([known(db, Some(project))?].into()))
 }
 
-/// The named project, or else the only one.
+/// Returns the named project, or the ledger's only project if none is named.
 pub fn chosen(db: &Connection, named: Option<&str>) -> Result<String> {
     if let Some(project) = named {
         return Ok(project.to_owned());
     }
-    let mut projects = some(db, SHOWN)?;
+    let mut projects = first_few(db, SHOWN)?;
     if projects.len() > 1 {
         let message = format!("the ledger has several projects, such as {}", quoted_list(projects.iter().take(SHOWN)));
         bail!(Kind::ProjectRequired.because(message).field("project").hint("choose one with --project"));
@@ -48,7 +49,7 @@ pub fn chosen(db: &Connection, named: Option<&str>) -> Result<String> {
     Ok(projects.pop_first().unwrap_or_else(|| DEFAULT.to_owned()))
 }
 
-/// As `chosen`, but a project that the ledger has never seen is taken for a typing mistake.
+/// Like `chosen`, but refuses a project that the ledger has never seen, since that is likely a typing mistake.
 pub fn known(db: &Connection, named: Option<&str>) -> Result<String> {
     let project = chosen(db, named)?;
     if db.any("SELECT 1 FROM known_projects WHERE id = ?1", [&project])? {
@@ -59,7 +60,7 @@ pub fn known(db: &Connection, named: Option<&str>) -> Result<String> {
             return Ok(project);
         }
     }
-    let others = some(db, SHOWN)?;
+    let others = first_few(db, SHOWN)?;
     if others.is_empty() && project == DEFAULT {
         return Ok(project);
     }

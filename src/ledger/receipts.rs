@@ -1,4 +1,4 @@
-//! Stored receipts, their leaves, and how far each one's scrub has come.
+//! Stored receipts, their leaves, and the state of their scrubs.
 
 use anyhow::{Result, bail};
 use rusqlite::types::FromSqlError;
@@ -105,7 +105,7 @@ pub fn complete_id(db: &Connection, prefix: &str) -> Result<Option<String>> {
     super::complete_id(db, "forget_receipts", "forget_id", prefix)
 }
 
-/// By its id, or a unique beginning of it.
+/// Returns the receipt with this id, or with this unique prefix of an id.
 pub fn get(db: &Connection, id: &str) -> Result<Stored> {
     match db.row("SELECT * FROM forget_receipts WHERE forget_id = ?1", [complete_id(db, id)?], read)? {
         Some(stored) => Ok(stored),
@@ -121,7 +121,7 @@ pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Stored>> {
     db.rows("SELECT * FROM forget_receipts WHERE ?1 IS NULL OR project_id = ?1 ORDER BY position", [project], read)
 }
 
-/// A subject has one reference in each project.
+/// Returns the receipts that name any of these references. A subject has one reference in each project.
 pub fn of_subject(db: &Connection, subject_refs: &[Reference]) -> Result<Vec<Stored>> {
     let sql = "SELECT * FROM forget_receipts WHERE position IN (
                    SELECT receipt FROM receipt_subjects WHERE subject_ref IN (SELECT value FROM json_each(?1))
@@ -129,14 +129,15 @@ pub fn of_subject(db: &Connection, subject_refs: &[Reference]) -> Result<Vec<Sto
     db.rows(sql, [serde_json::to_string(subject_refs)?], read)
 }
 
-/// The finished erasures that named rows of stores by their keys.
+/// Returns the finished erasures that named rows of stores by their keys.
 pub fn of_keys(db: &Connection, project: &str) -> Result<Vec<Receipt>> {
     let sql = "SELECT * FROM forget_receipts WHERE scope = 'store_row' AND status = 'ok' AND project_id = ?1
                AND detail ->> 'target_keyspace' LIKE '%.%' ORDER BY position";
     db.rows(sql, [project], |row| Ok(read(row)?.receipt))
 }
 
-pub fn name_subject(db: &Connection, subject_ref: &Reference) -> Result<bool> {
+/// Whether any receipt names this subject.
+pub fn any_for_subject(db: &Connection, subject_ref: &Reference) -> Result<bool> {
     db.any("SELECT 1 FROM receipt_subjects WHERE subject_ref = ?1", [subject_ref])
 }
 
@@ -154,7 +155,7 @@ pub fn count_awaiting_scrub(db: &Connection, project: Option<&str>) -> Result<u6
     )
 }
 
-/// The first `most` of the waiting deletions that a scrub finishes, each with its index in the log.
+/// Returns up to `most` waiting deletions that `scrub` finishes, each with its index in the log.
 pub fn finished_by(db: &Connection, scrub: &Scrub, most: usize) -> Result<Vec<(String, u64)>> {
     let sql = format!(
         "SELECT forget_id, coalesce(log_index, 0) AS logged FROM forget_receipts
@@ -178,14 +179,14 @@ pub fn unfinished(db: &Connection) -> Result<Vec<Receipt>> {
     db.rows(sql, [], |row| Ok(read(row)?.receipt))
 }
 
-/// The deletions that finished after this receipt was last logged.
+/// Returns the deletions that finished after this receipt was last logged.
 pub fn deletions_since(db: &Connection, receipt: &Receipt) -> Result<Vec<Receipt>> {
     let sql = "SELECT * FROM forget_receipts WHERE status = 'ok' AND mode = 'delete'
                AND log_index > (SELECT log_index FROM forget_receipts WHERE forget_id = ?1) ORDER BY log_index";
     db.rows(sql, [&receipt.forget_id], |row| Ok(read(row)?.receipt))
 }
 
-/// Keyed by their root, so a replay that erases the same records restores the original's proof.
+/// Saves leaves under their Merkle root, so a replay that erases the same records restores the original's proof.
 pub fn save_leaves(db: &Connection, root: Hash, leaves: &[Leaf]) -> Result<()> {
     for (number, chunk) in leaves.chunks(LEAVES_PER_ROW).enumerate() {
         let hashes = Hash::pack(&Vec::from_iter(chunk.iter().map(|leaf| leaf.hash)));

@@ -54,7 +54,7 @@ impl Record<'_> {
         Timestamp::read(self.field(column).as_str().ok()?)
     }
 
-    /// Its line of an export, without the newline.
+    /// Returns the record's line in an export, without the newline.
     pub fn line(&self) -> String {
         lines::line(self.table, (0..).map(|position| self.value(position)))
     }
@@ -81,7 +81,8 @@ impl<'db> RecordReader<'db> {
         self.db.row(&sql, [project, id], |row| row.get(0))
     }
 
-    /// Ordered by id. Only rowids pass through the sorter, so no content can spill to its files.
+    /// Returns the rowids of a subject's records, ordered by id. Only rowids pass through the sorter, so no content can
+    /// spill to its temporary files.
     pub fn of_subject(&self, project: &str, subject: &str) -> Result<Vec<i64>> {
         let sql = format!("SELECT rowid FROM {} WHERE {IN_PROJECT} AND {OF_SUBJECT} ORDER BY +id", self.table);
         self.db.column(&sql, [project, subject])
@@ -127,8 +128,8 @@ pub fn count_of_subject(db: &Connection, project: &str, subject: &str) -> Result
     Table::VARIANTS.iter().map(|table| db.value::<usize>(&count(table), [project, subject])).sum()
 }
 
-/// Walks an index by seeks. `next_sql` gives the first value after `?2`, and `visit` returns the bytes
-/// to seek past, or `None` to stop.
+/// Walks an index by seeks. `next_sql` selects the first value after `?2`. `visit` returns the bytes to seek past, or
+/// `None` to stop.
 fn seek_through(
     db: &Connection,
     next_sql: &str,
@@ -143,12 +144,13 @@ fn seek_through(
         let mut rows = statement.query(params![project, after])?;
         let Some(row) = rows.next()? else { break };
         let value = row.get_ref(0)?;
-        (is_text, past) = (matches!(value, ValueRef::Text(_)), visit(value.as_bytes()?));
+        is_text = matches!(value, ValueRef::Text(_));
+        past = visit(value.as_bytes()?);
     }
     Ok(())
 }
 
-/// The distinct values of an indexed column, by one seek for each rather than a scan.
+/// Returns up to `most` distinct values of an indexed column. It seeks once for each value, and does not scan.
 pub(super) fn distinct(db: &Connection, next_sql: &str, project: Option<&Value>, most: usize) -> Result<Vec<String>> {
     let mut found = Vec::new();
     seek_through(db, next_sql, project, |value| {
@@ -179,7 +181,7 @@ pub fn subjects(db: &Connection, project: &str) -> Result<BTreeSet<String>> {
     Ok(subjects)
 }
 
-/// The stored ids that have the fold of one of `subjects`, which may be among them. The cost
+/// Returns the stored ids that fold to the same text as one of `subjects`, which may include those subjects. The cost
 /// depends on the ids' length and alphabet, and not on how many subjects the project has.
 pub fn near_spellings(db: &Connection, project: &str, subjects: &[&str]) -> Result<BTreeSet<String>> {
     let wanted = Spellings::of(subjects);
@@ -222,7 +224,7 @@ pub fn count(db: &Connection, project: Option<&str>) -> Result<Counts> {
     Ok(counts)
 }
 
-/// Keyed by project and subject.
+/// Counts the records of each project and subject.
 pub fn count_by_subject(db: &Connection, project: Option<&str>) -> Result<BTreeMap<(String, String), Counts>> {
     let mut subjects = BTreeMap::<_, Counts>::new();
     for &table in Table::VARIANTS {

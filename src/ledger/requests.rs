@@ -1,4 +1,4 @@
-//! Stored requests: the state that is logged, and beside it the text that is not.
+//! Stored requests. A request's state is logged; its free text and plain ids are not.
 
 use anyhow::{Result, bail};
 use rusqlite::types::FromSqlError;
@@ -52,7 +52,7 @@ impl Request {
     }
 }
 
-/// Stores a request's state, and leaves its text as it is.
+/// Stores a request's state. Its free text stays unchanged.
 pub fn save(db: &Connection, state: &RequestState, log_index: u64) -> Result<()> {
     let sql =
         "INSERT INTO erasure_requests (id, log_index, status, due_at, extended_at, decided_by, decided_at, forget_id,
@@ -85,7 +85,7 @@ pub fn save(db: &Connection, state: &RequestState, log_index: u64) -> Result<()>
         let sql = "INSERT INTO request_targets VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET logged_id = ?3";
         db.run(sql, params![state.id, position, logged_id])?;
     }
-    // A store's keys may be personal, and a decided request has no more use for them.
+    // The keys of a store's rows may be personal data, and a decided request no longer needs them.
     let names_rows = matches!(Keyspace::named(&state.target_keyspace), Some(Keyspace::Store { .. }));
     if names_rows && state.status != RequestStatus::Pending {
         db.run("UPDATE request_targets SET plain_id = NULL WHERE request_id = ?1", [&state.id])?;
@@ -107,6 +107,7 @@ pub fn set_note(db: &Connection, id: &str, note: Note, text: &str) -> Result<()>
     db.run(&format!("UPDATE erasure_requests SET {note} = ?2 WHERE id = ?1"), [id, text]).map(drop)
 }
 
+/// Empties all of a request's free text.
 pub fn blank(db: &Connection, id: &str) -> Result<()> {
     let sql = "UPDATE erasure_requests SET reason = '', requester = '', extension_reason = '', rejection_reason = '' WHERE id = ?1";
     db.run(sql, [id]).map(drop)
@@ -151,7 +152,7 @@ fn with_targets(db: &Connection, mut request: Request) -> Result<Request> {
     Ok(request)
 }
 
-/// By its id, or a unique beginning of it.
+/// Returns the request with this id, or with this unique prefix of an id.
 pub fn find(db: &Connection, id: &str) -> Result<Option<Request>> {
     let id = super::complete_id(db, "erasure_requests", "id", id)?;
     db.row(&format!("{SELECT} WHERE id = ?1"), [id], read)?.map(|request| with_targets(db, request)).transpose()

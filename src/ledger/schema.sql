@@ -148,7 +148,7 @@ CREATE TABLE proof_leaves (
     PRIMARY KEY (proof_hash, chunk)
 );
 
--- References of erased records. An erasure only appends to the queue; import files them.
+-- References of erased records. An erasure only appends to the queue; an import moves them to the index.
 CREATE TABLE erased_records (record_ref BLOB NOT NULL PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE erased_records_queue (record_refs BLOB NOT NULL);
 
@@ -210,19 +210,19 @@ CREATE TABLE attached_stores (
     map         TEXT, -- NULL for a preset, which follows the release
     given_path  TEXT, -- as it was named, before links were followed
     options     TEXT,
-    pins        TEXT,
-    history     TEXT  -- what the map's names meant when it was attached
+    pins        TEXT, -- what the map's names referred to when the store was attached
+    history     TEXT  -- the path of mem0's history file
 ) WITHOUT ROWID;
 
--- A scrub that a store still owes. It outlives the store's removal.
+-- A store's pending scrub. The row stays when the store is removed.
 CREATE TABLE store_scrubs (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     forget_id   TEXT NOT NULL,
     store       TEXT NOT NULL,
     path        TEXT,
     ledger_path TEXT,
-    debt        TEXT, -- the store's own note of what the scrub must see to
-    outcome     TEXT  -- set once a limited scrub has paid it, until its receipt is finished
+    debt        TEXT, -- opaque backend state, which tells the scrub what to do
+    outcome     TEXT  -- the limit of a finished scrub, kept until its receipt is finished
 );
 CREATE INDEX store_scrubs_by_receipt ON store_scrubs (forget_id);
 
@@ -259,14 +259,14 @@ CREATE TABLE unfinished_leaves (
 CREATE INDEX unfinished_leaves_by_erasure ON unfinished_leaves (forget_id);
 CREATE INDEX unfinished_leaves_in_doubt ON unfinished_leaves (in_doubt);
 
--- What each pass through a store has left.
+-- The report of each pass through a store, which counts the rows that the pass left.
 CREATE TABLE unfinished_reports (
     forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
     report    TEXT NOT NULL
 );
 CREATE INDEX unfinished_reports_by_erasure ON unfinished_reports (forget_id);
 
--- The memories whose history has gone ahead of them.
+-- The mem0 memories whose history rows were erased before the memories themselves.
 CREATE TABLE unfinished_histories (
     memory_id TEXT NOT NULL,
     forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
@@ -274,7 +274,7 @@ CREATE TABLE unfinished_histories (
 ) WITHOUT ROWID;
 CREATE INDEX unfinished_histories_by_memory ON unfinished_histories (memory_id);
 
--- Where a store led before it was removed.
+-- The path that a store had when it was removed during an unfinished erasure.
 CREATE TABLE unfinished_detachments (
     forget_id TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
     store     TEXT NOT NULL,
@@ -293,7 +293,7 @@ CREATE INDEX subject_links_by_person ON subject_links (person);
 CREATE INDEX unfinished_erasures_by_store ON unfinished_erasures (store);
 CREATE INDEX unfinished_detachments_by_erasure ON unfinished_detachments (forget_id);
 
--- Lists that are being erased in turns, each by a keyed hash of its ids.
+-- Lists of ids that are being erased in several transactions, each by a keyed hash of its ids.
 CREATE TABLE unfinished_lists (list_ref TEXT NOT NULL PRIMARY KEY) WITHOUT ROWID;
 -- The other ids that a held person had when the hold was placed. A store may forget them.
 CREATE TABLE hold_aliases (
@@ -302,7 +302,7 @@ CREATE TABLE hold_aliases (
     PRIMARY KEY (hold_id, subject_id)
 ) WITHOUT ROWID;
 
--- The ids of each person whom an unfinished erasure names. The rows that gave them may be gone by the rerun.
+-- The ids of each person in an unfinished erasure. The rows that linked these ids may be gone by the rerun.
 CREATE TABLE unfinished_ids (
     forget_id  TEXT NOT NULL REFERENCES unfinished_erasures ON DELETE CASCADE,
     subject_id TEXT NOT NULL,
@@ -314,5 +314,5 @@ CREATE INDEX unfinished_ids_by_subject ON unfinished_ids (subject_id);
 -- Erased subjects who are users again.
 CREATE TABLE readmissions (subject_ref TEXT NOT NULL PRIMARY KEY, readmitted_at TEXT NOT NULL) WITHOUT ROWID;
 
--- The leaves that kept rows had before they were overwritten, by which a replay knows them in a backup.
+-- The leaves that kept rows had before they were overwritten. A replay recognises restored rows by them.
 CREATE TABLE overwritten_rows (leaf BLOB NOT NULL PRIMARY KEY) WITHOUT ROWID;

@@ -1,4 +1,4 @@
-//! The scrubs that stores owe to erasures. A debt outlives its store's removal.
+//! The scrubs that erasures still need in stores. A pending scrub stays when its store is removed.
 
 use std::collections::BTreeMap;
 
@@ -10,21 +10,27 @@ use super::attachments::Attachment;
 use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite_file::Query;
 
-/// A store that holds leftovers of some erasures.
+/// A store that needs a scrub, for one erasure or several.
 #[derive(Clone)]
 pub struct PendingScrub {
     pub store: String,
     /// `None` if the file is unknown, or belongs to a ledger at another path.
     pub path: Option<String>,
-    /// What the store noted at each of those erasures.
+    /// Opaque backend state from each of those erasures, which tells the scrub what to do.
     pub states: Vec<String>,
-    /// The last of the debts that a scrub begun now would pay.
-    last: i64,
+    /// The highest id in `store_scrubs` that a scrub begun now would cover.
+    last_id: i64,
 }
 
 impl PendingScrub {
-    pub fn of_nothing(ledger: &Ledger, store: Attachment) -> Self {
-        Self { path: store.is_bound_to(ledger).then_some(store.path), store: store.name, states: Vec::new(), last: 0 }
+    /// For a store that is scrubbed on request, although no erasure waits for it.
+    pub fn on_request(ledger: &Ledger, store: Attachment) -> Self {
+        Self {
+            path: store.is_bound_to(ledger).then_some(store.path),
+            store: store.name,
+            states: Vec::new(),
+            last_id: 0,
+        }
     }
 }
 
@@ -34,11 +40,11 @@ pub fn add_pending(db: &Connection, forget_id: &str, store: &str, scrub_state: O
     db.run(sql, params![forget_id, store, scrub_state]).map(drop)
 }
 
-/// Makes one erasure wait for whatever another still waits for.
-pub fn share(db: &Connection, owed_to: &str, also_to: &str) -> Result<()> {
+/// Makes the erasure `to` wait for the same scrubs as the erasure `from`.
+pub fn share(db: &Connection, from: &str, to: &str) -> Result<()> {
     let sql = "INSERT INTO store_scrubs (forget_id, store, path, ledger_path, debt, outcome)
                SELECT ?2, store, path, ledger_path, debt, outcome FROM store_scrubs WHERE forget_id = ?1";
-    db.run(sql, [owed_to, also_to]).map(drop)
+    db.run(sql, [from, to]).map(drop)
 }
 
 pub fn pending(ledger: &Ledger) -> Result<Vec<PendingScrub>> {
@@ -47,30 +53,31 @@ pub fn pending(ledger: &Ledger) -> Result<Vec<PendingScrub>> {
                FROM store_scrubs WHERE outcome IS NULL GROUP BY 1, 2";
     let rows: Vec<(String, Option<String>, i64, String)> =
         ledger.db.rows(sql, [ledger.path.to_string_lossy()], |row| row.try_into())?;
-    let read = |(store, path, last, states): (_, _, _, String)| {
-        Ok(PendingScrub { store, path, states: serde_json::from_str(&states)?, last })
-    };
-    rows.into_iter().map(read).collect()
+    let mut pending = Vec::new();
+    for (store, path, last_id, states) in rows {
+        pending.push(PendingScrub { store, path, states: serde_json::from_str(&states)?, last_id });
+    }
+    Ok(pending)
 }
 
-/// A debt that a limited scrub paid is kept, with the limit, until its receipt is finished.
-pub fn pay(db: &Connection, pending: &PendingScrub, limit: Option<&StoreLimit>) -> Result<()> {
-    let paid = "store = ?1 AND path = ?2 AND id <= ?3 AND outcome IS NULL";
+/// Records a finished scrub. If it was limited, its rows stay, with the limit, until their receipts are finished.
+pub fn finish(db: &Connection, pending: &PendingScrub, limit: Option<&StoreLimit>) -> Result<()> {
+    let covered = "store = ?1 AND path = ?2 AND id <= ?3 AND outcome IS NULL";
     match limit.map(serde_json::to_string).transpose()? {
         Some(limit) => {
-            let sql = format!("UPDATE store_scrubs SET outcome = ?4 WHERE {paid}");
-            db.run(&sql, params![pending.store, pending.path, pending.last, limit])?
+            let sql = format!("UPDATE store_scrubs SET outcome = ?4 WHERE {covered}");
+            db.run(&sql, params![pending.store, pending.path, pending.last_id, limit])?
         }
         None => db.run(
-            &format!("DELETE FROM store_scrubs WHERE {paid}"),
-            params![pending.store, pending.path, pending.last],
+            &format!("DELETE FROM store_scrubs WHERE {covered}"),
+            params![pending.store, pending.path, pending.last_id],
         )?,
     };
     Ok(())
 }
 
-/// For an erasure whose scrub the log shows to have finished, with these limits.
-pub fn waive(db: &Connection, forget_id: &str, limits: &Limits) -> Result<()> {
+/// Ends an erasure's pending scrubs, because the log shows that they finished with these limits.
+pub fn finish_as_logged(db: &Connection, forget_id: &str, limits: &Limits) -> Result<()> {
     for (store, limit) in &limits.stores {
         let sql = "UPDATE store_scrubs SET outcome = ?3 WHERE forget_id = ?1 AND store = ?2";
         db.run(sql, [forget_id, store, &serde_json::to_string(limit)?])?;
@@ -78,43 +85,43 @@ pub fn waive(db: &Connection, forget_id: &str, limits: &Limits) -> Result<()> {
     db.run("DELETE FROM store_scrubs WHERE forget_id = ?1 AND outcome IS NULL", [forget_id]).map(drop)
 }
 
-pub fn erasures_owed_one(db: &Connection) -> Result<Vec<String>> {
+pub fn waiting_erasures(db: &Connection) -> Result<Vec<String>> {
     db.column("SELECT DISTINCT forget_id FROM store_scrubs WHERE outcome IS NULL", [])
 }
 
-pub fn erasures_owed_by(db: &Connection, store: &str) -> Result<Vec<String>> {
+pub fn erasures_waiting_for(db: &Connection, store: &str) -> Result<Vec<String>> {
     db.column("SELECT DISTINCT forget_id FROM store_scrubs WHERE store = ?1 AND outcome IS NULL", [store])
 }
 
-/// How the scrubs stand that an erasure's receipt has yet to take in.
+/// The state of an erasure's store scrubs that its receipt does not show yet.
 #[derive(Default)]
 pub struct ScrubProgress {
-    /// By store, whether any debt is unpaid.
-    unpaid: BTreeMap<String, bool>,
+    /// For each store, whether a scrub is still pending.
+    is_pending: BTreeMap<String, bool>,
     pub limits: Limits,
 }
 
 impl ScrubProgress {
     pub fn of(db: &Connection, forget_id: &str) -> Result<Self> {
-        let mut standing = Self::default();
+        let mut progress = Self::default();
         db.each("SELECT * FROM store_scrubs WHERE forget_id = ?1", [forget_id], |row| {
             let store: String = row.get("store")?;
             let outcome = row.get::<_, Option<String>>("outcome")?;
-            *standing.unpaid.entry(store.clone()).or_default() |= outcome.is_none();
+            *progress.is_pending.entry(store.clone()).or_default() |= outcome.is_none();
             if let Some(limit) = outcome {
-                standing.limits.add(store, serde_json::from_str(&limit)?);
+                progress.limits.add(store, serde_json::from_str(&limit)?);
             }
             Ok(())
         })?;
-        Ok(standing)
+        Ok(progress)
     }
 
-    pub fn is_owed_by(&self, store: &str) -> bool {
-        self.unpaid.get(store) == Some(&true)
+    pub fn is_pending_in(&self, store: &str) -> bool {
+        self.is_pending.get(store) == Some(&true)
     }
 }
 
-/// For a receipt that has taken in its scrubs.
+/// Deletes an erasure's rows, once its receipt shows their outcome.
 pub fn clear(db: &Connection, forget_id: &str) -> Result<()> {
     db.run("DELETE FROM store_scrubs WHERE forget_id = ?1", [forget_id]).map(drop)
 }

@@ -130,7 +130,7 @@ impl Table {
         self.columns().iter().position(|column| column.name == name)
     }
 
-    /// Names one of its records, in an export's `type` and a receipt's `scope`.
+    /// The word for one record of this table, in an export's `type` and a receipt's `scope`.
     pub fn scope(self) -> Scope {
         match self {
             Self::Facts => Scope::Fact,

@@ -13,11 +13,11 @@ use crate::sqlite_file::Query;
 pub enum Rerun {
     Subject(String),
     Request(String),
-    /// Of the store with this name.
+    /// A prune of the store with this name.
     Prune(String),
-    /// Of the store with this name.
+    /// A purge of the store with this name.
     Purge(String),
-    /// Of what came back of the target with this reference.
+    /// A replay that erases again the target with this reference.
     Replay(String),
 }
 
@@ -32,8 +32,8 @@ impl Rerun {
         }
     }
 
-    /// No store has a colon in its name.
-    fn in_stores(value: String) -> Self {
+    /// Parses the column `store`. No store's name has a colon, so a prefix is unambiguous.
+    fn from_store_column(value: String) -> Self {
         match value.split_once(':') {
             Some(("purge", store)) => Self::Purge(store.to_owned()),
             Some((_, target)) => Self::Replay(target.to_owned()),
@@ -48,7 +48,7 @@ pub struct Intent {
     pub rerun: Rerun,
 }
 
-/// An erasure that is open already keeps its leaves.
+/// Records that an erasure has begun. If it is recorded already, it keeps its leaves.
 pub fn begin(db: &Connection, intent: &Intent) -> Result<()> {
     let (column, value) = intent.rerun.column_and_value();
     let sql = format!(
@@ -71,8 +71,8 @@ pub fn has_noted_ids(db: &Connection) -> Result<bool> {
     db.any("SELECT 1 FROM unfinished_ids", [])
 }
 
-/// All ids, in order, of the person whom an unfinished erasure knows by this one.
-pub fn ids_beside(db: &Connection, project: &str, id: &str) -> Result<Vec<String>> {
+/// Returns all ids, sorted, of the person whom an unfinished erasure knows by `id`.
+pub fn ids_of_person(db: &Connection, project: &str, id: &str) -> Result<Vec<String>> {
     let sql = "SELECT DISTINCT other.subject_id FROM unfinished_ids AS named JOIN unfinished_erasures USING (forget_id)
                JOIN unfinished_ids AS other USING (forget_id, target)
                WHERE project_id = ?1 AND named.subject_id = ?2 ORDER BY 1";
@@ -81,17 +81,17 @@ pub fn ids_beside(db: &Connection, project: &str, id: &str) -> Result<Vec<String
 
 pub fn end(db: &Connection, forget_id: &str) -> Result<()> {
     db.run("DELETE FROM unfinished_erasures WHERE forget_id = ?1", [forget_id])?;
-    journal::drop_unused_doubts(db)
+    journal::drop_unused_commits(db)
 }
 
-/// Notes that a store's name no longer leads to this path, which the open erasures may have yet to reach.
+/// Records that a store's name no longer refers to this path, which unfinished erasures may not have reached.
 pub fn detach(db: &Connection, store: &Attachment) -> Result<()> {
     let sql =
         "INSERT INTO unfinished_detachments SELECT forget_id, ?1, ?2 FROM unfinished_erasures WHERE project_id = ?3";
     db.run(sql, [&store.name, &store.path, &store.project_id]).map(drop)
 }
 
-/// The stores whose names led elsewhere when the erasure began.
+/// Returns the stores whose names referred to another path when the erasure began.
 pub fn detached_stores(db: &Connection, forget_id: &str) -> Result<Vec<String>> {
     let sql = "SELECT DISTINCT store FROM unfinished_detachments WHERE forget_id = ?1
                AND (store, path) NOT IN (SELECT name, path FROM attached_stores)";
@@ -102,7 +102,7 @@ pub fn is_open(db: &Connection, forget_id: &str) -> Result<bool> {
     db.any("SELECT 1 FROM unfinished_erasures WHERE forget_id = ?1", [forget_id])
 }
 
-/// The `forget_id` of the erasure that such a rerun would finish.
+/// Returns the `forget_id` of the erasure that this rerun would finish.
 pub fn find(db: &Connection, project: &str, rerun: &Rerun) -> Result<Option<String>> {
     let (column, value) = rerun.column_and_value();
     let sql = format!("SELECT forget_id FROM unfinished_erasures WHERE project_id = ?1 AND {column} = ?2");
@@ -113,7 +113,7 @@ pub fn begin_list(db: &Connection, list: &Reference) -> Result<()> {
     db.run("INSERT OR IGNORE INTO unfinished_lists VALUES (?1)", [list]).map(drop)
 }
 
-/// Whether an erasure of this list has stopped between two turns.
+/// Whether an erasure of this list stopped between two of its transactions.
 pub fn has_list(db: &Connection, list: &Reference) -> Result<bool> {
     db.any("SELECT 1 FROM unfinished_lists WHERE list_ref = ?1", [list])
 }
@@ -129,7 +129,7 @@ pub fn list(db: &Connection) -> Result<Vec<Intent>> {
 fn read(row: &Row<'_>) -> rusqlite::Result<Intent> {
     let rerun = match (row.get("request_id")?, row.get("store")?) {
         (Some(request), _) => Rerun::Request(request),
-        (None, Some(value)) => Rerun::in_stores(value),
+        (None, Some(value)) => Rerun::from_store_column(value),
         (None, None) => Rerun::Subject(row.get("subject_id")?),
     };
     Ok(Intent { forget_id: row.get("forget_id")?, project_id: row.get("project_id")?, rerun })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use crate::audit::mirror::{self, Standing};
+use crate::audit::mirror::{self, Alignment};
 use crate::audit::{Change, Writer, comparison};
 use crate::base::files::length_of;
 use crate::keys::Key;
@@ -36,7 +36,7 @@ pub fn init(location: &Location, actor: &str) -> Result<Setup> {
     let created = length_of(&location.ledger) == 0;
     let writer = if created { create(location, actor)? } else { Writer::open(location, actor)? };
     let verifier_key = ledger::verifier_key(&writer.ledger.db)?;
-    let replay_required = mirror::standing(&location.audit_log, &writer.ledger.db)? == Standing::Ahead;
+    let replay_required = mirror::alignment(&location.audit_log, &writer.ledger.db)? == Alignment::Ahead;
     if !replay_required {
         writer.commit(|change| if change.log_size() == 0 { open_log(change, 0, 0) } else { Ok(()) })?;
     }

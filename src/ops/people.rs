@@ -101,7 +101,7 @@ pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: boo
             Kind::IllegalStatusTransition.because(unfinished).hint("see `forgetctl check`")
         );
         // Of someone readmitted, a scrub would notice only the very rows that were erased.
-        if store_scrubs::erasures_owed_one(change.db)?.contains(forget_id) {
+        if store_scrubs::waiting_erasures(change.db)?.contains(forget_id) {
             let search = classify::search(&writer.ledger, change.key, &project_id)?;
             let is_theirs = |returned: &&Returned| returned.order.ids().any(|(_, other)| other == subject);
             ensure!(

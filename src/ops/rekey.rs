@@ -1,7 +1,7 @@
 //! Gives a ledger a new key, and with it a new log.
 
 use super::init::{Setup, new_origin, open_log};
-use crate::audit::mirror::{self, Standing};
+use crate::audit::mirror::{self, Alignment};
 use crate::audit::{Change, Writer, log};
 use crate::erasure::order::Target;
 use crate::keys::Key;
@@ -15,12 +15,12 @@ use strum::VariantArray;
 
 pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     let ledger = Ledger::open(location)?;
-    let standing = mirror::standing(&location.audit_log, &ledger.db)?;
-    match standing {
+    let alignment = mirror::alignment(&location.audit_log, &ledger.db)?;
+    match alignment {
         // A restored backup can still be replayed while its key exists. A new log would make that
         // impossible, so refuse.
-        Standing::Ahead if ledger.key(&location.key).is_ok() => _ = standing.require_current(&location.audit_log)?,
-        Standing::Follows(size) if size < log::size(&ledger.db)? => mirror::catch_up(&location.audit_log, &ledger)?,
+        Alignment::Ahead if ledger.key(&location.key).is_ok() => _ = alignment.require_current(&location.audit_log)?,
+        Alignment::Follows(size) if size < log::size(&ledger.db)? => mirror::catch_up(&location.audit_log, &ledger)?,
         _ => {}
     }
     let writer = Writer::new(ledger, Key::generate()?, location, actor);
@@ -36,7 +36,7 @@ pub fn rekey(location: &Location, actor: &str) -> Result<Setup> {
     if let Some(lag) = writer.lag() {
         bail!(lag);
     }
-    let replay_required = standing == Standing::Ahead;
+    let replay_required = alignment == Alignment::Ahead;
     Ok(Setup { created: false, rekeyed: true, verifier_key, set_aside, replay_required, ended_holds })
 }
 

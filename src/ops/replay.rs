@@ -67,7 +67,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
         found.missing.each(|entry| change.append(entry))?;
     }
     // A copy may have ended before the ledger's own file does.
-    let replaces_own = match mirror::standing(own, change.db)?.require_current(own) {
+    let replaces_own = match mirror::alignment(own, change.db)?.require_current(own) {
         Err(failure) if !accept_loss => bail!(failure),
         standing => standing.is_err() || (copy.is_none() && found.damage.is_some()),
     };
@@ -177,7 +177,7 @@ impl Replayer<'_> {
                 return self
                     .owing
                     .extract_if(.., |(index, id)| scrub.finishes(*index, id))
-                    .try_for_each(|(_, id)| store_scrubs::waive(db, &id, &scrub.limits));
+                    .try_for_each(|(_, id)| store_scrubs::finish_as_logged(db, &id, &scrub.limits));
             }
             Event::Init { .. } | Event::Replay { .. } | Event::Gap { .. } | Event::RotateKey { .. } => return Ok(()),
         }

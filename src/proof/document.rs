@@ -117,12 +117,13 @@ impl Proof {
         };
         let erased = read(&erasure.entry)?;
         let scrubbed = read(&scrub.entry)?;
-        let (Event::Forget { receipt }, Event::Scrub(sweep)) = (erased.event, scrubbed.event) else {
+        let (Event::Forget { receipt }, Event::Scrub(scrub_event)) = (erased.event, scrubbed.event) else {
             return Err(rejected("the entries are not an erasure and a scrub"));
         };
-        let proof_hash = receipt.proof_hash.filter(|_| receipt.status == Status::Ok);
-        let proof_hash = proof_hash.ok_or_else(|| rejected("the entry is not a finished deletion"))?;
-        if !sweep.finishes(erased.index, &receipt.forget_id) {
+        let (Status::Ok, Some(proof_hash)) = (receipt.status, receipt.proof_hash) else {
+            return Err(rejected("the entry is not a finished deletion"));
+        };
+        if !scrub_event.finishes(erased.index, &receipt.forget_id) {
             return Err(rejected("the scrub does not cover this erasure"));
         }
         let counters = receipt.counters;
@@ -130,7 +131,7 @@ impl Proof {
         if merkle_leaves.len() as u64 != detail.leaf_count || merkle::root(&merkle_leaves) != proof_hash {
             return Err(rejected("the leaves are not those that were logged").field("merkle_leaves"));
         }
-        let limits = sweep.limits.within(&detail.stores);
+        let limits = scrub_event.limits.within(&detail.stores);
         let descriptions = unknown::describe(&detail, &limits);
         limits.show_in(&mut detail.stores);
         let omits_scrub = detail.coverage.is_none() && limits.is_empty();
@@ -162,7 +163,7 @@ impl Proof {
             approved_at: request.map(|_| erased.time.to_string()),
             erased_at: erased.time.to_string(),
             scrubbed_at: scrubbed.time.to_string(),
-            scrub_method: sweep.method,
+            scrub_method: scrub_event.method,
             scrub: if omits_scrub { None } else { Some(limits.state()) },
             out_of_reach: limits.ledger.clone(),
             algorithm: ALGORITHM.to_owned(),
@@ -193,9 +194,9 @@ impl Proof {
         let key_rotations = std::mem::take(&mut self.key_rotations);
         let key = rotation::last_key(&key_rotations, trusted).map_err(|why| why.field("key_rotations"))?;
         let checkpoint = tlog::verify(&self.tlog_proof, &self.entry, key).map_err(|why| why.field("tlog_proof"))?;
-        let of_scrub = tlog::verify(&self.scrub_tlog_proof, &self.scrub_entry, key)
+        let scrub_checkpoint = tlog::verify(&self.scrub_tlog_proof, &self.scrub_entry, key)
             .map_err(|why| why.field("scrub_tlog_proof"))?;
-        if of_scrub != checkpoint {
+        if scrub_checkpoint != checkpoint {
             return Err(rejected("the two entries are proved against different checkpoints"));
         }
         let mut logged = Self::assemble(
@@ -235,8 +236,8 @@ impl Proof {
         }
     }
 
-    /// Checks that an export holds the line of every erased record. Returns how many of its lines
-    /// are those, and how many are not.
+    /// Checks that an export holds the line of every erased record. Returns how many of its lines are erased records,
+    /// and how many are not.
     pub fn verify_records(&self, export: impl Read) -> anyhow::Result<(u64, u64)> {
         let mut seen: HashMap<Hash, bool> = self.merkle_leaves.iter().map(|&leaf| (leaf, false)).collect();
         for id in &self.target_ids {
@@ -253,7 +254,10 @@ impl Proof {
                 Kind::InvalidInput.because("a line of the export is longer than 128 MiB")
             );
             match seen.get_mut(&merkle::leaf(line.trim_ascii())) {
-                Some(seen) => (*seen, erased) = (true, erased + 1),
+                Some(seen) => {
+                    *seen = true;
+                    erased += 1;
+                }
                 None => others += u64::from(!line.trim_ascii().is_empty()),
             }
             line.clear();

@@ -24,7 +24,7 @@ pub struct Entry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
-    /// Opens a log. After a change of key it counts what earlier logs left in the ledger.
+    /// The first entry of a log. After a change of key, it counts the receipts and requests from earlier logs.
     Init {
         verifier_key: Box<VerifierKey>,
         earlier_receipts: u64,
@@ -65,7 +65,7 @@ pub enum Event {
     },
 }
 
-/// The rotation that an entry's text logs, if it is one. Other entries are not parsed, since they may be long.
+/// Returns the key rotation that an entry records, if any. Other entries are not parsed, since they may be long.
 pub fn rotation_in(entry: &str) -> Option<Rotation> {
     memchr::memmem::find(entry.as_bytes(), br#""type":"rotate_key""#)?;
     match serde_json::from_str::<Entry>(entry).ok()?.event {
@@ -89,7 +89,7 @@ pub struct Enabling {
     pub facts_enabled: u64,
 }
 
-/// Finishes every deletion logged before entry `through`, but for those in `except`.
+/// A scrub, which finishes every deletion logged before entry `through`, except those in `except`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scrub {
     pub through: u64,

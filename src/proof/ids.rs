@@ -31,7 +31,7 @@ impl FromStr for Reference {
     }
 }
 
-/// A target as the log names it: by reference, unless its id says nothing about anyone.
+/// A target as the log names it: by keyed reference, unless its id reveals nothing about a person.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LoggedId(String);
 

@@ -27,7 +27,7 @@ pub struct LoggedLimit {
     pub unknown: UnknownFields,
 }
 
-/// The scrub of a store that is finished, and is not complete.
+/// The outcome of a store's scrub that finished without being complete.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoreLimit {
     pub scrub: ScrubState,
@@ -35,7 +35,7 @@ pub struct StoreLimit {
 }
 
 impl StoreLimit {
-    /// Of two scrubs of one store, this keeps only what both can claim.
+    /// Combines two scrubs of one store: the weaker state, and everything that either left.
     pub fn and(self, other: Self) -> Self {
         Self { scrub: self.scrub.max(other.scrub), out_of_reach: &self.out_of_reach | &other.out_of_reach }
     }
@@ -54,7 +54,7 @@ impl Limits {
         self.stores.insert(store, logged);
     }
 
-    /// Those that concern an erasure in these stores.
+    /// Returns the limits that apply to an erasure in these stores.
     pub fn within(&self, reports: &[StoreReport]) -> Self {
         let stores = reports.iter().filter_map(|report| self.stores.get_key_value(&report.name));
         Self {
@@ -68,6 +68,7 @@ impl Limits {
         if self.is_empty() { ScrubState::Complete } else { ScrubState::Limited }
     }
 
+    /// Copies each store's limit into its report, for display.
     pub fn show_in(&self, reports: &mut [StoreReport]) {
         for report in reports {
             if let Some(LoggedLimit { limit, .. }) = self.stores.get(&report.name) {

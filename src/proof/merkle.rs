@@ -66,11 +66,11 @@ pub fn root<'a>(leaves: impl IntoIterator<Item = &'a Hash>) -> Hash {
     tree.root()
 }
 
-/// The right edge of a tree: all that appending to it and finding its root need.
+/// The right edge of a tree, which is enough to append a leaf and to compute the root.
 #[derive(Clone, Default)]
 pub struct Frontier {
     size: u64,
-    /// The roots of its largest full subtrees, left to right.
+    /// The roots of the tree's largest full subtrees, left to right.
     peaks: Vec<Hash>,
 }
 
@@ -141,13 +141,11 @@ pub fn inclusion_path<E>(
 
 pub fn includes(root: Hash, size: u64, index: u64, leaf: Hash, path: &[Hash]) -> bool {
     let siblings = siblings(index, size);
-    let climbed =
-        siblings.iter().zip(path).fold(
-            leaf,
-            |hash, (&(start, _), &sibling)| {
-                if start > index { node(hash, sibling) } else { node(sibling, hash) }
-            },
-        );
+    let mut climbed = leaf;
+    for (&(start, _), &sibling) in siblings.iter().zip(path) {
+        let is_on_the_right = start > index;
+        climbed = if is_on_the_right { node(climbed, sibling) } else { node(sibling, climbed) };
+    }
     index < size && siblings.len() == path.len() && climbed == root
 }
 

@@ -24,7 +24,7 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// What a note claims, whoever signed it.
+    /// Parses the checkpoint in a note, without checking any signature.
     pub fn claimed_by(note: &str) -> Option<Self> {
         let mut lines = note.split('\n');
         Some(Self {
@@ -35,7 +35,7 @@ impl Checkpoint {
     }
 }
 
-/// A number with no sign and no leading zero.
+/// Parses a number that has no sign and no leading zero.
 pub fn decimal(text: &str) -> Option<u64> {
     text.parse().ok().filter(|number: &u64| number.to_string() == text)
 }
@@ -68,7 +68,7 @@ impl VerifierKey {
         format!("{text}\n{SIGNATURE_MARK}{} {}\n", self.origin, BASE64_STANDARD.encode(signature))
     }
 
-    /// The checkpoint in a note that this key signed.
+    /// Returns the checkpoint in a note, or fails if this key did not sign it.
     pub fn open(&self, note: &str) -> Result<Checkpoint, Failure> {
         let checkpoint = Checkpoint::claimed_by(self.signed_text(note)?).ok_or_else(malformed)?;
         if checkpoint.origin == self.origin { Ok(checkpoint) } else { Err(self.did_not_sign()) }
@@ -78,7 +78,7 @@ impl VerifierKey {
         rejected(format!("the checkpoint is not signed by this key of {}", self.origin))
     }
 
-    /// Signatures by other keys are ignored.
+    /// Returns the text of a note, or fails if this key did not sign it. Signatures by other keys are ignored.
     pub(super) fn signed_text<'n>(&self, note: &'n str) -> Result<&'n str, Failure> {
         let blank_line = note.rfind("\n\n").ok_or_else(malformed)?;
         let text = &note[..=blank_line];
@@ -92,7 +92,9 @@ impl VerifierKey {
             let (name, encoded) =
                 line.strip_prefix(SIGNATURE_MARK).and_then(|rest| rest.split_once(' ')).ok_or_else(malformed)?;
             let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| malformed())?;
-            if let Some(signature) = bytes.strip_prefix(&self.id()[..]).filter(|_| name == self.origin) {
+            if name == self.origin
+                && let Some(signature) = bytes.strip_prefix(&self.id()[..])
+            {
                 Signature::from_slice(signature)
                     .and_then(|signature| self.public.verify_strict(text.as_bytes(), &signature))
                     .map_err(|_| rejected("the checkpoint's signature is wrong"))?;

@@ -9,7 +9,7 @@ use super::receipt::{Coverage, RowCounts};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Package {
-    /// Of the zip file.
+    /// The hash of the zip file.
     pub sha256: Hash,
     #[serde(flatten)]
     pub contents: Contents,
@@ -18,7 +18,7 @@ pub struct Package {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub records: u64,
-    /// Secret columns alone do not make it partial.
+    /// Withholding secret columns does not make the coverage partial.
     pub coverage: Coverage,
     pub sources: Vec<Source>,
 }

@@ -45,14 +45,14 @@ pub enum Scope {
 
 stored_as_text!(Scope);
 
-/// From the strongest claim to the weakest.
+/// The state of a scrub. The variants are ordered from the strongest claim to the weakest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum ScrubState {
     Complete,
-    /// Of a PostgreSQL store: the rows are in no byte of its tables' files.
+    /// For a PostgreSQL store: no byte of the rows is left in its tables' files.
     Rewritten,
-    /// Of a PostgreSQL store: no version of the rows is left to read.
+    /// For a PostgreSQL store: no version of the rows can be read any more.
     Vacuumed,
     /// Finished, but something that `out_of_reach` names could not be removed.
     Limited,
@@ -62,6 +62,8 @@ pub enum ScrubState {
     Pending,
     NotNeeded,
 }
+
+stored_as_text!(ScrubState);
 
 /// Whether a receipt admits to leaving any live data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -76,8 +78,6 @@ stored_as_text!(Coverage);
 /// A number of rows for each table.
 pub type RowCounts = BTreeMap<String, u64>;
 
-stored_as_text!(ScrubState);
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
     pub status: Status,
@@ -87,7 +87,7 @@ pub struct Receipt {
     #[serde(flatten)]
     pub counters: Counters,
     pub project_id: String,
-    /// Set when all that was named belongs to one subject.
+    /// Set if everything that the erasure named belongs to one subject.
     pub subject_ref: Option<Reference>,
     pub actor: String,
     pub created_at: Timestamp,
@@ -113,28 +113,28 @@ pub struct Detail {
     pub target_keyspace: String,
     /// Record ids as they were given; subjects and stores' rows by keyed reference.
     pub target_ids: Vec<LoggedId>,
-    /// For each target that had any, the references of the same person's other ids.
+    /// For each target that has aliases, the references of those aliases.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub aliases: BTreeMap<LoggedId, Vec<LoggedId>>,
-    /// Those of a request's targets that were left out, since they were under a legal hold.
+    /// The request's targets that were left out because they were under a legal hold.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped_held: Vec<LoggedId>,
-    /// Targets that had data to delete.
+    /// The number of targets that had data to delete.
     pub deleted_count: u64,
     pub not_found_count: u64,
-    /// Without it, a list of inner nodes would pass for the leaves.
+    /// The number of Merkle leaves. Without it, a list of inner nodes would pass for the leaves.
     pub leaf_count: u64,
     /// `None` if the receipt makes no claim, because it did not count everything that it left.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
-    /// Subjects that keep their data, and whose ids differ from a target's only in spelling.
+    /// The number of subjects who were not erased, and whose ids differ from a target's only in spelling.
     #[serde(skip_serializing_if = "is_zero")]
     pub other_spellings: u64,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cascade: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remaining: Option<Remaining>,
-    /// Tables that an application added to the ledger, and stores removed part way.
+    /// Tables that an application added to the ledger, and stores that were removed during the erasure.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncovered: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -145,15 +145,15 @@ pub struct Detail {
     pub request: Option<RequestDates>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<String>,
-    /// The same in all receipts of one `policy run`, which may commit in several turns.
+    /// The same in all receipts of one `policy run`, which may take several transactions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_started_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay_of: Option<Original>,
-    /// References of records dated after the erasure, which a replay would take for new ones.
+    /// References of erased records that were dated after the erasure. A replay would otherwise take them for new ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub postdated: Vec<String>,
-    /// The later erasures of the same targets that did what this one had left undone.
+    /// Later erasures of the same targets that did what this erasure had left undone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub finished_by: Vec<String>,
     #[serde(flatten)]
@@ -174,6 +174,7 @@ impl Detail {
         self.stores.iter().any(|store| !store.columns_overwritten.is_empty())
     }
 
+    /// Whether the coverage would be full if the maps kept no rows on purpose.
     pub fn leaves_only_kept_rows(&self) -> bool {
         let but_kept = |store: &StoreReport| StoreReport { rows_kept: RowCounts::new(), ..store.clone() };
         Self { stores: self.stores.iter().map(but_kept).collect(), ..self.clone() }.coverage_now() == Coverage::Full
@@ -222,10 +223,10 @@ pub struct StoreReport {
     /// The target's rows that stay on purpose.
     #[serde(default)]
     pub rows_kept: RowCounts,
-    /// For each of those tables, the map's reason.
+    /// For each table in `rows_kept`, the reason that the map gives.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub kept_reasons: BTreeMap<String, String>,
-    /// For those of the tables in which the kept rows lost some values, the columns.
+    /// For each table in `rows_kept`, the columns that were overwritten, if any.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub columns_overwritten: BTreeMap<String, Vec<String>>,
     /// The rows that a replay left, since they were written after the erasure that it repeats.
@@ -234,19 +235,19 @@ pub struct StoreReport {
     /// The rows that a replay or a purge left, since their age cannot be told.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub rows_undated: RowCounts,
-    /// Rows that the map gives to nobody, so that they may be anybody's.
+    /// Rows that the map assigns to no subject, so they may be the target's.
     #[serde(default)]
     pub rows_without_subject: RowCounts,
     pub uncovered: Vec<String>,
-    /// Live data that the map is known to miss. For display, what the scrub left is added.
+    /// Live data that the map is known to miss. When a receipt is shown, what the scrub left is added.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
-    /// Tables that lost rows of which it cannot be said whether a hold covered them.
+    /// Tables whose deleted rows could not be checked against legal holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holds_unchecked: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<StoreNote>,
-    /// Filled in for display. It changes later, so it is not logged.
+    /// Filled in when the receipt is shown. It is not logged, because it changes afterwards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scrub: Option<ScrubState>,
     #[serde(flatten)]
@@ -267,11 +268,13 @@ pub enum StoreNote {
 
 stored_as_text!(StoreNote);
 
+/// Adds `more` to `names`, which ends up sorted and without duplicates.
 pub fn unite<T: Ord>(names: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
     *names = Vec::from_iter(BTreeSet::from_iter(names.drain(..).chain(more)));
 }
 
 impl StoreReport {
+    /// The report of a store that the erasure has not passed through yet.
     pub fn undone(name: String) -> Self {
         Self { name, failed: true, ..Self::default() }
     }
@@ -288,7 +291,8 @@ impl StoreReport {
         ]
     }
 
-    /// Adds what another erasure of other targets, or another portion of the same, left in this store.
+    /// Adds the rows and names that `other` left in this store. It reports on other targets or on another batch, so its
+    /// counts are added.
     pub fn add_what_stays(&mut self, other: &Self) {
         for (counts, more) in [
             (&mut self.rows_shared, &other.rows_shared),
@@ -296,14 +300,17 @@ impl StoreReport {
             (&mut self.rows_kept, &other.rows_kept),
             (&mut self.rows_undated, &other.rows_undated),
         ] {
-            more.iter().for_each(|(table, count)| *counts.entry(table.clone()).or_default() += count);
+            for (table, count) in more {
+                *counts.entry(table.clone()).or_default() += count;
+            }
         }
         self.add_names(other);
         unite(&mut self.uncovered, other.uncovered.iter().cloned());
         unite(&mut self.out_of_reach, other.out_of_reach.iter().cloned());
     }
 
-    /// Adds what an earlier pass left, and this one may no longer find.
+    /// Merges in what an earlier pass over the same targets left, which this pass may no longer find. Each count is the
+    /// larger of the two.
     pub fn recall(&mut self, earlier: &Self) {
         for (counts, seen) in [(&mut self.rows_shared, &earlier.rows_shared), (&mut self.rows_kept, &earlier.rows_kept)]
         {
@@ -348,7 +355,7 @@ pub struct Original {
 }
 
 impl Receipt {
-    /// The erasure that this receipt stands for: itself, unless it is a replay.
+    /// Returns the erasure that this receipt repeats if it is a replay, and otherwise its own.
     pub fn original(&self) -> Original {
         let itself = || Original { forget_id: self.forget_id.clone(), created_at: self.created_at };
         self.detail.replay_of.clone().unwrap_or_else(itself)

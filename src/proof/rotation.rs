@@ -10,10 +10,10 @@ use super::rejected;
 use crate::base::error::Failure;
 use crate::base::names::stored_as_text;
 
-/// No checkpoint reads like this, so a signature of one is never a signature of the other.
+/// No checkpoint begins with this line, so a checkpoint's signature can never pass for a rotation's.
 const HEADER: &str = "forgetctl-key-rotation/1";
 
-/// It cannot be made or read without the signature of `from`.
+/// A change of the signing key. A value exists only if `from` has signed it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rotation {
     pub from: VerifierKey,
@@ -32,7 +32,7 @@ impl Rotation {
         Self { note: from.sign_text(secret, &statement(&from, &to)), from, to }
     }
 
-    /// The key that signs after this rotation, if `current` signed until it.
+    /// Returns the new key, or fails if this rotation does not replace `current`.
     pub fn successor_of(&self, current: &VerifierKey) -> Result<&VerifierKey, Failure> {
         if self.from == *current { Ok(&self.to) } else { Err(rejected("the rotations do not follow one another")) }
     }

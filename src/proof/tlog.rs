@@ -14,7 +14,7 @@ pub fn write(index: u64, path: &[Hash], checkpoint: &str) -> String {
     format!("{HEADER}\nindex {index}\n{hashes}\n{checkpoint}")
 }
 
-/// The signed tree that holds `entry`.
+/// Checks that the log includes `entry`, and returns the signed checkpoint that proves it.
 pub fn verify(proof: &str, entry: &str, key: &VerifierKey) -> Result<Checkpoint, Failure> {
     let (index, path, note) = read(proof).ok_or_else(|| rejected("the inclusion proof is malformed"))?;
     let checkpoint = key.open(note)?;

@@ -49,7 +49,7 @@ impl People {
         for _ in 0..STEPS {
             for id in &sought {
                 let linked = if has_links { links::of(db, project, id)? } else { Vec::new() };
-                let noted = if has_unfinished { unfinished::ids_beside(db, project, id)? } else { Vec::new() };
+                let noted = if has_unfinished { unfinished::ids_of_person(db, project, id)? } else { Vec::new() };
                 for (source, row) in [(Source::Link, linked), (Source::Unfinished, noted)] {
                     if !row.is_empty() {
                         graph.add(id, &source, &Vec::from_iter(row.iter().map(String::as_str)));

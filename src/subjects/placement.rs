@@ -76,7 +76,7 @@ pub fn refuse_misspelt(ledger: &Ledger, key: &Key, projects: &BTreeSet<String>, 
     for project in projects {
         let near = Presence::open(ledger, project)?.near_spellings(absent)?;
         for (subject, stored) in absent.iter().filter_map(|subject| near.get_key_value(*subject)) {
-            if !receipts::name_subject(&ledger.db, &key.subject_ref(project, subject))? {
+            if !receipts::any_for_subject(&ledger.db, &key.subject_ref(project, subject))? {
                 bail!(presence::misspelt(project, subject, stored));
             }
         }

@@ -1,4 +1,4 @@
-//! Receipts and plans, for people.
+//! Formats receipts and plans as text.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -26,6 +26,7 @@ pub fn warnings(outcome: &Outcome) -> Vec<String> {
     warnings.filter(|warning| seen.insert(warning.clone())).collect()
 }
 
+/// Lists the counts that are not zero, such as `2 facts, 1 event`.
 fn tally<const N: usize>(counts: [(u64, &str); N]) -> String {
     counts
         .into_iter()
@@ -61,7 +62,9 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
         (true, false) => vec!["no rows".to_owned()],
         (false, _) => vec![rows.join(", ")],
     };
-    parts.extend(report.failed.then(|| "not done".to_owned()));
+    if report.failed {
+        parts.push("not done".to_owned());
+    }
     match &report.scrub {
         None | Some(ScrubState::Complete | ScrubState::NotNeeded) => {}
         Some(_) if report.failed => {}
@@ -179,16 +182,17 @@ fn card(view: &ReceiptView) -> String {
 fn plan(view: &ReceiptView) -> String {
     let receipt = &view.receipt;
     let named = &view.call.ids;
-    let more = named.len().saturating_sub(NAMED_IN_PLAN);
-    let ids = quoted_list(named.iter().take(NAMED_IN_PLAN))
-        + &if more > 0 { format!(" and {more} more") } else { String::new() };
+    let mut ids = quoted_list(named.iter().take(NAMED_IN_PLAN));
+    if named.len() > NAMED_IN_PLAN {
+        ids += &format!(" and {} more", named.len() - NAMED_IN_PLAN);
+    }
     let activity = ("Last activity", view.call.last_activity.map(|time| time.to_the_second()).unwrap_or_default());
     let heading = format!("Plan: {} in {}", action(receipt), quoted(&receipt.project_id));
     let aliases = view.call.aliases.iter().map(|alias| ("Alias", format!("{} ({})", quoted(&alias.id), alias.source)));
     output::fields(&heading, [("Ids", ids)].into_iter().chain(aliases).chain(effects(receipt)).chain([activity]))
 }
 
-/// Each line of a list, with the id that stood on it.
+/// A table with a row for each line of the input list, and the ids on that line.
 fn by_line(views: &[ReceiptView]) -> String {
     let row = |view: &ReceiptView| {
         let [receipt, _, project, _, rest @ ..] = &row(view)[..] else { return Vec::new() };
@@ -199,7 +203,7 @@ fn by_line(views: &[ReceiptView]) -> String {
     output::table(&["LINE", "ID", "PROJECT", "RECEIPT", "RECORDS", "COVERAGE", "SCRUB"], views.iter().map(row))
 }
 
-/// The first `most` of the records that a rehearsal lists, after a blank line.
+/// A blank line, and a table of up to `most` of the records that a dry run lists.
 fn records(views: &[ReceiptView], most: usize) -> String {
     let all = || views.iter().flat_map(|view| view.records.iter().flatten());
     let rows = all()
@@ -216,7 +220,7 @@ fn records(views: &[ReceiptView], most: usize) -> String {
     }
 }
 
-/// What stands above the question at a terminal.
+/// The text that is shown before asking for confirmation at a terminal.
 pub fn preview(views: &[ReceiptView]) -> String {
     views.iter().map(plan).collect::<Vec<_>>().join("\n") + &records(views, RECORDS_IN_PREVIEW)
 }

@@ -24,7 +24,7 @@ use crate::subjects::held::{self, Held};
 pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
     let ledger = &writer.ledger;
     let mut waiting = Vec::new();
-    for forget_id in store_scrubs::erasures_owed_by(&ledger.db, &store.name)? {
+    for forget_id in store_scrubs::erasures_waiting_for(&ledger.db, &store.name)? {
         waiting.push(receipts::get(&ledger.db, &forget_id)?.receipt);
     }
     waiting.retain(|receipt| receipt.status == Status::Ok && receipt.created_at < writer.opened_at);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::text::{counted, quoted_list};
 use crate::ledger::keyspace::Keyspace;
-use crate::proof::receipt::{Detail, Remaining, RowCounts, StoreReport};
+use crate::proof::receipt::{Detail, RowCounts, StoreReport};
 
 pub struct Leftover {
     pub what: String,
@@ -16,75 +16,80 @@ fn rows(counts: &RowCounts) -> String {
     format!("{} of {}", counted(counts.values().sum(), "row"), quoted_list(counts.keys()))
 }
 
-/// All that makes a coverage partial, but for stores that are not reached or not done.
+/// Lists everything that makes the coverage partial, except stores that were not reached or not finished.
 pub fn of(detail: &Detail) -> Vec<Leftover> {
     let mut left = Vec::new();
-    let mut add = |applies: bool, what: String, next: Option<&str>| {
-        left.extend(applies.then(|| Leftover { what, next: next.map(str::to_owned) }));
-    };
+    let mut add = |what: String, next: Option<&str>| left.push(Leftover { what, next: next.map(str::to_owned) });
     let remaining = detail.remaining.unwrap_or_default();
-    add(
-        Remaining { facts: 0, ..remaining } != Remaining::default(),
-        "events, conflict sets or traces may still quote the fact; `forget fact --cascade` deletes them".to_owned(),
-        Some("forgetctl forget fact ID --mode delete --cascade  # deletes what quotes it"),
-    );
-    add(
-        remaining.facts > 0,
-        format!("{} drawn from the same events may say the same", counted(remaining.facts, "other fact")),
-        Some("forgetctl fact list --subject ID  # shows the other facts"),
-    );
-    add(
-        !detail.uncovered.is_empty(),
-        format!("these tables hold rows and are not covered: {}", quoted_list(&detail.uncovered)),
-        None,
-    );
-    add(
-        !detail.skipped_held.is_empty(),
-        format!("{} of the request left out for a legal hold", counted(detail.skipped_held.len() as u64, "id")),
-        Some("forgetctl hold list  # file a new request once the hold has ended"),
-    );
+    if remaining.events > 0 || remaining.conflict_sets > 0 || remaining.traces > 0 {
+        add(
+            "events, conflict sets or traces may still quote the fact; `forget fact --cascade` deletes them".to_owned(),
+            Some("forgetctl forget fact ID --mode delete --cascade  # deletes what quotes it"),
+        );
+    }
+    if remaining.facts > 0 {
+        add(
+            format!("{} drawn from the same events may say the same", counted(remaining.facts, "other fact")),
+            Some("forgetctl fact list --subject ID  # shows the other facts"),
+        );
+    }
+    if !detail.uncovered.is_empty() {
+        add(format!("these tables hold rows and are not covered: {}", quoted_list(&detail.uncovered)), None);
+    }
+    if !detail.skipped_held.is_empty() {
+        add(
+            format!("{} of the request left out for a legal hold", counted(detail.skipped_held.len() as u64, "id")),
+            Some("forgetctl hold list  # file a new request once the hold has ended"),
+        );
+    }
     let is_prune = Keyspace::named(&detail.target_keyspace) == Some(Keyspace::Orphans);
     left.extend(detail.stores.iter().flat_map(|report| of_store(report, is_prune)));
     left
 }
 
-fn of_store(report: &StoreReport, is_prune: bool) -> impl Iterator<Item = Leftover> {
-    let StoreReport { name, uncovered, rows_shared, rows_held, rows_kept, rows_without_subject, out_of_reach, .. } =
-        report;
-    let StoreReport { rows_newer, rows_undated, kept_reasons, .. } = report;
-    let reasons = Vec::from_iter(BTreeSet::from_iter(kept_reasons.values().map(String::as_str))).join("; ");
-    let scan = || Some("forgetctl scan TEXT  # finds where a text still stands".to_owned());
-    [
-        (uncovered.len(), format!("has rows in tables that are not covered: {}", quoted_list(uncovered)), scan()),
-        (
-            rows_shared.len(),
-            format!("keeps {} that may be both the subject's and someone else's", rows(rows_shared)),
-            scan(),
-        ),
-        (
-            rows_held.len(),
-            format!("keeps {} under someone's legal hold", rows(rows_held)),
-            Some("forgetctl hold list  # erase again once the hold has ended".to_owned()),
-        ),
-        (rows_kept.len(), format!("keeps {} on purpose: {reasons}", rows(rows_kept)), None),
-        (
-            rows_newer.len(),
-            format!("keeps {} from after the erasure, which may repeat older text", rows(rows_newer)),
-            Some("forgetctl check  # names who is back".to_owned()),
-        ),
-        (rows_undated.len(), format!("keeps {} whose age cannot be told", rows(rows_undated)), None),
-        (
-            rows_without_subject.len(),
-            format!("has {} without a subject, which may be anyone's", rows(rows_without_subject)),
-            if is_prune {
-                scan()
-            } else {
-                Some(format!("forgetctl store prune {name} --dry-run  # lists those that are orphans"))
-            },
-        ),
-        (out_of_reach.len(), format!("does not reach {}", quoted_list(out_of_reach)), None),
-    ]
-    .into_iter()
-    .filter(|(count, ..)| *count > 0)
-    .map(move |(_, what, next)| Leftover { what: format!("the store {name} {what}"), next })
+fn of_store(report: &StoreReport, is_prune: bool) -> Vec<Leftover> {
+    const SCAN: &str = "forgetctl scan TEXT  # finds where a text still stands";
+    let name = &report.name;
+    let mut left = Vec::new();
+    let mut add = |what: String, next: Option<&str>| {
+        left.push(Leftover { what: format!("the store {name} {what}"), next: next.map(str::to_owned) });
+    };
+    if !report.uncovered.is_empty() {
+        add(format!("has rows in tables that are not covered: {}", quoted_list(&report.uncovered)), Some(SCAN));
+    }
+    if !report.rows_shared.is_empty() {
+        add(
+            format!("keeps {} that may be both the subject's and someone else's", rows(&report.rows_shared)),
+            Some(SCAN),
+        );
+    }
+    if !report.rows_held.is_empty() {
+        add(
+            format!("keeps {} under someone's legal hold", rows(&report.rows_held)),
+            Some("forgetctl hold list  # erase again once the hold has ended"),
+        );
+    }
+    if !report.rows_kept.is_empty() {
+        let reasons: BTreeSet<&str> = report.kept_reasons.values().map(String::as_str).collect();
+        let reasons = Vec::from_iter(reasons).join("; ");
+        add(format!("keeps {} on purpose: {reasons}", rows(&report.rows_kept)), None);
+    }
+    if !report.rows_newer.is_empty() {
+        add(
+            format!("keeps {} from after the erasure, which may repeat older text", rows(&report.rows_newer)),
+            Some("forgetctl check  # names who is back"),
+        );
+    }
+    if !report.rows_undated.is_empty() {
+        add(format!("keeps {} whose age cannot be told", rows(&report.rows_undated)), None);
+    }
+    if !report.rows_without_subject.is_empty() {
+        let prune = format!("forgetctl store prune {name} --dry-run  # lists those that are orphans");
+        let next = if is_prune { SCAN } else { &prune };
+        add(format!("has {} without a subject, which may be anyone's", rows(&report.rows_without_subject)), Some(next));
+    }
+    if !report.out_of_reach.is_empty() {
+        add(format!("does not reach {}", quoted_list(&report.out_of_reach)), None);
+    }
+    left
 }

@@ -1,4 +1,4 @@
-//! A receipt as it is shown: what was logged, and how its scrub stands now.
+//! A receipt as it is shown: what was logged, and the current state of its scrub.
 
 use std::collections::BTreeMap;
 
@@ -44,15 +44,15 @@ pub struct ReceiptView {
     pub unknown: Vec<String>,
     #[serde(skip)]
     pub call: Call,
-    /// The access requests that were still to be answered from the data.
+    /// The pending access requests of the erased subjects.
     #[serde(skip)]
     awaiting_access: Vec<String>,
 }
 
-/// What only the call that made a receipt knows, since a receipt has no subject's id.
+/// What only the command that made a receipt knows, because a receipt holds no subject's id.
 #[derive(Clone, Default)]
 pub struct Call {
-    /// As they were named.
+    /// The targets' ids as the operator gave them.
     pub ids: Vec<String>,
     pub aliases: Vec<Alias>,
     pub other_spellings: BTreeMap<String, Vec<String>>,
@@ -80,32 +80,28 @@ impl ReceiptView {
         let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
         let leftovers = explain::of(&receipt.detail);
         let unknown = unknown::describe(&receipt.detail, &scrub_limits);
-        let standing = ScrubProgress::of(db, &receipt.forget_id)?;
+        let progress = ScrubProgress::of(db, &receipt.forget_id)?;
         let stores = &mut receipt.detail.stores;
         for store in stores.iter_mut() {
             store.scrub.get_or_insert(ScrubState::Complete);
         }
         scrub_limits.show_in(stores);
-        standing.limits.show_in(stores);
-        for store in stores.iter_mut().filter(|store| store.failed || standing.is_owed_by(&store.name)) {
+        progress.limits.show_in(stores);
+        for store in stores.iter_mut().filter(|store| store.failed || progress.is_pending_in(&store.name)) {
             store.scrub = Some(ScrubState::Pending);
         }
-        let out_of_reach = scrub_limits.ledger;
-        let alias_ids = Vec::new();
-        let call = Call::default();
-        let awaiting_access = Vec::new();
         Ok(Self {
             receipt,
             scrub,
             method,
-            out_of_reach,
+            out_of_reach: scrub_limits.ledger,
             line: None,
             records: None,
-            alias_ids,
+            alias_ids: Vec::new(),
             leftovers,
             unknown,
-            call,
-            awaiting_access,
+            call: Call::default(),
+            awaiting_access: Vec::new(),
         })
     }
 
@@ -115,7 +111,7 @@ impl ReceiptView {
             store.failed || [&store.rows_shared, &store.rows_held, &store.rows_kept].iter().any(|rows| !rows.is_empty())
         });
         call.matched_nothing &= detail.deleted_count == 0 && !may_have_rows;
-        let deletes_subjects = (self.receipt.mode, self.receipt.scope) == (Mode::Delete, Scope::Subject);
+        let deletes_subjects = self.receipt.mode == Mode::Delete && self.receipt.scope == Scope::Subject;
         let awaiting_access =
             if deletes_subjects { requests::awaiting_access(db, detail.all_ids())? } else { Vec::new() };
         Ok(Self { line, call, awaiting_access, ..self })
@@ -124,13 +120,17 @@ impl ReceiptView {
     pub fn of_dry_run(db: &Connection, open: OpenReceipt) -> Result<Self> {
         let mut view =
             Self::of(db, receipts::get(db, open.forget_id())?)?.made_by(db, Call::of(&open), open.order.line)?;
-        (view.receipt.status, view.scrub, view.records) = (Status::DryRun, ScrubState::NotNeeded, open.records);
-        view.receipt.detail.stores.iter_mut().for_each(|store| store.scrub = Some(ScrubState::NotNeeded));
+        view.receipt.status = Status::DryRun;
+        view.scrub = ScrubState::NotNeeded;
+        view.records = open.records;
+        for store in &mut view.receipt.detail.stores {
+            store.scrub = Some(ScrubState::NotNeeded);
+        }
         view.alias_ids.clone_from(&view.call.aliases);
         Ok(view)
     }
 
-    /// What the operator might take to be erased, and is not.
+    /// Returns warnings about anything that the operator might wrongly assume was erased.
     pub fn warnings(&self) -> Vec<String> {
         let Receipt { detail, mode, scope, .. } = &self.receipt;
         let mut warnings = unknown::warnings(&self.unknown);
@@ -151,7 +151,7 @@ impl ReceiptView {
         for (subject, others) in &self.call.other_spellings {
             warnings.push(format!("{} is spelt much like {}, whose data stays", quoted(subject), quoted_list(others)));
         }
-        // A rule that deletes facts by age is not meant to take what quotes them.
+        // A policy that deletes facts by age is not meant to delete the records that quote them, so it gets no warning.
         if detail.policy.is_none() || names_store || !detail.uncovered.is_empty() {
             warnings.extend(self.leftovers.iter().map(|leftover| leftover.what.clone()));
         }

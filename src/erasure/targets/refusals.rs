@@ -101,7 +101,7 @@ fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<
         }
         if let Some(stored) = plan.other_spellings.get(id)
             && !checks.exact
-            && !receipts::name_subject(change.db, &change.key.subject_ref(project, id))?
+            && !receipts::any_for_subject(change.db, &change.key.subject_ref(project, id))?
         {
             refusals.push(presence::misspelt(project, id, stored));
         } else if checks.require_match

@@ -10,7 +10,7 @@ use tempfile::{Builder, TempDir};
 
 use crate::audit::proofs;
 use crate::base::error::{Failure, Kind};
-use crate::base::new_file::{DRAFT_PREFIX, folder_of};
+use crate::base::new_file::{TEMPORARY_PREFIX, folder_of};
 use crate::proof::receipt::Receipt;
 
 #[derive(Serialize)]
@@ -43,7 +43,7 @@ impl<'a> ProofFolder<'a> {
                 .because(format!("{} is there already, and is not an empty folder", path.display()))
                 .field("proofs")
         );
-        let temporary = Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder_of(path));
+        let temporary = Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(folder_of(path));
         Ok(Self { path, temporary: temporary.with_context(|| cannot_write(path))? })
     }
 
