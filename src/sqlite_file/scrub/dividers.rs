@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::sketch::Keys;
+use super::summary::Keys;
 use crate::sqlite_file::page::{INTERIOR_HEADER, INTERIOR_TABLE, LEAF_HEADER, Role, u16_at, u32_at};
 use crate::sqlite_file::walk::Place;
 use crate::sqlite_file::{Query, varint};

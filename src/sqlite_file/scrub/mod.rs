@@ -3,12 +3,12 @@
 mod dividers;
 mod full_text;
 mod leaves;
+mod old_pages;
 mod online;
 mod row_set;
 mod savepoint;
-mod settle;
-mod sketch;
 mod statistics;
+mod summary;
 mod survey;
 mod sweep;
 mod vacuum;
@@ -93,7 +93,7 @@ fn scrub(
         // With a rollback journal a reader blocks writers too, and nothing says which pages have changed.
         Method::Sweep => sweep::at_once(db)?,
     };
-    settle::settle(db, path, wait)?;
+    old_pages::settle(db, path, wait)?;
     Ok(Report { out_of_reach: [limits, report.out_of_reach].concat(), ..report })
 }
 

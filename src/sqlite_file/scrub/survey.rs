@@ -10,7 +10,7 @@ use std::thread::{Builder, available_parallelism, scope};
 use anyhow::Result;
 
 use super::dividers::Dividers;
-use super::sketch::Sketch;
+use super::summary::Sketch;
 use crate::base::progress;
 use crate::sqlite_file::page::{Layout, Role};
 use crate::sqlite_file::walk::{Pages, Place, damaged};

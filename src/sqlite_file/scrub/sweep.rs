@@ -5,7 +5,7 @@ use rusqlite::Connection;
 
 use super::row_set::RowSet;
 use super::savepoint::rehearse;
-use super::sketch::Sketch;
+use super::summary::Sketch;
 use super::survey::{Findings, Survey};
 use super::{Method, Report};
 use crate::sqlite_file::Query;
