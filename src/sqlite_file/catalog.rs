@@ -54,7 +54,8 @@ pub fn tables(db: &Connection) -> Result<Vec<TableInfo>> {
         };
         Ok(TableInfo { name: row.get(0)?, kind, definition, has_rowid: !row.get(2)? })
     })?;
-    // SQLite goes by the name alone, though an index that keeps no text has no such table of its own.
+    // SQLite recognises a shadow table by its name alone. But an index that keeps no text has no `_content` table, so a
+    // table of that name is the application's.
     let lacks_text =
         |table: &&TableInfo| matches!(table.kind, TableKind::FullText(index) if index.content != Content::Own);
     let unclaimed: Vec<_> = tables.iter().filter(lacks_text).map(|index| format!("{}_content", index.name)).collect();
@@ -66,7 +67,7 @@ pub fn tables(db: &Connection) -> Result<Vec<TableInfo>> {
     Ok(tables)
 }
 
-/// SQLite keeps a virtual table's module and options only in the text that created it.
+/// Parses the definition of a full-text table. SQLite keeps a virtual table's module and options nowhere else.
 fn full_text(definition: &str) -> Option<FullText> {
     let tokens = tokens(definition);
     let module = tokens.iter().position(|token| token.is_word("using"))? + 1;
@@ -110,7 +111,7 @@ impl TableInfo {
         db.column("SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk", [&self.name])
     }
 
-    /// The columns that tell one row from all others.
+    /// Returns the columns that identify a row.
     pub fn row_key(&self, db: &Connection) -> Result<Vec<String>> {
         let columns = self.columns(db)?;
         let is_free = |alias: &&str| !columns.iter().any(|column| column.eq_ignore_ascii_case(alias));
@@ -120,7 +121,7 @@ impl TableInfo {
         }
     }
 
-    /// Whether it holds rows of its own. One that cannot be read is taken to.
+    /// Whether the table holds rows of its own. A table that cannot be read is assumed to.
     pub fn holds_data(&self, db: &Connection) -> bool {
         let is_derived = matches!(self.kind, TableKind::FullText(FullText { content: Content::External, .. }));
         !self.is_internal()

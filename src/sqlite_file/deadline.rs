@@ -10,9 +10,10 @@ impl Deadline {
     /// Runs `work` with the deadline set, and also returns whether it had passed by the end.
     pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> (T, bool) {
         self.set(Some(Instant::now() + limit));
-        let outcome = (work(), self.has_passed());
+        let outcome = work();
+        let has_passed = self.has_passed();
         self.set(None);
-        outcome
+        (outcome, has_passed)
     }
 
     pub fn has_passed(&self) -> bool {

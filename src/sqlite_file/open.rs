@@ -16,11 +16,11 @@ use crate::base::files::{beside, held_open, is_writable, length_of, locate};
 
 /// The byte of the file's header that is 2 in WAL mode.
 const READ_VERSION_AT: u64 = 19;
-/// How many steps of SQLite's virtual machine pass between two looks at a file that is not locked.
-const STEPS_PER_LOOK: i32 = 200;
+/// How many steps of SQLite's virtual machine pass between checks that an unlocked file has not changed.
+const STEPS_PER_CHANGE_CHECK: i32 = 200;
 const STEPS_PER_CLOCK_READ: i32 = 20_000;
 
-/// Opens an existing file for writing, durably. One that this account cannot write is only read.
+/// Opens an existing file for durable writes. If this account cannot write the file, it is opened read-only.
 pub fn open(path: &Path, wait: Duration) -> Result<Connection> {
     open_until(path, wait, None)
 }
@@ -36,7 +36,7 @@ pub fn open_untouched(path: &Path, wait: Duration) -> Result<Connection> {
     open_for_queries(path, wait, None)
 }
 
-/// As `open_untouched`, but with the schema's triggers, which SQLite leaves out on a read-only connection.
+/// Like `open_untouched`, but compiles the schema's triggers, which SQLite leaves out on a read-only connection.
 pub fn open_untouched_until(path: &Path, wait: Duration, deadline: Deadline) -> Result<Connection> {
     // This fails on a hot journal, so the second connection has none to roll back.
     let db = open_for_queries(path, wait, Some(deadline.clone()))?;
@@ -86,8 +86,9 @@ fn open_as(path: &Path, access: OpenFlags, wait: Duration, deadline: Option<Dead
     Ok(db)
 }
 
-/// To read a file in WAL mode SQLite makes its `-wal` and `-shm`, which a read-only connection
-/// leaves behind. They are this account's, unless it is root, and have the file's permissions.
+/// Whether opening the file would leave side files that its owner cannot write. To read a file in WAL mode, SQLite
+/// creates its `-wal` and `-shm`, and a read-only connection leaves them behind. They have the file's permissions, and
+/// belong to this account unless it is root.
 fn would_lock_the_owner_out(path: &Path, access: OpenFlags) -> Result<bool> {
     let metadata = path.metadata()?;
     let acts_as_owner = geteuid().is_root() || geteuid().as_raw() == metadata.uid();
@@ -100,8 +101,8 @@ fn would_lock_the_owner_out(path: &Path, access: OpenFlags) -> Result<bool> {
     Ok(version == [2])
 }
 
-/// No other program is sharing the file, or its side files would be there. Without them there are
-/// no locks either, so reading is interrupted if one comes and changes it.
+/// Opens a file for reading without creating side files. No other program has it open, or they would exist. Without
+/// them there are no locks, so a query is interrupted if the file changes.
 fn open_without_side_files(path: &Path, deadline: Option<Deadline>) -> rusqlite::Result<Connection> {
     let wal = beside(path, "-wal");
     let has_wal = length_of(&wal) > 0;
@@ -118,7 +119,7 @@ fn open_without_side_files(path: &Path, deadline: Option<Deadline>) -> rusqlite:
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     let has_changed = move || watched.iter().zip(&stamps).any(|(file, before)| stamp(file) != *before);
     db.progress_handler(
-        STEPS_PER_LOOK,
+        STEPS_PER_CHANGE_CHECK,
         Some(move || has_changed() || deadline.as_ref().is_some_and(Deadline::has_passed)),
     )?;
     Ok(db)

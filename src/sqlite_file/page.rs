@@ -14,7 +14,7 @@ pub const INTERIOR_TABLE: u8 = 5;
 const LEAF_INDEX: u8 = 10;
 pub const LEAF_TABLE: u8 = 13;
 
-/// What a page is, which only the page that points to it can tell.
+/// What a page is used for. Only the page that points to it can tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Root,
@@ -27,7 +27,7 @@ pub enum Role {
 /// A page that another points to.
 pub type Link = (u32, Role);
 
-/// The findings for one page. One value is reused from page to page, to spare allocations.
+/// The links and the unused bytes of one page. One value is reused from page to page, to save allocations.
 #[derive(Default)]
 pub struct Layout {
     pub links: Vec<Link>,
@@ -117,7 +117,7 @@ impl Layout {
         self.find_fragments(content, pointers.len() + free_blocks, usize::from(page[header + 7]))
     }
 
-    /// Notes the cell's links, and returns its length.
+    /// Records the cell's links, and returns its length.
     #[inline]
     fn read_cell(&mut self, cell: &[u8], usable: usize, of_table: bool, is_leaf: bool) -> Option<usize> {
         let mut at = 0;
@@ -154,8 +154,8 @@ impl Layout {
         Some(count)
     }
 
-    /// Steps through the content area. Cells, free blocks and the header's count of fragments must
-    /// tile it exactly: otherwise a byte that looks unused might belong to a record.
+    /// Finds the unused bytes between cells. The cells, the free blocks and the header's count of fragments must cover
+    /// the content area exactly. Otherwise a byte that looks unused might belong to a record.
     fn find_fragments(&mut self, mut at: usize, mut pieces: usize, mut fragments: usize) -> Option<()> {
         while let Some(slot) = self.lengths.get_mut(at) {
             match std::mem::take(slot) {
@@ -174,7 +174,7 @@ impl Layout {
     }
 }
 
-/// For an overflow page that opens with `next`: its link, and where its part of the payload ends.
+/// For an overflow page that begins with the page number `next`, returns its link and where its payload ends.
 pub fn overflow(next: u32, payload_left: u32, usable: usize) -> Option<(Option<Link>, usize)> {
     let room = usable as u32 - 4;
     if payload_left > room {

@@ -1,4 +1,4 @@
-//! Refuses files that a write would harm, or could not reach.
+//! Refuses files that cannot be written, or that a write would damage.
 
 use std::fs::File;
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -56,7 +56,8 @@ fn require_permission(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// One true sum is enough, since a program without the VFS may have spoiled the others.
+/// Whether the file uses SQLite's checksum VFS. One valid checksum is enough, because a program without that VFS may
+/// have invalidated the others.
 fn has_checksums(file: &File, page_size: usize) -> Result<bool> {
     let mut reserved = [0];
     file.read_at(&mut reserved, RESERVED_BYTES_AT)?;
@@ -74,7 +75,7 @@ fn has_checksums(file: &File, page_size: usize) -> Result<bool> {
     Ok(false)
 }
 
-/// Follows <https://www.sqlite.org/cksumvfs.html>. A page of zeros has that sum by chance.
+/// Follows <https://www.sqlite.org/cksumvfs.html>. A page of zeros would match its checksum, so it does not count.
 fn ends_with_its_checksum(page: &[u8]) -> bool {
     let words: Vec<u32> = page.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let Some((stored, pairs)) = words.as_chunks::<2>().0.split_last() else { return false };

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 const MARGIN: Duration = Duration::from_millis(3);
 
-/// Begins when the lock is released. Work that needs no lock can fill it.
+/// A pause after releasing the write lock. Work that needs no lock can be done during it.
 pub struct Pause {
     until: Instant,
 }
 
 impl Pause {
-    /// Long enough for a writer that has waited since `locked_at` to try again.
+    /// Starts a pause that is long enough for a writer that has waited since `locked_at` to try again.
     pub fn after_turn(locked_at: Instant) -> Self {
         Self { until: Instant::now() + locked_at.elapsed().min(LONGEST_SLEEP) + MARGIN }
     }

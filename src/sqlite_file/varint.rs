@@ -1,7 +1,7 @@
 //! SQLite's two kinds of variable-length integer.
 
-/// Reads the kind that pages and FTS5 use: the highest bits first, in up to nine bytes.
-/// A sweep reads several for each cell of the file, and the call would cost more than the reading.
+/// Reads the kind that pages and FTS5 use: the highest bits first, in up to nine bytes. It is inlined because a sweep
+/// reads several for each cell, and the call would cost more than the reading.
 #[inline(always)]
 pub fn read(bytes: &[u8], at: &mut usize) -> Option<u64> {
     let mut value = 0;

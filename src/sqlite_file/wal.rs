@@ -21,7 +21,7 @@ const SALT_AT: usize = 32;
 /// The index is made of blocks, each of which opens with the page numbers of its frames.
 const BLOCK: u64 = 32_768;
 const NUMBERS_PER_BLOCK: u64 = 4_096;
-/// In the first block, the headers take the place of this many numbers.
+/// In the first block, the headers take the place of this many page numbers.
 const DISPLACED: u64 = 34;
 const TRIES: usize = 1_000;
 
@@ -32,10 +32,10 @@ struct End {
     frames: u32,
 }
 
-/// SQLite starts a WAL over only if no reader began before its last frame was written. A follower
-/// always holds a read transaction, so no frame is lost before it has been reported.
+/// Reports the pages that others change. SQLite restarts a WAL only if no reader began before its last frame was
+/// written. A follower always holds a read transaction, so no frame is lost before it has been reported.
 pub struct Follower {
-    /// The first is in a read transaction. The second begins the next before that ends.
+    /// The first connection holds the snapshot. The second begins the next snapshot before the first ends.
     readers: [Connection; 2],
     index: &'static File,
     /// Every frame up to here has been reported, and is part of the snapshot.
@@ -43,7 +43,7 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// The caller has the file open in WAL mode, which keeps it so.
+    /// The caller must have the file open in WAL mode, which stops others from changing the mode.
     pub fn new(path: &Path, wait: Duration) -> Result<Self> {
         let readers = [open(path, wait)?, open(path, wait)?];
         let index = beside(path, "-shm");
@@ -56,8 +56,8 @@ impl Follower {
         &self.readers[0]
     }
 
-    /// Moves the snapshot to the latest commit. Returns at least the pages in which it differs from the
-    /// one before; the first time, those in which it may differ from the main file.
+    /// Moves the snapshot to the latest commit. Returns every page that differs from the previous snapshot, and perhaps
+    /// more. The first call returns the pages that may differ from the main file.
     pub fn advance(&mut self) -> Result<Vec<u32>> {
         // Others may commit meanwhile, so the new snapshot lies somewhere between the two ends.
         let before = self.retry(Self::end)?;
@@ -75,13 +75,13 @@ impl Follower {
                 Some(value) => return Ok(value),
                 None => sleep(Duration::from_millis(1)),
             }
-            // If a writer died half way through the header, the next reader mends it.
+            // If a writer died while writing the header, the next read repairs it.
             self.readers[1].value::<i64>("PRAGMA schema_version", [])?;
         }
         bail!("the index of the WAL does not come to rest")
     }
 
-    /// `None` if the header is being written.
+    /// Returns `None` if the header is being written.
     fn end(&self) -> Result<Option<End>> {
         let mut copies = [[0; HEADER]; 2];
         self.index.read_exact_at(copies.as_flattened_mut(), 0)?;
@@ -93,7 +93,7 @@ impl Follower {
         Ok(Some(End { salt: [word(SALT_AT), word(SALT_AT + 4)], frames: word(FRAMES_AT) }))
     }
 
-    /// `None` if the index is being rebuilt, when its numbers are 0 for a moment.
+    /// Returns the pages of the frames after `seen`, or `None` while the index is being rebuilt and holds zeros.
     fn unseen_pages(&self) -> Result<Option<Vec<u32>>> {
         let Some(end) = self.end()? else { return Ok(None) };
         let seen = self.seen.filter(|seen| seen.salt == end.salt).map_or(0, |seen| seen.frames);

@@ -33,9 +33,9 @@ pub struct Pages<'db> {
     has_pointer_maps: bool,
 }
 
-/// Where a page stands in the file's structure.
+/// A page's position in the file's structure.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct PagePosition {
     pub number: u32,
     pub role: Role,
     /// The root page of the table or index that it belongs to; 0 for a free page.
@@ -77,11 +77,11 @@ impl<'db> Pages<'db> {
         self.db.run(WRITE_PAGE, params![number, page]).map(drop)
     }
 
-    /// Reads each page.
+    /// Reads and visits each page. Fails if one is damaged.
     pub fn walk(&mut self, mut visit: impl FnMut(Visit<'_>)) -> Result<()> {
         let mut layout = Layout::default();
         let usable = self.usable;
-        self.follow_links(|pages, Place { number, role, root }, links| {
+        self.follow_links(|pages, PagePosition { number, role, root }, links| {
             pages.with(number, |page| {
                 let bytes = &page[..usable];
                 layout.read(bytes, number, role).ok_or_else(|| damaged(number, "is damaged"))?;
@@ -92,30 +92,38 @@ impl<'db> Pages<'db> {
         })
     }
 
-    /// Comes to a page, then to each of its subtrees from the left. `visit` gives the page's links.
+    /// Visits each page before its subtrees, and those from left to right. `visit` must add the page's links to its
+    /// last argument. Fails unless every page is reached exactly once.
     pub fn follow_links(
         &mut self,
-        mut visit: impl FnMut(&mut Self, Place, &mut Vec<Link>) -> Result<()>,
+        mut visit: impl FnMut(&mut Self, PagePosition, &mut Vec<Link>) -> Result<()>,
     ) -> Result<()> {
         let roots: Vec<u32> = self.db.column("SELECT rootpage FROM sqlite_schema WHERE rootpage > 0", [])?;
-        let mut waiting =
-            Vec::from_iter(roots.into_iter().chain([1]).map(|root| Place { number: root, role: Role::Root, root }));
+        let mut waiting = Vec::from_iter(roots.into_iter().chain([1]).map(|root| PagePosition {
+            number: root,
+            role: Role::Root,
+            root,
+        }));
         if self.first_trunk != 0 {
-            waiting.push(Place { number: self.first_trunk, role: Role::FreeTrunk, root: 0 });
+            waiting.push(PagePosition { number: self.first_trunk, role: Role::FreeTrunk, root: 0 });
         }
         let mut reached = self.outside_trees();
         let mut links = Vec::new();
         let mut visited = 0;
         let bar = progress::bar("Checking pages", self.count.into());
-        while let Some(place) = waiting.pop() {
-            match reached.get_mut(place.number as usize) {
-                None => bail!(damaged(place.number, "is past the end of the file")),
-                Some(true) => bail!(damaged(place.number, "is reached twice")),
+        while let Some(position) = waiting.pop() {
+            match reached.get_mut(position.number as usize) {
+                None => bail!(damaged(position.number, "is past the end of the file")),
+                Some(true) => bail!(damaged(position.number, "is reached twice")),
                 Some(seen) => *seen = true,
             }
-            visit(self, place, &mut links)?;
+            visit(self, position, &mut links)?;
             // Reversed, so that pages come off the stack in key order, which is close to file order.
-            waiting.extend(links.drain(..).rev().map(|(number, role)| Place { number, role, root: place.root }));
+            waiting.extend(links.drain(..).rev().map(|(number, role)| PagePosition {
+                number,
+                role,
+                root: position.root,
+            }));
             visited += 1;
             if visited % PAGES_PER_TICK == 0 {
                 bar.set_position(visited.into());
@@ -127,13 +135,20 @@ impl<'db> Pages<'db> {
         }
     }
 
-    /// Pointer maps, the lock page and the number 0 are never pointed to, and hold no user data.
+    /// Marks the pages that nothing points to, and that hold no user data: pointer maps, the lock page and the number
+    /// 0.
     fn outside_trees(&self) -> Vec<bool> {
         let count = self.count as usize;
         let lock_page = LOCK_OFFSET / self.size + 1;
-        let maps = (2..=count).step_by(self.usable / 5 + 1).filter(|_| self.has_pointer_maps);
+        let mut numbers = vec![0, lock_page];
+        if self.has_pointer_maps {
+            for map in (2..=count).step_by(self.usable / 5 + 1) {
+                // A map that would fall on the lock page is on the next page.
+                numbers.push(if map == lock_page { map + 1 } else { map });
+            }
+        }
         let mut outside = vec![false; count + 1];
-        for number in maps.map(|map| map + usize::from(map == lock_page)).chain([0, lock_page]) {
+        for number in numbers {
             if let Some(is_outside) = outside.get_mut(number) {
                 *is_outside = true;
             }

@@ -21,10 +21,10 @@ impl Format for Index<'_> {
         self.each_node(|node| read_leaf(node, self.is_descending, visit).ok_or_else(damaged))
     }
 
-    fn has_stale_guides(&self, _: &dyn Fn(i64) -> bool) -> Result<bool> {
+    fn has_stale_interior_pages(&self, _: &dyn Fn(i64) -> bool) -> Result<bool> {
         let mut is_stale = false;
         self.each_node(|node| {
-            for (child, prefix) in guides(node).ok_or_else(damaged)? {
+            for (child, prefix) in separators(node).ok_or_else(damaged)? {
                 is_stale |= !self.first_term_under(child)?.is_some_and(|term| term.starts_with(&prefix));
             }
             Ok(())
@@ -83,11 +83,11 @@ impl Index<'_> {
         self.tables.db.each(&sql, [], |row| visit(row.get_ref(0)?.as_bytes_or_null()?.unwrap_or_default()))
     }
 
-    /// `None` if a block on the way down is gone, as in a merge that is under way.
+    /// Returns the first term in a block's subtree, or `None` if a block is missing, as during an unfinished merge.
     fn first_term_under(&self, mut block: i64) -> Result<Option<Vec<u8>>> {
         let sql =
             format!("SELECT block FROM {} WHERE blockid = ?1 AND length(block) > 1", self.tables.named("segments"));
-        // A height is one byte, so a longer way down is a loop.
+        // A height is one byte, so a longer descent means a cycle.
         for _ in 0..=u8::MAX {
             let Some(node) = self.tables.db.row(&sql, [block], |row| row.get::<_, Vec<u8>>(0))? else { break };
             if node.first() == Some(&LEAF) {
@@ -101,7 +101,7 @@ impl Index<'_> {
     }
 }
 
-/// Each term is followed by its list of rows. A node that is no leaf has no postings.
+/// Visits a leaf's postings: each term is followed by its list of rows. An interior node has none.
 fn read_leaf(node: &[u8], is_descending: bool, visit: &mut dyn FnMut(Posting<'_>)) -> Option<()> {
     let mut at = 1;
     let mut term = Vec::new();
@@ -154,21 +154,21 @@ fn leaf_of_markers(markers: &[(Vec<u8>, Vec<i64>)], is_descending: bool) -> Vec<
     leaf
 }
 
-/// An interior node names its first child. For each block after that one, it has a beginning of
-/// the first term under it.
-fn guides(node: &[u8]) -> Option<Vec<(i64, Vec<u8>)>> {
+/// Returns the separators of an interior node. For each child but the first, that is the child's block and a prefix of
+/// its first term.
+fn separators(node: &[u8]) -> Option<Vec<(i64, Vec<u8>)>> {
     let mut at = 1;
     let mut term = Vec::new();
-    let mut guides = Vec::new();
+    let mut separators = Vec::new();
     if node.first().is_some_and(|&height| height != LEAF) {
         let mut child = read(node, &mut at)? as i64;
         while at < node.len() {
-            read_term(node, &mut at, &mut term, guides.is_empty(), read)?;
+            read_term(node, &mut at, &mut term, separators.is_empty(), read)?;
             child = child.checked_add(1)?;
-            guides.push((child, term.clone()));
+            separators.push((child, term.clone()));
         }
     }
-    Some(guides)
+    Some(separators)
 }
 
 #[cfg(test)]
@@ -188,7 +188,7 @@ mod tests {
         let sql = "SELECT block FROM search_segments UNION ALL SELECT root FROM search_segdir";
         fuzz::run(&db.column::<Vec<u8>>(sql, []).unwrap(), |node| {
             let mut visit = |posting: Posting<'_>| assert!(posting.term.len() <= node.len());
-            read_leaf(node, false, &mut visit).and(guides(node)).is_some()
+            read_leaf(node, false, &mut visit).and(separators(node)).is_some()
         });
     }
 }

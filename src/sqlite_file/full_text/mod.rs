@@ -1,5 +1,5 @@
-//! The pages of a full-text index. A query would skip the terms of deleted rows, and a byte search
-//! would miss them, since each term is stored as a change to the one before.
+//! Reads the pages of a full-text index. A query would skip the terms of deleted rows, and a byte search would miss
+//! them, because terms are prefix-compressed.
 //!
 //! An index is a list of segments, each sorted by term and row. A delete only adds markers, which
 //! repeat the row's terms. A merge into one segment drops them, with the postings that they cancel.
@@ -25,7 +25,7 @@ pub struct Posting<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Claim {
     Present,
-    /// The row has the term, and no longer where older segments say.
+    /// The row has the term, at other positions than older segments say.
     Moved,
     /// A delete marker, or a term with no row at all.
     Deleted,
@@ -35,17 +35,17 @@ pub enum Claim {
 pub trait Format {
     fn each_posting(&self, visit: &mut dyn FnMut(Posting<'_>)) -> Result<()>;
 
-    /// Whether the pages that are not leaves may hold a part of a term, or a rowid, that is gone.
-    fn has_stale_guides(&self, is_live: &dyn Fn(i64) -> bool) -> Result<bool>;
+    /// Whether the interior pages may hold a prefix of a term, or a rowid, that no leaf has any more.
+    fn has_stale_interior_pages(&self, is_live: &dyn Fn(i64) -> bool) -> Result<bool>;
 
-    /// Gives a merged index a newer segment, with a delete marker for each chosen posting. The
-    /// caller merges again before the transaction ends: nothing else can read that segment.
+    /// Adds a segment to a merged index, with a delete marker for each chosen posting. The caller must merge again
+    /// before the transaction ends, because only a merge can read that segment.
     fn add_markers(&self, is_chosen: &dyn Fn(Posting<'_>) -> bool) -> Result<()>;
 
     /// Takes a row out of the lengths and totals by which results are ranked.
     fn uncount(&self, row: i64) -> Result<()>;
 
-    /// How many rows an index with no content says that it has. `None` if it can delete none.
+    /// Returns the number of rows that a contentless index claims to have, or `None` if it does not support deletes.
     fn row_count(&self) -> Result<Option<u64>>;
 }
 
@@ -58,10 +58,10 @@ pub fn format<'a>(db: &'a Connection, name: &'a str, index: FullText) -> Box<dyn
     }
 }
 
-/// By how many rows an FTS5 index's total differs from its list of rows. Taking out a row that it never had
-/// changes this, and damages the index. `None` where that cannot be told.
+/// Returns an FTS5 index's total of rows minus the rows that it lists, or `None` if either is unknown. Deleting a row
+/// that the index never had changes this difference, and damages the index.
 pub fn miscount(db: &Connection, name: &str, index: FullText) -> Option<i64> {
-    // A savepoint makes it write what it holds in memory.
+    // A savepoint makes the index write out what it holds in memory.
     db.execute_batch("SAVEPOINT flush; RELEASE flush").ok()?;
     let lengths = ShadowTables { db, index: name }.named("docsize");
     let listed: i64 = db.value(&format!("SELECT count(*) FROM {lengths}"), []).ok()?;
@@ -103,7 +103,8 @@ fn damaged() -> anyhow::Error {
     anyhow!("a page of the full-text index is damaged")
 }
 
-/// A page's first term is stored whole. Each other one keeps a beginning of the term before it.
+/// Reads a term into `term`, which must hold the previous one. A page's first term is stored whole. Each later term
+/// shares a prefix with the one before.
 fn read_term(page: &[u8], at: &mut usize, term: &mut Vec<u8>, is_first: bool, number: ReadNumber) -> Option<()> {
     term.truncate(if is_first { 0 } else { number(page, at)? as usize });
     let length = number(page, at)? as usize;

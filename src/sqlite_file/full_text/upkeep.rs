@@ -6,8 +6,8 @@ use rusqlite::Connection;
 use crate::sqlite_file::Query;
 use crate::sqlite_file::tokens::{Token, tokens};
 
-/// Whether triggers fill an index with other text than its table's, and take deleted rows out again.
-/// Nothing can check such an index against its table.
+/// Whether triggers fill an index with text that differs from its table's, and remove deleted rows from it. Such an
+/// index cannot be checked against its table.
 pub fn is_kept_with_other_text(db: &Connection, index: &str) -> Result<bool> {
     let triggers: Vec<String> = db.column("SELECT sql FROM sqlite_schema WHERE type = 'trigger'", [])?;
     let mut triggers: Vec<_> = triggers.iter().map(|sql| tokens(sql)).collect();
@@ -19,7 +19,8 @@ pub fn is_kept_with_other_text(db: &Connection, index: &str) -> Result<bool> {
     Ok(triggers.iter().any(|tokens| deletes_in_time(tokens)) && !triggers.iter().any(copies_columns))
 }
 
-/// It must delete while the row is still there, or else give the old text to the index's `delete` command.
+/// Whether a trigger removes a deleted row from the index. It must either run before the row is gone, or pass the old
+/// text to the index's `delete` command.
 fn deletes_in_time(trigger: &[Token]) -> bool {
     let event = trigger.iter().position(|token| ["delete", "insert", "update"].iter().any(|verb| token.is_word(verb)));
     let Some([.., timing, event]) = event.map(|at| &trigger[..=at]) else { return false };
@@ -27,7 +28,7 @@ fn deletes_in_time(trigger: &[Token]) -> bool {
     event.is_word("delete") && (gives_text || !timing.is_word("after"))
 }
 
-/// Whether `new.column` stands by itself in a list of values.
+/// Whether `new.column` appears unchanged in a list of values.
 fn copies(trigger: &[Token], column: &str) -> bool {
     trigger.windows(5).any(|run| {
         matches!(run, [Token::Sign(','), new, Token::Sign('.'), name, Token::Sign(',' | ')')]

@@ -1,7 +1,7 @@
 //! Removes deleted integer keys from the interior pages of tables.
 //!
-//! Each cell of such a page is a child and a divider, which no key under that child exceeds. A
-//! divider starts as the child's last key, and stays when that row is deleted.
+//! Each cell of such a page holds a child and a divider, which no key under that child exceeds. A divider starts as the
+//! child's last key, and stays when that row is deleted.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,18 +10,18 @@ use rusqlite::Connection;
 
 use super::summary::Keys;
 use crate::sqlite_file::page::{INTERIOR_HEADER, INTERIOR_TABLE, LEAF_HEADER, Role, u16_at, u32_at};
-use crate::sqlite_file::walk::Place;
+use crate::sqlite_file::walk::PagePosition;
 use crate::sqlite_file::{Query, varint};
 
 /// Finds, during a walk, the dividers that are no longer the last key under their child.
 pub struct Dividers {
-    /// By root page, the tables whose rowids are values of the application's.
+    /// The tables with an `INTEGER PRIMARY KEY`, by root page. Their rowids are the application's data.
     keyed_tables: BTreeMap<u32, String>,
     /// For each page that the walk has yet to visit, the divider that follows its last key.
     waiting: Vec<Option<Divider>>,
     pub stale: BTreeMap<u32, StalePage>,
     /// Tables in which a stale divider has no key to take its place.
-    pub unmended: BTreeSet<String>,
+    pub unrepaired: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ struct Divider {
 
 pub struct StalePage {
     pub table: String,
-    /// By cell, the live key that takes the divider's place.
+    /// For each stale cell, the live key that replaces its divider.
     keys: BTreeMap<usize, i64>,
 }
 
@@ -49,11 +49,11 @@ impl Dividers {
                 keyed_tables.insert(root, name);
             }
         }
-        Ok(Self { keyed_tables, waiting: Vec::new(), stale: BTreeMap::new(), unmended: BTreeSet::new() })
+        Ok(Self { keyed_tables, waiting: Vec::new(), stale: BTreeMap::new(), unrepaired: BTreeSet::new() })
     }
 
     /// Relies on the walk's order: a page, then each of its subtrees from the left.
-    pub fn visit(&mut self, page: Place, keys: &Keys) {
+    pub fn visit(&mut self, page: PagePosition, keys: &Keys) {
         let Some(table) = self.keyed_tables.get(&page.root) else { return };
         let following = match page.role {
             Role::Root => None,
@@ -71,16 +71,16 @@ impl Dividers {
                     let new = || StalePage { table: table.clone(), keys: BTreeMap::new() };
                     self.stale.entry(divider.page).or_insert_with(new).keys.insert(divider.cell, key);
                 }
-                _ => _ = self.unmended.insert(table.clone()),
+                _ => _ = self.unrepaired.insert(table.clone()),
             }
         }
     }
 }
 
 impl StalePage {
-    /// The page with live keys for dividers. `None` if they do not fit: a negative key takes nine
-    /// bytes, and so may be longer than the key that it replaces.
-    pub fn mend(&self, old: &[u8]) -> Option<Vec<u8>> {
+    /// Returns the page with its stale dividers replaced, or `None` if the new keys do not fit. A negative key takes
+    /// nine bytes, so it may be longer than the key that it replaces.
+    pub fn repair(&self, old: &[u8]) -> Option<Vec<u8>> {
         let cells = interior_cells(old)?;
         let pointers_end = INTERIOR_HEADER + 2 * cells.len();
         let mut page = vec![0; old.len()];
@@ -104,7 +104,7 @@ impl StalePage {
     }
 }
 
-/// Each child with its divider.
+/// Returns each child of an interior page, with its divider.
 pub fn interior_cells(page: &[u8]) -> Option<Vec<(u32, i64)>> {
     let read_cell = |position| {
         let start = u16_at(page, INTERIOR_HEADER + 2 * position)?;
@@ -113,7 +113,7 @@ pub fn interior_cells(page: &[u8]) -> Option<Vec<(u32, i64)>> {
     (0..u16_at(page, 3)?).map(read_cell).collect()
 }
 
-/// A leaf's cell opens with the length of its record, and then has its key.
+/// Returns the key of a leaf's last cell. A cell begins with the length of its record, followed by its key.
 pub fn last_key(leaf: &[u8]) -> Option<i64> {
     let mut at = u16_at(leaf, LEAF_HEADER + 2 * u16_at(leaf, 3)?.checked_sub(1)?)?;
     varint::read(leaf, &mut at)?;

@@ -1,7 +1,8 @@
 //! Removes the terms of deleted rows from a full-text index, and checks that they are gone.
 //!
-//! An index is never rebuilt from its table: the application may have indexed other text, or only
-//! some rows. It is merged, after delete markers are added for the rows that nothing deleted from it.
+//! An index is never rebuilt from its table, because the application may have indexed other text, or only some rows.
+//! Instead, delete markers are added for rows that are gone from the table but not from the index, and the index is
+//! merged.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -9,7 +10,7 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 use super::row_set::RowSet;
-use super::savepoint::{attempt, rehearse, tolerate};
+use super::savepoint::{attempt, tolerate, try_and_roll_back};
 use crate::sqlite_file::catalog::{Content, FullText};
 use crate::sqlite_file::full_text::{self, Claim, Format, Posting, upkeep};
 use crate::sqlite_file::{Query, identifier};
@@ -17,13 +18,13 @@ use crate::sqlite_file::{Query, identifier};
 /// Returns whether the index is now known to hold nothing of a deleted row.
 pub fn purge(db: &Connection, name: &str, kind: FullText) -> Result<bool> {
     let index = Index { db, name, kind, format: full_text::format(db, name, kind) };
-    // Reading the rows may fail where merging does not, and a merge removes the most.
+    // Reading the rows may fail where merging does not, and a merge still removes most leftovers.
     let Some(live) = tolerate(db, attempt(db, || index.live_rows()))? else {
         tolerate(db, attempt(db, || index.command("optimize")))?;
         return Ok(false);
     };
-    let checked =
-        attempt(db, || index.remove_deleted(live.as_ref())).and_then(|survey| index.vouch(&survey, live.is_some()));
+    let checked = attempt(db, || index.remove_deleted(live.as_ref()))
+        .and_then(|contents| index.is_proven_clean(&contents, live.is_some()));
     Ok(tolerate(db, checked)? == Some(true))
 }
 
@@ -37,7 +38,7 @@ pub fn is_clean(db: &Connection, name: &str, kind: FullText) -> Result<bool> {
         let live = index.live_rows()?;
         let is_live = |row| live.as_ref().is_none_or(|live| live.contains(row));
         Ok(index.counted_though_deleted(&is_live)?.is_empty()
-            && index.vouch(&index.survey(&is_live)?, live.is_some())?)
+            && index.is_proven_clean(&index.contents(&is_live)?, live.is_some())?)
     };
     Ok(tolerate(db, check())? == Some(true))
 }
@@ -51,16 +52,16 @@ struct Index<'a> {
 
 /// What the index's own pages hold.
 #[derive(Default)]
-struct Survey {
+struct Contents {
     has_leftovers: bool,
     /// The live rows that have postings.
     rows: RowSet,
-    /// Stands for the terms of those rows, in any order.
+    /// A hash of those rows' terms that does not depend on their order.
     fingerprint: u64,
 }
 
 impl Index<'_> {
-    /// `None` if the index keeps neither text nor a list of its rows.
+    /// Returns the rows that still exist, or `None` if the index keeps neither text nor a list of its rows.
     fn live_rows(&self) -> Result<Option<RowSet>> {
         let key = if self.kind.is_fts5 { "rowid" } else { "docid" };
         let through_index = format!("SELECT {key} FROM {}", identifier(self.name));
@@ -86,25 +87,26 @@ impl Index<'_> {
         Ok(self.db.any(sql, [&name])?.then(|| identifier(&name)))
     }
 
-    /// Takes the cheapest steps that leave the index clean, and returns its last survey.
-    fn remove_deleted(&self, live: Option<&RowSet>) -> Result<Survey> {
+    /// Takes the cheapest steps that leave the index clean, and returns what it then holds.
+    fn remove_deleted(&self, live: Option<&RowSet>) -> Result<Contents> {
         let is_live = |row| live.is_none_or(|live| live.contains(row));
         self.counted_though_deleted(&is_live)?.into_iter().try_for_each(|row| self.format.uncount(row))?;
-        let mut survey = self.survey(&is_live)?;
-        if survey.has_leftovers {
+        let mut contents = self.contents(&is_live)?;
+        if contents.has_leftovers {
             // The first merge may only finish one that the application had begun.
             self.command("optimize")?;
             self.command("optimize")?;
-            survey = self.survey(&is_live)?;
+            contents = self.contents(&is_live)?;
         }
-        if survey.has_leftovers
-            && let Some(cleaned) = tolerate(self.db, attempt(self.db, || self.cancel_deleted(&is_live, &survey)))?
+        if contents.has_leftovers
+            && let Some(cleaned) = tolerate(self.db, attempt(self.db, || self.cancel_deleted(&is_live, &contents)))?
         {
-            survey = cleaned;
+            contents = cleaned;
         }
-        Ok(survey)
+        Ok(contents)
     }
 
+    /// Returns the deleted rows that the index still lists in its table of lengths.
     fn counted_though_deleted(&self, is_live: &dyn Fn(i64) -> bool) -> Result<Vec<i64>> {
         let Some(lengths) = self.lengths_table()? else { return Ok(Vec::new()) };
         let mut deleted = Vec::new();
@@ -118,54 +120,57 @@ impl Index<'_> {
         Ok(deleted)
     }
 
-    fn cancel_deleted(&self, is_live: &dyn Fn(i64) -> bool, before: &Survey) -> Result<Survey> {
+    fn cancel_deleted(&self, is_live: &dyn Fn(i64) -> bool, before: &Contents) -> Result<Contents> {
         self.format.add_markers(&|posting| is_deleted(posting, is_live))?;
         self.command("optimize")?;
-        let after = self.survey(is_live)?;
+        let after = self.contents(is_live)?;
         ensure!(!after.has_leftovers && after.fingerprint == before.fingerprint, "the markers missed their postings");
         Ok(after)
     }
 
-    fn survey(&self, is_live: &dyn Fn(i64) -> bool) -> Result<Survey> {
-        let mut survey = Survey { has_leftovers: self.format.has_stale_guides(is_live)?, ..Survey::default() };
+    fn contents(&self, is_live: &dyn Fn(i64) -> bool) -> Result<Contents> {
+        let mut contents =
+            Contents { has_leftovers: self.format.has_stale_interior_pages(is_live)?, ..Contents::default() };
         self.format.each_posting(&mut |posting| {
             if is_deleted(posting, is_live) {
-                survey.has_leftovers = true;
+                contents.has_leftovers = true;
                 return;
             }
-            survey.has_leftovers |= posting.claim == Claim::Moved;
-            survey.rows.insert(posting.row);
+            contents.has_leftovers |= posting.claim == Claim::Moved;
+            contents.rows.insert(posting.row);
             let mut hasher = DefaultHasher::new();
             (posting.term, posting.row).hash(&mut hasher);
-            survey.fingerprint = survey.fingerprint.wrapping_add(hasher.finish());
+            contents.fingerprint = contents.fingerprint.wrapping_add(hasher.finish());
         })?;
-        Ok(survey)
+        Ok(contents)
     }
 
-    /// Whether the postings that are left can all be taken for those of live rows.
-    fn vouch(&self, survey: &Survey, knows_live_rows: bool) -> Result<bool> {
-        if survey.has_leftovers {
+    /// Whether all remaining postings are known to belong to live rows.
+    fn is_proven_clean(&self, contents: &Contents, knows_live_rows: bool) -> Result<bool> {
+        if contents.has_leftovers {
             return Ok(false);
         }
         if !knows_live_rows {
-            return Ok(self.format.row_count()?.is_none_or(|count| survey.rows.count() <= count));
+            return Ok(self.format.row_count()?.is_none_or(|count| contents.rows.count() <= count));
         }
         if !self.must_match_its_table()? {
             return Ok(true);
         }
-        // A new row may have a deleted one's rowid and terms: even a trigger misses what a REPLACE deletes.
+        // A new row may have inherited a deleted row's rowid and terms, because even a trigger misses what a REPLACE
+        // deletes. So compare the index with its table.
         if self.mirrors_its_table()? {
             return Ok(true);
         }
-        // It may only lack some rows. Then a rebuild gives the others the terms that they have now.
-        let rebuilt = rehearse(self.db, || {
+        // The index may differ only because it lacks some rows. If so, a trial rebuild gives the indexed rows the same
+        // terms that they have now.
+        let rebuilt = try_and_roll_back(self.db, || {
             attempt(self.db, || self.command("rebuild"))?;
-            self.survey(&|row| survey.rows.contains(row))
+            self.contents(&|row| contents.rows.contains(row))
         })?;
-        Ok(rebuilt.fingerprint == survey.fingerprint)
+        Ok(rebuilt.fingerprint == contents.fingerprint)
     }
 
-    /// SQLite compares the two only under the write lock.
+    /// Whether the index must be compared with its table, which SQLite does only under the write lock.
     fn must_match_its_table(&self) -> Result<bool> {
         Ok(self.kind.content == Content::External && !upkeep::is_kept_with_other_text(self.db, self.name)?)
     }
@@ -199,7 +204,8 @@ mod tests {
     fn an_untouched_index_is_known_to_be_clean_while_another_program_writes() {
         for module in ["fts4", "fts5"] {
             let folder = tempfile::tempdir().unwrap();
-            let [app, ours] = [(); 2].map(|()| Connection::open(folder.path().join("app.db")).unwrap());
+            let app = Connection::open(folder.path().join("app.db")).unwrap();
+            let ours = Connection::open(folder.path().join("app.db")).unwrap();
             app.execute_batch(&format!(
                 "PRAGMA journal_mode = WAL;
                  CREATE VIRTUAL TABLE touched USING {module}(body); INSERT INTO touched VALUES ('one'), ('two');

@@ -1,5 +1,5 @@
-//! Zeroes the leftovers on a table's leaves that a delete has just changed. They are about to be written
-//! anyway, and the sweep would write each of them again.
+//! Zeroes the leftovers on the leaf pages that a delete has just changed. Those pages are about to be written anyway,
+//! and the sweep would otherwise write each of them again.
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -10,10 +10,10 @@ use crate::sqlite_file::Query;
 use crate::sqlite_file::page::{INTERIOR_TABLE, LEAF_TABLE, Layout, Role, u32_at};
 use crate::sqlite_file::walk::Pages;
 
-/// SQLite takes a deeper tree for damaged.
+/// SQLite treats a deeper tree as damaged.
 const DEEPEST: usize = 20;
 
-/// `rowids` are in order, and this transaction has deleted or changed their rows.
+/// `rowids` must be sorted, and this transaction must have deleted or changed their rows.
 pub fn tidy_leaves(db: &Connection, table: &str, rowids: &[i64]) -> Result<()> {
     if !sweep::is_possible(db)? {
         return Ok(());
@@ -32,7 +32,9 @@ pub fn tidy_leaves(db: &Connection, table: &str, rowids: &[i64]) -> Result<()> {
             let last = u32_at(&page, 8).map(|child| (child, i64::MAX));
             for (child, divider) in interior_cells(&page).into_iter().flatten().chain(last) {
                 let (below, rest) = rowids.split_at(rowids.partition_point(|&rowid| rowid <= divider));
-                waiting.extend((!below.is_empty()).then_some((child, below, depth + 1)));
+                if !below.is_empty() {
+                    waiting.push((child, below, depth + 1));
+                }
                 rowids = rest;
             }
         } else if page[0] == LEAF_TABLE && layout.has_leftovers(&page) {

@@ -93,7 +93,7 @@ fn scrub(
         // With a rollback journal a reader blocks writers too, and nothing says which pages have changed.
         Method::Sweep => sweep::at_once(db)?,
     };
-    old_pages::settle(db, path, wait)?;
+    old_pages::remove(db, path, wait)?;
     Ok(Report { out_of_reach: [limits, report.out_of_reach].concat(), ..report })
 }
 

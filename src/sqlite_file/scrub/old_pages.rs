@@ -1,4 +1,4 @@
-//! Clears the old copies of pages: in the WAL, in a kept journal, and past the last page.
+//! Removes old copies of pages: in the WAL, in a persistent journal, and past the last page of the file.
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
@@ -17,7 +17,7 @@ use crate::sqlite_file::Query;
 const TRY_FOR: Duration = Duration::from_millis(20);
 const PAUSE: Duration = Duration::from_millis(30);
 
-pub fn settle(db: &Connection, path: &Path, wait: Duration) -> Result<()> {
+pub fn remove(db: &Connection, path: &Path, wait: Duration) -> Result<()> {
     let started = Instant::now();
     while !(empty_wal(db, wait)? && remove_remains(db, path)?) {
         if started.elapsed() >= wait {
@@ -35,8 +35,8 @@ pub fn settle(db: &Connection, path: &Path, wait: Duration) -> Result<()> {
     make_durable(path).with_context(|| format!("cannot sync {}", path.display()))
 }
 
-/// A power cut must not bring old pages back. SQLite does not sync the cut of the WAL, and another
-/// program may have done the checkpoint without a sync.
+/// Syncs the file and its WAL, so that a power cut cannot bring old pages back. SQLite does not sync when it truncates
+/// the WAL, and another program may have run the checkpoint without a sync.
 fn make_durable(path: &Path) -> io::Result<()> {
     held_open(path)?.sync_all()?;
     match File::open(beside(path, "-wal")) {
@@ -46,8 +46,8 @@ fn make_durable(path: &Path) -> io::Result<()> {
 }
 
 fn empty_wal(db: &Connection, wait: Duration) -> Result<bool> {
-    // A blocked checkpoint is no error: it says so in its first column. The passive one does the
-    // copying without the write lock.
+    // A blocked checkpoint does not fail, but reports that in its first column. The passive checkpoint does the copying
+    // without the write lock.
     db.value::<bool>("PRAGMA wal_checkpoint(PASSIVE)", [])?;
     db.busy_timeout(TRY_FOR.min(wait))?;
     let blocked = db.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
@@ -55,6 +55,7 @@ fn empty_wal(db: &Connection, wait: Duration) -> Result<bool> {
     Ok(!blocked?)
 }
 
+/// Removes a persistent journal, and any bytes past the last page. Returns false if it must be tried again.
 fn remove_remains(db: &Connection, path: &Path) -> Result<bool> {
     let journal = beside(path, "-journal");
     if !journal.exists() && length_of(path) <= db.logical_size()? {

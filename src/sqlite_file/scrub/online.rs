@@ -1,4 +1,4 @@
-//! Sweeps a file in WAL mode while others write to it. `docs/architecture.md` says why nothing escapes.
+//! Sweeps a file in WAL mode while others write to it. `docs/design/sweep.md` explains why no leftover escapes.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use crate::sqlite_file::wal::Follower;
 use crate::sqlite_file::{Pause, Query};
 
 const BYTES_PER_TURN: usize = 4 << 20;
-/// Each turn checks the whole file from its sketches. This keeps the sum of that linear in the file's size.
+/// Each turn checks the whole file from its page summaries. This limit keeps the total cost linear in the file's size.
 const MOST_TURNS: usize = 512;
 /// How long one try for the lock lasts.
 const TRY_FOR: Duration = Duration::from_millis(8);
@@ -50,7 +50,7 @@ pub fn sweep(db: &Connection, path: &Path, wait: Duration) -> Result<Report> {
         online.checkpoint()?;
         findings = online.check_unlocked()?;
         pause.wait_out();
-        // The application leaves leftovers of its own faster than they go.
+        // The application creates leftovers faster than the sweep removes them, so take longer turns.
         if findings.count() >= backlog {
             most = most.saturating_mul(2);
         }
@@ -69,7 +69,8 @@ impl<'a> Online<'a> {
         self.sweep.check(self.wal.snapshot())
     }
 
-    /// Whoever holds the lock may be a checkpoint that waits for our snapshot, so that keeps moving.
+    /// Takes the write lock. It keeps advancing the snapshot meanwhile, because the lock's holder may be a checkpoint
+    /// that waits for that snapshot.
     fn lock(&mut self) -> Result<Transaction<'a>> {
         let started = Instant::now();
         let lock = loop {
@@ -86,7 +87,7 @@ impl<'a> Online<'a> {
         Ok(lock)
     }
 
-    /// Keeps the WAL short. It starts over only once all of it is copied, which the second, quick pass may achieve.
+    /// Keeps the WAL short. A WAL restarts only once all of it is copied, which the second, quick pass may achieve.
     fn checkpoint(&mut self) -> Result<()> {
         for _ in 0..2 {
             self.advance()?;

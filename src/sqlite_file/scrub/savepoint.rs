@@ -1,4 +1,4 @@
-//! Steps inside a transaction that can be taken back.
+//! Steps inside a transaction that can be rolled back on their own.
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -8,8 +8,8 @@ pub fn attempt<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T
     within_savepoint(db, work, Result::is_ok)
 }
 
-/// Runs `work` for its result, and takes back what it wrote.
-pub fn rehearse<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Runs `work` for its result, and rolls back what it wrote.
+pub fn try_and_roll_back<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
     within_savepoint(db, work, |_| false)
 }
 
@@ -25,7 +25,7 @@ fn within_savepoint<T>(db: &Connection, work: impl FnOnce() -> Result<T>, keep: 
     outcome
 }
 
-/// A fault of one index is a limit of the scrub. A fault of the disk or of a lock ends it.
+/// Turns an error of one index into `None`, since it only limits the scrub. An I/O or locking error is passed on.
 pub fn tolerate<T>(db: &Connection, outcome: Result<T>) -> Result<Option<T>> {
     use rusqlite::ErrorCode::{ConstraintViolation, DatabaseCorrupt, Unknown};
     let Err(error) = outcome else { return outcome.map(Some) };

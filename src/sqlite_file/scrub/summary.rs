@@ -1,16 +1,16 @@
-//! What a sweep must know of a page, whatever the page turns out to be. It can be drawn without
-//! knowing which page points to it, so in any order, and it holds until the page is written.
+//! A summary of what a sweep needs to know about a page, for each role that the page may turn out to have. Pages can
+//! therefore be summarised in any order. A summary is valid until its page is written.
 
 use super::dividers::{interior_cells, last_key};
 use crate::sqlite_file::page::{self, FILE_HEADER, INTERIOR_TABLE, LEAF_TABLE, Layout, Link, Role, u32_at};
 
 #[derive(Clone, PartialEq)]
-pub struct Sketch {
-    /// `None` unless it can be read as a page of a b-tree.
+pub struct PageSummary {
+    /// `None` unless the page parses as a b-tree page.
     tree: Option<TreePage>,
-    /// As an overflow page, the next in its chain.
+    /// The next page in the chain, if this is an overflow page.
     next: u32,
-    /// Only zeros stand from here on.
+    /// The offset after the last byte that is not zero.
     end: u32,
 }
 
@@ -26,12 +26,12 @@ struct TreePage {
 #[derive(Clone, PartialEq)]
 pub enum Keys {
     Dividers(Box<[i64]>),
-    /// Of a leaf.
+    /// The last key on a leaf.
     Last(i64),
     None,
 }
 
-impl Sketch {
+impl PageSummary {
     pub fn of(page: &[u8], number: u32, layout: &mut Layout) -> Self {
         let tree = layout.read(page, number, Role::Root).map(|()| {
             let kind = page[if number == 1 { FILE_HEADER } else { 0 }];
@@ -45,8 +45,8 @@ impl Sketch {
         Self { tree, next: u32_at(page, 0).unwrap_or(0), end: end_of_content(page) as u32 }
     }
 
-    /// Adds the page's links, and returns whether it has leftovers. `None` if it cannot have this role.
-    /// A sketch does not tell that of a trunk of the free list.
+    /// Adds the page's links, and returns whether it has leftovers. Returns `None` if the page cannot have this role,
+    /// and for a trunk of the free list, which must be read in full.
     pub fn read(&self, role: Role, size: usize, links: &mut Vec<Link>) -> Option<bool> {
         match role {
             Role::Root | Role::Child { .. } => {

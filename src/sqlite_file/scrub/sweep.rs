@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 use super::row_set::RowSet;
-use super::savepoint::rehearse;
-use super::summary::Sketch;
+use super::savepoint::try_and_roll_back;
+use super::summary::PageSummary;
 use super::survey::{Findings, Survey};
 use super::{Method, Report};
 use crate::sqlite_file::Query;
@@ -17,7 +17,7 @@ pub fn is_possible(db: &Connection) -> Result<bool> {
     Ok(walk::is_supported(db) && Pages::new(db).map(|pages| pages.usable == pages.size)?)
 }
 
-/// Holds the write lock throughout.
+/// Sweeps the whole file in one write transaction.
 pub fn at_once(db: &Connection) -> Result<Report> {
     let transaction = db.write_transaction()?;
     let mut sweep = Sweep::default();
@@ -35,42 +35,43 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// The caller holds a transaction.
+    /// Checks the whole file, and finds the pages to write. The caller must hold a transaction.
     pub fn check(&mut self, db: &Connection) -> Result<Findings> {
         let mut pages = Pages::new(db)?;
         self.pages = pages.count;
         self.survey.check(&mut pages)
     }
 
-    /// Writes at most `most` pages, and returns whether that was all. The findings are from this same
-    /// transaction: the whole file is checked before a write, so damage never leads to one.
+    /// Writes at most `most` pages, and returns whether none is left. `findings` must come from this same transaction:
+    /// the whole file is checked first, so that a damaged file is never written to.
     pub fn write(&mut self, db: &Connection, findings: &mut Findings, most: usize) -> Result<bool> {
         let mut pages = Pages::new(db)?;
         let mut layout = Layout::default();
-        for &(number, role) in findings.stained.iter().take(most) {
+        for &(number, role) in findings.with_leftovers.iter().take(most) {
             let mut page = pages.with(number, |page| Ok(page.to_vec()))?;
-            let is_as_checked = self.survey.has_sketched(number, &Sketch::of(&page, number, &mut layout));
+            let is_as_checked = self.survey.has_summary(number, &PageSummary::of(&page, number, &mut layout));
             ensure!(is_as_checked, "page {number} has changed, and the WAL did not say so");
             layout.read(&page, number, role).ok_or_else(|| damaged(number, "is damaged"))?;
             layout.zero_leftovers(&mut page);
             pages.write(number, &page)?;
             self.written.insert(number.into());
         }
-        let (dividers, Some(mut left)) = (&mut findings.dividers, most.checked_sub(findings.stained.len())) else {
+        let Some(mut left) = most.checked_sub(findings.with_leftovers.len()) else {
             return Ok(false);
         };
+        let dividers = &mut findings.dividers;
         for (&number, stale) in &dividers.stale {
-            let Some(page) = pages.with(number, |page| Ok(stale.mend(page)))? else {
-                dividers.unmended.insert(stale.table.clone());
+            let Some(page) = pages.with(number, |page| Ok(stale.repair(page)))? else {
+                dividers.unrepaired.insert(stale.table.clone());
                 continue;
             };
             if left == 0 {
                 return Ok(false);
             }
             pages.write(number, &page)?;
-            // This connection remembers how much room the page had, and its next write there would
-            // trust that. It forgets when a write to the page is rolled back.
-            rehearse(db, || pages.write(number, &page))?;
+            // This connection caches how much free space the page had, and its next write there would trust that
+            // number. Rolling back a write to the page clears it.
+            try_and_roll_back(db, || pages.write(number, &page))?;
             self.written.insert(number.into());
             left -= 1;
         }
@@ -82,7 +83,7 @@ impl Sweep {
             method: Method::Sweep,
             pages: self.pages.into(),
             pages_written: self.written.count(),
-            out_of_reach: last.dividers.unmended.iter().map(|table| format!("integer_key:{table}")).collect(),
+            out_of_reach: last.dividers.unrepaired.iter().map(|table| format!("integer_key:{table}")).collect(),
         }
     }
 }

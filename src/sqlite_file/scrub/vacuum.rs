@@ -9,8 +9,8 @@ use crate::sqlite_file::{Query, identifier};
 
 const PIN: &str = "forgetctl_keeps_rowids_";
 
-/// `VACUUM` keeps the rowids of a table that has an index. So each other table has an empty one
-/// meanwhile: nothing says which tables an application's triggers or code feed an index from.
+/// `VACUUM` keeps the rowids of a table that has an index, so every other table gets an empty index while it runs. All
+/// get one, because nothing says which tables an application feeds its full-text index from.
 pub fn vacuum(db: &Connection) -> Result<Report> {
     pin_rowids(db)?;
     let vacuumed = db.execute_batch("VACUUM");
@@ -36,7 +36,7 @@ fn pin_rowids(db: &Connection) -> Result<()> {
     Ok(transaction.commit()?)
 }
 
-/// Also drops those that a killed rewrite left.
+/// Drops the temporary indexes, including any that a killed rewrite left.
 fn unpin_rowids(db: &Connection) -> Result<()> {
     let sql = "SELECT name FROM sqlite_schema WHERE type = 'index' AND name GLOB ?1 || '*'";
     for pin in db.column::<String>(sql, [PIN])? {

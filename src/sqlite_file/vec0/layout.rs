@@ -17,7 +17,7 @@ pub struct Layout {
 pub struct Column {
     pub name: String,
     pub kind: Kind,
-    /// Among the columns that are stored in the same way.
+    /// The column's index among those of the same kind.
     pub(super) number: usize,
     pub affinity: &'static str,
 }
@@ -40,7 +40,7 @@ pub enum Metadata {
 }
 
 impl Layout {
-    /// `None` for any other table, and an error for a version whose layout is unknown.
+    /// Returns `None` unless this is a `vec0` table, and an error for a version whose layout is unknown.
     pub fn of(db: &Connection, table: &TableInfo) -> Option<Result<Self>> {
         let tokens = tokens(&table.definition);
         let module = tokens.iter().position(|token| token.is_word("using"))? + 1;
@@ -67,7 +67,7 @@ impl Layout {
         layout.require_known_version(db).map(|()| layout)
     }
 
-    /// The first releases note no version.
+    /// The first releases of sqlite-vec record no version, so a missing one means 0.1.0.
     fn require_known_version(&self, db: &Connection) -> Result<()> {
         let sql = format!("SELECT value FROM {} WHERE key = 'CREATE_VERSION'", self.shadow("info"));
         let version = db.value::<String>(&sql, []).unwrap_or_else(|_| "v0.1.0".to_owned());
@@ -83,7 +83,7 @@ impl Layout {
         format!("main.{}", identifier(&format!("{}_{suffix}", self.name)))
     }
 
-    /// The tables that have a row for each row, or for each with a long text.
+    /// The suffixes of the shadow tables that hold one row for each row, or for each long text.
     pub(super) fn row_suffixes(&self) -> BTreeSet<String> {
         let of_column = |column: &Column| match column.kind {
             Kind::Auxiliary => Some("auxiliary".to_owned()),
@@ -93,7 +93,7 @@ impl Layout {
         self.columns.iter().filter_map(of_column).collect()
     }
 
-    /// The names of all the tables that hold its data.
+    /// The names of all the shadow tables.
     pub fn parts(&self) -> Vec<String> {
         let of_chunks = self.columns.iter().filter_map(Column::chunks).map(|chunks| chunks.suffix);
         let suffixes =
@@ -102,7 +102,7 @@ impl Layout {
     }
 }
 
-/// Where a column's blobs are, and how many bits of one each slot takes.
+/// The shadow table and column that hold a column's chunks, and how many bits of a chunk each slot takes.
 pub(super) struct Chunks {
     pub suffix: String,
     pub column: &'static str,
@@ -130,7 +130,7 @@ impl Column {
     }
 }
 
-/// The module takes any beginning of a type's name for the type.
+/// Parses a column's name, kind and affinity. sqlite-vec accepts any prefix of a type's name.
 fn column(definition: &[Token]) -> Result<(&str, Kind, &'static str)> {
     let is_one_of = |token: &Token, names: &[&str]| names.iter().any(|name| token.begins(name));
     let scalar = |token: &Token| match token {
@@ -144,7 +144,7 @@ fn column(definition: &[Token]) -> Result<(&str, Kind, &'static str)> {
         [Token::Sign('+'), name, kind, ..] => Some((name, Kind::Auxiliary, affinity(kind))),
         [name, kind, role, ..] if role.is_word("primary") => Some((name, Kind::Key, affinity(kind))),
         [name, kind, role, ..] if role.is_word("partition") => Some((name, Kind::Partition, affinity(kind))),
-        // An index of a later release, `indexed by ...`, keeps vectors elsewhere too.
+        // This does not match `indexed by ...`: later releases keep such a column's vectors in other tables too.
         [name, element, Token::Quoted(length)] | [name, element, Token::Quoted(length), _, Token::Sign('='), _] => {
             let widths = [("float", 32), ("f32", 32), ("int8", 8), ("i8", 8), ("bit", 1)];
             let width = widths.iter().find(|(name, _)| element.text().to_ascii_lowercase().starts_with(name));

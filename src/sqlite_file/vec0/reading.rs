@@ -7,11 +7,11 @@ use rusqlite::types::Value;
 use super::layout::{Column, Kind, Layout, Metadata};
 use crate::sqlite_file::Query;
 
-/// A text no longer than this stands in its slot, after its length. A longer one has a row of its own.
+/// A text up to this length is stored in its slot, after its length. A longer one has a row of its own.
 const SHORT_TEXT: usize = 12;
 
 impl Layout {
-    /// Visits each row's rowid and values, but for its vectors.
+    /// Visits each row's rowid and values, except its vectors.
     pub fn each_row(&self, db: &Connection, mut visit: impl FnMut(i64, Vec<Value>) -> Result<()>) -> Result<()> {
         let columns = Vec::from_iter(self.columns.iter().filter(|column| !column.is_vector()));
         let selected = String::from_iter(columns.iter().map(|column| format!(", {}", self.source(column))));
@@ -35,7 +35,7 @@ impl Layout {
         })
     }
 
-    /// What SQL can give of a column, for the row `slot` of `_rowids`.
+    /// Returns the SQL expression for a column of the row `slot` in `_rowids`. It is NULL for a value kept in a chunk.
     fn source(&self, Column { kind, number, .. }: &Column) -> String {
         let of_row = |column: &str, table: &str| {
             format!("(SELECT {column} FROM {} WHERE rowid = slot.rowid)", self.shadow(table))
@@ -51,7 +51,7 @@ impl Layout {
         }
     }
 
-    /// Empty for a column that is not kept in chunks.
+    /// Returns a column's blob for one chunk. It is empty if the column is not kept in chunks.
     fn blob(&self, db: &Connection, column: &Column, chunk: i64) -> Result<Vec<u8>> {
         let Some(chunks) = column.chunks() else { return Ok(Vec::new()) };
         let sql = format!("SELECT {} FROM {} WHERE _rowid_ = ?1", chunks.column, self.shadow(&chunks.suffix));

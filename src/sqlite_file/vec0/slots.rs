@@ -7,7 +7,7 @@ use super::layout::{Chunks, Kind, Layout};
 use crate::sqlite_file::Query;
 
 impl Layout {
-    /// As the module does, but for the zeroing, which `purge` does once for all rows.
+    /// Deletes a row as sqlite-vec does, except that its slot is not zeroed. `purge` does that once for all rows.
     pub fn delete(&self, db: &Connection, rowid: i64) -> Result<()> {
         let sql = format!("DELETE FROM {} WHERE rowid = ?1 RETURNING chunk_id, chunk_offset", self.shadow("rowids"));
         let (chunk, slot): (i64, usize) =
@@ -37,7 +37,8 @@ impl Layout {
         for (chunk, validity) in all.iter().filter(|(_, validity)| validity.iter().any(|&byte| byte != u8::MAX)) {
             blobs.iter().try_for_each(|blobs| self.zero_free_slots(db, blobs, *chunk, validity))?;
         }
-        // An empty chunk is kept: older releases misnumber new chunks once one is missing.
+        // An empty chunk loses its partition key but stays, because older releases of sqlite-vec misnumber new chunks
+        // once one is missing.
         for column in self.columns.iter().filter(|column| column.kind == Kind::Partition) {
             let key = format!("partition{:02}", column.number);
             let is_empty = "validity = zeroblob(length(validity))";
@@ -62,7 +63,12 @@ impl Layout {
             blob.iter_mut().zip(validity).for_each(|(byte, in_use)| *byte &= in_use);
         } else {
             let slots = blob.chunks_mut(bits / 8).enumerate();
-            slots.filter(|(slot, _)| validity[slot / 8] >> (slot % 8) & 1 == 0).for_each(|(_, bytes)| bytes.fill(0));
+            for (slot, bytes) in slots {
+                let is_free = validity[slot / 8] >> (slot % 8) & 1 == 0;
+                if is_free {
+                    bytes.fill(0);
+                }
+            }
         }
         if blob != stored {
             db.run(&format!("UPDATE {table} SET {column} = ?2 WHERE _rowid_ = ?1"), (chunk, blob))?;

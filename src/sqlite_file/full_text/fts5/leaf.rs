@@ -1,7 +1,7 @@
 //! The leaves of an FTS5 segment.
 //!
-//! A leaf opens with two offsets: of a rowid that comes before any term, or 0, and of its footer.
-//! The footer has the distances between its terms. A term's rows may go on in the next leaf.
+//! A leaf begins with two offsets. The first is that of a rowid that comes before any term, or 0. The second is that of
+//! the footer, which lists the distances between the terms. A term's rows may continue in the next leaf.
 
 use std::mem::take;
 
@@ -21,14 +21,14 @@ pub fn first_term(leaf: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// Reads the leaves of segments, in order.
-pub struct Reader<'a> {
+pub struct LeafReader<'a> {
     has_positions: bool,
     visit: &'a mut dyn FnMut(Posting<'_>),
     term: Vec<u8>,
     term_lacks_rows: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LeafReader<'a> {
     pub fn new(has_positions: bool, visit: &'a mut dyn FnMut(Posting<'_>)) -> Self {
         Self { has_positions, visit, term: Vec::new(), term_lacks_rows: false }
     }
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The last row's positions may go on in the next leaf, whose header steps over them.
+    /// The last row's positions may continue in the next leaf, whose first offset skips them.
     fn read_rows(&mut self, list: &[u8]) -> Option<()> {
         let mut at = 0;
         let mut row = 0_i64;
@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Positions open with twice their length, plus 1 if they cancel older ones.
+/// A list of positions begins with twice its length, plus 1 if it cancels older positions.
 fn skip_positions(list: &[u8], at: &mut usize) -> Option<Claim> {
     let opening = varint::read(list, at)?;
     *at = at.checked_add((opening >> 1) as usize)?;
@@ -104,13 +104,14 @@ fn skip_flags(list: &[u8], at: &mut usize) -> Claim {
 #[derive(Default)]
 pub struct MarkerWriter {
     has_positions: bool,
-    drafts: Vec<Draft>,
+    leaves: Vec<OpenLeaf>,
     term: Option<Vec<u8>>,
     row: i64,
 }
 
+/// A leaf that is being written.
 #[derive(Default)]
-struct Draft {
+struct OpenLeaf {
     opens_with_row: bool,
     body: Vec<u8>,
     footer: Vec<u8>,
@@ -123,29 +124,32 @@ impl MarkerWriter {
     }
 
     pub fn add(&mut self, term: &[u8], row: i64) {
-        let mut draft = self.drafts.pop_if(|draft| draft.body.len() < FULL).unwrap_or_default();
+        let mut leaf = self.leaves.pop_if(|leaf| leaf.body.len() < FULL).unwrap_or_default();
         if self.term.as_deref() != Some(term) {
-            let start = HEADER + draft.body.len();
-            write_term(&mut draft.body, term, draft.footer.is_empty(), varint::write);
-            varint::write(&mut draft.footer, (start - draft.last_term_at) as u64);
-            (draft.last_term_at, self.term, self.row) = (start, Some(term.to_vec()), 0);
-        } else if draft.body.is_empty() {
-            (draft.opens_with_row, self.row) = (true, 0);
+            let start = HEADER + leaf.body.len();
+            write_term(&mut leaf.body, term, leaf.footer.is_empty(), varint::write);
+            varint::write(&mut leaf.footer, (start - leaf.last_term_at) as u64);
+            leaf.last_term_at = start;
+            self.term = Some(term.to_vec());
+            self.row = 0;
+        } else if leaf.body.is_empty() {
+            leaf.opens_with_row = true;
+            self.row = 0;
         }
-        varint::write(&mut draft.body, row.wrapping_sub(self.row) as u64);
-        draft.body.push(if self.has_positions { 1 } else { 0 });
+        varint::write(&mut leaf.body, row.wrapping_sub(self.row) as u64);
+        leaf.body.push(if self.has_positions { 1 } else { 0 });
         self.row = row;
-        self.drafts.push(draft);
+        self.leaves.push(leaf);
     }
 
-    /// `None` if a term was longer than FTS5 writes them.
+    /// Returns the leaves, or `None` if a term was longer than FTS5 allows.
     pub fn finish(self) -> Option<Vec<Vec<u8>>> {
-        let finish = |draft: Draft| {
-            let first_row = if draft.opens_with_row { HEADER as u16 } else { 0 };
-            let footer = u16::try_from(HEADER + draft.body.len()).ok()?;
-            Some([&first_row.to_be_bytes()[..], &footer.to_be_bytes(), &draft.body, &draft.footer].concat())
+        let finish = |leaf: OpenLeaf| {
+            let first_row = if leaf.opens_with_row { HEADER as u16 } else { 0 };
+            let footer = u16::try_from(HEADER + leaf.body.len()).ok()?;
+            Some([&first_row.to_be_bytes()[..], &footer.to_be_bytes(), &leaf.body, &leaf.footer].concat())
         };
-        self.drafts.into_iter().map(finish).collect()
+        self.leaves.into_iter().map(finish).collect()
     }
 }
 
@@ -159,7 +163,7 @@ mod tests {
 
     #[test]
     fn a_leaf_whose_terms_overlap_is_damaged() {
-        let read = |distance| Reader::new(true, &mut |_| {}).read(&[0, 0, 0, 10, 2, 1, 1, 1, 1, b'a', 4, distance]);
+        let read = |distance| LeafReader::new(true, &mut |_| {}).read(&[0, 0, 0, 10, 2, 1, 1, 1, 1, b'a', 4, distance]);
         assert_eq!((read(3), read(1)), (Some(()), None));
     }
 
@@ -171,7 +175,7 @@ mod tests {
         db.execute_batch(script).unwrap();
         fuzz::run(&db.column::<Vec<u8>>("SELECT block FROM search_data WHERE id > 10", []).unwrap(), |leaf| {
             let mut visit = |posting: Posting<'_>| assert!(posting.term.len() <= leaf.len());
-            let outcomes = [true, false].map(|has_positions| Reader::new(has_positions, &mut visit).read(leaf));
+            let outcomes = [true, false].map(|has_positions| LeafReader::new(has_positions, &mut visit).read(leaf));
             outcomes[0].is_some() && first_term(leaf).is_some()
         });
     }

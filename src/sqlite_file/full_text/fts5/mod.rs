@@ -5,7 +5,7 @@ mod leaf;
 use anyhow::{Result, ensure};
 use rusqlite::params;
 
-use self::leaf::{MarkerWriter, Reader};
+use self::leaf::{LeafReader, MarkerWriter};
 use super::{Format, Posting, ShadowTables, damaged};
 use crate::sqlite_file::{Query, varint};
 
@@ -15,8 +15,9 @@ const STRUCTURE: i64 = 10;
 // A page's id is a segment (16 bits), six bits that are 0 for a leaf, and a page number (31 bits).
 const SEGMENT_SHIFT: u32 = 37;
 const IS_LEAF: &str = "id >> 37 BETWEEN 1 AND 65535 AND (id >> 31) & 63 = 0";
-/// A page that repeats the first rowid on each leaf of a long list. Those above it repeat its own.
-const IS_ROW_GUIDE: &str = "id >> 37 BETWEEN 1 AND 65535 AND (id >> 31) & 63 = 32";
+/// A page of a doclist index, which repeats the first rowid on each leaf of a long list. Higher levels only repeat
+/// rowids from this lowest one.
+const IS_DOCLIST_INDEX: &str = "id >> 37 BETWEEN 1 AND 65535 AND (id >> 31) & 63 = 32";
 /// With `contentless_delete`, a page of deleted rowids takes the place of delete markers.
 const IS_TOMBSTONE: &str = "id >= 65536 << 37";
 
@@ -40,20 +41,20 @@ impl Format for Index<'_> {
         self.read_leaves("true", visit)
     }
 
-    fn has_stale_guides(&self, is_live: &dyn Fn(i64) -> bool) -> Result<bool> {
+    fn has_stale_interior_pages(&self, is_live: &dyn Fn(i64) -> bool) -> Result<bool> {
         let db = self.tables.db;
         let data = self.tables.named("data");
         let mut is_stale = db.any(&format!("SELECT 1 FROM {data} WHERE {IS_TOMBSTONE}"), [])?;
-        db.each(&format!("SELECT block FROM {data} WHERE {IS_ROW_GUIDE}"), [], |row| {
-            is_stale |= !guided_rows(row.get_ref(0)?.as_bytes()?).ok_or_else(damaged)?.into_iter().all(is_live);
+        db.each(&format!("SELECT block FROM {data} WHERE {IS_DOCLIST_INDEX}"), [], |row| {
+            is_stale |= !doclist_index_rows(row.get_ref(0)?.as_bytes()?).ok_or_else(damaged)?.into_iter().all(is_live);
             Ok(())
         })?;
-        let guides = format!(
+        let separators = format!(
             "SELECT term, block FROM {} LEFT JOIN {data} ON id = (segid << {SEGMENT_SHIFT}) + (pgno >> 1)
              WHERE length(term) > 0",
             self.tables.named("idx")
         );
-        db.each(&guides, [], |row| {
+        db.each(&separators, [], |row| {
             let prefix = row.get_ref(0)?.as_bytes()?;
             let leaf = row.get_ref(1)?.as_bytes_or_null()?;
             is_stale |= !leaf.and_then(leaf::first_term).is_some_and(|term| term.starts_with(prefix));
@@ -62,8 +63,8 @@ impl Format for Index<'_> {
         Ok(is_stale)
     }
 
-    /// Both segments go on the only level, since a merge keeps the markers if any level lies beyond
-    /// its output, even an empty one.
+    /// Puts both segments on a single level, because a merge keeps the markers if any level lies beyond its output,
+    /// even an empty one.
     fn add_markers(&self, is_chosen: &dyn Fn(Posting<'_>) -> bool) -> Result<()> {
         let structure = self.block(STRUCTURE)?;
         let (options_counter, levels) = structure.split_first_chunk::<4>().ok_or_else(damaged)?;
@@ -77,7 +78,7 @@ impl Format for Index<'_> {
             }
         })?;
         let leaves = writer.finish().ok_or_else(damaged)?;
-        // A segment with no leaves starts at page 0. It still makes SQLite write the other anew.
+        // A segment with no leaves starts at page 0. It still makes SQLite rewrite the other segment.
         let last_page = leaves.len() as u64;
         let markers = Segment { id: if merged.id == 1 { 2 } else { 1 }, first_page: last_page.min(1), last_page };
         let insert = format!("INSERT INTO {} VALUES (?1, ?2)", self.tables.named("data"));
@@ -100,7 +101,7 @@ impl Index<'_> {
     fn read_leaves(&self, condition: &str, visit: &mut dyn FnMut(Posting<'_>)) -> Result<()> {
         let sql =
             format!("SELECT block FROM {} WHERE {IS_LEAF} AND {condition} ORDER BY id", self.tables.named("data"));
-        let mut reader = Reader::new(self.has_positions, visit);
+        let mut reader = LeafReader::new(self.has_positions, visit);
         self.tables.db.each(&sql, [], |row| reader.read(row.get_ref(0)?.as_bytes()?).ok_or_else(damaged))?;
         reader.end_term();
         Ok(())
@@ -116,8 +117,9 @@ impl Index<'_> {
     }
 }
 
-/// After a byte of flags and a page number come a rowid, and the steps to each next one.
-fn guided_rows(page: &[u8]) -> Option<Vec<i64>> {
+/// Returns the rowids on a page of a doclist index. After a byte of flags and a page number, it holds the first rowid
+/// and then the difference to each next one.
+fn doclist_index_rows(page: &[u8]) -> Option<Vec<i64>> {
     let mut at = 1;
     let mut row = 0_i64;
     let mut rows = Vec::new();
