@@ -6,7 +6,7 @@ use super::value::Value;
 
 /// What Pydantic calls the content of a `SecretStr`.
 pub(super) const SECRET_VALUE: &str = "secret_value";
-/// A key's name ends in one of these, in any style: `OPENAI_API_KEY`, `accessToken`.
+/// A key holds a credential if its name ends in one of these, in any style: `OPENAI_API_KEY`, `accessToken`.
 const ENDINGS: [&str; 11] = [
     "api_key",
     "private_key",
@@ -20,16 +20,17 @@ const ENDINGS: [&str; 11] = [
     "password",
     SECRET_VALUE,
 ];
-/// Or it is one of these: `next_page_token` is no secret.
+/// A key also holds a credential if this is its whole name. As an ending, `token` would match `next_page_token`.
 const NAMES: [&str; 3] = ["token", "authorization", "auth_code"];
 
-/// Takes them out at any depth, and tells the kind of each. That is logged, so it is never the key as it was stored.
+/// Removes credentials at any depth, and calls `found` with the kind of each. The kind is logged, so it is a fixed word
+/// and never the stored key.
 pub fn take(value: &mut Value, found: &mut dyn FnMut(&'static str)) {
     match value {
         Value::List(items) => items.iter_mut().for_each(|item| take(item, found)),
         Value::Map(entries) => entries.retain_mut(|(name, value)| {
             let has_text = matches!(value, Value::Bytes(_)) || value.text().is_some_and(|text| !text.is_empty());
-            let kind = name.text().filter(|_| has_text).and_then(kind_of);
+            let kind = if has_text { name.text().and_then(kind_of) } else { None };
             match kind {
                 Some(kind) => found(kind),
                 None => take(value, found),

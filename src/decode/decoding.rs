@@ -1,4 +1,4 @@
-//! Opens what a row's columns hold, to any depth. What does not decode stays as it is.
+//! Decodes the JSON, MessagePack and pickles in a row's columns, to any depth. Anything else stays as it is.
 
 use super::messages::speaker_of;
 use super::value::Value;
@@ -10,49 +10,56 @@ pub const VECTOR_NAMES: [&str; 2] = ["embedding", "vector"];
 /// `row` is a JSON object of columns, with bytes as `{"$base64": ...}`.
 pub fn decode(row: &str) -> Value {
     let mut row = json::read(row).unwrap_or_else(|| row.into());
-    open(&mut row, Place::default());
+    decode_in_place(&mut row, Context::default());
     row
 }
 
+/// Where in the row a value was found.
 #[derive(Clone, Copy, Default)]
-struct Place<'a> {
+struct Context<'a> {
     name: &'a str,
     /// LangGraph names the encoding in a column beside the bytes.
     is_msgpack: bool,
     depth: usize,
 }
 
-fn open(value: &mut Value, place: Place<'_>) {
-    let deeper = Place { depth: place.depth + 1, ..Place::default() };
+fn decode_in_place(value: &mut Value, context: Context<'_>) {
+    let deeper = Context { depth: context.depth + 1, ..Context::default() };
     let is_msgpack = value.text_at("type") == Some("msgpack");
     let is_message = speaker_of(value).is_some();
-    let opened = match value {
-        _ if place.depth > MAX_DEPTH => return,
-        Value::List(items) => return items.iter_mut().for_each(|item| open(item, deeper)),
+    let decoded = match value {
+        _ if context.depth > MAX_DEPTH => return,
+        Value::List(items) => {
+            for item in items {
+                decode_in_place(item, deeper);
+            }
+            return;
+        }
         Value::Map(entries) => {
             for (name, value) in entries {
                 let name = name.text().unwrap_or_default();
-                // What a person typed stays as typed, though it may look like JSON.
+                // Text that a person typed is not decoded, even if it looks like JSON.
                 let is_typed = value.text().is_some() && (name == "text" || (is_message && name == "content"));
                 if !is_typed {
-                    open(value, Place { name, is_msgpack, ..deeper });
+                    decode_in_place(value, Context { name, is_msgpack, ..deeper });
                 }
             }
             return;
         }
-        Value::Text(text) => of_text(text, place),
-        Value::Bytes(bytes) => of_bytes(bytes, place),
+        Value::Text(text) => of_text(text, context),
+        Value::Bytes(bytes) => of_bytes(bytes, context),
         _ => None,
     };
-    if let Some(opened) = opened {
-        *value = opened;
-        open(value, deeper);
+    if let Some(decoded) = decoded {
+        *value = decoded;
+        decode_in_place(value, deeper);
     }
 }
 
-fn of_text(text: &str, place: Place<'_>) -> Option<Value> {
-    // Quotes alone may be a person's own. Agno, though, stores every memory as a JSON string.
-    let is_encoded = text.starts_with('"') && (text.contains('\\') || place.name == "memory");
+fn of_text(text: &str, context: Context<'_>) -> Option<Value> {
+    // A text in quotes may be a person's quotation, so it is decoded only if it has an escape. The exception is
+    // `memory`, which Agno always stores as a JSON string.
+    let is_encoded = text.starts_with('"') && (text.contains('\\') || context.name == "memory");
     if is_encoded || text.starts_with(['{', '[']) {
         json::read(text).filter(|read| read.text() != Some(text))
     } else {
@@ -60,17 +67,25 @@ fn of_text(text: &str, place: Place<'_>) -> Option<Value> {
     }
 }
 
-fn of_bytes(bytes: &[u8], place: Place<'_>) -> Option<Value> {
-    if VECTOR_NAMES.contains(&place.name) {
+fn of_bytes(bytes: &[u8], context: Context<'_>) -> Option<Value> {
+    if VECTOR_NAMES.contains(&context.name) {
         return vector(bytes);
     }
-    let declared = || if place.is_msgpack { msgpack::read(bytes) } else { None };
-    let is_printable =
-        |text: &&str| !text.contains(|character: char| character.is_control() && !character.is_whitespace());
-    let text = || str::from_utf8(bytes).ok().filter(is_printable).map(Value::from);
-    // Nearly any one, two or five bytes could be taken for a packed number.
-    let packed = || msgpack::read(bytes).filter(|read| matches!(read, Value::Map(_) | Value::List(_) | Value::Text(_)));
-    declared().or_else(text).or_else(|| pickle::read(bytes).ok()).or_else(packed)
+    if context.is_msgpack
+        && let Some(value) = msgpack::read(bytes)
+    {
+        return Some(value);
+    }
+    if let Ok(text) = str::from_utf8(bytes)
+        && !text.contains(|character: char| character.is_control() && !character.is_whitespace())
+    {
+        return Some(text.into());
+    }
+    if let Ok(value) = pickle::read(bytes) {
+        return Some(value);
+    }
+    // Nearly any one, two or five bytes are a valid MessagePack number, so undeclared numbers are not accepted.
+    msgpack::read(bytes).filter(|read| matches!(read, Value::Map(_) | Value::List(_) | Value::Text(_)))
 }
 
 fn vector(bytes: &[u8]) -> Option<Value> {

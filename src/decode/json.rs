@@ -12,7 +12,7 @@ pub fn read(json: &str) -> Option<Value> {
     Some(value(serde_json::from_str(json).ok()?, 0))
 }
 
-/// What nests too deeply, or has half of a surrogate pair, stays as it was written.
+/// A value that nests too deeply, or has half of a surrogate pair, is kept as its JSON text.
 fn value(raw: &RawValue, depth: usize) -> Value {
     let json = raw.get();
     let read = match json.as_bytes().first() {

@@ -16,10 +16,10 @@ pub enum Speaker {
 
 pub struct Message {
     pub speaker: Speaker,
-    /// Empty if it only calls a tool, or only holds a picture.
+    /// Empty if the message only calls a tool, or only holds a picture.
     pub text: String,
     pub id: Option<String>,
-    /// What else it holds.
+    /// The message's other fields.
     pub rest: Value,
 }
 
@@ -33,25 +33,29 @@ fn speaker_named(role: &str) -> Option<Speaker> {
     }
 }
 
-/// `None` unless the value is a message.
+/// Returns `None` unless the value is a message.
 pub(super) fn speaker_of(value: &Value) -> Option<Speaker> {
     value.get("content").or(value.get("parts"))?;
     ["role", "type"].iter().find_map(|key| speaker_named(value.text_at(key)?))
 }
 
-/// Takes them out of the row, in the order in which it has them.
+/// Removes the messages from the row, and returns them in the row's order.
 pub(super) fn take(row: &mut Value) -> Vec<Message> {
     let mut messages = Vec::new();
     if let Some(speaker) = speaker_of(row) {
-        // Its other columns stay the row's.
+        // The row itself is a message. Its other columns stay in the row.
         return vec![Message { text: take_words(row), ..bare(speaker, String::new()) }];
     }
     let is_of_messages = row.text_at("channel") == Some("messages");
-    if let Some(written) = ["value", "blob"].into_iter().find(|column| row.get(column).is_some()) {
-        row.get_mut(written).into_iter().for_each(|value| collect(value, is_of_messages, &mut messages));
+    if let Some(column) = ["value", "blob"].into_iter().find(|column| row.get(column).is_some())
+        && let Some(written) = row.get_mut(column)
+    {
+        collect(written, is_of_messages, &mut messages);
     }
     collect(row, false, &mut messages);
-    if let Some(run) = row.get_mut("run_data").filter(|_| messages.is_empty()) {
+    if messages.is_empty()
+        && let Some(run) = row.get_mut("run_data")
+    {
         // Agno can be told to keep only a run's question and answer.
         let question = run.get_mut("input").and_then(|input| input.take_text("input_content"));
         messages.extend(question.map(|text| bare(Speaker::Person, text)));
@@ -64,23 +68,33 @@ fn bare(speaker: Speaker, text: String) -> Message {
     Message { speaker, text, id: None, rest: Value::Null }
 }
 
-/// Under the name `messages`, a text alone is one, and so is a pair of a role and a text.
+/// Moves the messages in `value` to `found`. Under a key named `messages`, a bare text counts as a message, and so does
+/// a pair of a role and a text.
 fn collect(value: &mut Value, is_of_messages: bool, found: &mut Vec<Message>) {
     if let Some(speaker) = speaker_of(value) {
         let mut rest = std::mem::replace(value, Value::Null);
-        return found.push(Message { speaker, text: take_words(&mut rest), id: rest.take_text("id"), rest });
+        found.push(Message { speaker, text: take_words(&mut rest), id: rest.take_text("id"), rest });
+        return;
     }
     let message = match value {
         Value::Text(text) if is_of_messages => bare(Speaker::Unknown, std::mem::take(text)),
-        Value::List(items) => match pair(items).filter(|_| is_of_messages) {
-            Some(message) => message,
-            None => return items.iter_mut().for_each(|item| collect(item, is_of_messages, found)),
-        },
+        Value::List(items) => {
+            if is_of_messages && let Some(message) = pair(items) {
+                message
+            } else {
+                for item in items {
+                    collect(item, is_of_messages, found);
+                }
+                return;
+            }
+        }
         Value::Map(entries) => {
-            // There a checkpoint has a version under the name of each channel.
+            // Under these keys a checkpoint lists a version for each channel, so `messages` there holds no message.
             let is_of_versions = |name: &Value| matches!(name.text(), Some("channel_versions" | "versions_seen"));
-            let entries = entries.iter_mut().filter(|(name, _)| !is_of_versions(name));
-            return entries.for_each(|(name, value)| collect(value, name.text() == Some("messages"), found));
+            for (name, value) in entries.iter_mut().filter(|(name, _)| !is_of_versions(name)) {
+                collect(value, name.text() == Some("messages"), found);
+            }
+            return;
         }
         _ => return,
     };
@@ -93,7 +107,7 @@ fn pair(items: &[Value]) -> Option<Message> {
     Some(bare(speaker_named(role)?, text.clone()))
 }
 
-/// Its content is a text, or a list of parts of which some are.
+/// Removes and returns a message's text. Its content is either a text, or a list of parts of which some are texts.
 fn take_words(message: &mut Value) -> String {
     let mut texts = Vec::from_iter(message.take_text("content"));
     for key in ["content", "parts"] {

@@ -15,7 +15,7 @@ pub use self::messages::Message;
 use self::value::Value;
 pub use self::wording::{is_prose, label, plain, time_of};
 
-/// A decoded row, taken apart. Each of its texts is in one of the parts.
+/// A decoded row, split into its messages, its memory and the rest. Each text of the row is in exactly one part.
 pub struct Reading {
     pub messages: Vec<Message>,
     pub memory: Option<String>,
@@ -33,8 +33,8 @@ impl Reading {
         self.memory.is_some() || self.messages.iter().any(|message| !message.text.is_empty())
     }
 
-    /// The one text that says most of the row: its memory, its last message, or its longest text.
-    /// It is neither clipped nor escaped.
+    /// Returns the text that best sums up the row: its memory, its last message, or its longest text. It is neither
+    /// clipped nor escaped.
     pub fn line(self) -> String {
         let Self { messages, memory, rest } = self;
         let said = || messages.into_iter().map(|message| message.text).rfind(|text| !text.is_empty());

@@ -4,13 +4,13 @@ use super::credentials::SECRET_VALUE;
 use super::value::Value;
 use crate::base::json::MAX_DEPTH;
 
-/// `None` unless the bytes are exactly one value.
+/// Returns `None` unless the bytes are exactly one value.
 pub fn read(bytes: &[u8]) -> Option<Value> {
     read_at(bytes, 0)
 }
 
 fn read_at(mut bytes: &[u8], depth: usize) -> Option<Value> {
-    // The crate counts two levels for each container.
+    // `rmpv` counts two levels of depth for each container.
     let packed = rmpv::decode::read_value_with_max_depth(&mut bytes, 2 * MAX_DEPTH.checked_sub(depth)?).ok()?;
     bytes.is_empty().then(|| value(packed, depth))
 }
@@ -30,7 +30,7 @@ fn value(packed: rmpv::Value, depth: usize) -> Value {
             Value::Map(entries.into_iter().map(|(key, value)| (inner(key), inner(value))).collect())
         }
         rmpv::Value::Ext(code, bytes) => match (code, read_at(&bytes, depth + 1)) {
-            // A module, a class, its arguments, and perhaps the method to call.
+            // These extensions hold a module, a class, its arguments, and perhaps a method to call.
             (0..=5, Some(Value::List(mut call))) if matches!(call[..], [Value::Text(_), Value::Text(_), _, ..]) => {
                 let arguments = call.swap_remove(2);
                 let is_secret = matches!(call[1].text(), Some("SecretStr" | "SecretBytes" | "Secret"));

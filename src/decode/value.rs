@@ -48,7 +48,7 @@ impl Value {
         self.get(key)?.text()
     }
 
-    /// Leaves what is not text where it is.
+    /// Removes and returns the value under `key` if it is text. Any other value stays.
     pub fn take_text(&mut self, key: &str) -> Option<String> {
         self.text_at(key)?;
         if let Self::Text(text) = self.take(key)? { Some(text) } else { None }
@@ -60,7 +60,7 @@ impl Value {
         Some(entries.remove(position).1)
     }
 
-    /// As a person would type it, if it can be an id.
+    /// Returns the value as a person would type it for an id, if it can be one.
     pub fn as_id(&self) -> Option<String> {
         match self {
             Self::Text(text) if !text.is_empty() => Some(text.clone()),
@@ -70,7 +70,7 @@ impl Value {
         }
     }
 
-    /// The ids under a key, which holds one or a list of them.
+    /// Returns the ids under `key`, whose value is one id or a list of ids.
     pub fn ids_under(&self, key: &str) -> Vec<String> {
         let values = self.entries().iter().filter(|(name, _)| name.text() == Some(key));
         let items = values.flat_map(|(_, value)| match value {
@@ -80,7 +80,7 @@ impl Value {
         items.filter_map(Self::as_id).collect()
     }
 
-    /// Every text at any depth, the names of keys included.
+    /// Visits every text at any depth, including the names of keys.
     pub fn each_text(&self, visit: &mut dyn FnMut(&str)) {
         match self {
             Self::Text(text) => visit(text),

@@ -10,7 +10,7 @@ pub fn label(name: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-/// A value on one line. `None` if it holds bytes, which no line can give.
+/// Formats a value on one line. Returns `None` if it holds binary data.
 pub fn plain(value: &Value) -> Option<String> {
     Some(match value {
         Value::Bytes(_) => return None,
@@ -29,7 +29,7 @@ fn nested(value: &Value) -> Option<String> {
     plain(value).map(|text| if value.entries().is_empty() { text } else { format!("({text})") })
 }
 
-/// When a row or a message was made, if it says.
+/// Returns the time at which a row or a message was created, if it has one.
 pub fn time_of(value: &Value) -> Option<Timestamp> {
     const NAMES: [&str; 8] =
         ["occurred_at", "timestamp", "ts", "created_at", "recorded_from", "recorded_at", "create_time", "updated_at"];
@@ -41,12 +41,12 @@ pub fn time_of(value: &Value) -> Option<Timestamp> {
     holders.into_iter().flatten().find_map(|holder| NAMES.iter().find_map(|name| read(holder.get(name)?)))
 }
 
-/// Unlike an id, a hash or a time.
+/// Whether the text looks like words, and not like an id, a hash or a time.
 pub fn is_prose(text: &str) -> bool {
     text.contains(' ') && Timestamp::read(text).is_none()
 }
 
-/// Prose outranks any other text.
+/// Returns the longest text at any depth. Prose wins over any other text, whatever its length.
 pub(super) fn longest_text(value: &Value) -> &str {
     let weight = |text: &&str| (is_prose(text), text.len());
     let longest = match value {

@@ -1,4 +1,4 @@
-//! Tells what an object of the input is, and gives other programs' fields our names.
+//! Recognises the kind of each input object, and renames other programs' fields to the ledger's columns.
 
 use strum::VariantArray;
 
@@ -21,7 +21,7 @@ const MEM0_OTHER_OWNERS: [&str; 6] = ["agent_id", "agentId", "run_id", "runId", 
 
 pub enum Object {
     Record(Table),
-    /// An export shows it, but a ledger does not hold it.
+    /// A row of an attached store. Exports include these, but the ledger does not hold them.
     StoreRow,
     /// A memory that mem0 keeps for an agent, a run or an app, and for no user.
     WithoutSubject,

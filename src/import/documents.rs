@@ -13,7 +13,7 @@ use crate::base::input::{self, ENCODING_HINT};
 use crate::base::text::quoted;
 use crate::ledger::tables::Table;
 
-/// What the place of a record says about it.
+/// Where a record was found, which may tell what kind of record it is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
     Alone,
@@ -44,20 +44,20 @@ impl List {
 }
 
 pub fn each_record(path: &Path, gaps: &mut Gaps, visit: impl FnMut(Members<'_>, Source) -> Result<()>) -> Result<()> {
-    let mut reader = Reader { input: Splitter::new(input::open(path)?), records: 0, gaps, visit };
+    let mut reader = DocumentReader { input: Splitter::new(input::open(path)?), records: 0, gaps, visit };
     reader.read_file().map_err(|error| {
         error.context(format!("{}, line {} (record {})", input::name(path), reader.input.line, reader.records + 1))
     })
 }
 
-struct Reader<'a, Visit> {
+struct DocumentReader<'a, Visit> {
     input: Splitter,
     records: u64,
     gaps: &'a mut Gaps,
     visit: Visit,
 }
 
-impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
+impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> DocumentReader<'_, Visit> {
     fn read_file(&mut self) -> Result<()> {
         while let Some(byte) = self.input.peek()? {
             match byte {
@@ -75,12 +75,12 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
             Ok(members) => {
                 let length = members.bytes;
                 (self.visit)(members, Source::Alone)?;
-                self.passed_record(length);
+                self.consume_record(length);
                 return Ok(());
             }
             Err(error) => error,
         };
-        // The limits of a record do not hold for a reply, which is read member by member.
+        // The size limits of a record do not apply to a reply, which is read member by member.
         let first_line = self.input.line;
         if self.read_reply(false)? {
             return Ok(());
@@ -89,7 +89,7 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
         Err(as_a_record)
     }
 
-    /// Returns false as soon as the object turns out to be no reply.
+    /// Reads an API reply that holds lists of records. Returns false as soon as the object turns out not to be one.
     fn read_reply(&mut self, is_nested: bool) -> Result<bool> {
         self.input.consume(1);
         let records_before = self.records;
@@ -97,7 +97,7 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
         let mut total = None;
         let mut is_last = true;
         loop {
-            let Some(name) = self.take_name()?.filter(|name| !is_record_mark(name)) else { return Ok(false) };
+            let Some(name) = self.take_name()?.filter(|name| !marks_a_record(name)) else { return Ok(false) };
             match (List::named(&name), self.input.peek()?) {
                 (Some(List::Records(source)), Some(b'[')) => {
                     let length = self.read_array(|reader| reader.read_record(source))?;
@@ -117,7 +117,7 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
                 _ => match (name.as_str(), self.take_value()?) {
                     ("count", count) => total = count.parse().ok(),
                     ("next", next) => is_last = next == "null",
-                    // Passing over a list would drop its records without a word.
+                    // Skipping an unknown list would silently drop its records.
                     (_, value) if value.starts_with('[') && value.contains('{') => {
                         let problem = format!("the list {} holds no kind of record that is known", quoted(&name));
                         bail!(Kind::InvalidInput.because(problem).field(name));
@@ -155,11 +155,11 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
         let members = Members::read(self.input.value()?)?;
         let length = members.bytes;
         (self.visit)(members, source)?;
-        self.passed_record(length);
+        self.consume_record(length);
         Ok(())
     }
 
-    fn passed_record(&mut self, length: usize) {
+    fn consume_record(&mut self, length: usize) {
         self.input.consume(length);
         self.records += 1;
     }
@@ -179,7 +179,7 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
         Ok(if self.input.take_if(b':')? { name } else { None })
     }
 
-    /// Takes the comma or the bracket that must follow a value.
+    /// Consumes the comma or the closing bracket that must follow a value. Returns true for the bracket.
     fn at_end(&mut self, closing: u8) -> Result<bool> {
         if self.input.take_if(b',')? {
             return Ok(false);
@@ -203,8 +203,8 @@ impl<Visit: FnMut(Members<'_>, Source) -> Result<()>> Reader<'_, Visit> {
     }
 }
 
-/// Whether a member of this name shows its object to be a record.
-fn is_record_mark(name: &str) -> bool {
+/// Whether an object with a member of this name is a record, and not a reply.
+fn marks_a_record(name: &str) -> bool {
     matches!(name, "type" | "id" | "trace_id")
 }
 
@@ -214,6 +214,6 @@ fn is_reply(members: &Members<'_>) -> bool {
         Some(List::Records(_)) => value.starts_with('['),
         Some(List::Relations) | None => false,
     };
-    !members.list.iter().any(|(name, _)| is_record_mark(name))
+    !members.list.iter().any(|(name, _)| marks_a_record(name))
         && members.list.iter().any(|(name, value)| holds_records(name, value))
 }

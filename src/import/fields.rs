@@ -6,8 +6,8 @@ use crate::base::json;
 use crate::base::time::Timestamp;
 use crate::ledger::tables::{Column, ColumnType};
 
-/// A line of an export is taken `verbatim`: an application may have stored anything, and the same
-/// bytes must come out again.
+/// Converts the JSON text `source`. A line of an export is taken `verbatim`, because an application may have stored
+/// anything, and the next export must give the same bytes.
 pub fn read(column: &Column, source: &str, verbatim: bool) -> Result<Value, String> {
     if source == "null" {
         return Ok(if column.required && column.kind == ColumnType::Json {
@@ -50,7 +50,7 @@ fn string(mut json: String) -> Result<String, String> {
     serde_json::from_str(&json).map_err(|_| "is not a string of valid Unicode".to_owned())
 }
 
-/// An SQL number where that loses no digit, and otherwise the digits as text.
+/// Returns an SQL number if that loses no digit, and otherwise the digits as text.
 fn number(digits: String) -> Value {
     let significant = |number: &str| {
         number.split(['e', 'E']).next().unwrap_or_default().replace(['.', '-'], "").trim_matches('0').to_owned()

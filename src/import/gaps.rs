@@ -1,4 +1,4 @@
-//! What the replies of Haki and mem0 show to be missing from an import.
+//! Detects from the replies of Haki and mem0 that records are missing from an import.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,8 @@ const HAKI_LIMITS: [(Table, u64); 2] = [(Table::Facts, 200), (Table::ContextTrac
 #[derive(Default)]
 pub struct Gaps {
     pub relations: u64,
-    /// Pages name their list only by its length, so lists of one length are added up.
+    /// Keyed by the total length of the list. A page identifies its list by nothing else, so lists of the same length
+    /// are added up.
     pages: BTreeMap<u64, Pages>,
     full_lists: BTreeSet<String>,
 }
@@ -32,7 +33,7 @@ impl Gaps {
         }
     }
 
-    /// Notes a page with some `records` of a list that has `total`.
+    /// Records a page that holds `records` of the `total` records in its list.
     pub fn note_page(&mut self, total: u64, records: u64, is_last: bool) {
         let pages = self.pages.entry(total).or_default();
         pages.records += records;

@@ -33,7 +33,7 @@ impl<'a> Members<'a> {
         Some(self.list.remove(position).1)
     }
 
-    /// Gives a member another name, unless one has that name already.
+    /// Renames a member, unless another member has the new name already.
     pub fn rename(&mut self, from: &str, to: &'static str) {
         if self.get(to).is_none()
             && let Some((key, _)) = self.list.iter_mut().find(|(key, _)| key == from)

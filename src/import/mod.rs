@@ -1,4 +1,4 @@
-//! Records in. One thread reads and checks them while another writes.
+//! Imports records into the ledger. One thread reads and checks them while another writes.
 
 mod dialects;
 mod documents;
@@ -28,25 +28,25 @@ use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::ledger::erased::Erased;
 use crate::ledger::policies::Policy;
-use crate::ledger::tables::{ColumnType, ID, PROJECT, SUBJECT, Table};
+use crate::ledger::tables::{Column, ColumnType, ID, PROJECT, SUBJECT, Table};
 use crate::ledger::{lines, projects};
 
-/// How much input crosses between the threads at a time.
+/// How many bytes of input the reading thread sends at a time.
 const BATCH_BYTES: usize = MIB / 8;
 
 #[derive(Default, PartialEq, Serialize)]
 pub struct Imported {
     pub imported: u64,
     pub skipped_existing: u64,
-    /// Their id is already there, with other content.
+    /// Records whose id is in the ledger already, with other content.
     pub skipped_differing: u64,
     pub skipped_erased: u64,
     pub skipped_store_rows: u64,
-    /// mem0's memories of an agent, a run or an app, and of no user.
+    /// mem0's memories that belong to an agent, a run or an app, and to no user.
     pub skipped_without_subject: u64,
     /// The edges of mem0's graph.
     pub skipped_relations: u64,
-    /// Warnings of records that the input seems to lack.
+    /// Warnings about records that seem to be missing from the input.
     #[serde(skip)]
     pub gaps: Vec<String>,
 }
@@ -63,7 +63,7 @@ pub fn import(
     let defaults = Defaults { key, project, now: now.to_string() };
     let mut sink = Sink::new(db, key)?;
     let bar = progress::counter("Importing records:");
-    let passed_over = std::thread::scope(|scope| {
+    let skipped = std::thread::scope(|scope| {
         let (sender, batches) = sync_channel(2);
         let reader = scope.spawn(|| read(paths, &defaults, sender));
         for batch in batches {
@@ -76,10 +76,10 @@ pub fn import(
         projects::remember(db, project)?;
     }
     let Imported { imported, skipped_existing, skipped_differing, skipped_erased, .. } = sink.counts;
-    Ok(Imported { imported, skipped_existing, skipped_differing, skipped_erased, ..passed_over })
+    Ok(Imported { imported, skipped_existing, skipped_differing, skipped_erased, ..skipped })
 }
 
-/// Sends the records to the writing thread, and returns the counts of what it passed over.
+/// Sends the records to the writing thread, and returns the counts of the objects that it skipped.
 fn read(paths: &[PathBuf], defaults: &Defaults<'_>, sender: SyncSender<Vec<Incoming>>) -> Result<Imported> {
     let mut batch = Vec::new();
     let mut bytes = 0;
@@ -158,34 +158,39 @@ impl<'a> Sink<'a> {
         if erased.has_record(self.key.record_ref(table, &id))? {
             return Ok(true);
         }
-        // A stream may run for long, so "the future" is measured from when the record arrives.
+        // A record dated in the future does not count as newer. A stream may run for long, so the time is taken anew
+        // for each record.
         let is_newer = |erased_at| record.dated.is_some_and(|dated| erased_at < dated && dated <= Timestamp::now());
         let went_with_subject = erased.subject_at(&subject)?.is_some_and(|erased_at| !is_newer(erased_at))
             || erased.has_record(self.key.subjects_record_ref(table, &id))?;
         Ok(went_with_subject && !erased.is_readmitted(&subject)?)
     }
 
-    /// Compares only what the input gave: defaults such as the salt differ from run to run.
+    /// Whether the stored record with the same id differs. Only the fields that the input gave are compared, because
+    /// defaults such as the salt differ from run to run.
     fn differs(&self, record: &Incoming) -> Result<bool> {
         let table = record.table;
         let mut select =
             self.db.prepare_cached(&format!("SELECT {} FROM {table} WHERE id = ?1", table.column_list()))?;
         Ok(select.query_row([&record.values[ID]], |stored| {
-            Ok(table.columns().iter().enumerate().skip(ID + 1).filter(|(position, _)| record.gave(*position)).any(
-                |(position, column)| {
-                    let [ours, theirs] =
-                        [stored.get_ref(position).unwrap_or(ValueRef::Null), (&record.values[position]).into()].map(
-                            |value| {
-                                let mut field = String::new();
-                                lines::push_field(&mut field, column, value);
-                                field
-                            },
-                        );
-                    ours != theirs
-                },
-            ))
+            for (position, column) in table.columns().iter().enumerate().skip(ID + 1) {
+                if record.gave(position)
+                    && exported(column, stored.get_ref(position)?)
+                        != exported(column, (&record.values[position]).into())
+                {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         })?)
     }
+}
+
+/// Returns a value as an export would write it.
+fn exported(column: &Column, value: ValueRef<'_>) -> String {
+    let mut field = String::new();
+    lines::push_field(&mut field, column, value);
+    field
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ use crate::ledger::tables::{FactStatus, ID, PROJECT, SUBJECT, Table};
 
 pub struct Defaults<'a> {
     pub key: &'a Key,
-    /// That no project can be chosen is an error only once a record names none.
+    /// The project for records that name none. An error here is reported only if such a record appears.
     pub project: Result<String, Failure>,
     pub now: String,
 }
@@ -26,7 +26,7 @@ pub struct Incoming {
     pub table: Table,
     /// The values in the order of the table's columns.
     pub values: Vec<Value>,
-    /// When the input itself says that the record was written.
+    /// When the record was written, if the input says so.
     pub dated: Option<Timestamp>,
     /// A bit for each column that the input gave.
     given: u32,
@@ -72,7 +72,7 @@ impl Incoming {
         let mut unknown = Vec::new();
         for (name, source) in &members.list {
             let Some(position) = self.table.position(name) else {
-                // Filed under `extra`, a misspelt project or status would pass unnoticed.
+                // If it went into `extra`, a misspelt project or status would pass unnoticed.
                 if let Some(column) =
                     self.table.columns().iter().find(|column| column.name.eq_ignore_ascii_case(name.trim()))
                 {
@@ -140,7 +140,7 @@ impl Incoming {
             .map(|position| self.text(position))
     }
 
-    /// The defaults that the schema gives an application's `INSERT`.
+    /// Fills in the defaults that the schema would give an application's `INSERT`.
     fn fill_in(&mut self, verbatim: bool, now: &str) {
         if self.table == Table::Facts {
             self.default_to("status", FactStatus::Active.into());
@@ -150,7 +150,7 @@ impl Incoming {
         }
         self.default_to(self.table.recorded(), now);
         self.default_to("status", "open");
-        // Retention needs a time to count from, and it has had this status at least since now.
+        // Retention needs a time to count from. The fact has had this status since now at the latest.
         if matches!(self.field("status").as_deref(), Some("disabled" | "superseded"))
             && self.field("recorded_to").is_none()
         {
@@ -166,7 +166,7 @@ impl Incoming {
     }
 }
 
-/// An object of the members of `extra`, if it was given, and of those that have no column.
+/// Returns a JSON object with the members of `extra`, if it was given, and the members that have no column.
 fn merge(extra: Option<&str>, unknown: &[(&str, &str)]) -> String {
     let given = extra.filter(|extra| *extra != "null");
     let listed =

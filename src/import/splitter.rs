@@ -1,7 +1,7 @@
 //! Cuts a stream into JSON values, holding no more than one in memory.
 //!
-//! `serde_json` finds where a value ends, and the value stays the text that it was. A parser that
-//! decodes strings would refuse half a surrogate pair, which JavaScript writes for a cut emoji.
+//! `serde_json` only finds where a value ends, and the value stays unparsed text. A parser that decodes strings would
+//! refuse half a surrogate pair, which JavaScript writes for a truncated emoji.
 
 use std::io::Read;
 
@@ -40,7 +40,8 @@ impl Splitter {
         &self.buffer[self.start..]
     }
 
-    /// At least doubles what is unread, so that a long value is parsed only a few times.
+    /// Reads more input, and returns false at its end. It at least doubles the unread part, so that a long value is
+    /// parsed only a few times.
     fn read_more(&mut self) -> Result<bool> {
         self.buffer.drain(..self.start);
         self.start = 0;
@@ -54,7 +55,7 @@ impl Splitter {
         self.start += length;
     }
 
-    /// Skips white space, and shows the byte after it.
+    /// Skips white space, and returns the next byte without consuming it.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         let mut skipped = 0;
         loop {
@@ -74,7 +75,7 @@ impl Splitter {
         Ok(is_next)
     }
 
-    /// The next value, which stays unconsumed.
+    /// Returns the next value without consuming it.
     pub fn value(&mut self) -> Result<&str> {
         self.peek()?;
         loop {
@@ -92,7 +93,7 @@ impl Splitter {
     }
 }
 
-/// `None` if the value goes on past the end of `bytes`.
+/// Returns the length of the first JSON value, or `None` if it continues past the end of `bytes`.
 fn first_value_length(bytes: &[u8]) -> Result<Option<usize>, Failure> {
     // A number that is cut off would pass for a shorter or a malformed one.
     let cut_number = bytes.iter().rev().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();

@@ -13,13 +13,13 @@ use crate::sqlite_file::page::{u16_at, u32_at};
 /// No longer than the smallest overflow page, so that a match lies on at most two pages.
 const LONGEST_MATCH: usize = 400;
 
-/// A match. Pages count from 1, and are blocks of 64 KiB in a file that has none.
+/// A match. Pages count from 1. In a file that has no pages, they are blocks of 64 KiB.
 pub struct Hit {
     pub page: u32,
     pub offset: usize,
 }
 
-/// How a file holds pages: after a header, each with bytes before and after it.
+/// The layout of the pages in a file: the length of its header, and the extra bytes before and after each page.
 #[derive(Clone, Copy)]
 pub struct Paging {
     header: u64,
@@ -41,7 +41,7 @@ impl Paging {
         Self { header: 32, before: 24, ..Self::NONE }.sized(u32_at(head, 8))
     }
 
-    /// A kept journal's header is zeroed, so SQLite's default sizes stand in for it.
+    /// A persistent journal's header is zeroed after a commit. SQLite's default sizes are assumed then.
     pub fn of_journal(head: &[u8]) -> Self {
         let field = |offset, default| u32_at(head, offset).filter(|&value| value != 0).unwrap_or(default);
         Self { header: field(20, 512).into(), before: 4, after: 4, ..Self::NONE }.sized(Some(field(24, 4_096)))
@@ -66,7 +66,7 @@ impl Paging {
     }
 }
 
-/// The forms that a text takes in a database.
+/// The encodings that a text may have in a database.
 pub struct Needles(Vec<Finder<'static>>);
 
 impl Needles {
@@ -74,16 +74,14 @@ impl Needles {
         let mut as_json = String::new();
         json::push_string(&mut as_json, text);
         let as_json = &as_json[1..as_json.len() - 1];
-        // As Python's json module writes it.
-        let as_ascii_json: String = as_json
-            .encode_utf16()
-            .map(|unit| {
-                u8::try_from(unit)
-                    .ok()
-                    .filter(u8::is_ascii)
-                    .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
-            })
-            .collect();
+        // Python's `json` module escapes everything that is not ASCII.
+        let mut as_ascii_json = String::new();
+        for unit in as_json.encode_utf16() {
+            match u8::try_from(unit) {
+                Ok(byte) if byte.is_ascii() => as_ascii_json.push(byte.into()),
+                _ => as_ascii_json += &format!("\\u{unit:04x}"),
+            }
+        }
         // A tool's output is JSON inside JSON.
         let nested = |json: &str| json.replace('\\', "\\\\").replace('"', "\\\"");
         let forms: HashSet<Vec<u8>> = HashSet::from([
@@ -107,12 +105,12 @@ impl Needles {
         file.take(32).read_to_end(&mut head)?;
         let paging = paging(&head);
         file.rewind()?;
-        let mut hits = self.search_unbroken(file, paging.size as u64)?;
-        hits.extend(self.search_broken(file, paging)?);
+        let mut hits = self.search_contiguous(file, paging.size as u64)?;
+        hits.extend(self.search_split(file, paging)?);
         Ok(hits)
     }
 
-    fn search_unbroken(&self, file: &File, page_size: u64) -> Result<Vec<Hit>> {
+    fn search_contiguous(&self, file: &File, page_size: u64) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         let mut window = Vec::new();
         let mut start = 0;
@@ -128,10 +126,10 @@ impl Needles {
         Ok(hits)
     }
 
-    /// Freed cells and overflow pages keep their pointers, so a broken text is followed the same
-    /// way whether its row is live or not: find the pages that open with its end, then look for
-    /// its beginning next to a pointer to one of them.
-    fn search_broken(&self, file: &File, paging: Paging) -> Result<Vec<Hit>> {
+    /// Finds a text that is split across two pages. It finds the pages that begin with the end of the text, and then
+    /// looks for the beginning next to a pointer to one of them. Freed cells and overflow pages keep their pointers, so
+    /// this works for deleted rows too.
+    fn search_split(&self, file: &File, paging: Paging) -> Result<Vec<Hit>> {
         let mut continued_on: BTreeMap<&[u8], HashSet<u32>> = BTreeMap::new();
         paging.each_page(file, |number, page| {
             for needle in self.0.iter().map(Finder::needle) {
@@ -143,9 +141,9 @@ impl Needles {
         let mut hits = Vec::new();
         paging.each_page(file, |number, page| {
             for (beginning, pages) in &continued_on {
-                let leads_on = |pointer| u32_at(page, pointer).is_some_and(|next| pages.contains(&next));
-                let in_cell = memmem::find_iter(page, beginning).find(|at| leads_on(at + beginning.len()));
-                let at_end = (page.ends_with(beginning) && leads_on(0)).then(|| page.len() - beginning.len());
+                let points_to_rest = |pointer| u32_at(page, pointer).is_some_and(|next| pages.contains(&next));
+                let in_cell = memmem::find_iter(page, beginning).find(|at| points_to_rest(at + beginning.len()));
+                let at_end = (page.ends_with(beginning) && points_to_rest(0)).then(|| page.len() - beginning.len());
                 hits.extend(in_cell.or(at_end).map(|offset| Hit { page: number, offset }));
             }
         })?;

@@ -1,4 +1,4 @@
-//! Says where in a file a text still stands. Never writes.
+//! Finds where in a file a text still occurs. Never writes.
 
 mod bytes;
 mod terms;
@@ -34,7 +34,7 @@ pub enum Place {
     FreeSpace,
     Wal,
     Journal,
-    /// Somewhere in a file whose pages could not be told apart.
+    /// Somewhere in a file whose structure is unknown or could not be read.
     File,
 }
 
@@ -78,7 +78,8 @@ impl Scan {
         Self { text: text.to_owned(), needles, wait, paths: Vec::new(), findings: BTreeSet::new(), unread: Vec::new() }
     }
 
-    /// No connection to the file may be open: reading it directly would drop that one's locks.
+    /// Scans an SQLite file and its side files. This process must have no connection to it, because closing the file
+    /// after the raw read would drop that connection's locks.
     pub fn database(&mut self, path: &Path) {
         self.paths.push(path.display().to_string());
         let outcome = self.read_database(path);
@@ -108,7 +109,7 @@ impl Scan {
             db.execute_batch("BEGIN")?;
             Ok((catalog::tables(&db)?, db))
         });
-        // The WAL first: a checkpoint moves pages from there to the file, never back.
+        // Search the WAL first, because a checkpoint moves pages from the WAL to the file and never back.
         self.search_if_present(&beside(&real_path, "-wal"), Place::Wal, Paging::of_wal);
         self.search_if_present(&beside(&real_path, "-journal"), Place::Journal, Paging::of_journal);
         let hits = self.needles.search(&file, Paging::of_database)?;
@@ -178,7 +179,7 @@ impl Scan {
         })
     }
 
-    /// Names what holds each place where the file's own bytes matched.
+    /// Attributes each match in the file's raw bytes to a table, an index or free space.
     fn locate(&mut self, path: &Path, db: &Connection, file: &File, tables: &[TableInfo], hits: &[Hit]) -> Result<()> {
         let mut unplaced: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
         for hit in hits {

@@ -22,16 +22,16 @@ pub fn holds(db: &Connection, table: &TableInfo, index: FullText, text: &str) ->
     Ok(wanted.is_empty())
 }
 
-/// Indexes the text in an empty twin of the table, so that its own tokenizer splits it.
+/// Returns the terms of `text`. It indexes the text in an empty copy of the table, to use the table's own tokenizer.
 fn terms_of(table: &TableInfo, index: FullText, text: &str) -> Result<BTreeSet<Vec<u8>>> {
-    let twin = Connection::open_in_memory()?;
-    twin.execute(&table.definition, [])?;
-    let columns: Vec<_> = table.columns(&twin)?.iter().map(|column| identifier(column)).collect();
+    let copy = Connection::open_in_memory()?;
+    copy.execute(&table.definition, [])?;
+    let columns: Vec<_> = table.columns(&copy)?.iter().map(|column| identifier(column)).collect();
     let name = identifier(&table.name);
     let values = vec!["?1"; columns.len()].join(", ");
-    twin.execute(&format!("INSERT INTO {name} (rowid, {}) VALUES (1, {values})", columns.join(", ")), [text])?;
+    copy.execute(&format!("INSERT INTO {name} (rowid, {}) VALUES (1, {values})", columns.join(", ")), [text])?;
     let mut terms = BTreeSet::new();
-    each_term(&twin, &table.name, index, |term| {
+    each_term(&copy, &table.name, index, |term| {
         // FTS5 marks whole words with a 0, and the entries of prefix indexes with other digits.
         if !index.is_fts5 || term.starts_with(b"0") {
             terms.insert(term.to_vec());

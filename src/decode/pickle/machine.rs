@@ -9,12 +9,12 @@ use crate::decode::value::Value;
 const CUT_OFF: &str = "the pickle is cut off";
 const MALFORMED: &str = "the pickle is malformed";
 
-/// Its parts are positions among all the nodes, since a pickle fills a container after sharing it.
+/// A value in the pickle. A container holds indexes of other nodes, because a pickle may fill it after sharing it.
 pub enum Node {
     Plain(Value),
     List(Vec<usize>),
     Map(Vec<[usize; 2]>),
-    /// Its state, or until it has one, the arguments of its constructor.
+    /// The object's state or, until it has one, the arguments of its constructor.
     Object(usize),
 }
 
@@ -28,7 +28,7 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Returns the nodes, and which of them is the whole.
+    /// Returns the nodes, and the index of the root.
     pub fn run(bytes: &'a [u8], most_nodes: usize) -> Result<(Vec<Node>, usize)> {
         let [0x80, 2..=5, rest @ ..] = bytes else { bail!("it is not a pickle of protocol 2 to 5") };
         let mut machine = Self { rest, ..Self::default() };
@@ -81,7 +81,7 @@ impl<'a> Machine<'a> {
         }))
     }
 
-    /// The instructions that make no node.
+    /// Runs an instruction that creates no node.
     fn rearrange(&mut self, instruction: u8) -> Result<()> {
         match instruction {
             0x95 => _ = self.take(8)?,                                               // FRAME
@@ -164,7 +164,7 @@ impl<'a> Machine<'a> {
         usize::try_from(number).context(CUT_OFF)
     }
 
-    /// Bytes that follow their own number.
+    /// Reads a length of `width` bytes, and then that many bytes.
     fn counted(&mut self, width: usize) -> Result<&'a [u8]> {
         let length = self.unsigned(width)?;
         self.take(length)
@@ -176,7 +176,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// Little-endian, in two's complement. One that is too long for a number stays bytes.
+/// Reads a little-endian integer in two's complement. If it is too long for an `i128`, it is kept as bytes.
 fn signed(bytes: &[u8]) -> Value {
     let sign = if bytes.last().is_some_and(|&last| last >= 0x80) { -1 } else { 0 };
     if bytes.len() > size_of::<i128>() {

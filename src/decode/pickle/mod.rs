@@ -1,5 +1,5 @@
-//! Reads a Python pickle, of protocol 2 to 5, as plain data. Nothing in it is imported or called: an
-//! object is only the state that it would have been given.
+//! Reads a Python pickle, of protocol 2 to 5, as plain data. Nothing is imported or called: an object is read as the
+//! state that Python would have given it.
 
 mod machine;
 
@@ -10,13 +10,14 @@ use super::value::Value;
 
 pub const MOST_BYTES: usize = 256 << 20;
 const MOST_DEPTH: usize = 100;
-/// A pickle may refer to one part many times, or to itself. This is how far that may swell it.
-const BYTES_FOR_EACH_READ: usize = 16;
-const BYTES_FOR_ANY: usize = 4 << 20;
+/// A pickle may refer to one part many times, or to itself. So the decoded value may take at most this many bytes for
+/// each byte of input, plus `BASE_ALLOWANCE`.
+const ALLOWANCE_PER_BYTE: usize = 16;
+const BASE_ALLOWANCE: usize = 4 << 20;
 
 pub fn read(bytes: &[u8]) -> Result<Value> {
     ensure!(bytes.len() <= MOST_BYTES, "the pickle is larger than {} MiB", MOST_BYTES >> 20);
-    let allowance = BYTES_FOR_ANY + bytes.len() * BYTES_FOR_EACH_READ;
+    let allowance = BASE_ALLOWANCE + bytes.len() * ALLOWANCE_PER_BYTE;
     let (nodes, root) = Machine::run(bytes, allowance / size_of::<Node>())?;
     Unfolding { nodes: &nodes, allowance }.value(root, 0)
 }
