@@ -103,7 +103,7 @@ impl Failure {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// Gives any error a type, keeping the context that was added on its way up.
+    /// Converts any error to a typed one, and keeps the context that was added to it.
     pub fn of(error: &anyhow::Error) -> Self {
         let mut causes = Vec::new();
         for cause in error.chain() {
@@ -137,14 +137,14 @@ impl Failure {
             Some(ReadOnly | CannotOpen | PermissionDenied) => {
                 Kind::Io.because(message).hint("SQLite needs to write to the file, its -wal and -shm, and its folder")
             }
-            // Without a code, a table or a value is not what this format's schema has.
+            // An error without a code means that a table or a value does not match the ledger's schema.
             Some(DatabaseCorrupt | NotADatabase) | None => Self::corrupt(message),
             Some(_) => Kind::Io.because(message),
         }
     }
 
-    /// SQLite's own words blame a write that nobody asked for. The remedy is in the message, since
-    /// a list of files that could not be read shows no hints.
+    /// The error for a journal that needs a rollback. SQLite's own message blames a write that nobody asked for. The
+    /// remedy is in the message, because a list of unreadable files shows no hints.
     fn hot_journal(context: &str) -> Self {
         let cause = "a program stopped in the middle of a transaction, which only a writer can roll back";
         let remedy = "start that program, or run `forgetctl scrub PATH` as the file's owner";

@@ -17,6 +17,7 @@ pub fn locate(path: &Path) -> Result<PathBuf> {
     path.canonicalize().with_context(|| format!("cannot open {}", path.display()))
 }
 
+/// Returns `path` with `suffix` appended to its file name.
 pub fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
@@ -54,7 +55,7 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
-/// Makes a new private file that the ledger cannot do without, so that its owner can use it too.
+/// Creates a private file that the ledger needs, such as its key, and makes it usable by the ledger's owner.
 pub fn create_for_ledger(path: &Path, ledger: &Path) -> io::Result<File> {
     let file = private_file().write(true).create_new(true).open(path)?;
     if let Err(error) = share_with_owner(&file, path, ledger) {
@@ -68,7 +69,7 @@ fn share_with_owner(file: &File, path: &Path, ledger: &Path) -> io::Result<()> {
     let folder_of = |path: &Path| path.canonicalize().map(|path| path.with_file_name(""));
     let Ok(owned) = ledger.metadata() else { return Ok(()) };
     let folder = folder_of(path)?;
-    // A file in some other account's folder is kept from the ledger's owner on purpose.
+    // If the file is in another account's folder, it is kept from the ledger's owner on purpose.
     let is_within_reach = folder == folder_of(ledger)? || folder.metadata()?.uid() == owned.uid();
     if file.metadata()?.uid() == owned.uid() || owned.uid() == ROOT || !is_within_reach {
         return Ok(());

@@ -8,8 +8,8 @@ use fastrand::Rng;
 const QUICK_ROUNDS: u64 = 3_000;
 const EDGE_BYTES: &[u8] = b"\0\x01\x02\x05\x7f\x80\xff\r\n\t \"'\\{}[](),:;+=-0";
 
-/// Calls `parse`, which asserts what must hold, on damaged copies of the samples. It returns
-/// whether it accepted the input, and accepted inputs are damaged further.
+/// Calls `parse` on mutated copies of the samples. `parse` asserts its invariants, and returns whether it accepted the
+/// input. Accepted inputs are mutated further.
 pub fn run(samples: &[impl AsRef<[u8]>], mut parse: impl FnMut(&[u8]) -> bool) {
     let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let deadline = Instant::now() + Duration::from_secs(seconds);
@@ -26,7 +26,10 @@ pub fn run(samples: &[impl AsRef<[u8]>], mut parse: impl FnMut(&[u8]) -> bool) {
         }
         rounds += 1;
         match catch_unwind(AssertUnwindSafe(|| parse(&input))) {
-            Ok(true) => (last_accepted, accepted) = (input, accepted + 1),
+            Ok(true) => {
+                last_accepted = input;
+                accepted += 1;
+            }
             Ok(false) => {}
             Err(_) => panic!("round {rounds} failed on b\"{}\"", input.escape_ascii()),
         }
@@ -36,7 +39,7 @@ pub fn run(samples: &[impl AsRef<[u8]>], mut parse: impl FnMut(&[u8]) -> bool) {
 
 fn mutate(input: &mut Vec<u8>, donor: &[u8], random: &mut Rng) {
     let mut stretch = |length: usize| {
-        // Headers decide the most, so a quarter of the changes fall there.
+        // Headers affect parsing the most, so a quarter of the changes are made there.
         let reach = if random.u8(..4) == 0 { length.min(24) } else { length };
         let start = random.usize(..=reach);
         let longest = 1 << random.u32(..7);

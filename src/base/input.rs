@@ -12,7 +12,7 @@ use super::error::Kind;
 pub const MIB: usize = 1 << 20;
 pub const ENCODING_HINT: &str = "save the file as UTF-8, or as UTF-16 with a byte-order mark";
 
-/// The file, or standard input for `-`, as UTF-8 without a byte-order mark.
+/// Opens the file, or standard input for `-`, as UTF-8 without a byte-order mark.
 pub fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     let source: Box<dyn Read + Send> = if path == "-" {
         Box::new(io::stdin())
@@ -27,7 +27,7 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-/// The whole text, with every line ending as `\n`.
+/// Reads the whole text, and converts every line ending to `\n`.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     let name = name(path);
     let mut bytes = Vec::new();

@@ -1,4 +1,4 @@
-//! Output that appears whole or not at all, and never in another file's place.
+//! An output file that appears whole or not at all, and never replaces another file.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -13,7 +13,7 @@ pub const TEMPORARY_PREFIX: &str = ".forgetctl-";
 
 pub struct NewFile {
     pub path: PathBuf,
-    /// The option that named it.
+    /// The command-line option that named the file, for error messages.
     field: &'static str,
 }
 
@@ -37,24 +37,24 @@ impl NewFile {
         format!("cannot write {}", self.path.display())
     }
 
-    /// A file without a name on the same disk, which not even a kill leaves behind.
+    /// Creates an unnamed file on the same disk, which disappears even if the process is killed.
     pub fn scratch(&self) -> Result<File> {
         tempfile::tempfile_in(folder_of(&self.path)).with_context(|| self.cannot_write())
     }
 
-    /// Only its owner may read it. It is removed unless it is given to `keep`.
-    pub fn draft(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<NamedTempFile> {
+    /// Writes a temporary file that only its owner may read. It is removed unless it is passed to `keep`.
+    pub fn write_temporary(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<NamedTempFile> {
         let write = || -> io::Result<_> {
-            let mut draft = Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder_of(&self.path))?;
-            fill(draft.as_file_mut())?;
-            draft.as_file().sync_all()?;
-            Ok(draft)
+            let mut temporary = Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder_of(&self.path))?;
+            fill(temporary.as_file_mut())?;
+            temporary.as_file().sync_all()?;
+            Ok(temporary)
         };
         write().with_context(|| self.cannot_write())
     }
 
-    pub fn keep(&self, draft: NamedTempFile) -> Result<()> {
-        match draft.persist_noclobber(&self.path).map_err(|failed| failed.error) {
+    pub fn keep(&self, temporary: NamedTempFile) -> Result<()> {
+        match temporary.persist_noclobber(&self.path).map_err(|failed| failed.error) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!(self.taken()),
             kept => {
                 kept.and_then(|_| File::open(folder_of(&self.path))?.sync_all()).with_context(|| self.cannot_write())

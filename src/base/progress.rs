@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Less work than this is over before a bar could be read.
+/// Work with fewer steps is over before a bar could be read.
 const WORTH_SHOWING: u64 = 10_000;
 
 pub fn bar(doing: &'static str, steps: u64) -> ProgressBar {

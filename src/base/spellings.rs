@@ -1,4 +1,4 @@
-//! Finds the near spellings of some ids among sorted ones, without looking at each.
+//! Finds near spellings of some ids in a sorted index, without reading every entry.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Bound;
@@ -22,16 +22,16 @@ impl Spellings {
         self.folds.contains(&fold(id))
     }
 
-    /// A place in byte order, at or after `id`, such that no near spelling lies between the two.
+    /// Returns the bytes to seek past. They sort at or after `id`, and no near spelling lies between the two.
     pub fn skip_from(&self, id: &[u8]) -> Vec<u8> {
-        match self.hopeless_beginning(id) {
+        match self.shortest_impossible_prefix(id) {
             Some(beginning) => [beginning, &[u8::MAX]].concat().max(id.to_vec()),
             None => id.to_vec(),
         }
     }
 
-    /// The shortest beginning of `id` that no near spelling has.
-    fn hopeless_beginning<'a>(&self, id: &'a [u8]) -> Option<&'a [u8]> {
+    /// Returns the shortest prefix of `id` that no near spelling begins with.
+    fn shortest_impossible_prefix<'a>(&self, id: &'a [u8]) -> Option<&'a [u8]> {
         let chunk = id.utf8_chunks().next()?;
         let mut so_far = String::new();
         for (at, character) in chunk.valid().char_indices() {
@@ -41,7 +41,8 @@ impl Spellings {
                 return Some(&id[..end]);
             }
         }
-        // Only the byte after a broken character shows that it is broken.
+        // An invalid UTF-8 sequence is known to be invalid only with the byte after it, so the prefix includes that
+        // byte.
         let broken = id.get(..=chunk.valid().len() + chunk.invalid().len())?;
         so_far.push(char::REPLACEMENT_CHARACTER);
         if self.may_begin_with(&so_far) { None } else { Some(broken) }

@@ -39,7 +39,7 @@ pub fn unpadded(text: &str) -> &str {
     text.trim_matches(is_padding)
 }
 
-/// What ids share when they differ only in letter case, padding or Unicode form.
+/// Returns the form that ids share if they differ only in letter case, padding or Unicode normalization.
 pub fn fold(id: &str) -> String {
     folded(unpadded(id)).collect()
 }
@@ -49,9 +49,9 @@ fn folded(text: &str) -> impl Iterator<Item = char> {
     text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
 }
 
-/// The fold without what depends on the neighbouring characters: padding, which is trimmed only at
-/// the ends, and marks, which are reordered. So ids with one fold have one skeleton, and the
-/// skeleton of an id's beginning is the beginning of the id's skeleton.
+/// Like `fold`, but drops the characters whose treatment depends on their neighbours: padding, which is trimmed only at
+/// the ends, and combining marks, which are reordered. So ids with the same fold have the same skeleton, and the
+/// skeleton of a prefix is a prefix of the id's skeleton.
 pub fn skeleton(text: &str) -> impl Iterator<Item = char> {
     // One mark, the Greek iota subscript, folds to the letter iota.
     folded(text)
@@ -62,7 +62,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// As it is typed in a shell.
+/// Quotes the text for a shell.
 pub fn shell_word(text: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
 }

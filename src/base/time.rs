@@ -15,7 +15,8 @@ pub struct Timestamp(DateTime<Utc>);
 
 stored_as_text!(Timestamp);
 
-/// The years 2000 to 2099. Within them a number has one unit, and 0, a count or 202601311200 is no time.
+/// The years 2000 to 2099. A number falls in this range in at most one unit, and numbers such as 0, a small count or
+/// 202601311200 fall in it in none.
 const PLAUSIBLE_UNIX_SECONDS: std::ops::Range<f64> = 946_684_800.0..4_102_444_800.0;
 
 impl Timestamp {
@@ -27,7 +28,7 @@ impl Timestamp {
         LocalTime::read(text).map(LocalTime::instant)
     }
 
-    /// In seconds, or from the year 5138 on in milliseconds.
+    /// Reads Unix time in seconds. A number that would be in the year 5138 or later is taken as milliseconds.
     pub fn of_unix(number: f64) -> Option<Self> {
         let micros = if number < 1e11 { number * 1e6 } else { number * 1e3 };
         DateTime::from_timestamp_micros(micros as i64).filter(|time| (0..=9999).contains(&time.year())).map(Self)
@@ -40,7 +41,7 @@ impl Timestamp {
             Some(seconds as f64 + f64::from(nanoseconds) / 1e9)
         };
         let Some(number) = text.trim().parse().ok().or_else(of_uuid) else {
-            // SQLite's own form is the commonest, and this is the quickest way to read it.
+            // SQLite's own format is the most common, and this is the quickest way to parse it.
             let plain = DateTime::parse_from_rfc3339(&format!("{text}Z")).map(|time| Self(time.to_utc()));
             // An application may write the epoch or the year 1 where it has no time.
             return plain.ok().or_else(|| Self::read(text)).filter(|time| time.0.year() > 1970);
@@ -50,7 +51,7 @@ impl Timestamp {
         DateTime::from_timestamp_micros((seconds * 1e6).round() as i64).map(Self)
     }
 
-    /// The latest instant that this may stand for, were it cut to the second or to the day.
+    /// Returns the latest instant that this may mean, if it was truncated to the second or to the day.
     pub fn at_the_latest(self) -> Self {
         match self.0.time() {
             NaiveTime::MIN => self.plus(Period::days(1)),
@@ -80,7 +81,7 @@ impl Timestamp {
         self.0.date_naive()
     }
 
-    /// As `1 March 2026`.
+    /// Formats the date like `1 March 2026`.
     pub fn in_words(self) -> String {
         self.0.format("%-d %B %Y").to_string()
     }
@@ -144,7 +145,7 @@ impl LocalTime {
         Self(self.0 + Months::new(months))
     }
 
-    /// The nearest instant that has this date both here and in UTC.
+    /// Returns the nearest instant whose date in UTC is this local date.
     pub fn on_same_day_in_utc(self) -> Timestamp {
         let first = self.0.date_naive().and_time(NaiveTime::MIN).and_utc();
         let instant = self.0.to_utc();
@@ -184,12 +185,14 @@ impl FromStr for Day {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let day = Timestamp::read(text).filter(|_| !text.contains(':'));
-        day.map(|day| Self(day.date())).ok_or("write a real date, year first and without a time, as 2026-01-31")
+        match Timestamp::read(text) {
+            Some(day) if !text.contains(':') => Ok(Self(day.date())),
+            _ => Err("write a real date, year first and without a time, as 2026-01-31"),
+        }
     }
 }
 
-/// Both ends are included, and either may be open.
+/// A range of days. Both ends are included, and either may be open.
 #[derive(Clone, Copy, serde::Serialize)]
 pub struct Days {
     pub from: Option<Day>,
@@ -246,7 +249,7 @@ impl fmt::Display for Period {
 impl FromStr for Period {
     type Err = String;
 
-    /// There is no `m`: taking months for minutes would erase nearly everything.
+    /// There is no unit `m`, because reading months as minutes would erase nearly everything.
     fn from_str(text: &str) -> Result<Self, String> {
         let seconds = [('w', 7 * DAY)]
             .into_iter()

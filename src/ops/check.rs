@@ -38,7 +38,7 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     let now = Timestamp::now();
     let (key, lacks_key) = ledger.key(&location.key).map_or_else(|error| (None, Err(error)), |key| (Some(key), Ok(())));
     let audit_log = mirror::alignment(&location.audit_log, db)
-        .and_then(|standing| Ok(standing.require_current(&location.audit_log)?))
+        .and_then(|alignment| Ok(alignment.require_current(&location.audit_log)?))
         .map(drop);
     let failures = [lacks_key, audit_log].into_iter().filter_map(Result::err).map(|error| Failure::of(&error));
     let mut problems: Vec<_> = failures.map(|failure| Problem::new(failure.kind, None, failure.message)).collect();

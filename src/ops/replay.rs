@@ -69,7 +69,7 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     // A copy may have ended before the ledger's own file does.
     let replaces_own = match mirror::alignment(own, change.db)?.require_current(own) {
         Err(failure) if !accept_loss => bail!(failure),
-        standing => standing.is_err() || (copy.is_none() && found.damage.is_some()),
+        alignment => alignment.is_err() || (copy.is_none() && found.damage.is_some()),
     };
 
     let mut replayer = Replayer {

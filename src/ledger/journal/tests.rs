@@ -15,7 +15,7 @@ fn ledger() -> Connection {
 }
 
 fn leaf_at(position: u32) -> Leaf {
-    Leaf { target: position % 3, hash: merkle::leaf(&position.to_string()) }
+    Leaf { target: position % 3, hash: merkle::leaf(position.to_string()) }
 }
 
 fn commit_with(db: &Connection, tables: &[(StoreTable<'_>, &[u32])]) -> InDoubtCommit {

@@ -20,5 +20,5 @@ pub fn write_temporary(report: &Report, file: &NewFile) -> Result<NamedTempFile>
         period => format!("Requests received {}", report.period),
         today => report.created_at.day(),
     })?;
-    file.draft(|draft| draft.write_all(html.as_bytes()))
+    file.write_temporary(|draft| draft.write_all(html.as_bytes()))
 }

@@ -75,7 +75,7 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     };
     change.record(Event::Request { request: Box::new(state) })?;
     // The file comes first, so that the log never names a package that was not written.
-    output.keep(output.draft(|draft| io::copy(&mut zip, draft).map(drop))?)?;
+    output.keep(output.write_temporary(|draft| io::copy(&mut zip, draft).map(drop))?)?;
     change.commit().inspect_err(|_| _ = fs::remove_file(&output.path))?;
     Ok(Answer { id, sha256: Some(package.sha256), contents: package.contents, warnings })
 }
