@@ -242,7 +242,7 @@ CREATE TABLE commits_in_doubt (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,
     path   TEXT,
     ticket TEXT, -- opaque; lets the store tell whether the transaction committed
-    debt   TEXT
+    debt   TEXT  -- becomes store_scrubs.debt if the transaction did commit
 );
 
 CREATE TABLE unfinished_leaves (

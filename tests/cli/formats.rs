@@ -78,7 +78,7 @@ fn a_migrated_ledger_has_the_schema_of_a_new_one() {
 }
 
 #[test]
-fn reading_a_rehearsal_and_a_refusal_leave_format_one_as_it_is() {
+fn reading_a_dry_run_and_a_refusal_leave_format_one_as_it_is() {
     let world = stopped();
     let before = world.read("ledger.db");
     for line in ["receipt list", "request list", "store list", "stats", "log verify", "export --subject usr_7"] {

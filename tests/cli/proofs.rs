@@ -10,7 +10,8 @@ const VERIFY: &str = "proof verify proof.json --verifier-key verifier.key";
 
 /// An auditor's folder, and the proof of a request for three facts, one of them unknown.
 fn audited() -> (World, Value) {
-    let (world, auditor) = (World::with_sample(), World::empty());
+    let world = World::with_sample();
+    let auditor = World::empty();
     auditor.write("export.jsonl", world.export());
     let request = world.request("facts", &format!("{CITY} {} {ALLERGY} {}", uuid(404), CITY.to_uppercase()));
     let approved = world.ok(&format!("request approve {request} --yes"));
@@ -134,7 +135,8 @@ fn another_key_or_a_malformed_file_is_a_typed_error() {
 #[test]
 fn an_export_from_before_verifies_until_one_character_changes() {
     let (auditor, _) = audited();
-    let (export, verify) = (auditor.read_text("export.jsonl"), format!("{VERIFY} --records export.jsonl"));
+    let export = auditor.read_text("export.jsonl");
+    let verify = format!("{VERIFY} --records export.jsonl");
     auditor.write("export.jsonl", export.replace('\n', "\r\n"));
     let verdict = auditor.ok(&verify);
     assert_eq!([&verdict["records_matched"], &verdict["records_other"]], [2, 8]);
@@ -147,7 +149,8 @@ fn an_export_from_before_verifies_until_one_character_changes() {
 #[test]
 fn only_a_finished_deletion_has_a_proof() {
     let world = World::with_sample();
-    let (pending, rejected) = (world.request("facts", CITY), world.request("facts", CITY));
+    let pending = world.request("facts", CITY);
+    let rejected = world.request("facts", CITY);
     world.ok(&format!("request reject {rejected} --reason twice"));
     let [disabled, deferred] = ["disable", "delete --yes --defer-scrub"]
         .map(|mode| text(&world.ok(&format!("forget subject usr_7 --mode {mode}"))["forget_id"]));
