@@ -13,7 +13,7 @@ use crate::proof::entry::Event;
 use crate::stores::discover::{self, Fit};
 use crate::stores::engine::retention;
 use crate::stores::map::Map;
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
 
 pub const LONGEST_NAME: usize = 64;

@@ -12,7 +12,7 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, Location};
 use crate::stores::discover::walk::{self, Found};
 use crate::stores::discover::{self, Fit};
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 use crate::stores::{self, Settings, Timeouts};
 
 /// They hold other people's code, and its test data.

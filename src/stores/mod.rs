@@ -4,8 +4,8 @@ mod api;
 mod backends;
 pub mod discover;
 pub mod engine;
+mod local_path;
 pub mod map;
-pub mod presets;
 mod records;
 mod sql;
 

@@ -11,7 +11,7 @@ use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
 use crate::ledger::attachments::Attachment;
 use crate::ops::attach::{self, NewStore};
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 use crate::stores::{ScrubLevel, Settings, TableCoverage, TableStanding};
 
 /// Attach a file, a folder or a database to a project, and show which of its tables are covered

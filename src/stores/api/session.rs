@@ -21,8 +21,8 @@ use crate::scan::Scan;
 use crate::sqlite_file::scrub::Method;
 use crate::stores::discover::draft_map::TableOutline;
 use crate::stores::map::keep::Keep;
+use crate::stores::map::preset::Preset;
 use crate::stores::map::{Map, Rule};
-use crate::stores::presets::Preset;
 
 pub trait Backend {
     /// Checks what `store add` was given.

@@ -1,7 +1,6 @@
 //! One folder for each kind of store.
 
 pub mod chroma;
-pub mod local_path;
 pub mod postgres;
 pub mod qdrant;
 pub mod sqlite;

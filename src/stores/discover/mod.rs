@@ -11,8 +11,8 @@ use super::api::session::{Reader, Settings, Timeouts};
 use super::backend;
 use super::engine::mem0_history::{self, WithHistory};
 use super::map::{Map, PLACEHOLDER};
-use super::presets::Preset;
 use crate::ledger::attachments::Attachment;
+use crate::stores::map::preset::Preset;
 
 const NAME: &str = "unattached";
 

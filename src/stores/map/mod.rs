@@ -2,6 +2,7 @@
 
 pub mod each_table;
 pub mod keep;
+pub mod preset;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,11 +12,11 @@ use serde_json::Value;
 
 use self::each_table::EachTable;
 use self::keep::Keep;
-use super::presets::Preset;
 use super::sql::syntax;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
 use crate::ledger::attachments::Attachment;
+use crate::stores::map::preset::Preset;
 
 pub const PLACEHOLDER: &str = "{subject}";
 pub const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];

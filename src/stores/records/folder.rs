@@ -12,7 +12,7 @@ use crate::scan::Scan;
 use crate::sqlite_file::scrub::{Method, Report};
 use crate::stores::api::row::{KeyPart, Row, Rows};
 use crate::stores::api::session::{Commit, Content, Purpose};
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 
 /// One library's folder, open for reading or for an erasure.
 pub trait Folder: Sized + 'static {

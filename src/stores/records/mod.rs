@@ -12,7 +12,6 @@ use self::folder::Folder;
 use self::session::Session;
 use super::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
 use super::backends::local_path::{self, invalid_path};
-use super::presets::Preset;
 use crate::base::error::Kind;
 use crate::base::files::locate;
 pub use crate::decode::{pickle, value};
@@ -20,6 +19,7 @@ use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::PendingScrub;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::Method;
+use crate::stores::map::preset::Preset;
 
 use std::marker::PhantomData;
 use std::os::unix::fs::MetadataExt;
@@ -69,8 +69,8 @@ impl<F: Folder> Backend for Vectors<F> {
     fn preset(&self, preset: Preset) -> Option<&'static str> {
         match preset {
             _ if !F::PRESETS.contains(&preset) => None,
-            Preset::Mem0 => Some(include_str!("../presets/vectors/mem0.json")),
-            _ => Some(include_str!("../presets/vectors/chroma.json")),
+            Preset::Mem0 => Some(include_str!("presets/mem0.json")),
+            _ => Some(include_str!("presets/chroma.json")),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::ledger::attachments::Attachment;
 use crate::stores::api::row::Row;
 use crate::stores::api::session::{Matched, Selector};
 use crate::stores::map::Map;
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 
 /// mem0 keeps the names that it draws from a collection's memories in a second collection.
 const ENTITIES_SUFFIX: &str = "_entities";

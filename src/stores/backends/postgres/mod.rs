@@ -45,7 +45,7 @@ use crate::scan::Scan;
 use crate::sqlite_file::scrub::Method;
 use crate::stores::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
 use crate::stores::map::Map;
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 
 pub struct Postgres;
 

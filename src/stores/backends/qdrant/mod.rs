@@ -26,7 +26,7 @@ use crate::sqlite_file::scrub::{self, Method, Report};
 use crate::sqlite_file::{self, Query};
 use crate::stores::api::row::{Row, Rows, by_table};
 use crate::stores::api::session::{Commit, Content, Purpose};
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 use crate::stores::records::folder::{self, Collection, Folder, Record, key_of};
 
 /// The folder has no mark of its version, so this stands for one.

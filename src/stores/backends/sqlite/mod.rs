@@ -32,7 +32,6 @@ use anyhow::{Result, ensure};
 
 use self::session::Session;
 pub use self::session::commit;
-use super::local_path::{self, invalid_path};
 use crate::base::files::length_of;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::PendingScrub;
@@ -40,8 +39,9 @@ use crate::scan::Scan;
 use crate::sqlite_file::scrub::{self, Method};
 use crate::stores::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
 use crate::stores::discover::walk;
+use crate::stores::local_path::{self, invalid_path};
 use crate::stores::map::Map;
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 
 pub struct Sqlite;
 

@@ -3,7 +3,7 @@ use strum::VariantArray;
 
 use super::*;
 use crate::base::fuzz;
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 use crate::stores::{Store, each_line};
 
 const FILE: &str = r#"

@@ -26,7 +26,7 @@ use crate::sqlite_file::scrub::Method;
 use crate::stores::api::session::{Backend, Reader, Scrubbed, Timeouts};
 use crate::stores::backends::sqlite::Sqlite;
 use crate::stores::map::Map;
-use crate::stores::presets::Preset;
+use crate::stores::map::preset::Preset;
 
 /// Names the file, so that it is scrubbed even after its store is removed.
 #[derive(Serialize, Deserialize)]
