@@ -4738,7 +4738,7 @@ _forgetctl() {
             fi
             case "${prev}" in
                 --preset)
-                    COMPREPLY=($(compgen -W "langgraph-checkpoints langgraph-store openai-agents agno mem0-history mem0 haki chroma google-adk sqlite-vec" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "agno chroma google-adk haki langgraph-checkpoints langgraph-store mem0 mem0-history openai-agents sqlite-vec" -- "${cur}"))
                     return 0
                     ;;
                 --map)

@@ -619,15 +619,15 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fis
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "list" -d 'List the attached stores'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "prune" -d 'Erase the orphans: rows whose parent is gone, so that no subject reaches them'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "remove" -d 'Detach a store; its data is left as it is'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s store [default: the one that fits]' -r -f -a "langgraph-checkpoints\t''
-langgraph-store\t''
-openai-agents\t''
-agno\t''
-mem0-history\t''
-mem0\t''
-haki\t''
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s store [default: the one that fits]' -r -f -a "agno\t''
 chroma\t''
 google-adk\t''
+haki\t''
+langgraph-checkpoints\t''
+langgraph-store\t''
+mem0\t''
+mem0-history\t''
+openai-agents\t''
 sqlite-vec\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f

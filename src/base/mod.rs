@@ -9,6 +9,8 @@ pub mod json;
 pub mod names;
 pub mod new_file;
 pub mod progress;
+pub mod scrub_method;
 pub mod spellings;
+pub mod sql;
 pub mod text;
 pub mod time;

@@ -87,7 +87,8 @@ enum Action {
 
 pub fn run() -> Result<()> {
     errors::report_interruptions()?;
-    std::env::args_os().try_for_each(|argument| crate::stores::refuse_password(&argument.to_string_lossy()))?;
+    std::env::args_os()
+        .try_for_each(|argument| crate::stores::registry::refuse_credentials(&argument.to_string_lossy()))?;
     let matches = match Cli::command().try_get_matches() {
         Ok(matches) => matches,
         Err(error) => return shared::usage::explain(&error, Cli::command()),

@@ -32,8 +32,7 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
 use crate::sqlite_file::scrub::Method;
-use crate::stores::Store;
-use crate::stores::map::Map;
+use crate::stores::{Store, map_of};
 use crate::subjects::placement::Checks;
 
 #[derive(Clone, Copy)]
@@ -249,7 +248,7 @@ fn require_full(change: &Change<'_>, mut open_receipts: Vec<OpenReceipt>) -> Res
 }
 
 fn stores_that_keep(db: &Connection) -> Result<Vec<Attachment>> {
-    Ok(attachments::list(db, None)?.into_iter().filter(|store| Map::of(store).is_ok_and(|map| map.keeps())).collect())
+    Ok(attachments::list(db, None)?.into_iter().filter(|store| map_of(store).is_ok_and(|map| map.keeps())).collect())
 }
 
 /// Whether a `keep` breaks a constraint may depend on the rows, so it is tried before anything commits.

@@ -169,8 +169,8 @@ impl Order {
     pub fn claims<'a>(&'a self, store: &'a str) -> impl Iterator<Item = (u32, Claim<'a>)> {
         let targets = self.ids().filter(move |&(_, id)| self.keyspace != Keyspace::Orphans || id == store);
         targets.map(move |(target, id)| {
-            let whose = self.selector(self.targets[target as usize].ids().next().unwrap_or(id));
-            (target, Claim { store, selector: self.selector(id), whose })
+            let claimant = self.selector(self.targets[target as usize].ids().next().unwrap_or(id));
+            (target, Claim { store, selector: self.selector(id), claimant })
         })
     }
 

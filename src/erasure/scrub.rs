@@ -12,7 +12,7 @@ use crate::ledger::{attachments, receipts};
 use crate::proof::entry::{Event, Scrub};
 use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite_file::scrub::{self, Method, Report};
-use crate::stores::{self, Timeouts};
+use crate::stores;
 
 const RECEIPTS_PER_TURN: usize = 20_000;
 
@@ -125,7 +125,7 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &pending.store)?;
-        let scrubbed = stores::scrub(path, pending, attached.as_ref(), method, Timeouts::of(&writer.ledger))?;
+        let scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
         let mut in_place = attached.iter().filter(|store| store.path == *path);
         in_place.try_for_each(|store| before_scrub::require_still_erased(writer, store)).map(|()| scrubbed)
     };

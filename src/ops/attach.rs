@@ -8,13 +8,12 @@ use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, shell_word};
 use crate::ledger::attachments::{self, Attachment};
-use crate::ledger::{policies, projects, unfinished};
+use crate::ledger::{Ledger, policies, projects, unfinished};
 use crate::proof::entry::Event;
-use crate::stores::discover::{self, Fit};
-use crate::stores::engine::retention;
-use crate::stores::map::Map;
-use crate::stores::map::preset::Preset;
-use crate::stores::{self, Settings, Store, TableStanding, Timeouts};
+use crate::stores::discover::{self, FittingPreset};
+use crate::stores::engine::{mem0_history, retention};
+use crate::stores::map::preset::MEM0;
+use crate::stores::{self, Options, Store, TableStatus, Timeouts, registry};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -22,7 +21,8 @@ const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
 pub struct NewStore<'a> {
     pub name: &'a str,
     pub path: &'a str,
-    pub settings: Settings,
+    pub preset: Option<String>,
+    pub options: Options,
     pub pattern: Option<String>,
     pub map: Option<String>,
     pub history: Option<PathBuf>,
@@ -30,7 +30,7 @@ pub struct NewStore<'a> {
 
 pub struct Added {
     pub store: Attachment,
-    pub tables: Vec<TableStanding>,
+    pub tables: Vec<TableStatus>,
     /// The tables whose records its retention rule would take.
     pub expiring: Vec<String>,
     pub lists_subjects: bool,
@@ -46,7 +46,52 @@ fn invalid(field: &str, problem: String) -> Failure {
 
 /// Adding a store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
-    let NewStore { name, path, mut settings, pattern, map, mut history } = new;
+    let ledger = &writer.ledger;
+    let mut store = locate(ledger, new)?;
+    let earlier = attachments::find(&ledger.db, &store.name)?;
+    store.project_id = projects::chosen(&ledger.db, project.or(earlier.as_ref().map(|earlier| &*earlier.project_id)))?;
+    let replaced = earlier.clone().filter(|earlier| earlier.is_bound_to(ledger));
+    if let Some(replaced) = &replaced {
+        require_same_store(replaced, &store)?;
+        // Otherwise, adding the same map again would accept that one of its names now means another column.
+        store.fingerprint = replaced.fingerprint.clone();
+    }
+
+    let Store { session, map, schema, .. } = Store::open(ledger, &store)?;
+    let tables = session.check_map(&store.name)?;
+    drop(session);
+    let expiring = retention::expiring(&schema)?.into_iter().map(|table| schema.display_name(&table.name).to_owned());
+    let expiring = expiring.collect();
+    store.fingerprint = Some(schema.fingerprint);
+
+    let left_behind = replaced.filter(|replaced| replaced.path != store.path);
+    writer.commit(|change| {
+        let place = |store: Attachment| (store.project_id, store.path);
+        ensure!(
+            attachments::find(change.db, &store.name)?.map(place) == earlier.map(place),
+            invalid("name", format!("another command has just changed the store {}", store.name))
+        );
+        if let Some(left_behind) = &left_behind {
+            unfinished::detach(change.db, left_behind)?;
+        }
+        projects::remember(change.db, &store.project_id)?;
+        attachments::save(change.db, &store)?;
+        change.record(Event::Store { name: store.name.clone(), project_id: store.project_id.clone(), attached: true })
+    })?;
+    Ok(Added {
+        lists_subjects: schema.lists_subjects,
+        unreviewed: map.unreviewed,
+        left_behind: left_behind.map(|store| store.path),
+        store,
+        tables,
+        expiring,
+    })
+}
+
+/// Checks the arguments, and fills in the preset and the history file if they can be recognised.
+/// The result has no project yet.
+fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
+    let NewStore { name, path, mut preset, options, pattern, map, mut history } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     ensure!(
@@ -56,104 +101,68 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
             format!("a store's name is 1 to {LONGEST_NAME} letters, digits, - and _, not {}", quoted(name))
         )
     );
-    if settings.preset.is_none() && map.is_none() {
-        let timeouts = Timeouts::of(&writer.ledger);
-        settings.preset = Some(recognise(path, &settings, pattern.is_some(), timeouts)?);
+    let timeouts = stores::timeouts(ledger);
+    if preset.is_none() && map.is_none() {
+        let recognised = recognise(path, &options, pattern.is_some(), timeouts)?;
+        preset = Some(recognised.to_owned());
         let inside = Path::new(path).join("history.db");
-        let is_its_history = |file: &PathBuf| {
-            matches!(discover::is_history_of(path, &settings, &file.to_string_lossy(), timeouts), Ok(Some(true)))
-        };
-        if settings.preset == Some(Preset::Mem0) {
-            history = history.or(Some(inside).filter(is_its_history));
+        let is_its_history = || discover::is_history_of(path, &options, &inside.to_string_lossy(), timeouts);
+        if recognised == MEM0 && history.is_none() && matches!(is_its_history(), Ok(Some(true))) {
+            history = Some(inside);
         }
     }
+    let location = registry::locate(path, preset.as_deref(), &options, timeouts)?;
     ensure!(
-        settings.key.is_none() || settings.preset == Some(Preset::Chroma),
-        Kind::Usage.because("--key is for the preset chroma")
+        Path::new(&location.address) != ledger.path,
+        invalid("path", "the ledger cannot be its own store".to_owned())
     );
-    let ledger = &writer.ledger;
-    let backend = stores::backend(path);
-    let address = backend.locate(path, &settings, Timeouts::of(ledger))?;
-    ensure!(Path::new(&address.path) != ledger.path, invalid("path", "the ledger cannot be its own store".to_owned()));
-    let history = history.map(|file| stores::engine::mem0_history::locate(&file, settings.preset)).transpose()?;
+    let history = history.map(|file| mem0_history::locate(&file, preset.as_deref())).transpose()?;
     if let Some(file) = &history {
         ensure!(
-            discover::is_history_of(path, &settings, file, Timeouts::of(ledger))? != Some(false),
+            discover::is_history_of(path, &options, file, timeouts)? != Some(false),
             invalid("history", format!("{file} has the history of none of this store's memories"))
                 .hint("name the history_db_path that mem0 uses")
         );
     }
     let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
-    let ledger_path = ledger.path.to_str().ok_or_else(not_text)?.to_owned();
-
-    writer.commit(|change| {
-        let earlier = attachments::find(change.db, name)?;
-        let mut store = Attachment {
-            name: name.to_owned(),
-            project_id: projects::chosen(change.db, project.or(earlier.as_ref().map(|store| &*store.project_id)))?,
-            path: address.path,
-            given_path: address.given,
-            preset: settings.preset.map(|preset| preset.to_string()),
-            pattern,
-            map,
-            history,
-            ledger_path,
-            options: address.options,
-            fingerprint: None,
-        };
-        let mut left_behind = None;
-        if let Some(earlier) = earlier.filter(|earlier| earlier.is_bound_to(ledger)) {
-            let is_repointed = earlier.given_path.is_some() && earlier.given_path == store.given_path;
-            let message =
-                format!("the store {name} is {}, in the project {}", earlier.path, quoted(&earlier.project_id));
-            ensure!(
-                earlier.project_id == store.project_id && (earlier.path == store.path || is_repointed),
-                invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
-            );
-            // So that adding the same map again cannot make a name's changed meaning its own.
-            store.fingerprint = earlier.fingerprint.clone();
-            if earlier.path != store.path {
-                unfinished::detach(change.db, &earlier)?;
-                left_behind = Some(earlier.path);
-            }
-        }
-        let reader = Store::open(ledger, &store)?.reader;
-        let tables = reader.try_map(name)?;
-        let roles = reader.roles(name)?;
-        let expiring =
-            retention::expiring(&roles)?.into_iter().map(|role| reader.table_name(name, &role.table).to_owned());
-        let expiring = expiring.collect();
-        let map = Map::of(&store)?;
-        store.fingerprint = Some(reader.fingerprint(name)?);
-        projects::remember(change.db, &store.project_id)?;
-        attachments::save(change.db, &store)?;
-        change.record(Event::Store {
-            name: store.name.clone(),
-            project_id: store.project_id.clone(),
-            attached: true,
-        })?;
-        Ok(Added {
-            lists_subjects: map.lists_subjects(),
-            unreviewed: map.unreviewed,
-            store,
-            tables,
-            expiring,
-            left_behind,
-        })
+    Ok(Attachment {
+        name: name.to_owned(),
+        project_id: String::new(),
+        path: location.address,
+        given_path: location.given_path,
+        options: location.options,
+        preset,
+        pattern,
+        map,
+        history,
+        ledger_path: ledger.path.to_str().ok_or_else(not_text)?.to_owned(),
+        fingerprint: None,
     })
 }
 
-/// The one preset that fits. A pattern is only suggested, since a wrong one erases the wrong rows.
-fn recognise(path: &str, settings: &Settings, has_pattern: bool, timeouts: Timeouts) -> Result<Preset> {
+/// A name keeps its project and its path. The path may change only if the same link now leads elsewhere.
+fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
+    let is_repointed = earlier.given_path.is_some() && earlier.given_path == store.given_path;
+    let message =
+        format!("the store {} is {}, in the project {}", store.name, earlier.path, quoted(&earlier.project_id));
+    ensure!(
+        earlier.project_id == store.project_id && (earlier.path == store.path || is_repointed),
+        invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
+    );
+    Ok(())
+}
+
+/// Returns the one preset that fits. A pattern is only suggested, since a wrong one erases the wrong rows.
+fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeouts) -> Result<&'static str> {
     let unsure = |problem: String| Kind::Usage.because(problem).field("preset");
-    match &discover::fits(path, settings, timeouts)?[..] {
+    match &discover::fitting_presets(path, options, timeouts)?[..] {
         [] if Path::new(path).is_dir() => bail!(unsure("no preset fits its collections".to_owned()).hint(ANY_PRESET)),
         [] => bail!(
             unsure("no library is recognised by its tables".to_owned())
                 .hint(format!("{ANY_PRESET}; for a schema of your own, `forgetctl store draft` drafts a --map"))
         ),
-        [Fit { preset, patterns }] if patterns.is_empty() || has_pattern => Ok(*preset),
-        [Fit { preset, patterns }] => {
+        [FittingPreset { preset, patterns }] if patterns.is_empty() || has_pattern => Ok(preset),
+        [FittingPreset { preset, patterns }] => {
             let options = Vec::from_iter(patterns.iter().map(|pattern| format!("--pattern {}", shell_word(pattern))));
             let problem = format!("this is a {preset}, and nothing says where its names have the subject");
             bail!(
@@ -163,7 +172,7 @@ fn recognise(path: &str, settings: &Settings, has_pattern: bool, timeouts: Timeo
             )
         }
         several => {
-            let presets = Vec::from_iter(several.iter().map(|fit| fit.preset.to_string())).join(", ");
+            let presets = Vec::from_iter(several.iter().map(|fit| fit.preset)).join(", ");
             bail!(
                 unsure(format!("several presets fit: {presets}"))
                     .hint("attach it once for each, with --preset and another name")

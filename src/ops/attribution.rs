@@ -115,7 +115,7 @@ impl Attributions {
         let wanted = store.share_of(ids).map(|share| &share.taken | &share.shared)?;
         for (table, keys) in rows {
             let rows: Rows =
-                store.reader.rows_with_keys(&store.name, table, Some(&HashSet::from_iter(keys.keys().copied())))?;
+                store.session.rows_with_keys(&store.name, table, Some(&HashSet::from_iter(keys.keys().copied())))?;
             let mut named = Vec::new();
             store.each_named(&rows, |row, name, content| {
                 named.push((row.clone(), name, content.key));
@@ -123,7 +123,7 @@ impl Attributions {
             })?;
             named.sort_by_key(|(row, ..)| !wanted.contains(row));
             for (count, (row, RecordName { keyspace, id }, key)) in named.into_iter().enumerate() {
-                let owner = if count < MOST_OWNERS { store.reader.owner(&store.name, &row)? } else { None };
+                let owner = if count < MOST_OWNERS { store.session.owner(&store.name, &row)? } else { None };
                 let is_wanted = wanted.contains(&row);
                 let positions = keys.get(&*key).map(Vec::as_slice).unwrap_or_default();
                 self.add(positions, &Attribution { keyspace: id.is_some().then_some(keyspace), id, owner, is_wanted });

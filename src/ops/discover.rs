@@ -11,9 +11,9 @@ use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, Location};
 use crate::stores::discover::walk::{self, Found};
-use crate::stores::discover::{self, Fit};
-use crate::stores::map::preset::Preset;
-use crate::stores::{self, Settings, Timeouts};
+use crate::stores::discover::{self, FittingPreset};
+use crate::stores::map::preset::{MEM0, MEM0_HISTORY};
+use crate::stores::{self, Options, Timeouts, registry};
 
 /// They hold other people's code, and its test data.
 const SKIPPED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
@@ -43,7 +43,7 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     let mut discovery = Discovery::default();
     let mut stores = Vec::new();
     for path in candidates(folders, &location.ledger, &mut discovery.warnings) {
-        match discover::fits(&path, &Settings::default(), timeouts) {
+        match discover::fitting_presets(&path, &Options::new(), timeouts) {
             Ok(fits) if fits.is_empty() => discovery.unrecognised.push(path),
             Ok(fits) => stores.extend(fits.into_iter().flat_map(|fit| unnamed(&path, fit))),
             Err(error) => discovery.warnings.push(format!("{path} is left out: {}", Failure::of(&error).message)),
@@ -55,9 +55,7 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     let attached = ledger.map(|ledger| attachments::list(&ledger.db, None)).transpose()?.unwrap_or_default();
     let mut taken = BTreeSet::from_iter(attached.iter().map(|store| store.name.clone()));
     for mut store in stores {
-        let identity = |store: &Attachment| {
-            (stores::backend(&store.path).identity(store), store.preset.clone(), store.pattern.clone())
-        };
+        let identity = |store: &Attachment| (stores::identity(store), store.preset.clone(), store.pattern.clone());
         let known = attached.iter().find(|known| identity(known) == identity(&store));
         store.name = known.map_or_else(|| free_name(&store.path, &mut taken), |known| known.name.clone());
         let is_attached = known.is_some_and(|known| known.history.is_some() || store.history.is_none());
@@ -84,8 +82,8 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
         for found in walk::walk(&root, enters) {
             let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
             match found {
-                Some(Found::Database(path)) if walk::is_part_of_vectors(&path) => {}
-                Some(Found::Vectors(path) | Found::Database(path)) if seen.insert(path.canonicalize().ok()) => {
+                Some(Found::Database(path)) if registry::is_part_of_store(&path) => {}
+                Some(Found::StoreFolder(path) | Found::Database(path)) if seen.insert(path.canonicalize().ok()) => {
                     match path.to_str() {
                         Some(path) => paths.push(path.to_owned()),
                         None => warnings.push(format!("the path {} is not UTF-8", path.display())),
@@ -99,7 +97,7 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
     paths
 }
 
-fn unnamed(path: &str, Fit { preset, patterns }: Fit) -> Vec<Attachment> {
+fn unnamed(path: &str, FittingPreset { preset, patterns }: FittingPreset) -> Vec<Attachment> {
     let store = |pattern| Attachment {
         path: path.to_owned(),
         preset: Some(preset.to_string()),
@@ -111,13 +109,12 @@ fn unnamed(path: &str, Fit { preset, patterns }: Fit) -> Vec<Attachment> {
 
 /// A history file that knows a mem0 store's memories is attached with that store, and not by itself.
 fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
-    let has_preset = |store: &Attachment, preset: Preset| store.preset.as_deref() == Some(preset.into());
-    let files = Vec::from_iter(
-        stores.iter().filter(|store| has_preset(store, Preset::Mem0History)).map(|store| store.path.clone()),
-    );
-    for store in stores.iter_mut().filter(|store| has_preset(store, Preset::Mem0)) {
+    let has_preset = |store: &Attachment, preset: &str| store.preset.as_deref() == Some(preset);
+    let files =
+        Vec::from_iter(stores.iter().filter(|store| has_preset(store, MEM0_HISTORY)).map(|store| store.path.clone()));
+    for store in stores.iter_mut().filter(|store| has_preset(store, MEM0)) {
         let fitting = files.iter().filter(|file| {
-            matches!(discover::is_history_of(&store.path, &Settings::default(), file, timeouts), Ok(Some(true)))
+            matches!(discover::is_history_of(&store.path, &Options::new(), file, timeouts), Ok(Some(true)))
         });
         // Of a file and its copies, the nearest.
         let nearness =
@@ -125,7 +122,7 @@ fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
         store.history = fitting.rev().max_by_key(nearness).cloned();
     }
     let paired = Vec::from_iter(stores.iter().filter_map(|store| store.history.clone()));
-    stores.retain(|store| !(has_preset(store, Preset::Mem0History) && paired.contains(&store.path)));
+    stores.retain(|store| !(has_preset(store, MEM0_HISTORY) && paired.contains(&store.path)));
 }
 
 fn free_name(path: &str, taken: &mut BTreeSet<String>) -> String {

@@ -71,8 +71,8 @@ pub fn export(
         let ids = Vec::from_iter(ids[&attachment.project_id].iter().map(String::as_str));
         let rows = store.share_of(&ids)?;
         let name = &store.name;
-        let uncovered = store.reader.gaps(name, Selector::Subject(subject), &rows.taken)?.uncovered;
-        stores::each_line(&*store.reader, name, &rows.taken, key, |line| write(&line.text))?;
+        let uncovered = store.session.gaps(name, Selector::Subject(subject), &rows.taken)?.uncovered;
+        stores::each_line(&*store.session, name, &rows.taken, key, |line| write(&line.text))?;
         if !uncovered.is_empty() {
             warnings
                 .push(format!("the store {name} has rows in tables that are not covered: {}", quoted_list(uncovered)));

@@ -20,7 +20,7 @@ use crate::ledger::{Ledger, erased, projects, receipts, requests};
 use crate::proof::entry::RequestState;
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::RowCounts;
-use crate::stores::{RecordName, ShownRow, Store, count_by_table};
+use crate::stores::{RecordName, ShownRow, Store};
 use crate::subjects::held;
 use crate::subjects::people::{Alias, People, Person};
 use crate::subjects::presence::Presence;
@@ -45,7 +45,7 @@ pub fn subjects(ledger: &Ledger, project: Option<&str>) -> Result<(Vec<Subject>,
             _ = found.entry((store.project_id.clone(), id.to_owned())).or_default().1.insert(store.name.clone())
         };
         match Store::open(ledger, &store)
-            .and_then(|open| open.each_subject(&mut note).map(|()| open.map.lists_subjects()))
+            .and_then(|open| open.each_subject(&mut note).map(|()| open.schema.lists_subjects))
         {
             Ok(true) => {}
             Ok(false) => warnings.push(format!("the map of the store {} has no \"subjects\" query", store.name)),
@@ -176,12 +176,12 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
     let share = store.share_of(ids)?;
     let mut entries = BTreeMap::<_, Entry>::new();
     if let Some(records) = records {
-        let times = store.reader.times(&store.name, &share.taken)?;
+        let times = store.session.times(&store.name, &share.taken)?;
         store.each_named(&share.taken, |row, name, content| {
             let entry = entries.entry(name).or_default();
             let time = times.get(row).copied().flatten();
             // A conversation's latest row may hold no words, only ids.
-            let reading = Reading::of(ShownRow::of(&*store.reader, row, content).columns);
+            let reading = Reading::of(ShownRow::of(&*store.session, row, content).columns);
             let has_words = reading.has_words();
             let text = reading.line();
             let rank = Some((has_words, decode::is_prose(&text), time));
@@ -193,7 +193,6 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
         })?;
         records.extend(entries.into_iter().map(|(RecordName { keyspace, id }, entry)| Entry { keyspace, id, ..entry }));
     }
-    let [rows, rows_shared] =
-        [&share.taken, &share.shared].map(|rows| count_by_table(&*store.reader, &store.name, rows));
+    let [rows, rows_shared] = [&share.taken, &share.shared].map(|rows| store.schema.count(rows));
     Ok(InStore { name: store.name, rows, rows_shared, error: None })
 }

@@ -18,14 +18,13 @@ use crate::ledger::unfinished::{self, Rerun};
 use crate::proof::entry::PolicyState;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
-use crate::stores::Database;
-use crate::stores::engine::retention::{self, Candidates, Portions};
-use crate::stores::map::Map;
+use crate::stores::engine::retention::{Candidates, Portions, select_idle};
+use crate::stores::{Database, map_of};
 
 /// Each store that has times, with its rule.
 pub fn rules(db: &Connection, project: Option<&str>) -> Result<Vec<(Attachment, PolicyState)>> {
     let dated =
-        attachments::list(db, project)?.into_iter().filter(|store| Map::of(store).is_ok_and(|map| map.has_times()));
+        attachments::list(db, project)?.into_iter().filter(|store| map_of(store).is_ok_and(|map| map.has_times()));
     dated.map(|store| policies::current(db, policies::purge_of(&store.name)).map(|state| (store, state))).collect()
 }
 
@@ -72,9 +71,9 @@ fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped:
     let database = Database::of(&writer.ledger, store.clone())?;
     let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
     ensure!(!holds.lack_an_id(), "a replayed hold has lost its subject's id; name it again with `forgetctl hold add`");
-    let reader = database.read(|store| holds.concern(store))?;
-    let held = holds.rows(&*reader)?;
-    let candidates = Candidates::find(&*reader, name, retention.cutoff)?;
+    let session = database.read(|store| holds.concern(store))?;
+    let held = holds.rows(&*session)?;
+    let candidates = Candidates::find(&*session, name, retention.cutoff)?;
     skipped.unreadable.extend(candidates.undated_examples.iter().map(|(table, id)| Unreadable {
         policy: retention.policy.clone(),
         keyspace: format!("{name}.{table}"),
@@ -85,7 +84,7 @@ fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped:
     let mut is_due = false;
     let mut rows_undated = candidates.undated.values().sum();
     while let Some(portion) = portions.current().filter(|_| !is_due) {
-        let idle = retention::select_idle(&*reader, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
+        let idle = select_idle(&*session, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
         is_due = !idle.selection.to_delete.is_empty();
         rows_held += idle.selection.shares[0].held.len() as u64;
         rows_undated += idle.selection.shares[0].undated.len() as u64;

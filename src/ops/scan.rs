@@ -20,7 +20,7 @@ pub struct Scanned {
 pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -> Result<Vec<Scanned>> {
     let ledger = Ledger::open_untouched(location)?;
     let attached = attachments::list(&ledger.db, project)?;
-    let timeouts = Timeouts::of(&ledger);
+    let timeouts = stores::timeouts(&ledger);
     let attached: Vec<_> = attached.into_iter().map(|store| (store.require_bound(&ledger), store)).collect();
     drop(ledger);
     scan.database(&location.ledger);
@@ -45,7 +45,7 @@ pub fn named(path: &Path, location: &Location, scan: &mut Scan) {
     let mut read_with_store = HashSet::<String>::new();
     for found in walk(path, |_| true) {
         match found {
-            Found::Vectors(folder) => {
+            Found::StoreFolder(folder) => {
                 let store = Attachment { path: folder.display().to_string(), ..Attachment::default() };
                 let before = scan.paths.len();
                 stores::scan(&store, Timeouts::waiting(location.wait), scan);

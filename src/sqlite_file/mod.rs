@@ -20,6 +20,8 @@ pub use deadline::Deadline;
 pub use full_text::miscount;
 pub use full_text::upkeep::is_kept_with_other_text;
 pub use open::{open, open_until, open_untouched, open_untouched_until};
-pub use query::{Query, identifier, readable};
+pub use query::{Query, readable};
 pub use safety::require_safe_to_write;
 pub use turns::Pause;
+
+pub use crate::base::sql::identifier;

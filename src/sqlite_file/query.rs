@@ -4,10 +4,6 @@ use anyhow::Result;
 use rusqlite::types::{FromSql, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 
-pub fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
 /// A value as text for people to read, whatever an application stored.
 pub fn readable(value: ValueRef<'_>) -> String {
     match value {

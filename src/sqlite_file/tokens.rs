@@ -1,5 +1,9 @@
 //! Splits the SQL of a schema into words, so that no comment or name is mistaken for an option.
 
+use sqlparser::dialect::SQLiteDialect;
+
+use crate::base::sql;
+
 #[derive(Debug, PartialEq)]
 pub enum Token {
     Word(String),
@@ -30,48 +34,18 @@ impl Token {
     }
 }
 
-pub fn tokens(mut sql: &str) -> Vec<Token> {
-    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii();
+pub fn tokens(definition: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
-    while let Some(first) = sql.chars().next() {
-        let rest = &sql[first.len_utf8()..];
-        sql = match first {
-            '-' if rest.starts_with('-') => split_at_end(rest, "\n").1,
-            '/' if rest.starts_with('*') => split_at_end(&rest[1..], "*/").1,
-            '\'' | '"' | '`' | '[' => {
-                let (text, rest) = unquote(rest, first);
-                tokens.push(Token::Quoted(text));
-                rest
+    for sql::Token { text, is_word, .. } in sql::tokens(&SQLiteDialect {}, definition) {
+        match text.chars().next() {
+            Some('[') => tokens.push(Token::Quoted(text[1..text.len() - 1].to_owned())),
+            Some('\'' | '"' | '`') => {
+                let quote = &text[..1];
+                tokens.push(Token::Quoted(text[1..text.len() - 1].replace(&quote.repeat(2), quote)));
             }
-            _ if is_in_word(first) => {
-                let (word, rest) = sql.split_at(sql.find(|letter| !is_in_word(letter)).unwrap_or(sql.len()));
-                tokens.push(Token::Word(word.to_owned()));
-                rest
-            }
-            _ if first.is_ascii_whitespace() => rest,
-            _ => {
-                tokens.push(Token::Sign(first));
-                rest
-            }
-        };
-    }
-    tokens
-}
-
-fn split_at_end<'a>(sql: &'a str, end: &str) -> (&'a str, &'a str) {
-    sql.split_once(end).unwrap_or((sql, ""))
-}
-
-/// Reads on from an opening quote. A doubled quote stands for itself.
-fn unquote(mut sql: &str, opening: char) -> (String, &str) {
-    let closing = if opening == '[' { ']' } else { opening }.to_string();
-    let mut text = String::new();
-    loop {
-        let (part, rest) = split_at_end(sql, &closing);
-        text.push_str(part);
-        match rest.strip_prefix(&closing) {
-            Some(more) => (sql, text) = (more, text + &closing),
-            None => return (text, rest),
+            Some(first) if is_word || first.is_alphanumeric() => tokens.push(Token::Word(text.to_owned())),
+            _ => tokens.extend(text.chars().map(Token::Sign)),
         }
     }
+    tokens
 }

@@ -1,46 +1,51 @@
-//! What the stores on a local disk have in common, be they one SQLite file or a folder with some.
+//! What the stores on a local disk have in common, whether they are one SQLite file or a folder.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use super::api::{Location, ScrubJob, Scrubbed};
 use crate::base::error::{Failure, Kind};
-use crate::base::files::locate;
-use crate::ledger::attachments::Attachment;
+use crate::base::files;
+use crate::base::scrub_method::Method;
 use crate::proof::limits::StoreLimit;
 use crate::proof::receipt::ScrubState;
-use crate::sqlite_file::scrub::Method;
-use crate::stores::api::session::{Address, Scrubbed, Settings};
 
 pub fn invalid_path(problem: String) -> Failure {
     Kind::InvalidInput.because(problem).field("path")
 }
 
-pub fn refuse_server_settings(settings: &Settings) -> Result<()> {
-    ensure!(
-        settings.schema.is_none() && settings.scrub.is_none(),
-        Kind::Usage.because("--schema and --scrub are for PostgreSQL")
-    );
-    Ok(())
+/// Whether a text was meant as a server's address. A message must not quote it as a file's name: it may hold a password.
+pub fn is_server_address(text: &str) -> bool {
+    !text.starts_with('/') && (text.contains("://") || text.contains("password="))
 }
 
-/// `scheme` goes before the path.
-pub fn address(scheme: &str, path: &Path) -> Result<Address> {
+/// The location of a file or folder. `scheme` goes before the path, and tells the store's kind even if it is missing.
+pub fn locate(scheme: &str, path: &Path) -> Result<Location> {
     let text = |path: &Path| {
         let not_text = || invalid_path(format!("the path {} is not UTF-8", path.display()));
         path.to_str().map(str::to_owned).ok_or_else(not_text)
     };
-    Ok(Address {
-        path: format!("{scheme}{}", text(&locate(path)?)?),
-        given: Some(text(&std::path::absolute(path)?)?),
+    Ok(Location {
+        address: format!("{scheme}{}", text(&files::locate(path)?)?),
+        given_path: Some(text(&std::path::absolute(path)?)?),
         options: None,
     })
 }
 
-/// The store's path, provided that the name it was attached by has not come to mean another.
-pub fn current<'p>(store: &Attachment, path: &'p Path) -> Result<&'p Path> {
-    if let Some(given) = &store.given_path
+/// The same text for every name of one file or folder, hard links included.
+pub fn identity(scheme: &str, path: &Path) -> String {
+    match path.metadata() {
+        Ok(file) => format!("{scheme}{}:{}", file.dev(), file.ino()),
+        Err(_) => format!("{scheme}{}", path.display()),
+    }
+}
+
+/// Fails if the store was attached through a link that has since been pointed elsewhere.
+pub fn require_same_target(location: &Location, path: &Path) -> Result<()> {
+    if let Some(given) = &location.given_path
         && let Ok(target) = Path::new(given).canonicalize()
     {
         ensure!(
@@ -50,14 +55,15 @@ pub fn current<'p>(store: &Attachment, path: &'p Path) -> Result<&'p Path> {
             path.display()
         );
     }
-    Ok(path)
+    Ok(())
 }
 
-/// A missing path may only be unmounted. Once its store is removed too, it is taken as gone.
-pub fn is_gone(path: &Path, attached: Option<&Attachment>) -> Result<bool> {
-    Ok(attached.is_none() && !path.try_exists()?)
+/// Whether nothing is left to scrub. A missing path may only be unmounted, so its store must have been removed too.
+pub fn is_gone(path: &Path, job: &ScrubJob<'_>) -> Result<bool> {
+    Ok(job.attached.is_none() && !path.try_exists()?)
 }
 
+/// The outcome of a scrub, which is `limited` if anything was out of its reach.
 pub fn scrubbed(method: Option<Method>, out_of_reach: BTreeSet<String>) -> Scrubbed {
     let limit = (!out_of_reach.is_empty()).then_some(StoreLimit { scrub: ScrubState::Limited, out_of_reach });
     Scrubbed { method, limit }

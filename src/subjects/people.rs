@@ -10,8 +10,7 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, links, unfinished};
-use crate::stores::Store;
-use crate::stores::map::Map;
+use crate::stores::{Store, map_of};
 
 /// How far from the named id an alias may be. Each step reads every alias query once.
 const STEPS: usize = 8;
@@ -37,7 +36,7 @@ impl People {
     fn follow(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<(IdGraph, Vec<Store>)> {
         let db = &ledger.db;
         let mut graph = IdGraph::default();
-        let has_aliases = |store: &Attachment| Map::of(store).is_ok_and(|map| map.aliases.is_some());
+        let has_aliases = |store: &Attachment| map_of(store).is_ok_and(|map| map.aliases.is_some());
         let mut attached = attachments::list(db, Some(project))?;
         attached.retain(|store| !exact && !ids.is_empty() && has_aliases(store));
         let has_links = !exact && links::exist(db, project)?;

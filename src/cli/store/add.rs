@@ -2,17 +2,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueHint::Other;
+use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 
+use super::kind_options::KindOptions;
 use crate::base::input::{self, MIB};
 use crate::base::text::{counted, quoted, quoted_list};
-use crate::cli::shared::args::{not_blank, one_of};
 use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
 use crate::ledger::attachments::Attachment;
 use crate::ops::attach::{self, NewStore};
-use crate::stores::map::preset::Preset;
-use crate::stores::{ScrubLevel, Settings, TableCoverage, TableStanding};
+use crate::stores::map::preset::MEM0;
+use crate::stores::{TableCoverage, TableStatus, registry};
 
 /// Attach a file, a folder or a database to a project, and show which of its tables are covered
 #[derive(clap::Args)]
@@ -29,8 +30,8 @@ pub struct Args {
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     path: String,
     /// The built-in map for a library's store [default: the one that fits]
-    #[arg(long, group = "mapping", value_parser = one_of::<Preset>())]
-    preset: Option<Preset>,
+    #[arg(long, group = "mapping", value_parser = PossibleValuesParser::new(registry::preset_names()))]
+    preset: Option<String>,
     /// A JSON file that says which rows are a subject's
     #[arg(long, group = "mapping", value_name = "FILE")]
     map: Option<PathBuf>,
@@ -40,22 +41,15 @@ pub struct Args {
     /// For mem0, its history.db, so that a memory's history and the messages go with it
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
-    /// In PostgreSQL, the schema of the tables [default: the role's own; ai for Agno]
-    #[arg(long, value_hint = Other)]
-    schema: Option<String>,
-    /// In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]
-    #[arg(long, value_name = "LEVEL", value_parser = one_of::<ScrubLevel>())]
-    scrub: Option<ScrubLevel>,
-    /// With the preset chroma, the metadata key that holds the subject [default: user_id]
-    #[arg(long, value_name = "NAME", value_parser = not_blank, value_hint = Other)]
-    key: Option<String>,
+    #[command(flatten)]
+    kind_options: KindOptions,
 }
 
 #[derive(Serialize)]
 struct Added<'a> {
     #[serde(flatten)]
     store: &'a Attachment,
-    tables: &'a [TableStanding],
+    tables: &'a [TableStatus],
     covered: Vec<&'a str>,
     uncovered: Vec<&'a str>,
     rows_without_subject: u64,
@@ -65,11 +59,11 @@ struct Added<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { name, path, preset, map, pattern, history, schema, scrub, key } = self;
+        let Self { name, path, preset, map, pattern, history, kind_options: KindOptions(options) } = self;
         context.with_writer(|writer| {
             let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
-            let settings = Settings { preset, schema, scrub, key };
-            let new = NewStore { name: &name, path: &path, settings, pattern, map, history };
+
+            let new = NewStore { name: &name, path: &path, preset, options, pattern, map, history };
             show_added(context, &attach::add(writer, context.project(), new)?)
         })
     }
@@ -97,14 +91,14 @@ fn show_added(
     let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
     warnings
         .extend(left_behind.iter().map(|path| format!("erasures no longer reach {path}, which this store was before")));
-    warnings.extend(tables.iter().filter(|table| table.lacks_orphans).map(|table| {
+    warnings.extend(tables.iter().filter(|table| table.lacks_orphan_rule).map(|table| {
         let name = quoted(&table.table);
         format!("the \"where\" of {name} reads another table, and nothing says which of its rows are orphans: give it \"belongs_to\" or \"orphans\"")
     }));
     if !unreviewed.is_empty() {
         warnings.push(format!("the map still has a \"review\" for {}", quoted_list(unreviewed)));
     }
-    if store.preset.as_deref() == Some(Preset::Mem0.into()) && store.history.is_none() {
+    if store.preset.as_deref() == Some(MEM0) && store.history.is_none() {
         warnings.push("mem0's history keeps every memory's text: add the store again with --history FILE".to_owned());
     }
     if !added.uncovered.is_empty() {
@@ -117,7 +111,7 @@ fn show_added(
         ));
     }
     context.show(&added, &warnings, || {
-        let row = |table: &TableStanding| {
+        let row = |table: &TableStatus| {
             let id_column = table.id_column.clone().unwrap_or("-".to_owned());
             vec![table.table.clone(), table.coverage.to_string(), id_column, table.rows_without_subject.to_string()]
         };

@@ -5,7 +5,7 @@ use crate::base::text::quoted_list;
 use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
 use crate::stores::discover::{self, draft_map};
-use crate::stores::{Settings, Timeouts};
+use crate::stores::{Options, Timeouts};
 
 /// Print a map drawn from foreign keys and column names, for you to review
 ///
@@ -26,8 +26,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let settings = Settings { schema: self.schema, ..Settings::default() };
-        let tables = discover::outline(&self.path, &settings, Timeouts::waiting(context.location.wait))?;
+        let options = Options::from_iter(self.schema.map(|schema| ("schema", schema)));
+        let tables = discover::outline(&self.path, &options, Timeouts::waiting(context.location.wait))?;
         let draft = draft_map::draft(&tables, &self.subject)?;
         // The document is the map itself, so it takes no warnings.
         output::print(&serde_json::to_string_pretty(&draft)?)?;

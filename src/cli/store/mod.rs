@@ -1,6 +1,7 @@
 mod add;
 mod discover;
 mod draft;
+mod kind_options;
 
 use anyhow::Result;
 use clap::ValueHint::Other;

@@ -87,8 +87,8 @@ fn has_erased_row(writer: &Writer, store: &Attachment, erasures: &[Receipt]) -> 
         tables.extend(reports.flat_map(|report| report.rows_deleted.keys()));
     }
     for table in tables {
-        let Store { name, reader, .. } = Store::open(&writer.ledger, store)?;
-        stores::each_line(&*reader, &name, &reader.rows_with_keys(&name, table, None)?, Some(&writer.key), |line| {
+        let Store { name, session, .. } = Store::open(&writer.ledger, store)?;
+        stores::each_line(&*session, &name, &session.rows_with_keys(&name, table, None)?, Some(&writer.key), |line| {
             is_found |= leaves.contains(&merkle::leaf(line.text));
             Ok(())
         })?;

@@ -15,7 +15,7 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, erased, receipts, records};
-use crate::stores::{self, Database, NotOlder, Reader, Store};
+use crate::stores::{self, Database, NotOlder, Session, Store};
 use crate::subjects::held;
 
 pub struct Returned {
@@ -123,15 +123,15 @@ fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut
     }
     let database = Database::of(ledger, store.clone())?;
     let holds = StoreHolds::of(ledger, key, &database)?;
-    let reader = database.read(|store| holds.concern(store))?;
-    let spared = not_older(&ledger.db, key, &*reader, here.iter().map(|returned| (&returned.order, name)))?;
+    let session = database.read(|store| holds.concern(store))?;
+    let spared = not_older(&ledger.db, key, &*session, here.iter().map(|returned| (&returned.order, name)))?;
     let claims = Vec::from_iter(here.iter().flat_map(|returned| returned.order.claims(name)).map(|(_, claim)| claim));
-    let selection = stores::select(&*reader, &claims, &spared.beside(holds.rows(&*reader)?))?;
+    let selection = stores::select(&*session, &claims, &spared.beside(holds.rows(&*session)?))?;
     let mut shares = selection.shares.iter();
     for returned in here {
         let [mut older, mut newer, mut undated] = <[BTreeSet<_>; 3]>::default();
         for share in shares.by_ref().take(returned.order.ids().count()) {
-            older.extend(share.taken.iter().chain(share.kept.intersection(&selection.overwritten)));
+            older.extend(share.taken.iter().chain(share.kept.iter().filter(|row| selection.is_to_overwrite(row))));
             newer.extend(&share.newer);
             undated.extend(&share.undated);
         }
@@ -160,7 +160,7 @@ fn ages_in_ledger(db: &Connection, key: &Key, order: &Order) -> Result<Ages> {
 pub fn not_older<'o>(
     db: &Connection,
     key: &Key,
-    reader: &dyn Reader,
+    session: &dyn Session,
     orders: impl Iterator<Item = (&'o Order, &'o str)>,
 ) -> Result<NotOlder> {
     let mut claims = Vec::new();
@@ -171,7 +171,7 @@ pub fn not_older<'o>(
             proofs.extend(returned.proofs.iter().copied());
         }
     }
-    let mut not_older = NotOlder::find(reader, key, &claims)?;
+    let mut not_older = NotOlder::find(session, key, &claims)?;
     for root in proofs {
         if !not_older.is_empty() {
             receipts::leaves(db, root)?.iter().for_each(|leaf| not_older.strike_off(leaf));

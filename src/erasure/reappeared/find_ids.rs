@@ -85,7 +85,7 @@ impl<'a> Sightings<'a> {
                 _ => store.each_id(&mut note)?,
             }
         }
-        Ok(store.map.lists_subjects() || !keyspaces.contains(&Keyspace::Subjects))
+        Ok(store.schema.lists_subjects || !keyspaces.contains(&Keyspace::Subjects))
     }
 
     fn note(&mut self, keyspace: &Keyspace, id: &str, store: Option<&str>) {

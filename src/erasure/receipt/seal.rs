@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use crate::audit::Change;
 use crate::ledger::journal::{self, Leaf};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::{receipts, requests, unfinished};
 use crate::proof::document::not_found_leaf;
 use crate::proof::entry::{Event, RequestStatus};
@@ -38,9 +39,18 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
 fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> Result<()> {
     let earlier = journal::reports(db, forget_id)?;
     let detached = unfinished::detached_stores(db, forget_id)?;
+    // For a subject, every pass checks all tables anew, and a map that was mended meanwhile should count.
+    // For records, a table is uncovered because of the rows that a pass deletes, which no later pass can see.
+    let is_for_subjects = detail.target_keyspace == Keyspace::Subjects.to_string();
     for report in &mut detail.stores {
         let name = report.name.clone();
-        earlier.iter().filter(|earlier| earlier.name == name).for_each(|earlier| report.recall(earlier));
+        for earlier in earlier.iter().filter(|earlier| earlier.name == name) {
+            report.recall(earlier);
+            unite(&mut report.out_of_reach, earlier.out_of_reach.iter().cloned());
+            if !is_for_subjects {
+                unite(&mut report.uncovered, earlier.uncovered.iter().cloned());
+            }
+        }
         unite(&mut detail.uncovered, detached.contains(&report.name).then(|| format!("{}.*", report.name)));
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Decides the commits that a crash left unmarked, before anything more is erased from their database.
+//! Decides the commits that a crash left in doubt, before anything more is erased from their database.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -11,67 +11,74 @@ use crate::erasure::receipt::open::OpenReceipt;
 use crate::ledger::journal::InDoubtCommit;
 use crate::ledger::{migrations, store_scrubs};
 use crate::proof::merkle::{self, Hash};
-use crate::stores::{self, Database, Eraser};
+use crate::stores::{self, Applied, Database, OpenDatabase, Session};
 
-#[derive(Default)]
-pub struct Verdicts {
-    committed: Vec<InDoubtCommit>,
-    rolled_back: Vec<InDoubtCommit>,
-}
+/// How much of each earlier commit took effect.
+pub struct Recovery(Vec<(InDoubtCommit, Applied)>);
 
-impl Verdicts {
-    pub fn on_earlier_commits(
+impl Recovery {
+    /// Asks the database about each commit that is in doubt there. It must not have been changed yet.
+    pub fn find(
         writer: &Writer,
         database: &Database<'_>,
-        eraser: &dyn Eraser,
+        session: &OpenDatabase,
         plan: &StorePlan<'_>,
-        drafts: &[OpenReceipt],
+        receipts: &[OpenReceipt],
     ) -> Result<Self> {
         let db = &writer.ledger.db;
-        let mut verdicts = Self::default();
+        let mut by_path: BTreeMap<_, &dyn Session> =
+            database.stores.iter().map(|store| (&*store.path, &**session as _)).collect();
+        by_path.extend(session.history().into_iter().flat_map(|history| history.files()));
+        let mut decided = Vec::new();
         let mut without_ticket = Vec::new();
-        let paths = database.stores.iter().map(|store| (&*store.path, eraser));
-        for (path, eraser) in BTreeMap::from_iter(paths.chain(eraser.companions())) {
-            for doubt in InDoubtCommit::all_at(db, path)? {
-                match doubt.ticket.as_deref().map(|ticket| eraser.has_committed(ticket)).transpose()? {
-                    Some(true) => verdicts.committed.push(doubt),
-                    Some(false) => verdicts.rolled_back.push(doubt),
-                    None => without_ticket.push(doubt),
+        for (path, session) in by_path {
+            for commit in InDoubtCommit::all_at(db, path)? {
+                match commit.ticket.as_deref().map(|ticket| session.resolve(ticket)).transpose()? {
+                    Some(applied) => decided.push((commit, applied)),
+                    None => without_ticket.push(commit),
                 }
             }
         }
-        if without_ticket.is_empty() {
-            return Ok(verdicts);
-        }
-        let still_there = leaves_found(writer, eraser, plan)?;
-        let targets: HashSet<_> = drafts.iter().flat_map(|draft| &draft.receipt.detail.target_ids).collect();
-        for doubt in without_ticket {
-            match migrations::resolve_ticketless(db, &doubt, &still_there, &targets)? {
-                Some(true) => verdicts.committed.push(doubt),
-                Some(false) => verdicts.rolled_back.push(doubt),
-                None => {}
+        if !without_ticket.is_empty() {
+            let still_there = leaves_found(writer, &**session, plan)?;
+            let targets = HashSet::from_iter(receipts.iter().flat_map(|open| &open.receipt.detail.target_ids));
+            for commit in without_ticket {
+                if let Some(has_committed) = migrations::resolve_ticketless(db, &commit, &still_there, &targets)? {
+                    decided.push((commit, if has_committed { Applied::All } else { Applied::Nothing }));
+                }
             }
         }
-        Ok(verdicts)
+        Ok(Self(decided))
     }
 
     pub fn record(&self, db: &Connection) -> Result<()> {
-        for doubt in &self.committed {
-            for (forget_id, store) in doubt.erasures(db)? {
-                store_scrubs::add_pending(db, &forget_id, &store, doubt.scrub_state.as_deref())?;
+        for (commit, applied) in &self.0 {
+            if *applied != Applied::Nothing {
+                for (forget_id, store) in commit.erasures(db)? {
+                    store_scrubs::add_pending(db, &forget_id, &store, commit.scrub_state.as_deref())?;
+                }
             }
-            doubt.mark_committed(db)?;
+            mark(db, commit, applied)?;
         }
-        self.rolled_back.iter().try_for_each(|doubt| doubt.discard(db))
+        Ok(())
     }
 }
 
-/// The leaves of all the rows that the plan has found, be they to go or to stay.
-fn leaves_found(writer: &Writer, eraser: &dyn Eraser, plan: &StorePlan<'_>) -> Result<HashSet<Hash>> {
+/// Keeps the leaves of the rows that a commit deleted, and drops the others.
+pub fn mark(db: &Connection, commit: &InDoubtCommit, applied: &Applied) -> Result<()> {
+    match applied {
+        Applied::All => commit.mark_committed(db),
+        Applied::Only(positions) => commit.mark_partly_committed(db, positions),
+        Applied::Nothing => commit.discard(db),
+    }
+}
+
+/// The leaves of all the rows that the plan has found, whether they are to be deleted or to stay.
+fn leaves_found(writer: &Writer, session: &dyn Session, plan: &StorePlan<'_>) -> Result<HashSet<Hash>> {
     let mut leaves = HashSet::new();
     for (claim, share) in plan.claims.iter().zip(&plan.selection.shares) {
         for rows in [&share.taken, &share.shared, &share.held] {
-            stores::each_line(eraser, claim.store, rows, Some(&writer.key), |line| {
+            stores::each_line(session, claim.store, rows, Some(&writer.key), |line| {
                 leaves.insert(merkle::leaf(line.text));
                 Ok(())
             })?;

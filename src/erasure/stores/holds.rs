@@ -10,7 +10,7 @@ use crate::keys::Key;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::{Ledger, holds};
 use crate::proof::ids::Reference;
-use crate::stores::{self, Database, Reader, Rows};
+use crate::stores::{self, Database, Rows, Session};
 use crate::subjects::held::{self, Held};
 
 pub struct StoreHolds {
@@ -70,10 +70,14 @@ impl StoreHolds {
         self.by_store.values().flat_map(HashMap::values).any(Option::is_none)
     }
 
-    pub fn rows(&self, reader: &dyn Reader) -> Result<Rows> {
+    pub fn rows(&self, session: &dyn Session) -> Result<Rows> {
         let mut rows = Rows::new();
         for (store, held) in &self.by_store {
-            rows.extend(stores::held_rows(reader, store, &Vec::from_iter(held.values().filter_map(Option::as_deref)))?);
+            rows.extend(stores::held_rows(
+                session,
+                store,
+                &Vec::from_iter(held.values().filter_map(Option::as_deref)),
+            )?);
         }
         Ok(rows)
     }

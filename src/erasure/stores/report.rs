@@ -1,4 +1,4 @@
-//! What an erasure leaves in a store.
+//! Reports what an erasure leaves in a store.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,97 +8,130 @@ use rusqlite::Connection;
 use super::holds::StoreHolds;
 use crate::erasure::order::Order;
 use crate::ledger::journal;
-use crate::proof::receipt::StoreReport;
-use crate::stores::{Gaps, Reader, Rows, Selector, Share, count_by_table};
+use crate::proof::receipt::{StoreNote, StoreReport, unite};
+use crate::stores::{Gaps, Guard, OpenDatabase, Rows, Selection, Selector, Share};
 
 pub struct Reporter<'a> {
     db: &'a Connection,
-    reader: &'a dyn Reader,
+    session: &'a OpenDatabase,
     holds: &'a StoreHolds,
-    to_delete: &'a Rows,
-    /// By store. The erasures of one batch are all of a kind, so any of their selectors finds the same.
+    selection: &'a Selection,
+    /// By store. All erasures of one batch select in the same way, and so have the same gaps.
     gaps: BTreeMap<String, Gaps>,
 }
 
+/// What one target has in a store.
+pub struct TargetRows<'a> {
+    pub share: &'a Share,
+    /// The rows that mention the target, although the map does not give them to it.
+    pub mentions: Rows,
+}
+
+pub struct Reported {
+    /// Its `rows_deleted` is empty, since that is counted from the journal.
+    pub report: StoreReport,
+    /// The ids of the mem0 memories whose history was found.
+    pub memories_with_history: Vec<String>,
+}
+
 impl<'a> Reporter<'a> {
-    pub fn new(db: &'a Connection, reader: &'a dyn Reader, holds: &'a StoreHolds, to_delete: &'a Rows) -> Self {
-        Self { db, reader, holds, to_delete, gaps: BTreeMap::new() }
+    pub fn new(db: &'a Connection, session: &'a OpenDatabase, holds: &'a StoreHolds, selection: &'a Selection) -> Self {
+        Self { db, session, holds, selection, gaps: BTreeMap::new() }
     }
 
-    /// `shares` has one for each target, with the rows that mention it. Also returns the ids of the
-    /// memories whose history was found.
-    pub fn report(
-        &mut self,
-        order: &Order,
-        store: &str,
-        shares: &[(&Share, Rows)],
-    ) -> Result<(StoreReport, Vec<String>)> {
-        let Gaps { uncovered, rows_without_subject, mut out_of_reach, notes } = self.gaps(store, order.selector(""))?;
-        let mut shared = Rows::new();
-        let mut held = Rows::new();
-        let mut unchecked = Rows::new();
-        let mut histories = Vec::new();
-        let mut lacks_history = false;
+    pub fn report(&mut self, order: &Order, store: &str, targets: &[TargetRows<'_>]) -> Result<Reported> {
+        let Gaps { uncovered, rows_without_subject, out_of_reach, notes } = self.gaps(store, order.selector(""))?;
         let all =
-            |part: fn(&Share) -> &Rows| Rows::from_iter(shares.iter().flat_map(|(share, _)| part(share)).cloned());
+            |part: fn(&Share) -> &Rows| Rows::from_iter(targets.iter().flat_map(|rows| part(rows.share)).cloned());
         let kept = all(|share| &share.kept);
         let newer = all(|share| &share.newer);
         let undated = all(|share| &share.undated);
-        for (share, mentions) in shares {
-            let stays = |row: &&_| {
-                [self.to_delete, &share.held, &kept, &newer, &undated].iter().all(|rows| !rows.contains(row))
-            };
-            shared.extend(share.shared.iter().chain(mentions.iter().filter(stays)).cloned());
-            held.extend(share.held.iter().cloned());
-            unchecked.extend(self.unchecked(order, share)?);
-            for (memory, has_history) in self.reader.histories(store, &share.taken)? {
-                // mem0 notes every memory that it adds, so a file that never had one is not the right file.
-                lacks_history |= !has_history && !journal::had_history(self.db, &memory)?;
-                histories.extend(has_history.then_some(memory));
-            }
+        let mut shared = all(|share| &share.shared);
+        let mut unchecked = Rows::new();
+        for TargetRows { share, mentions } in targets {
+            let counted_elsewhere = [&self.selection.to_delete, &share.held, &kept, &newer, &undated];
+            shared.extend(
+                mentions.iter().filter(|row| !counted_elsewhere.iter().any(|rows| rows.contains(row))).cloned(),
+            );
+            unchecked.extend(self.unchecked_for_holds(order, share)?);
         }
-        out_of_reach.extend(lacks_history.then(|| "history".to_owned()));
-        let count = |rows| count_by_table(self.reader, store, rows);
+
+        let schema = self.session.schemas().of(store)?;
         let mut report = StoreReport {
             name: store.to_owned(),
-            rows_shared: count(&shared),
-            rows_held: count(&held),
-            rows_kept: count(&kept),
-            rows_newer: count(&newer),
-            rows_undated: count(&undated),
-            holds_unchecked: count(&unchecked).into_keys().collect(),
+            rows_shared: schema.count(&shared),
+            rows_held: schema.count(&all(|share| &share.held)),
+            rows_kept: schema.count(&kept),
+            rows_newer: schema.count(&newer),
+            rows_undated: schema.count(&undated),
+            holds_unchecked: schema.count(&unchecked).into_keys().collect(),
             uncovered,
             rows_without_subject,
             out_of_reach,
             notes,
             ..StoreReport::default()
         };
-        for table in BTreeSet::from_iter(kept.iter().map(|row| &*row.table)) {
-            let (Some(keep), name) = (self.reader.keep(table), self.reader.table_name(store, table)) else { continue };
-            report.kept_reasons.insert(name.to_owned(), keep.reason.clone());
-            if !keep.set.is_empty() {
-                report.columns_overwritten.insert(name.to_owned(), keep.set.keys().cloned().collect());
+        if self.session.capabilities().guard == Guard::Unchecked {
+            unite(&mut report.notes, [StoreNote::RunningNotChecked]);
+        }
+        self.describe_keeps(store, &kept, &mut report)?;
+        let memories_with_history = self.check_history(store, targets, &mut report)?;
+        Ok(Reported { report, memories_with_history })
+    }
+
+    fn describe_keeps(&self, store: &str, kept: &Rows, report: &mut StoreReport) -> Result<()> {
+        let schema = self.session.schemas().of(store)?;
+        let mut by_table = BTreeMap::<_, (BTreeSet<_>, BTreeSet<_>)>::new();
+        for row in kept {
+            if let Some(keep) = self.selection.keeps.of(row) {
+                let (reasons, columns) = by_table.entry(schema.display_name(&row.table)).or_default();
+                reasons.insert(keep.reason.as_str());
+                columns.extend(keep.set.keys());
             }
         }
-        Ok((report, histories))
+        for (table, (reasons, columns)) in by_table {
+            report.kept_reasons.insert(table.to_owned(), Vec::from_iter(reasons).join("; "));
+            if !columns.is_empty() {
+                report.columns_overwritten.insert(table.to_owned(), columns.into_iter().cloned().collect());
+            }
+        }
+        Ok(())
+    }
+
+    /// mem0 writes history for every memory. If the history file never had some memory's, it is not the right file,
+    /// and the report admits the history as out of reach. Returns the ids of the memories that do have history.
+    fn check_history(&self, store: &str, targets: &[TargetRows<'_>], report: &mut StoreReport) -> Result<Vec<String>> {
+        let Some(history) = self.session.history() else { return Ok(Vec::new()) };
+        let mut with_history = Vec::new();
+        for TargetRows { share, .. } in targets {
+            for memory in history.coverage(store, &share.taken)? {
+                if memory.has_history {
+                    with_history.push(memory.id);
+                } else if !journal::had_history(self.db, &memory.id)? {
+                    unite(&mut report.out_of_reach, ["history".to_owned()]);
+                }
+            }
+        }
+        Ok(with_history)
     }
 
     fn gaps(&mut self, store: &str, selector: Selector<'_>) -> Result<Gaps> {
         if let Some(known) = self.gaps.get(store) {
             return Ok(known.clone());
         }
-        let mut gaps = self.reader.gaps(store, selector, self.to_delete)?;
+        let to_delete = &self.selection.to_delete;
+        let mut gaps = self.session.gaps(store, selector, to_delete)?;
         // A prune leaves the rows without a subject that are not known to be orphans.
         if selector == Selector::Orphans {
             gaps.rows_without_subject =
-                self.reader.gaps(store, Selector::Subject(""), self.to_delete)?.rows_without_subject;
+                self.session.gaps(store, Selector::Subject(""), to_delete)?.rows_without_subject;
         }
         self.gaps.insert(store.to_owned(), gaps.clone());
         Ok(gaps)
     }
 
-    /// The rows taken that may be a held subject's, for all that the map can say.
-    fn unchecked(&self, order: &Order, share: &Share) -> Result<Rows> {
+    /// The deleted rows of which the map cannot say whether they are a held subject's.
+    fn unchecked_for_holds(&self, order: &Order, share: &Share) -> Result<Rows> {
         Ok(if self.holds.lack_an_id() {
             share.taken.clone()
         } else if self.holds.is_empty() {
@@ -106,7 +139,7 @@ impl<'a> Reporter<'a> {
         } else if order.deletes_subjects() {
             share.ownerless.clone()
         } else {
-            &share.taken - &self.reader.with_owner(&share.taken)?
+            &share.taken - &self.session.with_owner(&share.taken)?
         })
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::crash_recovery::Verdicts;
+use super::crash_recovery::{self, Recovery};
 use super::holds::StoreHolds;
 use super::plan::{Part, Planner, StorePlan};
 use crate::audit::{Change, Writer};
@@ -21,7 +21,7 @@ use crate::ledger::journal::{self, InDoubtCommit, StoreTable};
 use crate::ledger::{attachments, erased, migrations, store_scrubs, unfinished};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
-use crate::stores::{Commit, Database, Deletion, Erased, Purpose, Rows, Selection};
+use crate::stores::{Access, Applied, Commit, Database, Deletion, Prepared, Rows, Selection};
 
 const ROUNDS: usize = 8;
 /// How long a purge goes on before it pauses.
@@ -137,7 +137,7 @@ impl<'a> Pass<'a> {
         let mut most_read = 0;
         for round in 0..ROUNDS {
             let (mut parts, commit) = self.erase_once(database, names, receipts, portion.clone(), rehearsed)?;
-            if let Commit::Unsettled(why) = commit {
+            if let Commit::WriteInFlight(why) = commit {
                 bail!(why);
             }
             for part in &mut parts {
@@ -160,43 +160,48 @@ impl<'a> Pass<'a> {
         rehearsed: &mut Rows,
     ) -> Result<(Vec<Part>, Commit)> {
         let writer = self.writer();
-        let purpose = if let Self::Real { .. } = self { Purpose::Real } else { Purpose::DryRun };
+        let access = if let Self::Real { .. } = self { Access::Erase } else { database.dry_run_access() };
         let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
-        let eraser = database.begin(purpose, |store| names.contains(&store.name) || holds.concern(store))?;
+        let session = database.open(access, |store| names.contains(&store.name) || holds.concern(store))?;
 
         let plan =
-            Planner { writer, database, names, holds: &holds, receipts, portion }.plan(&*eraser, purpose, rehearsed)?;
+            Planner { writer, database, names, holds: &holds, receipts, portion }.plan(&session, access, rehearsed)?;
         if let Self::Real { require_full: true, .. } = self {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
-        let verdicts = Verdicts::on_earlier_commits(writer, database, &*eraser, &plan, receipts)?;
-        let fingerprint = names.iter().map(|name| eraser.fingerprint(name)).collect::<Result<Vec<_>>>()?;
-        let Selection { to_delete, overwritten, .. } = &plan.selection;
-        let deletion = Deletion { claims: &plan.claims, to_delete, overwritten, held: &plan.held };
-        let erased = eraser.erase(&deletion)?;
+        let recovery = Recovery::find(writer, database, &session, &plan, receipts)?;
+        let fingerprint =
+            names.iter().map(|name| Ok(session.schemas().of(name)?.fingerprint.clone())).collect::<Result<Vec<_>>>()?;
+        let Selection { to_delete, overwrites, .. } = &plan.selection;
+        let deletion = Deletion { claims: &plan.claims, to_delete, overwrites, held: &plan.held };
+        let prepared = session.prepare(&deletion)?;
 
         let doubt = self.in_ledger(|change| {
             ensure!(!holds.have_changed(change.db, database)?, "a legal hold was added or released meanwhile");
             names.iter().zip(&fingerprint).try_for_each(|(name, fingerprint)| {
                 migrations::fill_missing_fingerprint(change.db, name, fingerprint)
             })?;
-            verdicts.record(change.db)?;
-            write_ahead(change, database, &erased, &plan, receipts)
+            recovery.record(change.db)?;
+            write_ahead(change, database, &prepared, &plan, receipts)
         })?;
-        let commit = if purpose == Purpose::Real { eraser.commit(&deletion)? } else { Commit::Done };
+        let commit = if access == Access::Erase { session.commit(&deletion)? } else { Commit::Done };
         if let Commit::Refused(why) = commit {
             self.in_ledger(|change| doubt.discard(change.db))?;
             bail!(why);
         }
+        let applied = match &commit {
+            Commit::Partly(positions) => Applied::Only(positions.clone()),
+            _ => Applied::All,
+        };
         let parts = plan.parts;
         self.in_ledger(|change| {
-            doubt.mark_committed(change.db)?;
+            crash_recovery::mark(change.db, &doubt, &applied)?;
             let add_pending = |part: &Part| {
                 store_scrubs::add_pending(
                     change.db,
                     receipts[part.draft].forget_id(),
                     &part.report.name,
-                    Some(&erased.scrub_state),
+                    Some(&prepared.scrub_state),
                 )
             };
             parts.iter().try_for_each(add_pending)
@@ -228,12 +233,12 @@ impl<'a> Pass<'a> {
 fn write_ahead(
     change: &Change<'_>,
     database: &Database<'_>,
-    erased: &Erased,
+    prepared: &Prepared,
     plan: &StorePlan<'_>,
     receipts: &[OpenReceipt],
 ) -> Result<InDoubtCommit> {
     let path = plan.companion.as_ref().unwrap_or(&database.stores[0].path);
-    let doubt = InDoubtCommit::open(change.db, path, &erased.ticket, &erased.scrub_state)?;
+    let doubt = InDoubtCommit::open(change.db, path, &prepared.ticket, &prepared.scrub_state)?;
     for part in &plan.parts {
         let forget_id = receipts[part.draft].forget_id();
         // Its receipt is sealed, and could not count these rows.
@@ -245,7 +250,13 @@ fn write_ahead(
         }
         part.old_leaves.iter().try_for_each(|leaf| erased::note_overwritten(change.db, leaf))?;
         for (table, leaves) in &part.leaves {
-            doubt.add_leaves(change.db, forget_id, StoreTable { store: &part.report.name, table }, leaves, &[])?;
+            doubt.add_leaves(
+                change.db,
+                forget_id,
+                StoreTable { store: &part.report.name, table },
+                &leaves.leaves,
+                &leaves.positions,
+            )?;
         }
     }
     Ok(doubt)

@@ -10,8 +10,8 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::ops::export::each_record;
 use crate::proof::package::{Contents, Source};
-use crate::stores::map::Map;
-use crate::stores::{Database, Disclosure, Gaps, Reader, ShownRow, count_by_table, disclosures};
+
+use crate::stores::{Database, Disclosure, Gaps, Session, ShownRow, disclosures, map_of};
 
 /// In KiB. Each record is read once, so the ledger's large cache would only take memory.
 const CACHE_SIZE: i64 = 2_000;
@@ -66,31 +66,32 @@ impl Holdings<'_> {
         let mut database = Database::of(self.ledger, store.clone())?;
         let is_here = |store: &Attachment| store.project_id == self.project;
         // A map that no longer fits could not say what is secret.
-        let reader = database.read(|store| is_here(store) || Map::of(store).is_ok_and(|map| map.has_secrets()))?;
+        let session = database.read(|store| is_here(store) || map_of(store).is_ok_and(|map| map.has_secrets()))?;
         database.stores.retain(is_here);
-        let disclosures = disclosures(&*reader, &database.stores, self.subjects)?;
-        disclosures.into_iter().map(|disclosure| in_store(&*reader, disclosure, visit)).collect()
+        let disclosures = disclosures(&session, &database.stores, self.subjects)?;
+        disclosures.into_iter().map(|disclosure| in_store(&*session, disclosure, visit)).collect()
     }
 }
 
 fn in_store(
-    reader: &dyn Reader,
+    session: &dyn Session,
     Disclosure { store, rows, shared, gaps }: Disclosure<'_>,
     visit: &mut impl FnMut(Record<'_>) -> Result<()>,
 ) -> Result<Source> {
+    let schema = session.schemas().of(store)?;
     let Gaps { uncovered, rows_without_subject, out_of_reach, .. } = gaps;
     let mut source = Source {
         store: Some(store.to_owned()),
-        rows: count_by_table(reader, store, &rows),
-        rows_shared: count_by_table(reader, store, &shared),
+        rows: schema.count(&rows),
+        rows_shared: schema.count(&shared),
         rows_without_subject,
         uncovered,
         out_of_reach,
         ..Source::default()
     };
-    reader.each_row(&rows, &mut |row, content| {
-        let ShownRow { columns, withheld } = ShownRow::of(reader, row, content);
-        let table = reader.table_name(store, &row.table);
+    session.read(&rows, &mut |row, content| {
+        let ShownRow { columns, withheld } = ShownRow::of(session, row, content);
+        let table = schema.display_name(&row.table);
         if !withheld.is_empty() {
             source.columns_withheld.entry(table.to_owned()).or_default().extend(withheld);
         }

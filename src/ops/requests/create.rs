@@ -89,7 +89,7 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
 }
 
 fn requestable(ledger: &Ledger, store: &Attachment) -> Result<Vec<String>> {
-    Ok(Store::open(ledger, store)?.reader.requestable(&store.name))
+    Ok(Store::open(ledger, store)?.schema.requestable().into_iter().map(str::to_owned).collect())
 }
 
 fn project_of(change: &Change<'_>, within: Within<'_>, store: &str) -> Result<String> {

@@ -20,7 +20,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 use serde::Serialize;
-use strum::{Display, EnumString};
 
 pub use leaves::tidy_leaves;
 
@@ -29,18 +28,9 @@ use super::catalog::{self, TableKind};
 use super::{Query, vec0, walk};
 use crate::base::error::{Failure, Kind};
 use crate::base::files::locate;
-use crate::base::names::stored_as_text;
+pub use crate::base::scrub_method::Method;
 use crate::base::text::quoted;
 use crate::sqlite_file;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Method {
-    Sweep,
-    Rewrite,
-}
-
-stored_as_text!(Method);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {

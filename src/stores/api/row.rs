@@ -1,4 +1,4 @@
-//! Rows of a store, named in a way that holds for as long as one transaction.
+//! Rows of a store, under names that are valid only within one session.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,9 +6,6 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-
-use super::session::Reader;
-use crate::proof::receipt::RowCounts;
 
 /// Ordered by table, and then by key.
 pub type Rows = BTreeSet<Row>;
@@ -64,6 +61,7 @@ impl Deref for Key {
     }
 }
 
+/// One value of a key, or of a column.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum KeyPart {
     Null,
@@ -73,17 +71,29 @@ pub enum KeyPart {
     Blob(Box<[u8]>),
 }
 
+impl KeyPart {
+    /// The value as text. A null is empty.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Null => String::new(),
+            Self::Integer(number) => number.to_string(),
+            Self::RealBits(bits) => f64::from_bits(*bits).to_string(),
+            Self::Text(bytes) | Self::Blob(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+        }
+    }
+}
+
+/// Returns those of the rows that are in one table, without passing over the others.
+pub fn of_table<'r>(rows: &'r Rows, table: &Rc<str>) -> impl Iterator<Item = &'r Row> + use<'r> {
+    let first = Row { table: table.clone(), key: Key::from_iter([]) };
+    let table = table.clone();
+    rows.range(first..).take_while(move |row| row.table == table)
+}
+
 pub fn by_table(rows: &Rows) -> BTreeMap<&str, Vec<&Row>> {
     let mut tables: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in rows {
         tables.entry(&*row.table).or_default().push(row);
     }
     tables
-}
-
-pub fn count_by_table(reader: &dyn Reader, store: &str, rows: &Rows) -> RowCounts {
-    by_table(rows)
-        .into_iter()
-        .map(|(table, rows)| (reader.table_name(store, table).to_owned(), rows.len() as u64))
-        .collect()
 }

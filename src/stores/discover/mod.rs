@@ -1,4 +1,4 @@
-//! Looks at a store that is not attached: which library wrote it, and what its tables are.
+//! Looks at stores that are not attached: where they are, which library wrote them, and what their tables are.
 
 pub mod draft_map;
 mod patterns;
@@ -6,66 +6,69 @@ pub mod walk;
 
 use anyhow::Result;
 
-use self::draft_map::TableOutline;
-use super::api::session::{Reader, Settings, Timeouts};
-use super::backend;
+use super::api::{Access, Listing, Options, Session, TableOutline, Timeouts};
+use super::engine::attached::map_of;
 use super::engine::mem0_history::{self, WithHistory};
-use super::map::{Map, PLACEHOLDER};
+use super::engine::open::{bind, connect};
+use super::map::PLACEHOLDER;
+use super::map::preset::MEM0;
+use super::registry::{self, kind_of};
 use crate::ledger::attachments::Attachment;
-use crate::stores::map::preset::Preset;
 
+/// The name under which a store is bound while it is looked at.
 const NAME: &str = "unattached";
 
-/// A preset that fits.
-pub struct Fit {
-    pub preset: Preset,
-    /// If it needs one: those that the stored names suggest.
+pub struct FittingPreset {
+    pub preset: &'static str,
+    /// If the preset needs a pattern: the patterns that the stored names suggest.
     pub patterns: Vec<String>,
 }
 
-fn open(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<(Attachment, Box<dyn Reader>)> {
-    let address = backend(given).locate(given, settings, timeouts)?;
-    let preset = settings.preset.map(|preset| preset.to_string());
+fn open(given: &str, preset: &str, options: &Options, timeouts: Timeouts) -> Result<(Attachment, Box<dyn Session>)> {
+    let location = registry::locate(given, Some(preset), options, timeouts)?;
     let store = Attachment {
         name: NAME.to_owned(),
-        path: address.path,
-        options: address.options,
-        preset,
+        path: location.address,
+        options: location.options,
+        preset: Some(preset.to_owned()),
         ..Attachment::default()
     };
-    Ok((store.clone(), backend(&store.path).read(&store, timeouts)?))
+    let session = connect(&store, Access::Read, timeouts)?;
+    Ok((store, session))
 }
 
-/// An error means that the store cannot be read at all.
-pub fn fits(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Vec<Fit>> {
-    let mut fits = Vec::new();
-    for preset in backend(given).likely_presets(given)? {
-        let (mut store, mut reader) = open(given, &Settings { preset: Some(preset), ..settings.clone() }, timeouts)?;
-        let needs_pattern = Map::of(&store).is_err();
+/// Tries each preset of the store's kind. An error means that the store cannot be read at all.
+pub fn fitting_presets(given: &str, options: &Options, timeouts: Timeouts) -> Result<Vec<FittingPreset>> {
+    let kind = kind_of(given)?;
+    let mut fitting = Vec::new();
+    for preset in kind.presets.iter().map(|preset| preset.name) {
+        if !kind.driver.may_fit(given, preset)? {
+            continue;
+        }
+        let (mut store, mut session) = open(given, preset, options, timeouts)?;
+        let needs_pattern = map_of(&store).is_err();
         store.pattern = needs_pattern.then(|| PLACEHOLDER.to_owned());
-        if reader.fit(&store, Map::of(&store)?).is_ok() && !reader.requestable(NAME).is_empty() {
-            fits.push(Fit {
-                preset,
-                patterns: if needs_pattern { patterns::suggest(&*reader, NAME)? } else { Vec::new() },
-            });
+        if bind(&mut *session, &store).is_ok() && !session.schemas().of(NAME)?.requestable().is_empty() {
+            let patterns = if needs_pattern { patterns::suggest(&*session, NAME)? } else { Vec::new() };
+            fitting.push(FittingPreset { preset, patterns });
         }
     }
-    Ok(fits)
+    Ok(fitting)
 }
 
 /// Whether the file has the history of any memory in a mem0 store. `None` if the store has no memory to ask about.
-pub fn is_history_of(given: &str, settings: &Settings, file: &str, timeouts: Timeouts) -> Result<Option<bool>> {
-    let (store, mut memories) = open(given, &Settings { preset: Some(Preset::Mem0), ..settings.clone() }, timeouts)?;
-    let store = Attachment { history: Some(file.to_owned()), ..store };
+pub fn is_history_of(given: &str, options: &Options, file: &str, timeouts: Timeouts) -> Result<Option<bool>> {
+    let (mut store, mut memories) = open(given, MEM0, options, timeouts)?;
+    store.history = Some(file.to_owned());
+    bind(&mut *memories, &store)?;
     let mut has_memories = false;
-    memories.fit(&store, Map::of(&store)?)?;
-    memories.each_id_holder(NAME, &[""], &mut |_| has_memories = true)?;
-    let files = mem0_history::open(&[&store], &[], timeouts, |file| backend(&file.path).read(file, timeouts))?;
-    let is_its_history = WithHistory { memories, files }.has_any_history(NAME)?;
+    memories.list(NAME, Listing::IdValues { like: &[""] }, &mut |_| has_memories = true)?;
+    let files = mem0_history::open_files(&[&store], &[], Access::Read, timeouts)?;
+    let is_its_history = WithHistory::new(memories, files)?.has_any_history(NAME)?;
     Ok((has_memories || is_its_history).then_some(is_its_history))
 }
 
-pub fn outline(given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
-    let (store, reader) = open(given, settings, timeouts)?;
-    reader.outline(&store)
+pub fn outline(given: &str, options: &Options, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
+    let location = registry::locate(given, None, options, timeouts)?;
+    kind_of(given)?.driver.outline(&location, timeouts)
 }

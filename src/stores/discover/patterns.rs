@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::stores::api::session::Reader;
+use crate::stores::api::{Listing, Session};
 use crate::stores::map::PLACEHOLDER;
 
 const MOST_NAMESPACES: usize = 10_000;
 const MOST_PATTERNS: usize = 8;
 
-/// At least one.
-pub fn suggest(reader: &dyn Reader, store: &str) -> Result<Vec<String>> {
+/// Returns at least one pattern.
+pub fn suggest(session: &dyn Session, store: &str) -> Result<Vec<String>> {
     let mut namespaces = BTreeSet::new();
-    reader.each_id_holder(store, &[""], &mut |namespace| {
+    session.list(store, Listing::IdValues { like: &[""] }, &mut |values| {
         if namespaces.len() < MOST_NAMESPACES {
-            namespaces.insert(namespace.to_owned());
+            namespaces.extend(values.iter().cloned());
         }
     })?;
     Ok(patterns_of(&Vec::from_iter(namespaces.iter().map(|namespace| Vec::from_iter(namespace.split('.'))))))

@@ -1,4 +1,4 @@
-//! What lies under a folder, by the way in which it is to be read.
+//! Walks a folder, and says of each entry how it has to be read.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::stores::backends::chroma::Chroma;
-use crate::stores::backends::qdrant::Qdrant;
-use crate::stores::records::folder::Folder;
+use crate::stores::registry;
 
 pub enum Found {
-    /// A library's folder of vectors. Its files follow it.
-    Vectors(PathBuf),
+    /// A folder that is a store, as Chroma's is. The walk goes on with its files.
+    StoreFolder(PathBuf),
     Database(PathBuf),
-    /// Neither a database nor one's side file.
+    /// Any other file, except a database's WAL, index or journal.
     File(PathBuf),
     /// A symbolic link, which is not followed.
     Link(PathBuf),
@@ -33,7 +31,7 @@ pub fn walk(root: &Path, enters: impl Fn(&Path) -> bool) -> impl Iterator<Item =
 
 pub fn classify(path: PathBuf) -> Option<Found> {
     if path.is_dir() {
-        return (Chroma::is_at(&path) || Qdrant::is_at(&path)).then_some(Found::Vectors(path));
+        return registry::is_store_folder(&path).then_some(Found::StoreFolder(path));
     }
     let mut databases =
         ["-wal", "-shm", "-journal"].into_iter().filter_map(|suffix| path.to_str()?.strip_suffix(suffix));
@@ -48,10 +46,4 @@ fn is_database(path: &Path) -> bool {
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
         && header == *b"SQLite format 3\0"
-}
-
-/// Whether a database is one of a vector library's own, which is never a store by itself.
-pub fn is_part_of_vectors(database: &Path) -> bool {
-    let is_in_qdrant = database.ends_with("storage.sqlite") && database.ancestors().nth(3).is_some_and(Qdrant::is_at);
-    is_in_qdrant || database.ends_with("chroma.sqlite3")
 }

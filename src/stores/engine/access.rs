@@ -1,4 +1,4 @@
-//! Which rows of a database a person is given a copy of, and what the copy may lack.
+//! Which rows of a database go into a person's access package, and what the package may lack.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -6,36 +6,37 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::mentions::mentions;
+use super::open::OpenDatabase;
 use super::select::{Selection, select_all};
 use crate::ledger::attachments::Attachment;
-use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Claim, Gaps, Reader, Selector};
+use crate::stores::api::{Claim, Gaps, Rows, Selector, Session};
 
 pub struct Disclosure<'a> {
     pub store: &'a str,
     pub rows: Rows,
-    /// They are someone else's too, or name the person though no map gives them to that person.
+    /// The rows that are withheld: they are also someone else's, or they only mention the person.
     pub shared: Rows,
     pub gaps: Gaps,
 }
 
-/// One for each of a database's stores. They are judged together, as in an erasure: a row goes with the
-/// first that has it, and one that any of them calls shared goes with none.
-pub fn disclosures<'a>(reader: &dyn Reader, stores: &'a [Attachment], ids: &[&str]) -> Result<Vec<Disclosure<'a>>> {
+/// Returns one disclosure for each store of a database. As in an erasure, a row is counted with the first store
+/// that has it, and a row that any store calls shared is withheld from all.
+pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &[&str]) -> Result<Vec<Disclosure<'a>>> {
+    let session = &**database;
     let person = Selector::Subject(ids[0]);
     let claims = Vec::from_iter(stores.iter().flat_map(|store| {
-        ids.iter().map(move |id| Claim { store: &store.name, selector: Selector::Subject(id), whose: person })
+        ids.iter().map(move |id| Claim { store: &store.name, selector: Selector::Subject(id), claimant: person })
     }));
-    let Selection { shares, to_delete: mut given, .. } = select_all(reader, &claims)?;
-    let mut shares = shares.into_iter().zip(mentions(reader, stores, &claims)?);
-    let people = people(reader, stores)?;
+    let Selection { shares, to_delete: mut given, .. } = select_all(session, &claims)?;
+    let mut shares = shares.into_iter().zip(mentions(session, stores, &claims)?);
+    let people = people(session, stores)?;
     let mut disclosures = Vec::new();
     for Attachment { name: store, .. } in stores {
         let mut rows = Rows::new();
         let mut shared = Rows::new();
         let mut ownerless = Rows::new();
         for (mut share, mut mentions) in shares.by_ref().take(ids.len()) {
-            // An erasure leaves the person's own row while a shared one hangs from it, but it is nobody else's.
+            // An erasure counts the person's own row as shared while a shared row depends on it. It is still theirs alone.
             let own = share.shared.extract_if(.., |row| people.contains(&row.table));
             rows.extend(own.filter(|row| given.insert(row.clone())));
             rows.append(&mut share.taken);
@@ -43,19 +44,23 @@ pub fn disclosures<'a>(reader: &dyn Reader, stores: &'a [Attachment], ids: &[&st
             shared.append(&mut mentions);
             ownerless.append(&mut share.ownerless);
         }
-        // A cascade also leads into tables of which no map says whose words they hold, or what is secret in them.
+        // A cascade can lead into an unmapped table. Nothing says whose words or which secrets it holds, so it is left out.
         if !ownerless.is_empty() {
-            let uncovered = reader.gaps(store, person, &(&given - &ownerless))?.uncovered;
-            ownerless.retain(|row| uncovered.iter().any(|table| table == reader.table_name(store, &row.table)));
-            (rows, given) = (&rows - &ownerless, &given - &ownerless);
+            let uncovered = session.gaps(store, person, &(&given - &ownerless))?.uncovered;
+            let schema = session.schemas().of(store)?;
+            ownerless.retain(|row| uncovered.iter().any(|table| table == schema.display_name(&row.table)));
+            rows = &rows - &ownerless;
+            given = &given - &ownerless;
         }
         disclosures.push(Disclosure { store, rows, shared, gaps: Gaps::default() });
     }
     for Disclosure { store, rows, shared, gaps } in &mut disclosures {
         shared.retain(|row| !given.contains(row));
-        *gaps = reader.gaps(store, person, &given)?;
-        // mem0 notes every memory that it adds, so a file that lacks one is not the right file.
-        if reader.histories(store, rows)?.iter().any(|(_, has_history)| !has_history) {
+        *gaps = session.gaps(store, person, &given)?;
+        // mem0 writes history for every memory, so a history file that lacks one is not the right file.
+        if let Some(history) = database.history()
+            && history.coverage(store, rows)?.iter().any(|memory| !memory.has_history)
+        {
             gaps.out_of_reach.push("history".to_owned());
         }
     }
@@ -63,13 +68,17 @@ pub fn disclosures<'a>(reader: &dyn Reader, stores: &'a [Attachment], ids: &[&st
 }
 
 /// The tables in which a row stands for one person alone.
-fn people(reader: &dyn Reader, stores: &[Attachment]) -> Result<BTreeSet<Rc<str>>> {
+fn people(session: &dyn Session, stores: &[Attachment]) -> Result<BTreeSet<Rc<str>>> {
     let mut people = BTreeSet::new();
     let mut shared = BTreeSet::new();
     for store in stores {
-        for role in reader.roles(&store.name)? {
-            people.extend(role.is_person.then(|| role.table.clone()));
-            shared.extend(role.rule.shared.map(|_| role.table));
+        for table in &session.schemas().of(&store.name)?.tables {
+            if table.is_person {
+                people.insert(table.name.clone());
+            }
+            if table.may_be_shared {
+                shared.insert(table.name.clone());
+            }
         }
     }
     Ok(&people - &shared)

@@ -1,11 +1,12 @@
-//! Some rows, all that cascades from them, and the rows that point at any of those.
+//! Follows foreign keys from some rows: to all the rows that a delete would cascade to, and to the rows that point
+//! at any of those.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Link, OnDelete, Reader};
+use super::keeps::Keeps;
+use crate::stores::api::{Link, OnDelete, Row, Rows, Session};
 
 pub struct CascadeGraph {
     children: HashMap<Row, Vec<Link>>,
@@ -14,26 +15,20 @@ pub struct CascadeGraph {
 }
 
 impl CascadeGraph {
-    /// As if no map kept anything.
-    pub fn whole(reader: &dyn Reader, roots: &Rows) -> Result<Self> {
-        Self::short_of(reader, roots, |_| false)
-    }
-
-    /// No cascade reaches a kept row, and none goes on from one.
-    pub fn deletable(reader: &dyn Reader, roots: &Rows) -> Result<Self> {
-        Self::short_of(reader, roots, |row| reader.keep(&row.table).is_some())
-    }
-
-    fn short_of(reader: &dyn Reader, roots: &Rows, is_kept: impl Fn(&Row) -> bool) -> Result<Self> {
+    /// A kept row is never deleted, so no cascade starts from it, and a cascade to it counts as a restriction.
+    pub fn from(session: &dyn Session, roots: &Rows, keeps: &Keeps) -> Result<Self> {
         let mut children = HashMap::<_, Vec<_>>::new();
         let mut cascaded = Rows::new();
-        let mut generation: Rows = roots.iter().filter(|row| !is_kept(row)).cloned().collect();
+        let mut generation: Rows = roots.iter().filter(|row| !keeps.is_kept(row)).cloned().collect();
         while !generation.is_empty() {
-            for mut link in reader.dependents(&std::mem::take(&mut generation))? {
-                if link.tie == OnDelete::Cascade && is_kept(&link.child) {
-                    link.tie = OnDelete::Restrict;
+            for mut link in session.links(&std::mem::take(&mut generation))? {
+                if link.on_delete == OnDelete::Cascade && keeps.is_kept(&link.child) {
+                    link.on_delete = OnDelete::Restrict;
+                    link.may_be_repointed = false;
                 }
-                if link.tie == OnDelete::Cascade && cascaded.insert(link.child.clone()) && !roots.contains(&link.child)
+                if link.on_delete == OnDelete::Cascade
+                    && cascaded.insert(link.child.clone())
+                    && !roots.contains(&link.child)
                 {
                     generation.insert(link.child.clone());
                 }
@@ -43,16 +38,21 @@ impl CascadeGraph {
         Ok(Self { children, cascaded })
     }
 
-    pub fn links_of(&self, parent: &Row) -> impl Iterator<Item = &Link> {
+    pub fn links_to(&self, parent: &Row) -> impl Iterator<Item = &Link> {
         self.children.get(parent).into_iter().flatten()
     }
 
-    /// The rows, and what cascades from them through the children that `follows` accepts.
-    pub fn descend(&self, mut rows: Rows, follows: impl Fn(&Row) -> bool) -> Rows {
+    /// Returns the rows together with everything that cascades from them.
+    pub fn with_descendants(&self, rows: Rows) -> Rows {
+        self.with_descendants_where(rows, |_| true)
+    }
+
+    /// Like `with_descendants`, but stops at each child that `follows` rejects.
+    pub fn with_descendants_where(&self, mut rows: Rows, follows: impl Fn(&Row) -> bool) -> Rows {
         let mut waiting = if self.cascaded.is_empty() { Vec::new() } else { rows.iter().cloned().collect() };
         while let Some(parent) = waiting.pop() {
-            for Link { child, tie, .. } in self.links_of(&parent) {
-                if *tie == OnDelete::Cascade && follows(child) && rows.insert(child.clone()) {
+            for Link { child, on_delete, .. } in self.links_to(&parent) {
+                if *on_delete == OnDelete::Cascade && follows(child) && rows.insert(child.clone()) {
                     waiting.push(child.clone());
                 }
             }
@@ -60,10 +60,9 @@ impl CascadeGraph {
         rows
     }
 
-    /// A foreign key that forbids deleting these rows, once those of `kept` are overwritten.
-    pub fn obstacle(&self, to_delete: &Rows, kept: &Rows) -> Option<&Link> {
-        let is_cut = |link: &Link| link.is_cut_by_keep && kept.contains(&link.child);
-        let mut links = to_delete.iter().flat_map(|parent| self.links_of(parent));
-        links.find(|link| link.tie == OnDelete::Restrict && !to_delete.contains(&link.child) && !is_cut(link))
+    /// The references that forbid deleting these rows, because the rows that hold them would stay.
+    pub fn restrictions<'a>(&'a self, to_delete: &'a Rows) -> impl Iterator<Item = &'a Link> {
+        let links = to_delete.iter().flat_map(|parent| self.links_to(parent));
+        links.filter(|link| link.on_delete == OnDelete::Restrict && !to_delete.contains(&link.child))
     }
 }

@@ -5,30 +5,31 @@ use anyhow::Result;
 use crate::base::json;
 use crate::keys::Key;
 use crate::proof::ids::Reference;
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::Reader;
+
+use crate::stores::api::{Row, Rows, Session};
 
 const ROOM_AROUND_ROW: usize = 256;
 
 pub struct Line<'a> {
     pub row: &'a Row,
     pub table: &'a str,
-    /// The row's key, for people.
+    /// The row's key, as it is shown to people.
     pub key: String,
     pub text: String,
-    /// A store's rows have no salt, so this is what keeps the line from being guessed from its hash.
+    /// A keyed hash of the line. A store's rows have no salt, so without it the line could be guessed from its leaf.
     pub reference: Option<Reference>,
 }
 
 pub fn each_line(
-    reader: &dyn Reader,
+    session: &dyn Session,
     store: &str,
     rows: &Rows,
     key: Option<&Key>,
     mut visit: impl FnMut(Line<'_>) -> Result<()>,
 ) -> Result<()> {
-    reader.each_row(rows, &mut |row, content| {
-        let table = reader.table_name(store, &row.table);
+    let schema = session.schemas().of(store)?;
+    session.read(rows, &mut |row, content| {
+        let table = schema.display_name(&row.table);
         let mut text = String::with_capacity(content.json.len() + ROOM_AROUND_ROW);
         text.push_str("{\"type\":\"store_row\",\"store\":");
         json::push_string(&mut text, store);

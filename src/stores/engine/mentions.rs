@@ -6,17 +6,16 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
 
-use super::similar_ids::is_edge;
+use super::attached::map_of;
 use crate::base::error::{Failure, Kind};
 use crate::ledger::attachments::Attachment;
-use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Claim, Reader, Selector};
-use crate::stores::map::Map;
+use crate::stores::api::{Claim, Listing, Rows, Selector, Session};
+use crate::stores::map::id_text::is_edge;
 
-/// One set for each claim.
-pub fn mentions(reader: &dyn Reader, stores: &[Attachment], claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
-    let mut found = reader.mentions(claims)?;
-    for store in stores.iter().filter(|store| Map::of(store).is_ok_and(|map| map.pattern.is_some())) {
+/// Returns one set of rows for each claim.
+pub fn mentions(session: &dyn Session, stores: &[Attachment], claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
+    let mut found = session.mentions(claims)?;
+    for store in stores.iter().filter(|store| map_of(store).is_ok_and(|map| map.pattern.is_some())) {
         let (positions, subjects): (Vec<_>, Vec<_>) = (claims.iter().enumerate())
             .filter_map(|(position, claim)| match claim.selector {
                 Selector::Subject(subject) if claim.store == store.name => Some((position, subject)),
@@ -24,7 +23,7 @@ pub fn mentions(reader: &dyn Reader, stores: &[Attachment], claims: &[Claim<'_>]
             })
             .unzip();
         if !subjects.is_empty() {
-            for (subject, rows) in under_other_names(reader, &store.name, &subjects)? {
+            for (subject, rows) in under_other_names(session, &store.name, &subjects)? {
                 found[positions[subject]].extend(rows);
             }
         }
@@ -32,26 +31,27 @@ pub fn mentions(reader: &dyn Reader, stores: &[Attachment], claims: &[Claim<'_>]
     Ok(found)
 }
 
-/// A pattern gives every name that fits it to someone. But `ida_2` and `acme.ida` may be Ida's, though
-/// `{subject}` gives them to others. Returns such rows by the subject's position.
-fn under_other_names(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<HashMap<usize, Rows>> {
+/// Finds the rows under names that contain a subject's id as a word. The pattern `{subject}` gives `ida_2` and
+/// `acme.ida` to other subjects, although they may be Ida's. The result is keyed by the subject's position.
+fn under_other_names(session: &dyn Session, store: &str, subjects: &[&str]) -> Result<HashMap<usize, Rows>> {
     let finder = AhoCorasick::new(subjects)?;
     let mut names = BTreeSet::new();
-    reader.each_id_holder(store, subjects, &mut |name| {
-        let words = finder.find_overlapping_iter(name).filter(|word| is_word(name, word.range()));
-        names.extend(
-            words.filter(|word| word.len() < name.len()).map(|word| (word.pattern().as_usize(), name.to_owned())),
-        );
+    session.list(store, Listing::IdValues { like: subjects }, &mut |values| {
+        for name in values {
+            let words = finder.find_overlapping_iter(name).filter(|word| is_word(name, word.range()));
+            let parts = words.filter(|word| word.len() < name.len());
+            names.extend(parts.map(|word| (word.pattern().as_usize(), name.clone())));
+        }
     })?;
     let mut found: HashMap<_, Rows> = HashMap::new();
-    for table in &reader.requestable(store) {
+    for table in session.schemas().of(store)?.requestable() {
         let selectors = Vec::from_iter(names.iter().map(|(_, id)| Selector::Key { table, id }));
-        match reader.matching(store, &selectors) {
+        match session.select(store, &selectors) {
             Ok(matched) => names
                 .iter()
                 .zip(matched)
                 .for_each(|((subject, _), matched)| found.entry(*subject).or_default().extend(matched.rows)),
-            // Its key has several columns.
+            // The table's key has several columns, so no single name is one of its ids.
             Err(error) if Failure::of(&error).kind == Kind::InvalidRequest => {}
             Err(error) => return Err(error),
         }
@@ -59,7 +59,7 @@ fn under_other_names(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Res
     Ok(found)
 }
 
-/// A dot carries an e-mail address on: `jo.ann@example.com` is not Ann's.
+/// Whether the range is a whole word. A dot does not end an e-mail address: `jo.ann@example.com` is not `ann@example.com`.
 fn is_word(name: &str, Range { start, end }: Range<usize>) -> bool {
     let goes_on = name[start..end].contains('@') && (name[..start].ends_with('.') || name[end..].starts_with('.'));
     is_edge(name, start) && is_edge(name, end) && !goes_on

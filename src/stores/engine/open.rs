@@ -1,120 +1,174 @@
-//! The stores that are one database under several names. They are read and erased together, since
-//! one's condition may read the rows that another deletes.
+//! Opens a database with all the stores that are attached to it. They are read and erased together,
+//! because one store's map may read the rows that another's deletes.
 
-use anyhow::{Context, Result};
+use std::ops::Deref;
 
-use super::mem0_history::{self, HistoryFile, WithHistory, share_history};
+use anyhow::{Context, Result, ensure};
+
+use super::attached::{config_of, driver_of, identity, location_of, map_of, timeouts};
+use super::mem0_history::{self, WithHistory, share_history};
 use super::select::{self, Share};
 use super::similar_ids;
 use crate::base::spellings::Spellings;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
-use crate::stores::api::session::{Claim, Eraser, Purpose, Reader, Selector, Timeouts};
-use crate::stores::backend;
-use crate::stores::map::Map;
+use crate::stores::api::{Access, Claim, Commit, Deletion, Schema, Selector, Session, Timeouts};
+use crate::stores::map::{Map, invalid};
 
 pub struct Database<'l> {
     ledger: &'l Ledger,
-    /// The one that was asked for comes first. The others may be in any project.
+    /// The store that was asked for comes first. The others may be in any project.
     pub stores: Vec<Attachment>,
-    /// The stores in other databases that share a history file with one of these.
+    /// The stores in other databases that share a mem0 history file with one of `stores`.
     pub neighbours: Vec<Attachment>,
 }
 
 impl<'l> Database<'l> {
     pub fn of(ledger: &'l Ledger, store: Attachment) -> Result<Self> {
         store.require_bound(ledger)?;
-        let identity = |store: &Attachment| backend(&store.path).identity(store);
         let wanted = identity(&store);
         let mut others = attachments::list(&ledger.db, None)?;
         others.retain(|other| other.name != store.name && other.is_bound_to(ledger));
         let mut stores = vec![store];
         let mut neighbours = Vec::new();
         for other in others {
-            let is_same = identity(&other) == wanted
-                && backend(&other.path).confirm_same(&stores[0], &other, Timeouts::of(ledger))?;
-            if is_same { &mut stores } else { &mut neighbours }.push(other);
+            if identity(&other) == wanted
+                && driver_of(&other)?.is_same_database(
+                    &config_of(&stores[0])?,
+                    &config_of(&other)?,
+                    timeouts(ledger),
+                )?
+            {
+                stores.push(other);
+            } else {
+                neighbours.push(other);
+            }
         }
         neighbours.retain(|other| stores.iter().any(|store| share_history(store, other)));
         Ok(Self { ledger, stores, neighbours })
     }
 
-    /// The first store must fit, and so must each other one that `matters`.
-    pub fn read(&self, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Reader>> {
-        let open = |store: &Attachment| backend(&store.path).read(store, Timeouts::of(self.ledger));
-        let files = self.histories(&matters, open)?;
-        let mut memories = open(&self.stores[0])?;
-        self.fit(&mut *memories, matters)?;
-        Ok(if files.is_empty() { memories } else { Box::new(WithHistory { memories, files }) })
+    pub fn read(&self, is_needed: impl Fn(&Attachment) -> bool) -> Result<OpenDatabase> {
+        self.open(Access::Read, is_needed)
     }
 
-    /// The schema is read inside the transaction, so that no migration can come between.
-    pub fn begin(&self, purpose: Purpose, matters: impl Fn(&Attachment) -> bool) -> Result<Box<dyn Eraser>> {
-        let open = |store: &Attachment| backend(&store.path).begin(store, Timeouts::of(self.ledger), purpose);
-        let files = self.histories(&matters, open)?;
-        let mut memories = open(&self.stores[0])?;
-        self.fit(&mut *memories, matters)?;
-        Ok(if files.is_empty() { memories } else { Box::new(WithHistory { memories, files }) })
+    /// The access that a dry run of an erasure needs.
+    pub fn dry_run_access(&self) -> Access {
+        let overwrites = |store| map_of(store).is_ok_and(|map| map.overwrites());
+        Access::DryRun { may_overwrite: self.stores.iter().any(overwrites) }
     }
 
-    /// They are opened first: mem0 writes a memory before its history, so no history then lacks its memory.
-    fn histories<R: Reader + ?Sized>(
-        &self,
-        matters: impl Fn(&Attachment) -> bool,
-        open: impl Fn(&Attachment) -> Result<Box<R>>,
-    ) -> Result<Vec<HistoryFile<R>>> {
-        let wanted = self.stores.iter().filter(|store| store.name == self.stores[0].name || matters(store));
-        mem0_history::open(&Vec::from_iter(wanted), &self.neighbours, Timeouts::of(self.ledger), open)
-    }
+    /// Binds every store's map. It is an error only if the first store's does not fit, or one that `is_needed`.
+    /// Maps are bound inside the session's transaction, so that no migration can come between.
+    pub fn open(&self, access: Access, is_needed: impl Fn(&Attachment) -> bool) -> Result<OpenDatabase> {
+        let timeouts = timeouts(self.ledger);
+        let is_needed = |store: &Attachment| store.name == self.stores[0].name || is_needed(store);
+        // mem0 writes a memory before its history. Opening the history first means that none of it lacks its memory.
+        let needed = Vec::from_iter(self.stores.iter().filter(|store| is_needed(store)));
+        let files = mem0_history::open_files(&needed, &self.neighbours, access, timeouts)?;
 
-    fn fit(&self, reader: &mut dyn Reader, matters: impl Fn(&Attachment) -> bool) -> Result<()> {
+        let mut session = connect(&self.stores[0], access, timeouts)?;
         for (position, store) in self.stores.iter().enumerate() {
-            let map = store.preset.as_ref().map_or("the map".to_owned(), |preset| format!("the preset {preset}"));
-            let whose = if position == 0 { String::new() } else { format!(" of the store {}", store.name) };
-            let fitted = Map::of(store).map_err(Into::into).and_then(|map| reader.fit(store, map));
-            if position == 0 || matters(store) {
-                fitted.with_context(|| format!("{map}{whose} does not fit {}", store.path))?;
+            let bound = bind(&mut *session, store);
+            if is_needed(store) {
+                let map = store.preset.as_ref().map_or("the map".to_owned(), |preset| format!("the preset {preset}"));
+                let whose = if position == 0 { String::new() } else { format!(" of the store {}", store.name) };
+                bound.with_context(|| format!("{map}{whose} does not fit {}", store.path))?;
             }
         }
-        Ok(())
+        if files.is_empty() {
+            return Ok(OpenDatabase::Plain(session));
+        }
+        Ok(OpenDatabase::WithHistory(Box::new(WithHistory::new(session, files)?)))
+    }
+}
+
+/// Opens a store's database, with no map bound yet.
+pub fn connect(store: &Attachment, access: Access, timeouts: Timeouts) -> Result<Box<dyn Session>> {
+    driver_of(store)?.open(&location_of(store), access, timeouts)
+}
+
+pub fn bind(session: &mut dyn Session, store: &Attachment) -> Result<()> {
+    let config = config_of(store)?;
+    let map = config.map()?;
+    ensure!(
+        session.capabilities().can_overwrite || !map.overwrites(),
+        invalid("this kind of store cannot overwrite a record, so a \"keep\" cannot have a \"set\"")
+    );
+    session.bind(&config, map)
+}
+
+/// A session on a database, joined with mem0's history files if its stores have any.
+pub enum OpenDatabase {
+    Plain(Box<dyn Session>),
+    WithHistory(Box<WithHistory>),
+}
+
+impl Deref for OpenDatabase {
+    type Target = dyn Session;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Plain(session) => &**session,
+            Self::WithHistory(session) => &**session,
+        }
+    }
+}
+
+impl OpenDatabase {
+    pub fn history(&self) -> Option<&WithHistory> {
+        match self {
+            Self::Plain(_) => None,
+            Self::WithHistory(history) => Some(history),
+        }
+    }
+
+    pub fn commit(self, deletion: &Deletion<'_>) -> Result<Commit> {
+        match self {
+            Self::Plain(session) => session.commit(deletion),
+            Self::WithHistory(session) => session.commit(deletion),
+        }
     }
 }
 
 /// One store, open for reading.
 pub struct Store {
     pub name: String,
-    pub reader: Box<dyn Reader>,
+    pub session: OpenDatabase,
     pub map: Map,
+    pub schema: Schema,
 }
 
 impl Store {
     pub fn open(ledger: &Ledger, attachment: &Attachment) -> Result<Self> {
-        let reader = Database::of(ledger, attachment.clone())?.read(|_| false)?;
-        Ok(Self { name: attachment.name.clone(), reader, map: Map::of(attachment)? })
+        let session = Database::of(ledger, attachment.clone())?.read(|_| false)?;
+        let schema = session.schemas().of(&attachment.name)?.clone();
+        Ok(Self { name: attachment.name.clone(), session, map: map_of(attachment)?, schema })
     }
 
-    /// The subjects that have any row, alone or with others.
+    /// Returns those of the subjects that have any row here, alone or with others.
     pub fn those_with_rows<'a>(&self, subjects: &[&'a str]) -> Result<Vec<&'a str>> {
-        let selectors: Vec<_> = subjects.iter().map(|subject| Selector::Subject(subject)).collect();
-        let matched = subjects.iter().zip(self.reader.matching(&self.name, &selectors)?);
+        let selectors = Vec::from_iter(subjects.iter().map(|subject| Selector::Subject(subject)));
+        let matched = subjects.iter().zip(self.session.select(&self.name, &selectors)?);
         Ok(matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&subject, _)| subject).collect())
     }
 
-    /// What an erasure of one person's ids would take, were nobody held and nothing kept.
+    /// Returns what an erasure of one person's ids would take if nobody were held and nothing were kept.
     pub fn share_of(&self, ids: &[&str]) -> Result<Share> {
-        let claim = |id| Claim { whose: Selector::Subject(ids[0]), ..Claim::new(&self.name, Selector::Subject(id)) };
+        let claim =
+            |id| Claim { store: &self.name, selector: Selector::Subject(id), claimant: Selector::Subject(ids[0]) };
         let claims = Vec::from_iter(ids.iter().copied().map(claim));
         let mut all = Share::default();
-        for mut share in select::select_all(&*self.reader, &claims)?.shares {
+        for mut share in select::select_all(&*self.session, &claims)?.shares {
             all.taken.append(&mut share.taken);
             all.shared.append(&mut share.shared);
         }
         Ok(all)
     }
 
-    /// The aliases, and the ids with rows of their own here, that differ from one of `subjects` only in spelling.
+    /// Returns the ids that differ from one of `subjects` only in spelling, and that are aliases or have rows here.
     pub fn near_spellings(&self, subjects: &[&str]) -> Result<Vec<String>> {
-        let mut near = similar_ids::near(&*self.reader, &self.name, subjects)?;
+        let mut near = similar_ids::near(&*self.session, &self.name, subjects)?;
         let wanted = Spellings::of(subjects);
         self.each_alias_row(&mut |ids| {
             near.extend(ids.iter().filter(|id| wanted.include(id)).map(|&id| id.to_owned()));

@@ -1,76 +1,78 @@
-//! From a store's row to the keyspace and id by which a request erases just its memory or conversation.
+//! Finds the keyspace and id by which a request erases just the memory or conversation that a row is part of.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::open::Store;
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Content, Role};
+use crate::stores::api::{Content, Row, Rows, Schema, TableSchema};
 use crate::stores::map;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RecordName {
     pub keyspace: String,
-    /// `None` if no request can name it.
+    /// `None` if no request can name the record.
     pub id: Option<String>,
 }
 
 impl Store {
+    /// Visits each row with its record's name. A row of mem0's history is named after its memory.
     pub fn each_named(
         &self,
         rows: &Rows,
         mut visit: impl FnMut(&Row, RecordName, Content) -> Result<()>,
     ) -> Result<()> {
-        let roles = self.reader.roles(&self.name)?;
-        let mut traces = Vec::new();
-        self.reader.each_row(rows, &mut |row, content| {
-            let Some(original) = self.reader.original(&self.name, row)? else {
-                return visit(row, self.name_of(&roles, row, &content), content);
-            };
-            traces.push((row.clone(), content, original));
+        let mut history_rows = Vec::new();
+        self.session.read(rows, &mut |row, content| {
+            let memory = self.session.history().map(|history| history.memory_of(&self.name, row)).transpose()?;
+            match memory.flatten() {
+                Some(memory) => history_rows.push((row.clone(), content, memory)),
+                None => visit(row, self.name_of(row, &content), content)?,
+            }
             Ok(())
         })?;
-        for (row, content, original) in traces {
+        for (row, content, memory) in history_rows {
             let mut name = None;
-            self.reader.each_row(&[original].into(), &mut |original, its_content| {
-                name = Some(self.name_of(&roles, original, &its_content));
+            self.session.read(&[memory].into(), &mut |memory, its_content| {
+                name = Some(self.name_of(memory, &its_content));
                 Ok(())
             })?;
-            visit(&row, name.unwrap_or_else(|| self.name_of(&roles, &row, &content)), content)?;
+            visit(&row, name.unwrap_or_else(|| self.name_of(&row, &content)), content)?;
         }
         Ok(())
     }
 
-    fn name_of(&self, roles: &[Role], row: &Row, content: &Content) -> RecordName {
-        let keyspace = |table: &str| format!("{}.{}", self.name, self.reader.table_name(&self.name, table));
-        let role = roles.iter().find(|role| role.table == row.table);
-        let Some((whole, id_columns)) = role.and_then(|role| named_by(roles, role)) else {
+    fn name_of(&self, row: &Row, content: &Content) -> RecordName {
+        let keyspace = |table: &str| format!("{}.{}", self.name, self.schema.display_name(table));
+        let Some((naming, id_columns)) = self.schema.table(&row.table).and_then(|table| named_by(&self.schema, table))
+        else {
             return RecordName { keyspace: keyspace(&row.table), id: None };
         };
         let columns: serde_json::Map<_, _> = serde_json::from_str(&content.json).unwrap_or_default();
         let part = |name: &String| match columns.iter().find(|(column, _)| column.eq_ignore_ascii_case(name)) {
             Some((_, value)) => as_id(value),
-            // A rowid is no column, and is then the row's key.
+            // The rowid is not among the columns. If it names the record, it is also the row's key.
             None => Some(content.key.clone()),
         };
         let parts: Option<Vec<_>> = id_columns.into_iter().map(part).collect();
-        RecordName { keyspace: keyspace(&whole.table), id: parts.map(|parts| map::record_id(&parts)) }
+        RecordName { keyspace: keyspace(&naming.name), id: parts.map(|parts| map::record_id(&parts)) }
     }
 }
 
-/// The table by whose id a request names a row of `role`, and the row's columns that hold that id.
-fn named_by<'r>(roles: &'r [Role], role: &'r Role) -> Option<(&'r Role, Vec<&'r String>)> {
-    let is_requestable = |role: &Role| !role.rule.id_columns().is_empty();
-    let own = Vec::from_iter(role.rule.record_columns());
-    let whole = roles.iter().find(|whole| role.whole.as_ref() == Some(&whole.table) && is_requestable(whole));
-    let of_whole = whole.zip(role.rule.belongs_to.as_ref()).and_then(|(whole, tie)| {
-        let column_for = |its: &String| tie.on.iter().find(|(_, column)| *column == its).map(|(own, _)| own);
-        Some((whole, whole.rule.record_columns().iter().map(column_for).collect::<Option<_>>()?))
+/// Returns the table by whose id a request names a row of `table`, and the row's columns that hold that id.
+fn named_by<'s>(schema: &'s Schema, table: &'s TableSchema) -> Option<(&'s TableSchema, Vec<&'s String>)> {
+    let is_requestable = |table: &TableSchema| !table.id_columns.is_empty();
+    let own_columns = Vec::from_iter(&table.record_columns);
+    let by_parent = table.belongs_to.as_ref().and_then(|belongs_to| {
+        let parent = schema.table(&belongs_to.table).filter(|parent| is_requestable(parent))?;
+        let column_for = |its: &String| belongs_to.on.iter().find(|(_, column)| *column == its).map(|(own, _)| own);
+        Some((parent, parent.record_columns.iter().map(column_for).collect::<Option<Vec<_>>>()?))
     });
-    // A thread's writes have the id of the thread, and an item's vectors have none.
-    let is_part = |(_, columns): &(_, Vec<_>)| !is_requestable(role) || *columns == own;
-    of_whole.filter(is_part).or_else(|| is_requestable(role).then_some((role, own)))
+    match by_parent {
+        // The parent names a row that has no id of its own (an item's vectors), or the same id (a thread's writes).
+        Some((parent, columns)) if !is_requestable(table) || columns == own_columns => Some((parent, columns)),
+        _ => is_requestable(table).then_some((table, own_columns)),
+    }
 }
 
 fn as_id(value: &Value) -> Option<String> {

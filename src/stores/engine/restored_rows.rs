@@ -1,4 +1,4 @@
-//! Which of a claimant's rows were there before an earlier erasure, and so have come back with a backup.
+//! Tells the rows that came back with a backup from the rows that were written after an erasure.
 
 use std::collections::HashMap;
 
@@ -6,52 +6,69 @@ use anyhow::Result;
 
 use super::cascade::CascadeGraph;
 use super::export_line::each_line;
-use super::select::Spared;
+use super::keeps::Keeps;
+use super::select::{Spared, match_claims};
 use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::proof::merkle::{self, Hash};
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Claim, Reader, Role};
+use crate::stores::api::{Claim, Row, Rows, Schema, Session};
 
-/// The rows that their times do not show to be older than their erasure.
+/// The rows that a replay spares, because their times do not show them to be older than their erasure.
 #[derive(Default)]
 pub struct NotOlder {
     by_leaf: HashMap<Hash, Vec<Row>>,
     newer: Rows,
     undated: Rows,
-    /// For each claimant none of whose rows is older: those with a time, and the parts of those that have none.
-    fresh_starts: Vec<(Rows, Rows)>,
+    fresh_starts: Vec<FreshStart>,
+}
+
+/// The rows of a claimant who has no row that is older than the erasure, and so may simply have come back.
+struct FreshStart {
+    dated: Rows,
+    /// The rows without a time whose parent table has times.
+    undated_parts: Rows,
 }
 
 impl NotOlder {
     /// Each claim comes with the time of its erasure.
-    pub fn find(reader: &dyn Reader, key: &Key, claims: &[(Claim<'_>, Timestamp)]) -> Result<Self> {
+    pub fn find(session: &dyn Session, key: &Key, erased: &[(Claim<'_>, Timestamp)]) -> Result<Self> {
+        let claims = Vec::from_iter(erased.iter().map(|(claim, _)| *claim));
+        let matched = match_claims(session, &claims)?;
+        let keeps = Keeps::decide(session, &claims, &matched)?;
         let mut found = Self::default();
-        let matched = super::select::match_all(reader, &Vec::from_iter(claims.iter().map(|(claim, _)| *claim)))?;
-        for ((Claim { store, .. }, erased_at), matched) in claims.iter().zip(matched) {
-            let cascades = CascadeGraph::deletable(reader, &matched.rows)?;
-            let mut rows = cascades.descend(matched.rows, |_| true);
-            let times = reader.times(store, &rows)?;
+        for ((Claim { store, .. }, erased_at), matched) in erased.iter().zip(matched) {
+            let cascades = CascadeGraph::from(session, &matched.rows, &keeps)?;
+            let mut rows = cascades.with_descendants(matched.rows);
+            let times = session.times(store, &rows)?;
             let time = |row: &Row| times.get(row).copied().flatten();
             let dated = |test: &dyn Fn(Timestamp) -> bool| -> Rows {
                 rows.iter().filter(|row| time(row).is_some_and(test)).cloned().collect()
             };
             let is_older = |time: Timestamp| time.at_the_latest() <= *erased_at;
             // A row of a table without times is as old as the rows that it belongs to.
-            let with_parts = |rows| cascades.descend(rows, |part| !times.contains_key(part));
+            let with_parts = |rows| cascades.with_descendants_where(rows, |part| !times.contains_key(part));
             let older = &with_parts(dated(&is_older)) - &with_parts(dated(&|time| !is_older(time)));
-            // A kept row that is as the erasure left it has not come back.
-            let kept: Rows = rows.iter().filter(|row| reader.keep(&row.table).is_some()).cloned().collect();
-            let as_left = &kept - &reader.not_overwritten(&kept)?;
-            rows.retain(|row| !older.contains(row) && (!as_left.contains(row) || time(row) > Some(*erased_at)));
-            if older.is_empty() {
-                let roles = reader.roles(store)?;
-                let (dated, mut parts): (Rows, Rows) = rows.iter().cloned().partition(|row| time(row).is_some());
-                parts.retain(|row| belongs_to_dated(&roles, &row.table));
-                found.fresh_starts.push((dated, parts));
+
+            // A kept row that still holds the constants of its `keep` is as the erasure left it, and has not come back.
+            let mut unchanged: Rows = rows.iter().filter(|row| keeps.is_kept(row)).cloned().collect();
+            for overwrite in keeps.overwrites(session, &unchanged)? {
+                unchanged.retain(|row| !overwrite.rows.contains(row));
             }
-            each_line(reader, store, &rows, Some(key), |line| {
-                if time(line.row).is_some() { &mut found.newer } else { &mut found.undated }.insert(line.row.clone());
+            rows.retain(|row| !older.contains(row) && (!unchanged.contains(row) || time(row) > Some(*erased_at)));
+
+            if older.is_empty() {
+                let schema = session.schemas().of(store)?;
+                let (dated, mut undated_parts): (Rows, Rows) =
+                    rows.iter().cloned().partition(|row| time(row).is_some());
+                undated_parts.retain(|row| has_dated_parent(schema, &row.table));
+                found.fresh_starts.push(FreshStart { dated, undated_parts });
+            }
+            each_line(session, store, &rows, Some(key), |line| {
+                if time(line.row).is_some() {
+                    found.newer.insert(line.row.clone());
+                } else {
+                    found.undated.insert(line.row.clone());
+                }
                 found.by_leaf.entry(merkle::leaf(line.text)).or_default().push(line.row.clone());
                 Ok(())
             })?;
@@ -67,7 +84,8 @@ impl NotOlder {
         self.by_leaf.is_empty()
     }
 
-    /// A row with a leaf of the erasure's proof is the very row that was erased, whatever its time.
+    /// Stops sparing the rows with this leaf. A leaf of the erasure's proof marks the very row that was erased,
+    /// whatever its time says.
     pub fn strike_off(&mut self, leaf: &Hash) {
         for row in self.by_leaf.remove(leaf).into_iter().flatten() {
             self.newer.remove(&row);
@@ -75,18 +93,19 @@ impl NotOlder {
         }
     }
 
+    /// All that a replay must spare: these rows, and the held ones.
     pub fn beside(mut self, held: Rows) -> Spared {
-        // An application may write a part, such as a session's counter, just as it did before.
-        for (dated, parts) in self.fresh_starts {
+        // A new session may have a part that equals an erased one, such as a counter. Its leaf then proves nothing.
+        for FreshStart { dated, undated_parts } in self.fresh_starts {
             if !dated.is_empty() && dated.is_subset(&self.newer) {
-                self.undated.extend(parts);
+                self.undated.extend(undated_parts);
             }
         }
         Spared { held, newer: self.newer, undated: self.undated }
     }
 }
 
-fn belongs_to_dated(roles: &[Role], table: &str) -> bool {
-    let mut parents = roles.iter().filter(|role| *role.table == *table).flat_map(|role| &role.parents);
-    parents.any(|parent| roles.iter().any(|role| role.table == *parent && role.rule.time.is_some()))
+fn has_dated_parent(schema: &Schema, table: &str) -> bool {
+    let mut parents = schema.table(table).into_iter().flat_map(|table| &table.parents);
+    parents.any(|parent| schema.table(parent).is_some_and(|parent| parent.has_time))
 }

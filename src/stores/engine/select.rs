@@ -1,36 +1,39 @@
-//! Which rows an erasure takes, in any kind of store: what the map gives, with all that foreign keys
-//! take along, less what is held, shared or kept.
+//! Which rows an erasure takes, in any kind of store: the rows that the map gives to the target, plus those that
+//! foreign keys take along, minus those that are held, shared or kept.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 
 use super::cascade::CascadeGraph;
+use super::keeps::Keeps;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Claim, Link, Matched, OnDelete, Reader, Selector};
+use crate::stores::api::{Claim, Link, Matched, OnDelete, Overwrite, Row, Rows, Selector, Session, select_by_store};
 
 pub struct Selection {
-    /// One for each claim. A row that several claims reach goes with the first.
+    /// One for each claim. A row that several claims reach is counted with the first.
     pub shares: Vec<Share>,
     pub to_delete: Rows,
     /// The kept rows that have yet to be overwritten.
-    pub overwritten: Rows,
+    pub overwrites: Vec<Overwrite>,
+    pub keeps: Keeps,
     pub(super) cascades: CascadeGraph,
 }
 
+/// What becomes of the rows of one claim.
 #[derive(Default)]
 pub struct Share {
+    /// These are deleted. All the other sets but `ownerless` stay.
     pub taken: Rows,
     pub shared: Rows,
     pub held: Rows,
     pub kept: Rows,
-    /// Written after the erasure that is being repeated, or needed by such a row.
+    /// In a replay: rows written after the erasure that is repeated, and the rows that those depend on.
     pub newer: Rows,
-    /// Left because it cannot be told how old they are.
+    /// In a replay or a purge: rows whose age cannot be told.
     pub undated: Rows,
-    /// Those taken that only a cascade reaches, and that no map gives to anyone.
+    /// Those of `taken` that only a cascade reaches, and that no map gives to anyone.
     pub ownerless: Rows,
 }
 
@@ -48,7 +51,7 @@ impl Spared {
     }
 }
 
-/// Why a row stays, from the weakest reason to the strongest.
+/// Why a row stays, from the weakest reason to the strongest. The receipt counts a row under its strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stays {
     Undated,
@@ -57,41 +60,53 @@ enum Stays {
     Held,
 }
 
-pub fn select(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared) -> Result<Selection> {
-    select_with(reader, claims, spared, true)
+pub fn select(session: &dyn Session, claims: &[Claim<'_>], spared: &Spared) -> Result<Selection> {
+    let matched = match_claims(session, claims)?;
+    let keeps = Keeps::decide(session, claims, &matched)?;
+    divide(session, claims, matched, spared, keeps)
 }
 
-/// All that is the claimants', kept or not, as if it were taken.
-pub fn select_all(reader: &dyn Reader, claims: &[Claim<'_>]) -> Result<Selection> {
-    select_with(reader, claims, &Spared::default(), false)
+/// Selects all of the claimants' rows, as if no hold or `keep` applied. Exports and access packages use this.
+pub fn select_all(session: &dyn Session, claims: &[Claim<'_>]) -> Result<Selection> {
+    divide(session, claims, match_claims(session, claims)?, &Spared::default(), Keeps::default())
 }
 
-fn select_with(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared, heeds_keep: bool) -> Result<Selection> {
-    let is_kept = |row: &Row| heeds_keep && reader.keep(&row.table).is_some();
-    let mut matched = match_all(reader, claims)?;
+pub fn match_claims(session: &dyn Session, claims: &[Claim<'_>]) -> Result<Vec<Matched>> {
+    select_by_store(claims, |store, selectors| session.select(store, selectors))
+}
+
+/// Divides the matched rows into those that go and those that stay.
+fn divide(
+    session: &dyn Session,
+    claims: &[Claim<'_>],
+    mut matched: Vec<Matched>,
+    spared: &Spared,
+    keeps: Keeps,
+) -> Result<Selection> {
     for (_, orphans) in claims.iter().zip(&mut matched).filter(|(claim, _)| claim.selector == Selector::Orphans) {
         // Another map of the database may know whose they are.
-        orphans.rows = &orphans.rows - &reader.with_owner(&orphans.rows)?;
-        orphans.rows.retain(|row| !is_kept(row));
+        orphans.rows = &orphans.rows - &session.with_owner(&orphans.rows)?;
+        orphans.rows.retain(|row| !keeps.is_kept(row));
     }
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
-    let cascades =
-        if heeds_keep { CascadeGraph::deletable(reader, &roots)? } else { CascadeGraph::whole(reader, &roots)? };
+    let cascades = CascadeGraph::from(session, &roots, &keeps)?;
     drop(roots);
-    let with_owner = reader.with_owner(&cascades.cascaded)?;
-    let of_claimant = by_claimant(claims, &matched);
+    let with_owner = session.with_owner(&cascades.cascaded)?;
+    let by_claimant = by_claimant(claims, &matched);
 
     let mut shares = Vec::new();
     let mut to_delete = Rows::new();
     let mut kept = Rows::new();
     for (claim, matched) in claims.iter().zip(matched) {
-        let own = &of_claimant[&claim.whose];
-        let mut leaving = Leaving { cascades: &cascades, own, spared, awaited: Rows::new(), owned: Some(&with_owner) };
+        let own = &by_claimant[&claim.claimant];
+        let mut exemptions =
+            Exemptions { cascades: &cascades, own, spared, needed_by_held: Rows::new(), with_owner: Some(&with_owner) };
         if let Selector::Key { table, id } = claim.selector {
-            require_one_owner(reader, claim.store, (table, id), &cascades.descend(matched.rows.clone(), |_| true))?;
-            leaving.owned = None;
+            require_one_owner(session, claim.store, table, id, &cascades.with_descendants(matched.rows.clone()))?;
+            // Everything that the key takes is one subject's, so no cascaded row is a stranger's.
+            exemptions.with_owner = None;
         }
-        let staying = leaving.settle(reader, claim.store)?;
+        let staying = exemptions.find(session, claim.store)?;
         let mut share = Share::default();
         let mut going = Rows::new();
         for row in matched.rows {
@@ -100,57 +115,71 @@ fn select_with(reader: &dyn Reader, claims: &[Claim<'_>], spared: &Spared, heeds
                 Some(Stays::Shared) => share.shared.insert(row),
                 Some(Stays::Newer) => share.newer.insert(row),
                 Some(Stays::Undated) => share.undated.insert(row),
-                None if is_kept(&row) => share.kept.insert(row),
+                None if keeps.is_kept(&row) => share.kept.insert(row),
                 None => going.insert(row),
             };
         }
         kept.extend(share.kept.iter().cloned());
         share.taken =
-            cascades.descend(going, |_| true).into_iter().filter(|row| to_delete.insert(row.clone())).collect();
+            cascades.with_descendants(going).into_iter().filter(|row| to_delete.insert(row.clone())).collect();
         let is_ownerless = |row: &&Row| !own.rows.contains(row) && !with_owner.contains(row);
         share.ownerless = share.taken.iter().filter(is_ownerless).cloned().collect();
         shares.push(share);
     }
-    shares.iter_mut().for_each(|share| share.shared.retain(|row| !to_delete.contains(row)));
-    Ok(Selection { shares, to_delete, overwritten: reader.not_overwritten(&kept)?, cascades })
+    for share in &mut shares {
+        share.shared.retain(|row| !to_delete.contains(row));
+    }
+    Ok(Selection { shares, to_delete, overwrites: keeps.overwrites(session, &kept)?, keeps, cascades })
 }
 
-/// What one map of a database gives to one of a person's ids is no stranger's row to another map, or another id.
+/// Joins what all maps give to all ids of each person. Otherwise one of the person's ids would take the rows of
+/// another for a stranger's.
 fn by_claimant<'c>(claims: &[Claim<'c>], matched: &[Matched]) -> HashMap<Selector<'c>, Matched> {
     let mut shared_under: HashMap<_, Rows> = HashMap::new();
-    let mut of_claimant: HashMap<_, Matched> = HashMap::new();
+    let mut by_claimant: HashMap<_, Matched> = HashMap::new();
     for (claim, matched) in claims.iter().zip(matched) {
-        let all = of_claimant.entry(claim.whose).or_default();
+        let all = by_claimant.entry(claim.claimant).or_default();
         all.rows.extend(matched.rows.iter().cloned());
         all.shared.extend(matched.shared.iter().cloned());
         shared_under.entry(claim.selector).or_default().extend(matched.shared.iter().cloned());
     }
-    // To one id, a row may look shared with another id of the same person, which has it alone.
+    // A row may look shared under one id only because another id of the same person owns it. It is then not shared.
     for (claim, matched) in claims.iter().zip(matched) {
-        let is_had_alone = |row: &Row| matched.rows.contains(row) && !shared_under[&claim.selector].contains(row);
-        of_claimant.entry(claim.whose).or_default().shared.retain(|row| !is_had_alone(row));
+        let is_owned_alone = |row: &Row| matched.rows.contains(row) && !shared_under[&claim.selector].contains(row);
+        by_claimant.entry(claim.claimant).or_default().shared.retain(|row| !is_owned_alone(row));
     }
-    of_claimant
+    by_claimant
 }
 
-/// Every row that these subjects have a part in, with the ownerless rows that hang from those.
-pub fn held_rows(reader: &dyn Reader, store: &str, subjects: &[&str]) -> Result<Rows> {
-    let selectors: Vec<_> = subjects.iter().map(|subject| Selector::Subject(subject)).collect();
-    let rows: Rows = reader.matching(store, &selectors)?.into_iter().flat_map(|matched| matched.rows).collect();
-    let cascades = CascadeGraph::whole(reader, &rows)?;
-    let with_owner = reader.with_owner(&cascades.cascaded)?;
-    Ok(cascades.descend(rows, |child| !with_owner.contains(child)))
+/// Returns every row that these subjects own or share, and the ownerless rows that cascade from those.
+pub fn held_rows(session: &dyn Session, store: &str, subjects: &[&str]) -> Result<Rows> {
+    let selectors = Vec::from_iter(subjects.iter().map(|subject| Selector::Subject(subject)));
+    let rows: Rows = session.select(store, &selectors)?.into_iter().flat_map(|matched| matched.rows).collect();
+    let cascades = CascadeGraph::from(session, &rows, &Keeps::default())?;
+    let with_owner = session.with_owner(&cascades.cascaded)?;
+    Ok(cascades.with_descendants_where(rows, |child| !with_owner.contains(child)))
 }
 
 impl Selection {
-    /// Fails if a foreign key forbids deleting a doomed row.
-    pub fn require_deletable(&self, reader: &dyn Reader) -> Result<()> {
-        let Some(Link { parent, child, .. }) = self.cascades.obstacle(&self.to_delete, &self.overwritten) else {
+    /// Whether a kept row has yet to be overwritten.
+    pub fn is_to_overwrite(&self, row: &Row) -> bool {
+        self.overwrites.iter().any(|overwrite| overwrite.rows.contains(row))
+    }
+
+    /// Fails if a foreign key forbids the deletion. If a trigger may repoint the key, the database itself decides.
+    pub fn require_deletable(&self) -> Result<()> {
+        let is_detached = |link: &Link| {
+            self.is_to_overwrite(&link.child)
+                && self.keeps.of(&link.child).is_some_and(|keep| keep.detaches(&link.columns))
+        };
+        let mut restrictions = self.cascades.restrictions(&self.to_delete);
+        let Some(Link { parent, child, .. }) = restrictions.find(|link| !link.may_be_repointed && !is_detached(link))
+        else {
             return Ok(());
         };
         let children = quoted(&child.table);
         let parents = quoted(&parent.table);
-        if reader.keep(&child.table).is_some() {
+        if self.keeps.is_kept(child) {
             bail!(
                 "rows of {children} are kept, and point at a row of {parents} that is to go: \
                  have the \"keep\" set their reference to null, or keep {parents} too"
@@ -160,23 +189,10 @@ impl Selection {
     }
 }
 
-/// Each store is asked once, however many claims there are.
-pub fn match_all(reader: &dyn Reader, claims: &[Claim<'_>]) -> Result<Vec<Matched>> {
-    let mut by_store: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for claim in claims {
-        by_store.entry(claim.store).or_default().push(claim.selector);
-    }
-    let mut answers = BTreeMap::new();
-    for (store, selectors) in by_store {
-        answers.insert(store, reader.matching(store, &selectors)?.into_iter());
-    }
-    Ok(claims.iter().filter_map(|claim| answers.get_mut(claim.store)?.next()).collect())
-}
-
-fn require_one_owner(reader: &dyn Reader, store: &str, (table, id): (&str, &str), rows: &Rows) -> Result<()> {
-    let owned = reader.with_owner(rows)?;
+fn require_one_owner(session: &dyn Session, store: &str, table: &str, id: &str, rows: &Rows) -> Result<()> {
+    let owned = session.with_owner(rows)?;
     ensure!(
-        owned.len() < 2 || reader.have_common_owner(store, &owned)?,
+        owned.len() < 2 || session.have_common_owner(store, &owned)?,
         Kind::AmbiguousSubject
             .because(format!(
                 "the id {} in {store}.{table} takes rows that are not all one subject's",
@@ -188,19 +204,20 @@ fn require_one_owner(reader: &dyn Reader, store: &str, (table, id): (&str, &str)
     Ok(())
 }
 
-/// What one claim must leave.
-struct Leaving<'a> {
+/// Works out which rows one claim must leave, and why.
+struct Exemptions<'a> {
     cascades: &'a CascadeGraph,
+    /// All that the maps give to the claimant.
     own: &'a Matched,
     spared: &'a Spared,
-    /// The rows through which held ones are found. They wait too, or no erasure after the hold could find those.
-    awaited: Rows,
-    /// The cascaded rows that are someone else's, unless the claim itself matches them.
-    owned: Option<&'a Rows>,
+    /// The rows through which the map finds held rows. Without them, no erasure after the hold could find those.
+    needed_by_held: Rows,
+    /// The cascaded rows that have an owner. One that is not in `own` is a stranger's.
+    with_owner: Option<&'a Rows>,
 }
 
-impl Leaving<'_> {
-    fn settle(&mut self, reader: &dyn Reader, store: &str) -> Result<HashMap<Row, Stays>> {
+impl Exemptions<'_> {
+    fn find(&mut self, session: &dyn Session, store: &str) -> Result<HashMap<Row, Stays>> {
         loop {
             let staying = self.staying();
             let held: Rows =
@@ -208,41 +225,42 @@ impl Leaving<'_> {
             if held.is_empty() {
                 return Ok(staying);
             }
-            let parents = reader.found_through(
-                store,
-                &held,
-                &(&self.cascades.descend(self.own.rows.clone(), |_| true) - &held),
-            )?;
+            let others = &self.cascades.with_descendants(self.own.rows.clone()) - &held;
+            let parents = session.found_through(store, &held, &others)?;
             if parents.is_empty() {
                 return Ok(staying);
             }
-            self.awaited.extend(parents);
+            self.needed_by_held.extend(parents);
         }
     }
 
+    /// Why this row itself must stay, whatever points at it.
     fn reason(&self, row: &Row) -> Option<Stays> {
-        let is_strangers = self.owned.is_some_and(|owned| owned.contains(row)) && !self.own.rows.contains(row);
-        [
-            (self.spared.held.contains(row) || self.awaited.contains(row), Stays::Held),
-            (is_strangers || self.own.shared.contains(row), Stays::Shared),
-            (self.spared.newer.contains(row), Stays::Newer),
-            (self.spared.undated.contains(row), Stays::Undated),
-        ]
-        .into_iter()
-        .find_map(|(applies, reason)| applies.then_some(reason))
+        let is_strangers = self.with_owner.is_some_and(|owned| owned.contains(row)) && !self.own.rows.contains(row);
+        if self.spared.held.contains(row) || self.needed_by_held.contains(row) {
+            Some(Stays::Held)
+        } else if is_strangers || self.own.shared.contains(row) {
+            Some(Stays::Shared)
+        } else if self.spared.newer.contains(row) {
+            Some(Stays::Newer)
+        } else if self.spared.undated.contains(row) {
+            Some(Stays::Undated)
+        } else {
+            None
+        }
     }
 
-    /// A row also stays if deleting it would take or change a row that must, or could not be done without that.
+    /// A parent stays for the same reason as its child, if deleting it would delete, change or be blocked by that child.
     fn staying(&self) -> HashMap<Row, Stays> {
-        let reach = self.cascades.descend(self.own.rows.clone(), |_| true);
+        let reached = self.cascades.with_descendants(self.own.rows.clone());
         let mut parents = HashMap::<_, Vec<_>>::new();
         let mut waiting = Vec::new();
-        for row in &reach {
+        for row in &reached {
             waiting.extend(self.reason(row).map(|reason| (row, reason)));
-            for Link { child, tie, .. } in self.cascades.links_of(row) {
+            for Link { child, on_delete, .. } in self.cascades.links_to(row) {
                 if self.spared.held.contains(child) {
                     waiting.push((row, Stays::Held));
-                } else if *tie != OnDelete::Clear || self.spared.newer.contains(child) {
+                } else if *on_delete != OnDelete::Clear || self.spared.newer.contains(child) {
                     parents.entry(child).or_default().push(row);
                 }
             }

@@ -4,20 +4,21 @@ use std::collections::BTreeSet;
 
 use crate::decode::value::Value;
 use crate::decode::{self, credentials};
-use crate::stores::api::row::Row;
-use crate::stores::api::session::{Content, Reader};
+use crate::stores::api::{Content, Row, Session};
 
 pub struct ShownRow {
     pub columns: Value,
-    /// The secret columns that it has a value in, and `COLUMN.KIND` for a credential within another.
+    /// What was left out: each secret column that had a value, and `COLUMN.KIND` for a credential inside another column.
     pub withheld: BTreeSet<String>,
 }
 
 impl ShownRow {
-    pub fn of(reader: &dyn Reader, row: &Row, content: Content) -> Self {
+    pub fn of(session: &dyn Session, row: &Row, content: Content) -> Self {
         let mut columns = decode::decode(&content.json);
         let mut withheld = BTreeSet::new();
-        let secrets = reader.secret_columns(row);
+        // A column is withheld if any map of the database calls it secret.
+        let secrets =
+            Vec::from_iter(session.schemas().iter().filter_map(|(_, schema)| schema.secrets.get(&row.table)).flatten());
         if let Value::Map(entries) = &mut columns {
             entries.retain_mut(|(name, value)| {
                 let name = name.text().unwrap_or_default();

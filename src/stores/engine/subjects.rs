@@ -6,19 +6,11 @@ use anyhow::Result;
 
 use super::open::Store;
 use crate::base::text::{fold, unpadded};
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Listing, Role, Selector};
+use crate::stores::api::{Listing, Row, Rows, Selector};
 use crate::stores::map::{Map, PLACEHOLDER, keep, record_id};
 
 impl Map {
-    /// Whether there is any way to say which subjects the store has.
-    pub fn lists_subjects(&self) -> bool {
-        let is_plain = |parameter| self.tables.values().any(|rule| rule.compared_with(parameter).is_some());
-        [&self.subjects, &self.names, &self.aliases].iter().any(|query| query.is_some())
-            || self.each_table.is_some()
-            || [":subject", ":pattern"].into_iter().any(is_plain)
-    }
-
+    /// The subject that a name holds, if the name fits the pattern.
     fn subject_in<'n>(&self, name: &'n str) -> Option<&'n str> {
         let (before, after) = self.pattern.as_deref()?.split_once(PLACEHOLDER)?;
         let rest = name.strip_prefix(before)?;
@@ -29,24 +21,24 @@ impl Map {
 }
 
 impl Store {
-    /// An id may come more than once.
+    /// Visits the subjects' ids. An id may come more than once.
     pub fn each_subject(&self, visit: &mut dyn FnMut(&str)) -> Result<()> {
         let mut visit_id = |id: &str| {
             if !unpadded(id).is_empty() {
                 visit(id);
             }
         };
-        self.reader.list(&self.name, Listing::Subjects, &mut |ids| ids.iter().for_each(|id| visit_id(id)))?;
+        self.session.list(&self.name, Listing::Subjects, &mut |ids| ids.iter().for_each(|id| visit_id(id)))?;
         self.each_alias_row(&mut |ids| visit_id(ids[0]))?;
         if self.map.pattern.is_none() {
             return Ok(());
         }
-        self.reader.list(&self.name, Listing::Names, &mut |names| {
+        self.session.list(&self.name, Listing::Names, &mut |names| {
             names.iter().filter_map(|name| self.map.subject_in(name)).for_each(&mut visit_id);
         })
     }
 
-    /// The subjects, and their aliases too.
+    /// Visits the subjects' ids and their aliases.
     pub fn each_id(&self, visit: &mut dyn FnMut(&str)) -> Result<()> {
         self.each_subject(visit)?;
         self.each_alias_row(&mut |ids| ids[1..].iter().for_each(|id| visit(id)))
@@ -54,14 +46,12 @@ impl Store {
 
     /// Visits every id by which a request could name rows of a table. One may come more than once.
     pub fn each_record_id(&self, table: &str, visit: &mut dyn FnMut(&str)) -> Result<()> {
-        let roles = self.reader.roles(&self.name)?;
-        let role = roles.iter().find(|role| self.reader.table_name(&self.name, &role.table) == table);
-        let Some(Role { table, rule, .. }) = role.filter(|role| !role.rule.id_columns().is_empty()) else {
-            return Ok(());
-        };
-        let position = |column| rule.record_columns().iter().position(|other| other == column);
-        let of_group: Option<Vec<_>> = rule.id_columns().iter().map(position).collect();
-        self.reader.list(&self.name, Listing::Records(table), &mut |values| {
+        let found = self.schema.tables.iter().find(|mapped| self.schema.display_name(&mapped.name) == table);
+        let Some(table) = found.filter(|table| !table.id_columns.is_empty()) else { return Ok(()) };
+        // Where `id_column` names a group of records, the group's id is a part of each record's.
+        let position = |column| table.record_columns.iter().position(|other| other == column);
+        let of_group: Option<Vec<_>> = table.id_columns.iter().map(position).collect();
+        self.session.list(&self.name, Listing::Records(&table.name), &mut |values| {
             let parts = &values[..values.len() - 1];
             visit(&record_id(parts));
             if let Some(positions) = of_group.as_ref().filter(|positions| positions.len() < parts.len()) {
@@ -70,7 +60,7 @@ impl Store {
         })
     }
 
-    /// Visits each of `aliases` that the store may take for someone's id, after that someone.
+    /// Finds the people other than `firsts` whom the store may know by one of `aliases`. Visits each with that alias.
     pub fn each_rival(&self, firsts: &[&str], aliases: &[&str], visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
         let mut alike = HashMap::<_, Vec<_>>::new();
         aliases.iter().for_each(|&alias| alike.entry(as_a_column_may_read(alias)).or_default().push(alias));
@@ -78,22 +68,21 @@ impl Store {
             let found = ids.iter().filter_map(|id| alike.get(&as_a_column_may_read(id))).flatten();
             found.for_each(|alias| visit(ids[0], alias));
         })?;
-        // The query may leave a person out.
-        let roles = self.reader.roles(&self.name)?;
+        // The `aliases` query may leave a person out, so the tables of people are asked as well.
         let people_of = |ids: &[&str]| -> Result<Vec<Rows>> {
             let selectors = Vec::from_iter(ids.iter().map(|id| Selector::Subject(id)));
-            let is_person = |row: &Row| roles.iter().any(|role| role.is_person && role.table == row.table);
-            let matched = self.reader.matching(&self.name, &selectors)?.into_iter();
+            let is_person = |row: &Row| self.schema.table(&row.table).is_some_and(|table| table.is_person);
+            let matched = self.session.select(&self.name, &selectors)?.into_iter();
             Ok(matched.map(|matched| matched.rows.into_iter().filter(is_person).collect()).collect())
         };
-        if !roles.iter().any(|role| role.is_person) {
+        if !self.schema.tables.iter().any(|table| table.is_person) {
             return Ok(());
         }
         let own = Rows::from_iter(people_of(firsts)?.into_iter().flatten());
         let tables = HashSet::<_>::from_iter(own.iter().map(|row| &row.table));
         for (alias, rows) in aliases.iter().zip(people_of(aliases)?) {
             for row in rows.iter().filter(|row| tables.contains(&row.table) && !own.contains(row)) {
-                visit(self.reader.owner(&self.name, row)?.as_deref().unwrap_or(alias), alias);
+                visit(self.session.owner(&self.name, row)?.as_deref().unwrap_or(alias), alias);
             }
         }
         Ok(())
@@ -101,10 +90,10 @@ impl Store {
 
     /// Visits the ids in each row of the map's `aliases`. The first is the one that the others belong to.
     pub fn each_alias_row(&self, visit: &mut dyn FnMut(&[&str])) -> Result<()> {
-        // What a `keep` writes in place of an id is nobody's.
+        // A constant that a `keep` has written over an id, such as "erased", is nobody's alias.
         let keeps = self.map.tables.values().filter_map(|rule| rule.keep.as_ref());
         let constants: HashSet<_> = keeps.flat_map(|keep| keep.set.values()).filter_map(keep::text_of).collect();
-        self.reader.list(&self.name, Listing::Aliases, &mut |values| {
+        self.session.list(&self.name, Listing::Aliases, &mut |values| {
             let is_id = |&(position, id): &(usize, &String)| {
                 !unpadded(id).is_empty() && (position == 0 || !constants.contains(id))
             };
@@ -116,7 +105,7 @@ impl Store {
     }
 }
 
-/// A column may ignore letter case, and one of numbers reads `007` and `+7` as 7.
+/// A key that is equal for all ids that a column might confuse. It may ignore letter case, or read `007` and `+7` as 7.
 fn as_a_column_may_read(id: &str) -> String {
     unpadded(id).parse::<i64>().map_or_else(|_| fold(id), |number| number.to_string())
 }

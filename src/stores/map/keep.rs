@@ -13,7 +13,7 @@ use crate::base::text::{quoted, quoted_list, unpadded};
 #[serde(deny_unknown_fields)]
 pub struct Keep {
     pub reason: String,
-    /// The constant for each column. Once fitted, the names are as the table spells them.
+    /// The constant for each column. Once the map is bound, the names are as the table spells them.
     #[serde(default)]
     pub set: BTreeMap<String, Value>,
 }
@@ -23,7 +23,7 @@ pub struct Constraints {
     pub required: Vec<String>,
     /// The columns of its primary key, and those that foreign keys point at.
     pub keys: Vec<String>,
-    /// The columns of each unique index over all of its rows.
+    /// The columns of each unique index that is not partial.
     pub unique: Vec<Vec<String>>,
 }
 
@@ -34,11 +34,6 @@ pub fn text_of(constant: &Value) -> Option<String> {
         Value::String(text) => Some(text.clone()),
         other => Some(other.to_string()),
     }
-}
-
-/// Conditions are assembled as text, in which there is no place for a bound value.
-pub fn literal(constant: &Value) -> String {
-    text_of(constant).map_or("NULL".to_owned(), |text| format!("'{}'", text.replace('\'', "''")))
 }
 
 impl Keep {
@@ -57,6 +52,17 @@ impl Keep {
         columns.iter().any(|column| self.set.keys().any(|name| name.eq_ignore_ascii_case(column)))
     }
 
+    /// The `keep` for a row that both this one and `other` keep. It overwrites the columns of both.
+    pub fn merged_with(&self, other: &Self) -> Self {
+        let mut merged = other.clone();
+        merged.set.extend(self.set.clone());
+        if self.reason != other.reason {
+            merged.reason = format!("{}; {}", self.reason, other.reason);
+        }
+        merged
+    }
+
+    /// Rewrites the names in `set` as the table spells them.
     pub fn spell(&mut self, spelling: impl Fn(&str) -> Option<String>) -> Result<(), Failure> {
         for (name, constant) in std::mem::take(&mut self.set) {
             let column = spelling(&name).ok_or_else(|| invalid(format!("no such column: {name}")))?;
@@ -65,7 +71,7 @@ impl Keep {
         Ok(())
     }
 
-    /// Refuses what would fail for any row, or for the second one.
+    /// Refuses a `set` that a constraint would reject for every row, or for every row but the first.
     pub fn require_possible(&self, constraints: &Constraints) -> Result<(), Failure> {
         let refuse = |problem: String| Err(invalid(format!("its \"keep\" {problem}")));
         for (column, constant) in &self.set {

@@ -1,6 +1,7 @@
 //! The map format: which rows of another program's data are a subject's.
 
 pub mod each_table;
+pub mod id_text;
 pub mod keep;
 pub mod preset;
 
@@ -12,14 +13,11 @@ use serde_json::Value;
 
 use self::each_table::EachTable;
 use self::keep::Keep;
-use super::sql::syntax;
+pub use self::preset::Preset;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
-use crate::ledger::attachments::Attachment;
-use crate::stores::map::preset::Preset;
 
 pub const PLACEHOLDER: &str = "{subject}";
-pub const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,16 +31,16 @@ pub struct Map {
     pub each_table: Option<EachTable>,
     /// A query whose rows each hold ids of one person.
     pub aliases: Option<String>,
-    /// A query for subjects' ids, beside those that a plain `where` gives away.
+    /// A query for subjects' ids. A `where` of the plain form `column = :subject` needs none.
     pub subjects: Option<String>,
     /// A query for the names that the pattern is to be found in.
     pub names: Option<String>,
-    /// Parts such a name from what is nested under it.
+    /// The character that separates such a name from the names nested under it.
     pub separator: Option<char>,
     /// Names live data that the map is known to miss.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
-    /// More of those, which count only if a file or folder of that name stands beside the store.
+    /// Like `out_of_reach`, but each counts only if a file or folder of that name stands beside the store.
     #[serde(default)]
     out_of_reach_beside: Vec<String>,
     /// The tables whose entries have a `review`.
@@ -56,7 +54,7 @@ pub struct Rule {
     /// True for the subject's rows.
     #[serde(rename = "where")]
     pub condition: Option<String>,
-    /// True for those of them that are also someone else's, and so are left.
+    /// True for those of the subject's rows that are also someone else's. They are not erased.
     pub shared: Option<String>,
     /// True for rows that name no subject.
     pub unowned: Option<String>,
@@ -68,7 +66,7 @@ pub struct Rule {
     pub record_id: Option<Vec<String>>,
     /// When the row was last written.
     pub time: Option<String>,
-    /// Whether retention takes its rows, if not as the rest of the map suggests.
+    /// Whether retention takes the table's rows. By default that follows from the rest of the map.
     pub expires: Option<bool>,
     pub keep: Option<Keep>,
     pub personal: Option<bool>,
@@ -77,7 +75,7 @@ pub struct Rule {
     pub secret: Vec<String>,
     #[serde(default)]
     pub optional: bool,
-    /// What a person has yet to check. An entry with nothing else leaves its table unmapped.
+    /// What the operator has yet to check in a drafted entry. If the entry has nothing else, its table is unmapped.
     review: Option<String>,
 }
 
@@ -97,11 +95,12 @@ pub struct Parent {
     pub on: BTreeMap<String, String>,
 }
 
+/// The pattern with the subject in place of `{subject}`.
 pub fn filled(pattern: &str, subject: &str) -> String {
     pattern.replace(PLACEHOLDER, subject)
 }
 
-/// The id that `Rule::id_parts` takes apart.
+/// The id by which a request names a record: its one value, or a JSON array of several. `Rule::id_parts` reverses this.
 pub fn record_id(parts: &[impl AsRef<str>]) -> String {
     match parts {
         [only] => only.as_ref().to_owned(),
@@ -114,21 +113,16 @@ pub fn invalid(problem: impl Into<String>) -> Failure {
 }
 
 impl Map {
-    pub fn of(store: &Attachment) -> Result<Self, Failure> {
-        let variant = |preset: Preset| {
-            let problem = format!("the preset {preset} is not for this kind of store");
-            super::backend(&store.path).preset(preset).ok_or_else(|| invalid(problem).field("preset"))
-        };
-        let preset = store.preset.as_deref().and_then(|name| name.parse().ok()).map(variant).transpose()?;
-        let mut map = Self::read(preset.or(store.map.as_deref()).unwrap_or_default(), store.pattern.as_deref())?;
-        let is_there = |name: &&String| {
-            let path = Path::new(&store.path).with_file_name(name);
+    /// Adds to `out_of_reach` each name of `out_of_reach_beside` under which something stands beside the store.
+    pub fn admit_files_beside(&mut self, store: &Path) {
+        let has_content = |name: &&String| {
+            let path = store.with_file_name(name);
             path.read_dir().map_or_else(|_| path.exists(), |mut entries| entries.next().is_some())
         };
-        map.out_of_reach.extend(map.out_of_reach_beside.iter().filter(is_there).cloned());
-        Ok(map)
+        self.out_of_reach.extend(self.out_of_reach_beside.iter().filter(has_content).cloned());
     }
 
+    /// Whether any table has a `keep`.
     pub fn keeps(&self) -> bool {
         self.tables.values().any(|rule| rule.keep.is_some())
     }
@@ -160,13 +154,6 @@ impl Map {
                 return Err(invalid(format!("the table {} {problem}", quoted(table))));
             }
         }
-        let is_parameter = |token: &syntax::Token| PARAMETERS.contains(&token.text);
-        let times = map.tables.values().filter_map(|rule| rule.time.as_ref());
-        for sql in map.aliases.iter().chain(&map.subjects).chain(&map.names).chain(times) {
-            if syntax::tokens(sql).iter().any(is_parameter) {
-                return Err(invalid(format!("{} is about no one subject, and takes no parameter", quoted(sql))));
-            }
-        }
         let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
         if conditions().next().is_none() && map.each_table.is_none() {
             return Err(invalid("the map does not use the subject: no table has a \"where\""));
@@ -192,7 +179,8 @@ impl Rule {
         Self { belongs_to: Some(parent), ..self }
     }
 
-    /// Retention takes a table's rows whoever owns them, and so would take other projects' too.
+    /// Whether retention must leave the table alone. It ignores who owns a row, so by default it leaves a table
+    /// that several projects share.
     pub fn never_expires(&self) -> bool {
         let is_of_several_projects = self.condition.as_ref().is_some_and(|condition| condition.contains(":project"));
         self.keep.is_some() || !self.expires.unwrap_or(!is_of_several_projects)
@@ -216,14 +204,14 @@ impl Rule {
         self.record_id.as_deref().unwrap_or(self.id_columns())
     }
 
-    /// Where the map names no columns for that, the table's key does.
+    /// Names records by the table's key, unless the map has chosen other columns.
     pub fn name_records_by(&mut self, key: &[String]) {
         if self.record_columns().is_empty() && !key.is_empty() {
             self.record_id = Some(key.to_vec());
         }
     }
 
-    /// The columns that an id names, and the value for each. With several, the id is a JSON array.
+    /// Splits a request's id into the columns that it names and their values. For several, the id is a JSON array.
     pub fn id_parts(&self, id: &str) -> Result<(&[String], Vec<String>), Failure> {
         let text = |part: &Value| match part {
             Value::String(text) => Some(text.clone()),
@@ -245,11 +233,7 @@ impl Rule {
         Err(Kind::InvalidRequest.because(problem).field("id"))
     }
 
-    /// What a `where` of the plain form `EXPRESSION = :subject` compares with that parameter.
-    pub fn compared_with(&self, parameter: &str) -> Option<&str> {
-        syntax::compared_with(self.condition.as_deref()?, parameter)
-    }
-
+    /// Whether a subject or a request can select rows of the table.
     fn selects(&self) -> bool {
         self.condition.is_some() || !self.id_columns().is_empty()
     }

@@ -1,115 +1,88 @@
-//! Stores that are a library's folder of vector collections. A collection stands for a table, and a
-//! record for a row.
+//! Stores of records: anything that is not an SQL database. A collection stands for a table, and a record for a row.
+//!
+//! A kind of store implements the few methods of [`Records`]. [`RecordSession`] turns that into a `Session`, so
+//! ownership, sharing, coverage and crash recovery are written once for all such kinds.
 
-pub mod folder;
+pub mod local_folder;
 mod mentions;
 mod ownership;
-mod scan;
+mod recovery;
 mod session;
-mod ticket;
+#[cfg(test)]
+mod tests;
 
-use self::folder::Folder;
-use self::session::Session;
-use super::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
-use super::backends::local_path::{self, invalid_path};
-use crate::base::error::Kind;
-use crate::base::files::locate;
-pub use crate::decode::{pickle, value};
-use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::PendingScrub;
-use crate::scan::Scan;
-use crate::sqlite_file::scrub::Method;
-use crate::stores::map::preset::Preset;
+use std::rc::Rc;
 
-use std::marker::PhantomData;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-pub struct Vectors<F>(PhantomData<F>);
+pub use self::session::RecordSession;
+use super::api::{Capabilities, Content, KeyPart, Row, Rows};
+use super::map::preset::{MEM0, Preset};
+use crate::decode::value::Value;
+use crate::proof::receipt::StoreNote;
 
+/// mem0's memories, which have the same fields in every vector store.
+pub const MEM0_PRESET: Preset = Preset { name: MEM0, map: include_str!("mem0.json") };
+
+/// An open store of records. It needs no transaction.
+pub trait Records {
+    fn capabilities(&self) -> Capabilities;
+
+    fn layout(&self) -> Result<Layout>;
+
+    /// Visits every record of every collection. A part that cannot be read is an error, never a shorter list.
+    fn list(&self, visit: &mut dyn FnMut(Head) -> Result<()>) -> Result<()>;
+
+    /// Visits each of these records in order, with all that it holds, or with `None` if it is gone.
+    fn get(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Option<Content>) -> Result<()>) -> Result<()>;
+
+    /// Fails if deleting these records, or the scrub after that, could not succeed. It changes nothing.
+    fn check_delete(&self, rows: &Rows) -> Result<()>;
+
+    /// Returns when the deletes are durable, and says for each record whether it was still there.
+    /// After an error, any of the records may be gone.
+    fn delete(&mut self, rows: &[&Row]) -> Result<Vec<bool>>;
+}
+
+/// What a store holds apart from its records.
+pub struct Layout {
+    pub collections: Vec<Collection>,
+    /// Tables with data that is in no collection.
+    pub uncovered: Vec<String>,
+    /// What every receipt for this store has to say.
+    pub notes: Vec<StoreNote>,
+}
+
+#[derive(Clone)]
+pub struct Collection {
+    pub name: Rc<str>,
+    /// The texts that the application wrote about the collection itself: its names, its metadata and its keys' names.
+    pub labels: Vec<String>,
+}
+
+/// A record without its large parts, such as its vector.
+pub struct Head {
+    pub row: Row,
+    /// The record's id, as the library shows it.
+    pub id: String,
+    pub fields: Value,
+}
+
+/// The `Location::options` of a store of records.
 #[derive(Serialize, Deserialize)]
-struct Options {
-    /// In place of the preset's key for the subject.
-    key: Option<String>,
+pub struct RecordOptions {
+    /// The field that holds the subject's id, if it is not the one that the preset names.
+    #[serde(rename = "key")]
+    pub owner_field: Option<String>,
 }
 
-impl<F: Folder> Vectors<F> {
-    /// Answers for a store's address, and for the bare path of a folder that is there.
-    pub fn at(address: &str) -> Option<&'static dyn Backend> {
-        (address.starts_with(F::SCHEME) || F::is_at(Path::new(address))).then_some(&Self(PhantomData))
-    }
-
-    fn folder(address: &str) -> &Path {
-        Path::new(address.strip_prefix(F::SCHEME).unwrap_or(address))
-    }
-
-    fn current_folder(store: &Attachment) -> Result<&Path> {
-        let folder = Self::folder(&store.path);
-        locate(folder)?;
-        local_path::current(store, folder)
-    }
+/// Names a record. `key` is what the store finds it by, and must stay the same for as long as the record exists.
+pub fn row(collection: &Rc<str>, key: &str) -> Row {
+    Row { table: collection.clone(), key: [KeyPart::Text(key.as_bytes().into())].into_iter().collect() }
 }
 
-impl<F: Folder> Backend for Vectors<F> {
-    fn locate(&self, given: &str, settings: &Settings, _: Timeouts) -> Result<Address> {
-        local_path::refuse_server_settings(settings)?;
-        let folder = Self::folder(given);
-        ensure!(F::is_at(folder), invalid_path(format!("there is no such store at {given}")));
-        if settings.preset.is_none() {
-            let preset = F::fitting_preset(folder)?.unwrap_or(Preset::Mem0);
-            bail!(Kind::Usage.because("a folder of vectors takes no map").hint(format!("try --preset {preset}")));
-        }
-        let options = Some(serde_json::to_string(&Options { key: settings.key.clone() })?);
-        Ok(Address { options, ..local_path::address(F::SCHEME, folder)? })
-    }
-
-    fn preset(&self, preset: Preset) -> Option<&'static str> {
-        match preset {
-            _ if !F::PRESETS.contains(&preset) => None,
-            Preset::Mem0 => Some(include_str!("presets/mem0.json")),
-            _ => Some(include_str!("presets/chroma.json")),
-        }
-    }
-
-    fn likely_presets(&self, given: &str) -> Result<Vec<Preset>> {
-        Ok(Vec::from_iter(F::fitting_preset(Self::folder(given))?))
-    }
-
-    fn identity(&self, store: &Attachment) -> String {
-        let folder = Self::folder(&store.path).metadata();
-        folder.map_or_else(|_| store.path.clone(), |folder| format!("{}{}:{}", F::SCHEME, folder.dev(), folder.ino()))
-    }
-
-    fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(Session::new(F::open(Self::current_folder(store)?, None, timeouts.lock)?)))
-    }
-
-    fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>> {
-        Ok(Box::new(Session::new(F::open(Self::current_folder(store)?, Some(purpose), timeouts.lock)?)))
-    }
-
-    fn scrub(
-        &self,
-        pending: &PendingScrub,
-        attached: Option<&Attachment>,
-        method: Method,
-        timeouts: Timeouts,
-    ) -> Result<Scrubbed> {
-        let folder = Self::folder(pending.path.as_deref().unwrap_or_default());
-        if local_path::is_gone(folder, attached)? {
-            return Ok(Scrubbed::default());
-        }
-        let reports = F::scrub(folder, method, timeouts.lock)?;
-        let method = reports.first().map(|report| report.method);
-        Ok(local_path::scrubbed(method, reports.into_iter().flat_map(|report| report.out_of_reach).collect()))
-    }
-
-    fn scan(&self, store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {
-        let folder = Self::folder(&store.path);
-        let outcome = scan::folder::<F>(folder, timeouts.lock, scan);
-        scan.note_failure(folder, Self::current_folder(store).and(outcome));
-    }
+pub fn key_of(row: &Row) -> Result<&str> {
+    let [KeyPart::Text(key)] = &*row.key else { bail!("a row is not a record of a collection") };
+    Ok(str::from_utf8(key)?)
 }

@@ -4,13 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
-use super::Options;
-use super::folder::{Folder, Record};
-use crate::ledger::attachments::Attachment;
-use crate::stores::api::row::Row;
-use crate::stores::api::session::{Matched, Selector};
+use super::{Head, RecordOptions, Records};
+use crate::stores::api::{Matched, Row, Selector, StoreConfig};
 use crate::stores::map::Map;
-use crate::stores::map::preset::Preset;
+use crate::stores::map::preset::MEM0;
 
 /// mem0 keeps the names that it draws from a collection's memories in a second collection.
 const ENTITIES_SUFFIX: &str = "_entities";
@@ -23,26 +20,28 @@ pub struct Ownership {
 
 pub struct Owned {
     pub id: String,
-    /// As it is stored.
+    /// The time as it is stored, or empty.
     pub time: String,
     pub owners: Vec<String>,
-    /// Of one of mem0's entities, the ids of the memories that it was drawn from.
+    /// If the record is one of mem0's entities: the ids of the memories that it was drawn from.
     memories: Vec<String>,
 }
 
 impl Ownership {
-    pub fn read(folder: &impl Folder, store: &Attachment, map: Map) -> Result<Self> {
+    pub fn read(records: &impl Records, store: &StoreConfig, map: Map) -> Result<Self> {
         let damaged = "the store's options are damaged";
-        let options: Options = serde_json::from_str(store.options.as_deref().unwrap_or_default()).context(damaged)?;
-        let key = options.key.or(map.each_table.as_ref().map(|each| each.subject_column.clone())).context(damaged)?;
-        let is_mem0 = store.preset == Some(Preset::Mem0.to_string());
+        let options: RecordOptions =
+            serde_json::from_str(store.location.options.as_deref().unwrap_or_default()).context(damaged)?;
+        let owner_field =
+            options.owner_field.or(map.each_table.as_ref().map(|each| each.subject_column.clone())).context(damaged)?;
+        let is_mem0 = store.preset.as_deref() == Some(MEM0);
         let time_keys = map.each_table.as_ref().map(|each| each.times.clone()).unwrap_or_default();
         let mut ownership = Self { map, records: BTreeMap::new() };
-        folder.each_record(&mut |Record { row, id, metadata }| {
+        records.list(&mut |Head { row, id, fields }| {
             if !ownership.is_impersonal(&row.table) {
-                let memories = if is_mem0 { metadata.ids_under(ENTITY_LINKS) } else { Vec::new() };
-                let time = time_keys.iter().find_map(|key| metadata.ids_under(key).pop()).unwrap_or_default();
-                ownership.records.insert(row, Owned { id, time, owners: metadata.ids_under(&key), memories });
+                let memories = if is_mem0 { fields.ids_under(ENTITY_LINKS) } else { Vec::new() };
+                let time = time_keys.iter().find_map(|key| fields.ids_under(key).pop()).unwrap_or_default();
+                ownership.records.insert(row, Owned { id, time, owners: fields.ids_under(&owner_field), memories });
             }
             Ok(())
         })?;
@@ -53,7 +52,7 @@ impl Ownership {
         self.map.tables.get(collection).is_some_and(|rule| rule.is_impersonal())
     }
 
-    /// An entity has no time, and goes with its memories.
+    /// Whether a collection's records have times. mem0's entities have none, and expire with their memories.
     pub fn has_times(&self, collection: &str) -> bool {
         self.map.has_times() && !collection.ends_with(ENTITIES_SUFFIX)
     }
@@ -62,14 +61,16 @@ impl Ownership {
         self.records.get(row).map_or(&[], |record| &record.owners)
     }
 
-    /// One pass over the records, however many selectors there are.
-    pub fn matching(&self, selectors: &[Selector<'_>]) -> Vec<Matched> {
+    /// Makes one pass over the records, however many selectors there are.
+    pub fn select(&self, selectors: &[Selector<'_>]) -> Vec<Matched> {
         let mut found: HashMap<_, _> = selectors.iter().map(|&selector| (selector, Matched::default())).collect();
         for (row, record) in &self.records {
             for owner in &record.owners {
                 if let Some(matched) = found.get_mut(&Selector::Subject(owner)) {
                     matched.rows.insert(row.clone());
-                    matched.shared.extend(record.owners.iter().any(|other| other != owner).then(|| row.clone()));
+                    if record.owners.iter().any(|other| other != owner) {
+                        matched.shared.insert(row.clone());
+                    }
                 }
             }
             if let Some(matched) = found.get_mut(&Selector::Key { table: &row.table, id: &record.id }) {
@@ -79,8 +80,7 @@ impl Ownership {
         for (entity, memory) in self.entities_going_with(&selectors.iter().copied().collect()) {
             found.entry(memory).or_default().rows.insert(entity.clone());
         }
-        let answer = |selector| Matched { rows: found[selector].rows.clone(), shared: found[selector].shared.clone() };
-        selectors.iter().map(answer).collect()
+        selectors.iter().map(|selector| found[selector].clone()).collect()
     }
 
     /// Each entity, with the memories that it was drawn from.
@@ -91,7 +91,8 @@ impl Ownership {
         })
     }
 
-    /// As in mem0's own delete, an entity goes with the last of its owner's memories that names it.
+    /// Returns the entities that are deleted with the `named` memories, each with such a memory.
+    /// As in mem0's own delete, an entity goes when the last memory that links to it goes.
     fn entities_going_with(&self, named: &HashSet<Selector<'_>>) -> Vec<(&Row, Selector<'_>)> {
         let owners: HashMap<_, _> = self
             .records

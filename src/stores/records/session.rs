@@ -1,135 +1,189 @@
-//! An open folder, with the presets that have been fitted to it.
+//! The one adapter that makes a `Session` of any store of records.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+use std::slice::from_ref;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::folder::Folder;
 use super::ownership::Ownership;
-use super::{mentions, ticket};
+use super::{Layout, Records, mentions, recovery};
+use crate::base::text::quoted;
 use crate::base::time::Timestamp;
-use crate::ledger::attachments::Attachment;
 use crate::proof::receipt::RowCounts;
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{
-    Claim, Commit, Content, Deletion, Erased, Eraser, Gaps, Link, Listing, Matched, Reader, Role, Selector,
-    TableCoverage, TableStanding,
+use crate::stores::api::{
+    Applied, Atomicity, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite,
+    Prepared, Row, Rows, Schema, Schemas, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus,
 };
 use crate::stores::map::Map;
 
-pub struct Session<F> {
-    folder: F,
-    stores: BTreeMap<String, Ownership>,
+/// The name by which `store add` shows what a request gives as a record's id.
+const ID_COLUMN: &str = "id";
+
+pub struct RecordSession<R> {
+    records: R,
+    layout: Layout,
+    /// By store.
+    ownership: BTreeMap<String, Ownership>,
+    schemas: Schemas,
 }
 
-impl<F> Session<F> {
-    pub fn new(folder: F) -> Self {
-        Self { folder, stores: BTreeMap::new() }
+impl<R: Records> RecordSession<R> {
+    pub fn new(records: R) -> Result<Self> {
+        Ok(Self { layout: records.layout()?, records, ownership: BTreeMap::new(), schemas: Schemas::default() })
     }
 
-    fn store(&self, name: &str) -> Result<&Ownership> {
-        self.stores.get(name).with_context(|| format!("the store {name} is not open"))
+    fn ownership(&self, store: &str) -> Result<&Ownership> {
+        self.ownership.get(store).with_context(|| format!("the store {store} is not open"))
     }
 
     fn has_owner(&self, row: &Row) -> bool {
-        self.stores.values().any(|store| !store.owners(row).is_empty())
+        self.ownership.values().any(|ownership| !ownership.owners(row).is_empty())
     }
 
-    fn count_without_subject(&self, store: &Ownership) -> RowCounts {
+    fn count_without_subject(&self, ownership: &Ownership) -> RowCounts {
         let mut counts = RowCounts::new();
-        for row in store.records.keys().filter(|row| !self.has_owner(row)) {
+        for row in ownership.records.keys().filter(|row| !self.has_owner(row)) {
             *counts.entry(row.table.to_string()).or_default() += 1;
         }
         counts
     }
-}
 
-impl<F: Folder> Reader for Session<F> {
-    fn fit(&mut self, store: &Attachment, map: Map) -> Result<()> {
-        self.stores.insert(store.name.clone(), Ownership::read(&self.folder, store, map)?);
-        Ok(())
-    }
-
-    /// A key's name cannot come to mean another.
-    fn fingerprint(&self, _: &str) -> Result<String> {
-        Ok("{}".to_owned())
-    }
-
-    fn try_map(&self, store: &str) -> Result<Vec<TableStanding>> {
-        let store = self.store(store)?;
-        let without_subject = self.count_without_subject(store);
-        let standing = |table: &str, coverage| TableStanding {
-            table: table.to_owned(),
-            coverage,
-            id_column: (coverage == TableCoverage::Covered).then(|| "id".to_owned()),
-            rows_without_subject: without_subject.get(table).copied().unwrap_or(0),
-            obstacle: None,
-            lacks_orphans: false,
-        };
-        let coverage =
-            |name| if store.is_impersonal(name) { TableCoverage::NotPersonal } else { TableCoverage::Covered };
-        let collections = self.folder.collections().into_iter().map(|collection| &*collection.name);
-        let uncovered = self.folder.uncovered()?.into_iter().map(|table| standing(&table, TableCoverage::Uncovered));
-        Ok(collections.map(|name| standing(name, coverage(name))).chain(uncovered).collect())
-    }
-
-    fn requestable(&self, store: &str) -> Vec<String> {
-        let names = self.folder.collections().into_iter().map(|collection| collection.name.to_string());
-        names.filter(|name| self.stores.get(store).is_some_and(|store| !store.is_impersonal(name))).collect()
-    }
-
-    fn roles(&self, name: &str) -> Result<Vec<Role>> {
-        let store = self.store(name)?;
-        let each = store.map.each_table.as_ref().context("the preset names no key")?;
-        let role = |collection: String| Role {
-            rule: each.rule(each.by_subject(), vec!["id".to_owned()], |_| store.has_times(&collection)),
-            table: collection.into(),
+    fn schema(&self, ownership: &Ownership) -> Schema {
+        let names = self.layout.collections.iter().map(|collection| &collection.name);
+        let table = |name: &Rc<str>| TableSchema {
+            name: name.clone(),
+            id_columns: vec![ID_COLUMN.to_owned()],
+            record_columns: vec![ID_COLUMN.to_owned()],
+            has_time: ownership.has_times(name),
+            expires: None,
+            may_be_shared: true,
             is_person: false,
+            belongs_to: None,
             parents: Vec::new(),
-            whole: None,
             loose_parents: Vec::new(),
         };
-        Ok(self.requestable(name).into_iter().map(role).collect())
+        Schema {
+            tables: names.clone().filter(|name| !ownership.is_impersonal(name)).map(table).collect(),
+            display_names: names.map(|name| (name.clone(), name.to_string())).collect(),
+            secrets: HashMap::new(),
+            keeps: HashMap::new(),
+            lists_subjects: true,
+            // A field's name cannot come to mean another field, so there is nothing to record.
+            fingerprint: "{}".to_owned(),
+        }
+    }
+}
+
+impl<R: Records> Session for RecordSession<R> {
+    fn capabilities(&self) -> Capabilities {
+        self.records.capabilities()
     }
 
-    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
-        for (row, record) in &self.store(store)?.records {
-            match listing {
-                Listing::Subjects => visit(&record.owners),
-                Listing::Records(table) if *table == *row.table => visit(&[record.id.clone(), record.time.clone()]),
-                _ => {}
-            }
-        }
+    fn bind(&mut self, store: &StoreConfig, map: Map) -> Result<()> {
+        let ownership = Ownership::read(&self.records, store, map)?;
+        self.schemas.insert(&store.name, self.schema(&ownership));
+        self.ownership.insert(store.name.clone(), ownership);
         Ok(())
     }
 
-    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
-        Ok(self.store(store)?.owners(row).first().cloned())
+    fn schemas(&self) -> &Schemas {
+        &self.schemas
     }
 
-    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
-        let store = self.store(store)?;
-        let dated = rows.iter().filter(|row| store.has_times(&row.table));
-        Ok(dated.filter_map(|row| Some((row.clone(), Timestamp::stored(&store.records.get(row)?.time)))).collect())
+    fn check_map(&self, store: &str) -> Result<Vec<TableStatus>> {
+        let ownership = self.ownership(store)?;
+        let without_subject = self.count_without_subject(ownership);
+        let status = |table: &str, coverage| TableStatus {
+            table: table.to_owned(),
+            coverage,
+            id_column: (coverage == TableCoverage::Covered).then(|| ID_COLUMN.to_owned()),
+            rows_without_subject: without_subject.get(table).copied().unwrap_or(0),
+            obstacle: None,
+            lacks_orphan_rule: false,
+        };
+        let coverage =
+            |name| if ownership.is_impersonal(name) { TableCoverage::NotPersonal } else { TableCoverage::Covered };
+        let collections = self.layout.collections.iter().map(|collection| &*collection.name);
+        let uncovered = self.layout.uncovered.iter().map(|table| status(table, TableCoverage::Uncovered));
+        Ok(collections.map(|name| status(name, coverage(name))).chain(uncovered).collect())
+    }
+
+    fn select(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
+        Ok(self.ownership(store)?.select(selectors))
     }
 
     fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
-        let records = self.store(store)?.records.iter().filter(|(row, _)| *row.table == *table);
-        Ok(records
-            .filter(|(_, record)| keys.is_none_or(|keys| keys.contains(&*record.id)))
-            .map(|(row, _)| row.clone())
-            .collect())
+        let in_table = self.ownership(store)?.records.iter().filter(|(row, _)| *row.table == *table);
+        let wanted = in_table.filter(|(_, record)| keys.is_none_or(|keys| keys.contains(&*record.id)));
+        Ok(wanted.map(|(row, _)| row.clone()).collect())
+    }
+
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        let records = &self.ownership(store)?.records;
+        match listing {
+            Listing::Subjects | Listing::IdValues { .. } => {
+                let owners = BTreeSet::from_iter(records.values().flat_map(|record| &record.owners));
+                owners.into_iter().for_each(|owner| visit(from_ref(owner)));
+            }
+            Listing::Records(table) => {
+                for (_, record) in records.iter().filter(|(row, _)| *row.table == *table) {
+                    visit(&[record.id.clone(), record.time.clone()]);
+                }
+            }
+            Listing::Aliases | Listing::Names => {}
+        }
+        Ok(())
+    }
+
+    fn read(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        self.records
+            .get(rows, &mut |row, content| visit(row, content.context("a record went while it was being read")?))
+    }
+
+    /// Records have no foreign keys.
+    fn links(&self, _: &Rows) -> Result<Vec<Link>> {
+        Ok(Vec::new())
+    }
+
+    /// A record names its own owner, so it needs no other record in order to be found.
+    fn found_through(&self, _: &str, _: &Rows, _: &Rows) -> Result<Rows> {
+        Ok(Rows::new())
+    }
+
+    fn with_owner(&self, rows: &Rows) -> Result<Rows> {
+        Ok(rows.iter().filter(|row| self.has_owner(row)).cloned().collect())
+    }
+
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
+        Ok(self.ownership(store)?.owners(row).first().cloned())
+    }
+
+    fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool> {
+        let ownership = self.ownership(store)?;
+        let mut candidates = rows.first().into_iter().flat_map(|row| ownership.owners(row));
+        Ok(candidates.any(|owner| rows.iter().all(|row| ownership.owners(row).contains(owner))))
+    }
+
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+        let ownership = self.ownership(store)?;
+        let dated = rows.iter().filter(|row| ownership.has_times(&row.table));
+        Ok(dated.filter_map(|row| Some((row.clone(), Timestamp::stored(&ownership.records.get(row)?.time)))).collect())
+    }
+
+    fn not_overwritten(&self, overwrite: &Overwrite) -> Result<Rows> {
+        bail!("the records of {} cannot be overwritten", quoted(&overwrite.table))
     }
 
     fn gaps(&self, store: &str, selector: Selector<'_>, _: &Rows) -> Result<Gaps> {
-        let store = self.store(store)?;
-        let mut gaps = Gaps { notes: self.folder.notes(), ..Gaps::default() };
+        let ownership = self.ownership(store)?;
+        let mut gaps = Gaps { notes: self.layout.notes.clone(), ..Gaps::default() };
         if let Selector::Subject(_) = selector {
-            gaps.uncovered = self.folder.uncovered()?;
-            gaps.rows_without_subject = self.count_without_subject(store);
+            gaps.uncovered = self.layout.uncovered.clone();
+            gaps.rows_without_subject = self.count_without_subject(ownership);
         }
         if selector != Selector::Orphans {
-            gaps.out_of_reach = store.map.out_of_reach.clone();
+            gaps.out_of_reach = ownership.map.out_of_reach.clone();
         }
         Ok(gaps)
     }
@@ -139,9 +193,9 @@ impl<F: Folder> Reader for Session<F> {
             Selector::Subject(subject) => Some(subject),
             Selector::Key { .. } | Selector::Orphans => None,
         });
-        let by_subject = mentions::of(&subjects.collect(), &self.folder)?;
+        let by_subject = mentions::of(&subjects.collect(), &self.records, &self.layout)?;
         let mut found: HashMap<_, _> = by_subject.into_iter().map(|(id, rows)| (Selector::Subject(id), rows)).collect();
-        for (entity, memories) in self.stores.values().flat_map(Ownership::entities) {
+        for (entity, memories) in self.ownership.values().flat_map(Ownership::entities) {
             for memory in memories {
                 found.entry(memory).or_default().insert(entity.clone());
             }
@@ -149,47 +203,32 @@ impl<F: Folder> Reader for Session<F> {
         Ok(claims.iter().map(|claim| found.get(&claim.selector).cloned().unwrap_or_default()).collect())
     }
 
-    fn matching(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
-        Ok(self.store(store)?.matching(selectors))
+    fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared> {
+        self.records.check_delete(deletion.to_delete)?;
+        // The scrub removes whatever is dead, so it needs no state.
+        Ok(Prepared { ticket: recovery::ticket(deletion.to_delete)?, scrub_state: "[]".to_owned() })
     }
 
-    fn dependents(&self, _: &Rows) -> Result<Vec<Link>> {
-        Ok(Vec::new())
+    fn commit(mut self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
+        let rows = Vec::from_iter(deletion.to_delete);
+        let batch = match self.capabilities().atomicity {
+            Atomicity::PerRecord { batch } => batch,
+            Atomicity::Transaction => usize::MAX,
+        };
+        let mut were_there = Vec::with_capacity(rows.len());
+        for rows in rows.chunks(batch) {
+            were_there.extend(self.records.delete(rows)?);
+        }
+        // The store's word for it is not enough for a receipt.
+        self.records.get(deletion.to_delete, &mut |row, content| {
+            ensure!(content.is_none(), "a record of {} is still there after its delete", quoted(&row.table));
+            Ok(())
+        })?;
+        let deleted = BTreeSet::from_iter((0..).zip(were_there).filter(|(_, was_there)| *was_there).map(|(at, _)| at));
+        Ok(if deleted.len() == rows.len() { Commit::Done } else { Commit::Partly(deleted) })
     }
 
-    fn with_owner(&self, rows: &Rows) -> Result<Rows> {
-        Ok(rows.iter().filter(|row| self.has_owner(row)).cloned().collect())
-    }
-
-    fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool> {
-        let store = self.store(store)?;
-        let mut candidates = rows.first().into_iter().flat_map(|row| store.owners(row));
-        Ok(candidates.any(|owner| rows.iter().all(|row| store.owners(row).contains(owner))))
-    }
-
-    fn each_id_holder(&self, store: &str, _: &[&str], visit: &mut dyn FnMut(&str)) -> Result<()> {
-        let owners: HashSet<_> = self.store(store)?.records.values().flat_map(|record| &record.owners).collect();
-        owners.into_iter().for_each(|owner| visit(owner));
-        Ok(())
-    }
-
-    fn each_row(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
-        self.folder.each_content(rows, visit)
-    }
-}
-
-impl<F: Folder> Eraser for Session<F> {
-    fn has_committed(&self, ticket: &str) -> Result<bool> {
-        ticket::shows_committed(ticket, &self.folder)
-    }
-
-    fn erase(&self, deletion: &Deletion<'_>) -> Result<Erased> {
-        self.folder.delete(deletion.to_delete)?;
-        // A scrub removes whatever is dead, so it needs no note.
-        Ok(Erased { ticket: ticket::of(deletion.to_delete)?, scrub_state: "[]".to_owned() })
-    }
-
-    fn commit(self: Box<Self>, _: &Deletion<'_>) -> Result<Commit> {
-        self.folder.commit()
+    fn resolve(&self, ticket: &str) -> Result<Applied> {
+        recovery::resolve(ticket, &self.records)
     }
 }

@@ -1,38 +1,76 @@
-//! The queries by which a store that speaks SQL lists its subjects.
+//! The queries that list a store's subjects, aliases, names and records, and the times of its rows.
 
-use crate::stores::api::session::Listing;
-use crate::stores::map::{Map, Rule};
+use std::collections::{BTreeSet, HashMap};
+use std::slice::from_ref;
+
+use anyhow::{Context, Result};
+
+use super::bound_map::{BoundMap, MappedTable};
+use super::catalog::Table;
+use super::database::Queries;
+use super::syntax::bracketed;
+use super::syntax::shape::Shape;
+use crate::base::sql::column_list;
+use crate::base::time::Timestamp;
+use crate::stores::api::{Listing, Row, Rows};
 
 #[derive(Default)]
 pub struct Listings {
-    aliases: Vec<String>,
-    subjects: Vec<String>,
-    names: Vec<String>,
+    pub aliases: Vec<String>,
+    pub subjects: Vec<String>,
+    pub names: Vec<String>,
 }
 
 impl Listings {
-    pub fn stated_in(map: &Map) -> Self {
-        let [aliases, subjects, names] = [&map.aliases, &map.subjects, &map.names].map(|query| query.iter().cloned());
-        Self { aliases: aliases.collect(), subjects: subjects.collect(), names: names.collect() }
+    /// A `where` of the form `EXPRESSION = :subject` also says how to list the subjects. So does one with `:pattern`.
+    pub fn add_plain_where(&mut self, table: &Table, shape: &Shape) {
+        let query = |expression| format!("SELECT DISTINCT {expression} FROM {}", table.sql_name);
+        self.subjects.extend(shape.compared_with_subject.as_ref().map(query));
+        self.names.extend(shape.compared_with_pattern.as_ref().map(query));
     }
 
-    pub fn retain_subjects(&mut self, mut fits: impl FnMut(&str) -> bool) {
-        self.subjects.retain(|query| fits(query));
+    pub fn has_any(&self) -> bool {
+        !(self.aliases.is_empty() && self.subjects.is_empty() && self.names.is_empty())
     }
+}
 
-    /// Adds what a plain `where` gives away.
-    pub fn add_table(&mut self, sql_name: &str, rule: &Rule) {
-        let query = |parameter| Some(format!("SELECT DISTINCT {} FROM {sql_name}", rule.compared_with(parameter)?));
-        self.subjects.extend(query(":subject"));
-        self.names.extend(query(":pattern"));
-    }
+pub fn list<D: Queries>(
+    db: &D,
+    map: &BoundMap<D::State>,
+    listing: Listing<'_>,
+    visit: &mut dyn FnMut(&[String]),
+) -> Result<()> {
+    let queries = match listing {
+        Listing::Aliases => &map.listings.aliases,
+        Listing::Subjects => &map.listings.subjects,
+        Listing::Names => &map.listings.names,
+        Listing::Records(table) => &vec![records_query(map.tables.get(table).context("the table is not in the map")?)?],
+        Listing::IdValues { like } => {
+            let columns = BTreeSet::from_iter(map.tables.values().flat_map(|mapped| &mapped.reads.columns));
+            let mut visit_value = |value: String| visit(from_ref(&value));
+            return columns.into_iter().try_for_each(|column| db.each_value(map, column, like, &mut visit_value));
+        }
+    };
+    queries.iter().try_for_each(|query| db.each_text(map, query, visit))
+}
 
-    pub fn queries(&self, listing: Listing<'_>) -> &[String] {
-        match listing {
-            Listing::Aliases => &self.aliases,
-            Listing::Subjects => &self.subjects,
-            Listing::Names => &self.names,
-            Listing::Records(_) => &[],
+fn records_query(MappedTable { table, rule, .. }: &MappedTable) -> Result<String> {
+    let columns = column_list(&table.alias, &table.spelled(rule.record_columns())?);
+    let time = bracketed(rule.time.as_deref().unwrap_or("NULL"));
+    Ok(format!("SELECT {columns}, {time} FROM {} ORDER BY {columns}", table.sql_name))
+}
+
+pub fn times<D: Queries>(db: &D, map: &BoundMap<D::State>, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+    let mut times = HashMap::with_capacity(rows.len());
+    for MappedTable { table, rule, .. } in map.tables.values() {
+        let rows = table.rows_among(rows);
+        if let Some(time) = &rule.time
+            && !rows.is_empty()
+        {
+            db.evaluate(map, table, &rows, &[bracketed(time)], &mut |row, values| {
+                times.insert(row, Timestamp::stored(&values[0].text()));
+            })?;
         }
     }
+    Ok(times)
 }

@@ -11,7 +11,7 @@ use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::sqlite_file::catalog::{self, TableKind};
 use crate::sqlite_file::{Query, identifier, readable};
-use crate::stores::records::folder::Collection;
+use crate::stores::records::Collection;
 
 /// The last migration of each kind, as in chromadb 1.5.9.
 const VERSION: &str = "embeddings_queue 2, metadb 6, sysdb 10";

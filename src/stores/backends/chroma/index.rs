@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::base::files::length_of;
-use crate::stores::records::pickle;
-use crate::stores::records::value::Value;
+use crate::decode::pickle;
+use crate::decode::value::Value;
 
 const HEADER: &str = "header.bin";
 const NODES: &str = "data_level0.bin";

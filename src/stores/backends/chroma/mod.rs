@@ -28,18 +28,32 @@ use crate::proof::receipt::StoreNote;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::{self, Method, Report};
 use crate::sqlite_file::{self, Query};
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::{Commit, Content, Purpose};
-use crate::stores::map::preset::Preset;
-use crate::stores::records::folder::{self, Collection, Folder, Record, key_of};
+use crate::stores::api::{Access, Atomicity, Capabilities, Content, Guard, OptionSpec, Options, Row, Rows, StoreKind};
+use crate::stores::map::Preset;
+use crate::stores::records::local_folder::{FolderDriver, LocalFolder};
+use crate::stores::records::{Head, Layout, MEM0_PRESET, RecordOptions, Records, key_of, row};
+
+pub static KIND: StoreKind = StoreKind {
+    name: "Chroma",
+    presets: &[CHROMA_PRESET, MEM0_PRESET],
+    options: &[KEY],
+    driver: &FolderDriver::<Chroma>::NEW,
+};
+
+const CHROMA_PRESET: Preset = Preset { name: "chroma", map: include_str!("preset.json") };
+const KEY: OptionSpec = OptionSpec {
+    name: "key",
+    value_name: "NAME",
+    help: "With the preset chroma, the metadata key that holds the subject [default: user_id]",
+    choices: &[],
+};
 
 const DATABASE: &str = "chroma.sqlite3";
 
-pub struct Chroma {
+struct Chroma {
     folder: PathBuf,
     db: Connection,
     collections: BTreeMap<String, (Segments, CurrentVectors)>,
-    erasure: Option<Purpose>,
     is_known_to_be_stopped: bool,
 }
 
@@ -49,7 +63,7 @@ impl Chroma {
     }
 }
 
-/// Returns whether it is certain that no Chroma runs.
+/// Refuses a folder that is in use or read-only. Returns whether it is certain that no Chroma process has it open.
 fn require_erasable(db: &Connection, folder: &Path) -> Result<bool> {
     let database = folder.join(DATABASE);
     let indexes = index_folders::list(folder)?;
@@ -65,22 +79,34 @@ fn require_erasable(db: &Connection, folder: &Path) -> Result<bool> {
     }
 }
 
-impl Folder for Chroma {
+impl LocalFolder for Chroma {
     const SCHEME: &str = "chroma:";
-    const PRESETS: &[Preset] = &[Preset::Chroma, Preset::Mem0];
 
     fn is_at(folder: &Path) -> bool {
         folder.join(DATABASE).is_file()
     }
 
-    fn fitting_preset(folder: &Path) -> Result<Option<Preset>> {
+    fn owns_file(file: &Path) -> bool {
+        file.ends_with(DATABASE)
+    }
+
+    fn parse_options(preset: &str, options: &Options) -> Result<RecordOptions> {
+        let owner_field = options.get(KEY.name).cloned();
+        ensure!(
+            owner_field.is_none() || preset == CHROMA_PRESET.name,
+            Kind::Usage.because("--key is for the preset chroma")
+        );
+        Ok(RecordOptions { owner_field })
+    }
+
+    fn fitting_preset(folder: &Path) -> Result<Option<&'static str>> {
         let db = sqlite_file::open_untouched(&folder.join(DATABASE), Duration::from_secs(1))?;
         let sql = "SELECT 1 FROM collections WHERE name = 'mem0' OR 2 = (
                        SELECT count(*) FROM embedding_metadata WHERE key IN ('data', 'hash') AND id IN (
                            SELECT (SELECT id FROM embeddings WHERE segment_id = segments.id LIMIT 1)
                            FROM segments WHERE collection = collections.id))";
         if db.any(sql, [])? {
-            return Ok(Some(Preset::Mem0));
+            return Ok(Some(MEM0_PRESET.name));
         }
         ensure!(
             db.any("SELECT 1 FROM embeddings", [])?,
@@ -88,34 +114,34 @@ impl Folder for Chroma {
                 .because("it has no record yet to tell whether mem0 writes it")
                 .hint("name --preset mem0 or --preset chroma")
         );
-        Ok(Some(Preset::Chroma))
+        Ok(Some(CHROMA_PRESET.name))
     }
 
-    fn open(folder: &Path, erasure: Option<Purpose>, wait: Duration) -> Result<Self> {
+    fn open(folder: &Path, access: Access, wait: Duration) -> Result<Self> {
         let file = folder.join(DATABASE);
-        let (db, begin) = match erasure {
-            // A Chroma that starts after the look for one can then read nothing until the commit.
-            Some(Purpose::Real) => (sqlite_file::open(&file, wait)?, "BEGIN EXCLUSIVE"),
+        let (db, begin) = match access {
+            // If Chroma starts after we have looked for its process, this keeps it from reading until the commit.
+            Access::Erase => (sqlite_file::open(&file, wait)?, "BEGIN EXCLUSIVE"),
             _ => (sqlite_file::open_untouched(&file, wait)?, "BEGIN"),
         };
         // Temporary tables would hold ids, which must reach no file.
         db.execute_batch(&format!("PRAGMA temp_store = MEMORY; {begin}"))?;
         catalog::require_known_format(&db, &file)?;
-        let is_known_to_be_stopped = erasure.is_some() && require_erasable(&db, folder)?;
+        let is_known_to_be_stopped = access != Access::Read && require_erasable(&db, folder)?;
         let mut collections = BTreeMap::new();
         for (name, segments) in catalog::collections(&db)? {
             // Until its first vector a collection applies nothing, and its queue can hold no record.
-            if erasure.is_some() && segments.dimension.is_some() {
+            if access != Access::Read && segments.dimension.is_some() {
                 queue::require_applied(&db, &segments)?;
             }
             let vectors = CurrentVectors::find(&db, folder, &segments)?;
             collections.insert(name, (segments, vectors));
         }
-        Ok(Self { folder: folder.to_owned(), db, collections, erasure, is_known_to_be_stopped })
+        Ok(Self { folder: folder.to_owned(), db, collections, is_known_to_be_stopped })
     }
 
     fn scrub(folder: &Path, method: Method, wait: Duration) -> Result<Vec<Report>> {
-        Self::open(folder, Some(Purpose::Real), wait)?.rebuild()?;
+        Self::open(folder, Access::Erase, wait)?.rebuild()?;
         Ok(vec![scrub::scrub_file(&folder.join(DATABASE), method, wait, &BTreeSet::new())?])
     }
 
@@ -125,60 +151,71 @@ impl Folder for Chroma {
         files.filter(|file| file.is_file()).for_each(|file| scan.plain_file(&file));
         Ok(())
     }
+}
 
-    fn collections(&self) -> Vec<&Collection> {
-        self.collections.values().map(|(segments, _)| &segments.collection).collect()
+impl Records for Chroma {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            // `open` has begun one transaction, so `delete` must get all records in one call.
+            atomicity: Atomicity::PerRecord { batch: usize::MAX },
+            guard: if self.is_known_to_be_stopped { Guard::Enforced } else { Guard::Unchecked },
+            can_overwrite: false,
+        }
     }
 
-    fn uncovered(&self) -> Result<Vec<String>> {
-        catalog::other_tables_with_rows(&self.db)
+    fn layout(&self) -> Result<Layout> {
+        Ok(Layout {
+            collections: self.collections.values().map(|(segments, _)| segments.collection.clone()).collect(),
+            uncovered: catalog::other_tables_with_rows(&self.db)?,
+            notes: vec![StoreNote::IndexesRebuilt],
+        })
     }
 
-    fn notes(&self) -> Vec<StoreNote> {
-        let unchecked = (!self.is_known_to_be_stopped).then_some(StoreNote::RunningNotChecked);
-        [StoreNote::IndexesRebuilt].into_iter().chain(unchecked).collect()
-    }
-
-    fn each_record(&self, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
+    fn list(&self, visit: &mut dyn FnMut(Head) -> Result<()>) -> Result<()> {
         self.collections.values().try_for_each(|(segments, _)| {
             records::each(&self.db, segments, |number, id| {
-                let row = folder::row(&segments.collection.name, id);
-                visit(Record { row, id: id.to_owned(), metadata: records::metadata(&self.db, number)? })
+                let fields = records::metadata(&self.db, number)?;
+                visit(Head { row: row(&segments.collection.name, id), id: id.to_owned(), fields })
             })
         })
     }
 
-    fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+    fn get(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Option<Content>) -> Result<()>) -> Result<()> {
+        let db = &self.db;
         rows.iter().try_for_each(|row| {
-            let db = &self.db;
             let (segments, vectors) = self.collection_of(row)?;
             let id = key_of(row)?;
-            let metadata = records::metadata(db, records::number(db, segments, id)?)?;
-            visit(row, records::content(id, metadata, vectors.get(db, segments, id)?))
+            let Some(number) = records::number(db, segments, id)? else { return visit(row, None) };
+            visit(row, Some(records::content(id, records::metadata(db, number)?, vectors.get(db, segments, id)?)))
         })
     }
 
-    fn delete(&self, rows: &Rows) -> Result<()> {
+    /// The scrub rebuilds each index, so nothing is deleted unless every record that stays has a readable vector.
+    fn check_delete(&self, rows: &Rows) -> Result<()> {
+        self.collections.values().try_for_each(|(segments, vectors)| {
+            records::each(&self.db, segments, |_, id| {
+                if !rows.contains(&row(&segments.collection.name, id)) {
+                    vectors.require(&self.db, segments, id)?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    fn delete(&mut self, rows: &[&Row]) -> Result<Vec<bool>> {
         let db = &self.db;
-        // Nothing goes unless the scrub will be able to keep all that stays.
-        for (segments, vectors) in self.collections.values() {
-            records::each(db, segments, |_, id| {
-                let stays = !rows.contains(&folder::row(&segments.collection.name, id));
-                if stays { vectors.require(db, segments, id).map(drop) } else { Ok(()) }
-            })?;
-        }
-        if self.erasure != Some(Purpose::Real) {
-            return Ok(());
-        }
-        rows.iter().try_for_each(|row| {
+        let mut were_there = Vec::new();
+        for row in rows {
             let (segments, _) = self.collection_of(row)?;
             let id = key_of(row)?;
-            records::delete(db, records::number(db, segments, id)?)?;
-            queue::push(db, segments, id, None)
-        })
-    }
-
-    fn commit(self) -> Result<Commit> {
-        super::sqlite::commit(&self.db)
+            let number = records::number(db, segments, id)?;
+            if let Some(number) = number {
+                records::delete(db, number)?;
+                queue::push(db, segments, id, None)?;
+            }
+            were_there.push(number.is_some());
+        }
+        db.execute_batch("COMMIT").context("cannot commit")?;
+        Ok(were_there)
     }
 }

@@ -1,12 +1,12 @@
 //! Records as the tables hold them: all but their vectors.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rusqlite::Connection;
 
 use super::catalog::Segments;
+use crate::decode::value::Value;
 use crate::sqlite_file::Query;
-use crate::stores::api::session::Content;
-use crate::stores::records::value::Value;
+use crate::stores::api::Content;
 
 const DOCUMENT: &str = "chroma:document";
 /// The tables that hold a record's parts, each with the column that has its number.
@@ -19,9 +19,10 @@ pub fn each(db: &Connection, segments: &Segments, mut visit: impl FnMut(i64, &st
     db.each(sql, [&segments.metadata], |row| visit(row.get(0)?, row.get_ref(1)?.as_str()?))
 }
 
-pub fn number(db: &Connection, segments: &Segments, id: &str) -> Result<i64> {
+/// The number by which the other tables know a record. `None` if there is no such record.
+pub fn number(db: &Connection, segments: &Segments, id: &str) -> Result<Option<i64>> {
     let sql = "SELECT id FROM embeddings WHERE segment_id = ?1 AND embedding_id = ?2";
-    db.row(sql, [&*segments.metadata, id], |row| row.get(0))?.context("a record went while it was being read")
+    db.row(sql, [&*segments.metadata, id], |row| row.get(0))
 }
 
 /// The document is among it, under Chroma's own key.

@@ -1,281 +1,114 @@
-//! Fits a map to the tables that a database has now.
+//! PostgreSQL's part in binding a map.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::slice::from_ref;
 
 use anyhow::{Context, Result, bail, ensure};
 use postgres::types::Type;
 
-use super::catalog::{ForeignKey, Kind, Oid, Table, column_list};
-use super::conditions::{Conditions, Setting};
-use super::connection::identifier;
-use super::options::Options;
-use super::query::{Query, TYPES, select_any};
-use super::reads::{Lookup, Read, Reads, Scope};
+use super::catalog::Kind;
+use super::database::{DIALECT, Map, PostgresDatabase};
+use super::map_query::{MapQuery, TYPES, select_any};
+use super::options::StoreOptions;
+use super::reads::Lookup;
 use super::schema_fingerprint::Fingerprint;
-use super::session::Session;
-use super::{id_types, overwrite, syntax};
+use super::{id_types, overwrite};
+use crate::base::sql::{column_list, identifier};
 use crate::base::text::quoted;
-use crate::ledger::attachments::Attachment;
-use crate::stores::api::session::OnDelete;
-use crate::stores::map::each_table::{EachTable, Whole};
-use crate::stores::map::{Map, Parent, Rule, invalid};
-use crate::stores::sql::listings::Listings;
-use crate::stores::sql::syntax::{self as sql_text, bracketed};
+use crate::stores::api::StoreConfig;
+use crate::stores::map::keep::{Constraints, Keep};
+use crate::stores::map::{self, invalid};
+use crate::stores::sql::syntax::bracketed;
+use crate::stores::sql::syntax::names::{Names, RelationName};
+use crate::stores::sql::{Binder, ColumnRef, Reads, Table, Usage};
 
-pub struct Fitted {
-    pub project: String,
-    pub options: Options,
-    /// The store's own, and then the role's, where extensions keep their operators.
-    pub schemas: Vec<String>,
-    pub pattern: Option<String>,
-    /// Goes before a query, and gives the lookups their names.
+pub struct MapState {
+    pub options: StoreOptions,
+    /// The store's own schema, and then the role's search path, where extensions keep their operators.
+    pub search_path: Vec<String>,
+    /// A `WITH` clause that goes before each query, and gives the lookups their names.
     pub prefix: String,
-    lookups: Vec<Lookup>,
-    pub tables: BTreeMap<Oid, Mapped>,
-    pub out_of_reach: Vec<String>,
-    pub fingerprint: Fingerprint,
-    pub listings: Listings,
-    is_preset: bool,
+    pub lookups: Vec<Lookup>,
+    fingerprint: Fingerprint,
 }
 
-/// A table that the map names.
-pub struct Mapped {
-    /// With each `:subject` converted to the type that it is compared with.
-    pub rule: Rule,
-    /// What its `where` reads.
-    pub reads: Reads,
-    pub belongs_to: Option<ForeignKey>,
-    pub conditions: Conditions,
-}
-
-impl Fitted {
-    pub fn new(session: &Session, store: &Attachment, map: Map) -> Result<Self> {
-        let options = Options::of(store)?;
-        let mut fitted = Self {
-            listings: Listings::stated_in(&map),
-            project: store.project_id.clone(),
-            schemas: [std::slice::from_ref(&options.schema), &session.schemas].concat(),
+impl Binder for PostgresDatabase {
+    fn begin_binding(&mut self, store: &StoreConfig, _: &map::Map) -> Result<MapState> {
+        let options = StoreOptions::of(&store.location)?;
+        Ok(MapState {
+            search_path: [from_ref(&options.schema), &self.search_path].concat(),
             options,
-            pattern: map.pattern,
             prefix: String::new(),
             lookups: Vec::new(),
-            tables: BTreeMap::new(),
-            out_of_reach: map.out_of_reach,
             fingerprint: Fingerprint::default(),
-            is_preset: store.preset.is_some(),
+        })
+    }
+
+    fn describe_place(&self, map: &Map) -> String {
+        format!("the schema {}", quoted(&map.state.options.schema))
+    }
+
+    fn require_mappable(&self, table: &Table) -> Result<()> {
+        let relation = self.relation(table);
+        let problem = match relation.kind {
+            _ if relation.is_partition => "it is a partition; name the table that it is part of",
+            Kind::Ordinary | Kind::Partitioned => return Ok(()),
+            Kind::View => "it is a view; name the tables that it reads",
+            Kind::MaterializedView => "it is a materialized view, whose rows go only when it is refreshed",
+            Kind::Foreign => "it is a foreign table; attach the database that holds its rows",
         };
-        let mut rules = BTreeMap::new();
-        let schema = quoted(&fitted.options.schema);
-        for (name, rule) in map.tables {
-            match fitted.table(session, &name) {
-                Some(table) => _ = rules.insert(table.oid, rule),
-                None => ensure!(rule.optional, invalid(format!("the schema {schema} has no table {}", quoted(&name)))),
-            }
-        }
-        for (name, query) in &map.lookups {
-            fitted.declare(session, name, query).with_context(|| format!("lookup {}", quoted(name)))?;
-        }
-        if let Some(each) = &map.each_table {
-            fitted.add_each_table(session, each, &mut rules)?;
-        }
-        ensure!(!rules.is_empty(), invalid(format!("the schema {schema} has none of the map's tables")));
-        for (oid, rule) in rules {
-            let table = session.catalog.get(oid)?;
-            fitted.listings.add_table(&table.sql_name(), &rule);
-            let mapped = fitted.fit(session, table, rule).with_context(|| format!("table {}", quoted(&table.name)))?;
-            fitted.tables.insert(oid, mapped);
-        }
-        for (key, query) in [("aliases", &map.aliases), ("subjects", &map.subjects), ("names", &map.names)] {
-            let Some(query) = query.as_ref().filter(|_| store.preset.is_none()) else { continue };
-            fitted
-                .inspect(session, query, None)
-                .and_then(|_| fitted.as_text(session, query))
-                .with_context(|| format!("\"{key}\""))?;
-        }
-        if let Some(earlier) = &store.fingerprint {
-            fitted.fingerprint.require_same_meaning(&serde_json::from_str(earlier)?)?;
-        }
-        Ok(fitted)
+        bail!(invalid(problem))
     }
 
-    pub fn table<'s>(&self, session: &'s Session, name: &str) -> Option<&'s Table> {
-        session.catalog.find(&self.options.schema, name)
+    fn columns_of(&self, map: &Map, relation: &RelationName) -> Option<Vec<String>> {
+        self.source(map, relation).map(|source| source.columns)
     }
 
-    /// The columns that its conditions find a subject by.
-    pub fn reads(&self) -> BTreeSet<&Read> {
-        self.tables.values().flat_map(|mapped| &mapped.reads.columns).collect()
+    fn compiles(&self, map: &Map, query: &str) -> bool {
+        self.as_text(map, query).is_ok()
     }
 
-    /// Only a table of another schema is shown with it.
-    pub fn shown<'n>(&self, full_name: &'n str) -> &'n str {
-        full_name.strip_prefix(&self.options.schema).and_then(|rest| rest.strip_prefix('.')).unwrap_or(full_name)
-    }
-
-    fn declare(&mut self, session: &Session, name: &str, query: &str) -> Result<()> {
-        ensure!(self.table(session, name).is_none(), invalid("the schema has a table of that name"));
-        ensure!(
-            sql_text::with_parameters(query, |name| (name.len() > 1).then(String::new)) == query,
-            invalid("a lookup takes no parameter")
-        );
-        let sources = self.inspect(session, query, None)?.sources;
-        let statement = self.compile(session, &format!("SELECT * FROM {} AS lookup", bracketed(query)))?;
+    fn declare_lookup(&self, map: &mut Map, name: &str, query: &str, names: &Names) -> Result<()> {
+        let sources = self.note_reads(map, query, None, names)?.sources;
+        let statement = self.compile(map, &format!("SELECT * FROM {} AS lookup", bracketed(query)))?;
         let columns = statement.columns().iter().map(|column| column.name().to_owned()).collect();
-        let opening = if self.prefix.is_empty() { "WITH" } else { "," };
         let name = name.to_ascii_lowercase();
-        // Merged into each query, it can use the indexes of the tables that it reads.
-        self.prefix += &format!("{opening} {} AS NOT MATERIALIZED {} ", identifier(&name), bracketed(query));
-        self.lookups.push(Lookup { name, columns, sources });
+        let opening = if map.state.prefix.is_empty() { "WITH" } else { "," };
+        // A lookup that is merged into each query can use the indexes of the tables that it reads.
+        map.state.prefix += &format!("{opening} {} AS NOT MATERIALIZED {} ", identifier(&name), bracketed(query));
+        map.state.lookups.push(Lookup { name, columns, sources });
         Ok(())
     }
 
-    fn add_each_table(&mut self, session: &Session, each: &EachTable, rules: &mut BTreeMap<Oid, Rule>) -> Result<()> {
-        require_harmless(session, &each.named_by)?;
-        let sql = format!(
-            "SELECT DISTINCT name::text FROM {} AS named (name) WHERE name IS NOT NULL",
-            bracketed(&each.named_by)
-        );
-        let names: Vec<String> = session.column(self, Query::new(&sql))?;
-        let tables = names.iter().filter_map(|name| session.catalog.named(&self.options.schema, name));
-        let unmapped = tables.filter(|table| !rules.contains_key(&table.oid) && require_table(table).is_ok());
-        let (owned, others): (Vec<_>, Vec<_>) =
-            unmapped.partition(|table| table.column(&each.subject_column).is_some());
-        let stated = BTreeSet::from_iter(rules.keys().copied());
-        let key = |table: &Table| Some(table.primary_key()).filter(|key| key.len() == 1).unwrap_or_default();
-        let rule = |table: &Table, condition| each.rule(condition, key(table), |column| table.column(column).is_some());
-        for table in &owned {
-            rules.insert(table.oid, rule(table, each.by_subject()));
-        }
-        for table in others.into_iter().filter(|_| each.with_children) {
-            let mut keys =
-                session.catalog.foreign_keys.iter().filter(|key| key.child == table.oid && key.tie != OnDelete::Clear);
-            let with_parent =
-                |key: &ForeignKey| Some((key.clone(), *owned.iter().find(|parent| parent.oid == key.parent)?));
-            let Some((key, parent)) = keys.find_map(with_parent) else { continue };
-            let condition = format!(
-                "({}) IN (SELECT {} FROM {} WHERE {})",
-                column_list(&table.alias(), &key.child_columns),
-                column_list(&parent.alias(), &key.parent_columns),
-                parent.sql_name(),
-                each.by_subject()
-            );
-            let on = key.child_columns.into_iter().zip(key.parent_columns).collect();
-            rules.insert(table.oid, rule(table, condition).belonging_to(Parent { table: parent.name.clone(), on }));
-        }
-        for part in &each.parts {
-            let Some(table) = self.table(session, &part.table).filter(|table| !stated.contains(&table.oid)) else {
-                continue;
-            };
-            let mut wholes = Vec::new();
-            for (&oid, rule) in rules.iter().filter(|(oid, _)| **oid != table.oid) {
-                let whole = session.catalog.get(oid)?;
-                wholes.push(Whole { name: self.shown(&whole.full_name), sql_name: whole.sql_name(), rule });
+    /// A condition is compiled later, by `adapt`.
+    fn inspect(&self, map: &mut Map, sql: &str, usage: Usage<'_>, names: &Names) -> Result<Reads> {
+        match usage {
+            Usage::Condition(table) => self.note_reads(map, sql, Some(table), names),
+            Usage::Time(table) => {
+                let reads = self.note_reads(map, sql, Some(table), names)?;
+                self.require_time_zone(map, table, sql)?;
+                Ok(reads)
             }
-            let has_column = |column: &str| table.column(column).is_some();
-            rules.extend(each.part_rule(part, key(table), has_column, &wholes).map(|rule| (table.oid, rule)));
-            if has_column(&each.subject_column) {
-                self.listings.add_table(&table.sql_name(), &rule(table, each.by_subject()));
+            Usage::Query => {
+                let reads = self.note_reads(map, sql, None, names)?;
+                self.as_text(map, sql)?;
+                Ok(reads)
             }
         }
+    }
+
+    fn note_id_columns(&self, map: &mut Map, table: &Table, columns: &[String]) -> Result<()> {
+        let columns = table.spelled(columns)?;
+        let reads = columns.iter().map(|column| ColumnRef { table: table.sql_name.clone(), column: column.clone() });
+        let text = format!("{} {}", table.sql_name, column_list(&table.alias, &columns));
+        map.state.fingerprint.note(text, &reads.collect(), &self.relations, map.is_preset);
         Ok(())
     }
 
-    fn fit(&mut self, session: &Session, table: &Table, mut rule: Rule) -> Result<Mapped> {
-        if !rule.is_impersonal() {
-            require_table(table)?;
-        }
-        spelled(table, &rule.secret)?;
-        let ids = column_list(&table.alias(), &spelled(table, rule.id_columns())?);
-        self.inspect(session, &ids, Some(table))?;
-        spelled(table, rule.record_columns())?;
-        rule.name_records_by(&table.primary_key());
-        self.fit_time(session, table, &mut rule)?;
-        if let Some(keep) = &mut rule.keep {
-            overwrite::fit(session, self, table, keep)?;
-        }
-        let mut reads = Reads::default();
-        if let Some(condition) = &rule.condition {
-            let uses = |parameter| syntax::count(condition, parameter) > 0;
-            ensure!(
-                uses(":subject") || (uses(":pattern") && self.pattern.is_some()),
-                invalid("its \"where\" does not use the subject")
-                    .hint("compare a column with :subject, without quotes")
-            );
-            reads = self.inspect(session, condition, Some(table))?;
-        }
-        for condition in [&rule.shared, &rule.unowned, &rule.orphans].into_iter().flatten() {
-            self.inspect(session, condition, Some(table))?;
-        }
-        let for_anyone = rule.condition.as_deref().and_then(syntax::for_anyone);
-        for condition in
-            [&mut rule.condition, &mut rule.shared, &mut rule.unowned, &mut rule.orphans].into_iter().flatten()
-        {
-            *condition = self.typed(session, table, condition)?;
-        }
-        let belongs_to = rule.belongs_to.as_ref().map(|parent| self.tie_to(session, table, parent)).transpose()?;
-        let parents =
-            session.catalog.foreign_keys.iter().filter(|key| key.child == table.oid).chain(&belongs_to).collect();
-        let setting =
-            Setting { catalog: &session.catalog, table, reads: &reads, for_anyone, parents, is_preset: self.is_preset };
-        let mut conditions = setting.conditions(&rule);
-        // A row that an erasure has left on purpose is not one that it might have missed.
-        if let Some(is_done) = rule.keep.as_ref().map(|keep| overwrite::is_done(table, keep)) {
-            conditions.without_subject.iter_mut().for_each(|condition| *condition += &format!(" AND NOT {is_done}"));
-        }
-        Ok(Mapped { rule, reads, belongs_to, conditions })
-    }
-
-    fn fit_time(&mut self, session: &Session, table: &Table, rule: &mut Rule) -> Result<()> {
-        let Some(time) = rule.time.clone() else { return Ok(()) };
-        if self.is_preset {
-            // Another version of a library may lack the column, and is erased all the same.
-            rule.time.take_if(|_| !syntax::names(&time).iter().any(|name| table.column(&name.text).is_some()));
-            return Ok(());
-        }
-        self.inspect(session, &time, Some(table))?;
-        let statement = self.compile(session, &format!("SELECT {} FROM {}", bracketed(&time), table.sql_name()))?;
-        // `DEFAULT now()` fills such a column with the local time of whoever writes.
-        ensure!(
-            statement.columns().iter().all(|column| *column.type_() != Type::TIMESTAMP),
-            invalid("its \"time\" is a timestamp without a time zone, so it is not clear which moment it means")
-                .hint(format!("name the zone that the application writes in, as in {time} AT TIME ZONE 'UTC'"))
-        );
-        Ok(())
-    }
-
-    /// The query with all its columns as text.
-    pub fn as_text(&self, session: &Session, query: &str) -> Result<String> {
-        let query = bracketed(query);
-        let width = self.compile(session, &format!("SELECT * FROM {query} AS listed"))?.columns().len();
-        let list = |suffix| Vec::from_iter((0..width).map(|at| format!("value{at}{suffix}"))).join(", ");
-        Ok(format!("SELECT {} FROM {query} AS listed ({})", list("::text"), list("")))
-    }
-
-    /// Checks what the server would let pass, and pins what the SQL reads.
-    fn inspect(&mut self, session: &Session, sql: &str, about: Option<&Table>) -> Result<Reads> {
-        require_harmless(session, sql)?;
-        let scope = Scope { catalog: &session.catalog, schemas: &self.schemas, lookups: &self.lookups };
-        // `a IN (SELECT a FROM t)` compiles though `t` has no `a`, and is then true for every row.
-        for subquery in sql_text::in_selects(sql) {
-            let inner = scope.reads(subquery.query, None);
-            let column = syntax::unquoted(subquery.column);
-            ensure!(
-                inner.sources.is_empty() || inner.columns.iter().any(|read| read.column == column),
-                invalid(format!("the table of a subquery has no column {}", quoted(&column)))
-            );
-        }
-        let reads = scope.reads(sql, about);
-        self.fingerprint.note(
-            format!("{} {sql}", about.map(Table::sql_name).unwrap_or_default()),
-            &reads.columns,
-            self.is_preset,
-        );
-        Ok(reads)
-    }
-
-    /// Where the server cannot tell an id's type, it stays text.
-    fn typed(&self, session: &Session, table: &Table, condition: &str) -> Result<String> {
-        let compile = |condition: &str| self.compile(session, &select_any(table, [bracketed(condition)]));
+    /// Converts each `:subject` to the type that it is compared with. If the server cannot tell that, it stays text.
+    fn adapt(&self, map: &Map, table: &Table, condition: &str) -> Result<String> {
+        let compile = |condition: &str| self.compile(map, &select_any(table, [bracketed(condition)]));
         let probe = compile(&id_types::untyped(condition, TYPES.len() + 1));
         let types = probe.as_ref().map_or(&[][..], |probe| probe.params().get(TYPES.len()..).unwrap_or_default());
         let typed = id_types::typed(condition, types);
@@ -285,53 +118,87 @@ impl Fitted {
         Ok(typed)
     }
 
-    pub fn compile(&self, session: &Session, sql: &str) -> Result<postgres::Statement> {
-        session.guarded(self, || session.db.prepare(&self.statement(sql), &TYPES))
+    fn tables_named_by(&self, map: &Map, query: &str) -> Result<Vec<Rc<Table>>> {
+        self.require_harmless(query)?;
+        let sql =
+            format!("SELECT DISTINCT name::text FROM {} AS named (name) WHERE name IS NOT NULL", bracketed(query));
+        let names: Vec<String> = self.column(map, MapQuery::new(&sql))?;
+        let relations = names.iter().filter_map(|name| self.relations.named(&map.state.options.schema, name));
+        relations.map(|relation| self.catalog.get(&relation.full_name).cloned()).collect()
     }
 
-    fn tie_to(&self, session: &Session, child: &Table, Parent { table, on }: &Parent) -> Result<ForeignKey> {
-        let no_table = || invalid(format!("it belongs to {}, which is no table", quoted(table)));
-        let parent = self.table(session, table).ok_or_else(no_table)?;
-        Ok(ForeignKey {
-            child: child.oid,
-            child_columns: spelled(child, on.keys())?,
-            parent: parent.oid,
-            parent_columns: spelled(parent, on.values())?,
-            tie: OnDelete::Cascade,
+    fn constraints(&self, table: &Table) -> Result<Constraints> {
+        let relation = self.relation(table);
+        let required = relation.columns.iter().filter(|column| column.is_required);
+        let unique = "SELECT ARRAY(SELECT coalesce(attname::text, '') FROM unnest(indkey[:indnkeyatts - 1]) AS number
+                                   LEFT JOIN pg_attribute ON (attrelid, attnum) = (indrelid, number))
+                      FROM pg_index WHERE indrelid = $1 AND indisunique AND indpred IS NULL";
+        Ok(Constraints {
+            required: required.map(|column| column.name.clone()).collect(),
+            keys: Vec::new(),
+            unique: self.db.column(unique, &[(&relation.oid, Type::OID)])?,
         })
     }
-}
 
-fn spelled<'n>(table: &Table, columns: impl IntoIterator<Item = &'n String>) -> Result<Vec<String>> {
-    let spell =
-        |name: &String| Ok(table.column(name).ok_or_else(|| invalid(format!("no such column: {name}")))?.name.clone());
-    columns.into_iter().map(spell).collect()
-}
-
-fn require_table(table: &Table) -> Result<()> {
-    let problem = match table.kind {
-        _ if table.is_partition => "it is a partition; name the table that it is part of",
-        Kind::Ordinary | Kind::Partitioned => return Ok(()),
-        Kind::View => "it is a view; name the tables that it reads",
-        Kind::MaterializedView => "it is a materialized view, whose rows go only when it is refreshed",
-        Kind::Foreign => "it is a foreign table; attach the database that holds its rows",
-    };
-    bail!(invalid(problem))
-}
-
-/// A read-only transaction stops writes, but not a function that ends a session or reaches another server.
-fn require_harmless(session: &Session, sql: &str) -> Result<()> {
-    ensure!(syntax::count(sql, "$") == 0, invalid("a map has no $: write :subject, and strings in single quotes"));
-    let calls = BTreeSet::from_iter(syntax::names(sql).into_iter().filter(|name| name.is_call).map(|name| name.text));
-    if calls.is_empty() {
-        return Ok(());
+    fn check_keep(&self, map: &mut Map, table: &Table, keep: &Keep) -> Result<()> {
+        let relation = self.relation(table);
+        let mut generated = relation.columns.iter().filter(|column| column.is_generated);
+        if let Some(column) = generated.find(|column| keep.set.contains_key(&column.name)) {
+            bail!(invalid(format!("its \"keep\" sets {}, which is generated", quoted(&column.name))));
+        }
+        let query = select_any(table, [overwrite::holds_constants(relation, keep)]);
+        self.compile(map, &query).context("its \"keep\" fails").map(drop)
     }
-    let sql = "SELECT proname::text FROM pg_proc WHERE proname = ANY ($1::name[]) AND provolatile = 'v'";
-    match session.db.column::<String>(sql, &[(&Vec::from_iter(calls), Type::TEXT_ARRAY)])?.first() {
-        Some(function) => bail!(
-            invalid(format!("a map may only read, and the function {} is VOLATILE", quoted(function)))
-                .hint("if it only reads, declare it STABLE")
-        ),
-        None => Ok(()),
+
+    fn finish_binding(&mut self, store: &StoreConfig, map: Map) -> Result<String> {
+        if let Some(earlier) = &store.fingerprint {
+            map.state.fingerprint.require_same_meaning(&serde_json::from_str(earlier)?, &self.relations)?;
+        }
+        let fingerprint = serde_json::to_string(&map.state.fingerprint)?;
+        self.maps.insert(&store.name, map);
+        Ok(fingerprint)
+    }
+}
+
+impl PostgresDatabase {
+    fn note_reads(&self, map: &mut Map, sql: &str, about: Option<&Table>, names: &Names) -> Result<Reads> {
+        self.require_harmless(sql)?;
+        let reads = self.reads(map, about, names);
+        let text = format!("{} {sql}", about.map_or("", |table| &table.sql_name));
+        map.state.fingerprint.note(text, &reads.columns, &self.relations, map.is_preset);
+        Ok(reads)
+    }
+
+    /// `DEFAULT now()` fills a `timestamp` column with the local time of whoever writes the row.
+    fn require_time_zone(&self, map: &Map, table: &Table, time: &str) -> Result<()> {
+        let statement = self.compile(map, &format!("SELECT {} FROM {}", bracketed(time), table.sql_name))?;
+        ensure!(
+            statement.columns().iter().all(|column| *column.type_() != Type::TIMESTAMP),
+            invalid("its \"time\" is a timestamp without a time zone, so it is not clear which moment it means")
+                .hint(format!("name the zone that the application writes in, as in {time} AT TIME ZONE 'UTC'"))
+        );
+        Ok(())
+    }
+
+    /// A read-only transaction stops writes, but not a function that ends a session or reaches another server.
+    fn require_harmless(&self, sql: &str) -> Result<()> {
+        let tokens = DIALECT.tokens(sql);
+        ensure!(
+            !tokens.iter().any(|token| token.text.starts_with('$')),
+            invalid("a map has no $: write :subject, and strings in single quotes")
+        );
+        let calls = tokens.windows(2).filter(|pair| pair[0].is_word && pair[1].is("("));
+        let functions = Vec::from_iter(BTreeSet::from_iter(calls.map(|pair| DIALECT.normal_word(pair[0]))));
+        if functions.is_empty() {
+            return Ok(());
+        }
+        let sql = "SELECT proname::text FROM pg_proc WHERE proname = ANY ($1::name[]) AND provolatile = 'v'";
+        match self.db.column::<String>(sql, &[(&functions, Type::TEXT_ARRAY)])?.first() {
+            Some(function) => bail!(
+                invalid(format!("a map may only read, and the function {} is VOLATILE", quoted(function)))
+                    .hint("if it only reads, declare it STABLE")
+            ),
+            None => Ok(()),
+        }
     }
 }

@@ -4,39 +4,40 @@
 use anyhow::{Result, ensure};
 use postgres::types::Type;
 
-use super::catalog::{Catalog, Column, Table, column_list};
+use super::catalog::{Column, Relation, Relations};
 use super::ctids::{self, among};
-use super::session::Session;
+use super::database::PostgresDatabase;
 use super::side_effects::WRITTEN_BY_US;
+use crate::base::sql::column_list;
 use crate::base::text::quoted;
-use crate::stores::api::row::Rows;
-use crate::stores::api::session::OnDelete;
+use crate::stores::api::OnDelete;
+use crate::stores::api::Rows;
 
 pub struct Cleared<'a> {
-    session: &'a Session,
+    database: &'a PostgresDatabase,
     /// By table, what each row holds beside its references.
-    contents: Vec<(&'a Table, Vec<String>)>,
+    contents: Vec<(&'a Relation, Vec<String>)>,
 }
 
 impl<'a> Cleared<'a> {
-    pub fn note(session: &'a Session, rows: &Rows) -> Result<Self> {
+    pub fn note(database: &'a PostgresDatabase, rows: &Rows) -> Result<Self> {
         let mut contents = Vec::new();
-        if session.catalog.tables.values().any(|table| !table.triggers.is_empty()) {
-            for (table, places) in ctids::by_table(&session.catalog, rows)? {
-                let sql = select_content(&session.catalog, table, &among("own"));
-                contents.push((table, session.db.column(&sql, &places.parameters())?));
+        if database.relations.tables.values().any(|table| !table.triggers.is_empty()) {
+            for (table, ctids) in ctids::by_table(&database.relations, rows)? {
+                let sql = select_content(&database.relations, table, &among("own"));
+                contents.push((table, database.db.column(&sql, &ctids.parameters())?));
             }
         }
-        contents.retain(|(table, _)| !session.is_impersonal(table.oid));
-        Ok(Self { session, contents })
+        contents.retain(|(table, _)| !database.is_impersonal(table.oid));
+        Ok(Self { database, contents })
     }
 
     pub fn require_intact(&self) -> Result<()> {
         for (table, before) in &self.contents {
-            let now = select_content(&self.session.catalog, table, WRITTEN_BY_US);
+            let now = select_content(&self.database.relations, table, WRITTEN_BY_US);
             let sql = format!("SELECT NOT EXISTS (SELECT unnest($1) EXCEPT ALL {now})");
             ensure!(
-                self.session.db.value::<bool>(&sql, &[(before, Type::TEXT_ARRAY)])?,
+                self.database.db.value::<bool>(&sql, &[(before, Type::TEXT_ARRAY)])?,
                 "a trigger changes more than the reference in a row of {} that this erasure does not select",
                 quoted(&table.name)
             );
@@ -46,9 +47,9 @@ impl<'a> Cleared<'a> {
 }
 
 /// Times are left out, since many applications have a trigger note when a row last changed.
-fn select_content(catalog: &Catalog, table: &Table, condition: &str) -> String {
+fn select_content(relations: &Relations, table: &Relation, condition: &str) -> String {
     let is_reference = |column: &Column| {
-        let mut keys = catalog.foreign_keys.iter().filter(|key| key.tie == OnDelete::Clear);
+        let mut keys = relations.foreign_keys.iter().filter(|key| key.on_delete == OnDelete::Clear);
         keys.any(|key| table.members.contains(&key.child) && key.child_columns.contains(&column.name))
     };
     let may_change =

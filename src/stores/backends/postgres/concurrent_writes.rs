@@ -4,15 +4,15 @@ use anyhow::{Result, anyhow};
 use postgres::types::Type;
 
 use super::connection::poll;
-use super::session::{BEGIN, Session};
-use crate::stores::api::session::{Commit, Deletion, Matched};
+use super::database::{BEGIN, PostgresDatabase};
+use crate::stores::api::{Commit, Deletion, Matched};
+use crate::stores::sql::select_claims;
 
-impl Session {
-    /// After the commit: lets the writes in flight land, and counts again.
-    pub(super) fn settle(&self, deletion: &Deletion<'_>) -> Result<Commit> {
-        let tables =
-            self.maps.values().flat_map(|map| self.mapped(map)).filter(|(_, mapped)| !mapped.rule.is_impersonal());
-        let tables = Vec::from_iter(tables.flat_map(|(table, _)| &table.members).copied());
+impl PostgresDatabase {
+    /// After the commit, waits for the writes that are in flight and then selects again.
+    pub fn check_for_concurrent_writes(&self, deletion: &Deletion<'_>) -> Result<Commit> {
+        let tables = self.maps.iter().flat_map(|map| self.personal_tables(map));
+        let tables = Vec::from_iter(tables.flat_map(|table| &table.members).copied());
         let sql = "SELECT DISTINCT coalesce('the session ' || pid, 'a prepared transaction') || ' (' || virtualtransaction || ')'
                    FROM pg_locks WHERE relation = ANY ($1) AND mode = 'RowExclusiveLock'
                      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
@@ -27,13 +27,13 @@ impl Session {
         })?;
         if !late.is_empty() {
             let late = late.join(", ");
-            return Ok(Commit::Unsettled(anyhow!(
+            return Ok(Commit::WriteInFlight(anyhow!(
                 "its rows are deleted, but {late} is still writing to its tables, and may add one"
             )));
         }
         self.db.run(&format!("{BEGIN} READ ONLY"))?;
         let is_new =
             |matched: &Matched| matched.rows.difference(&matched.shared).any(|row| !deletion.held.contains(row));
-        Ok(if self.claimed(deletion.claims)?.iter().any(is_new) { Commit::Overtaken } else { Commit::Done })
+        Ok(if select_claims(self, deletion.claims)?.iter().any(is_new) { Commit::SelectAgain } else { Commit::Done })
     }
 }

@@ -2,19 +2,20 @@
 
 use anyhow::{Result, ensure};
 
-use super::catalog::{Column, column_list};
-use super::connection::identifier;
+use super::catalog::Column;
 use super::ctids::{self, among};
-use super::session::Session;
+use super::database::PostgresDatabase;
 use crate::base::json;
-use crate::stores::api::row::{Row, Rows};
-use crate::stores::api::session::Content;
+use crate::base::sql::column_list;
+use crate::base::sql::identifier;
+use crate::stores::api::Content;
+use crate::stores::api::{Row, Rows};
 
-impl Session {
-    /// In the order of the primary key, since an update or a rewrite changes a row's place.
-    pub(super) fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+impl PostgresDatabase {
+    /// Visits the rows in the order of the primary key. Their ctids would not do, since an update changes them.
+    pub fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
         let mut unread = rows.len();
-        for (table, places) in ctids::by_table(&self.catalog, rows)? {
+        for (table, ctids) in ctids::by_table(&self.relations, rows)? {
             let values = Vec::from_iter(table.columns.iter().map(as_exported)).join(", ");
             let order = column_list("own", &[table.primary_key(), vec!["ctid".to_owned()]].concat());
             let sql = format!(
@@ -25,11 +26,11 @@ impl Session {
                 table.only(),
                 among("own")
             );
-            self.db.each(&sql, &places.parameters(), |result| {
+            self.db.each(&sql, &ctids.parameters(), |result| {
                 let mut content = Content { key: result.try_get(2)?, json: String::new() };
                 json::push_compact(&mut content.json, result.try_get(3)?);
                 unread = unread.saturating_sub(1);
-                visit(&ctids::read(&self.catalog, &result, 0)?, content)
+                visit(&ctids::read(&self.relations, &result, 0)?, content)
             })?;
         }
         ensure!(unread == 0, "a row went while it was being read");
@@ -37,7 +38,7 @@ impl Session {
     }
 }
 
-/// Bytes are written as they are for SQLite.
+/// A column as an export has it. Bytes take the same form as a blob from SQLite.
 fn as_exported(column: &Column) -> String {
     let name = identifier(&column.name);
     if column.type_name != "bytea" {

@@ -1,14 +1,14 @@
-//! A row is named by its place: the table that stores it, and its `ctid`. Under one snapshot a place
-//! means one version of one row, and deleting a version that another session has replaced is an error.
+//! A row is named by the table that stores it and by its `ctid`. Under one snapshot that means one version of one
+//! row, and deleting a version that another session has replaced is an error.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use postgres::types::Type;
 
-use super::catalog::{Catalog, Oid, Table};
+use super::catalog::{Oid, Relation, Relations};
 use super::connection::Parameter;
-use crate::stores::api::row::{KeyPart, Row, Rows};
+use crate::stores::api::{KeyPart, Row, Rows};
 
 /// The bits of a `ctid` that number a row within its page.
 const SLOT_BITS: u32 = 16;
@@ -22,7 +22,7 @@ pub struct Ctids {
 
 impl Ctids {
     /// Those of the rows that a query of the table gives.
-    pub fn within<'r>(table: &Table, rows: impl IntoIterator<Item = &'r Row>) -> Self {
+    pub fn within<'r>(table: &Relation, rows: impl IntoIterator<Item = &'r Row>) -> Self {
         rows.into_iter().filter(|row| table.members.contains(&stored_in(row))).collect()
     }
 
@@ -47,12 +47,12 @@ impl<'r> FromIterator<&'r Row> for Ctids {
 }
 
 /// The rows by the table that they are counted under, in the order of those tables' names.
-pub fn by_table<'c>(catalog: &'c Catalog, rows: &Rows) -> Result<Vec<(&'c Table, Ctids)>> {
+pub fn by_table<'c>(relations: &'c Relations, rows: &Rows) -> Result<Vec<(&'c Relation, Ctids)>> {
     let mut tables = BTreeMap::<_, Vec<_>>::new();
     for row in rows {
-        tables.entry((&row.table, catalog.home(stored_in(row))?.oid)).or_default().push(row);
+        tables.entry((&row.table, relations.root(stored_in(row))?.oid)).or_default().push(row);
     }
-    tables.into_iter().map(|((_, oid), rows)| Ok((catalog.get(oid)?, Ctids::from_iter(rows)))).collect()
+    tables.into_iter().map(|((_, oid), rows)| Ok((relations.get(oid)?, Ctids::from_iter(rows)))).collect()
 }
 
 /// A condition that is true of the rows in `Ctids`.
@@ -70,15 +70,16 @@ pub fn columns(alias: &str) -> String {
     format!("{alias}.tableoid, {alias}.ctid::text")
 }
 
-pub fn read(catalog: &Catalog, result: &postgres::Row, first_column: usize) -> Result<Row> {
+pub fn read(relations: &Relations, result: &postgres::Row, first_column: usize) -> Result<Row> {
     let table: Oid = result.try_get(first_column)?;
     let ctid: &str = result.try_get(first_column + 1)?;
     let (page, slot) = ctid.trim_matches(['(', ')']).split_once(',').context("a row has no ctid")?;
-    let place = page.parse::<i64>()? << SLOT_BITS | slot.parse::<i64>()?;
-    let key = [KeyPart::Integer(table.into()), KeyPart::Integer(place)];
-    Ok(Row { table: catalog.home(table)?.full_name.clone(), key: key.into_iter().collect() })
+    let position = page.parse::<i64>()? << SLOT_BITS | slot.parse::<i64>()?;
+    let key = [KeyPart::Integer(table.into()), KeyPart::Integer(position)];
+    Ok(Row { table: relations.root(table)?.full_name.clone(), key: key.into_iter().collect() })
 }
 
+/// The table or partition that holds the row.
 pub fn stored_in(row: &Row) -> Oid {
     part(row, 0) as Oid
 }

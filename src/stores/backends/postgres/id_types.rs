@@ -1,16 +1,12 @@
 //! An id is text, and the column that holds it may be a number or a UUID. Converting the id rather than
 //! the column keeps the column's index in use.
 
-use std::cell::Cell;
-
 use postgres::types::Type;
 
-use crate::stores::sql::syntax::with_parameters;
+use super::database::DIALECT;
 
-/// An id that no row has, for the conditions that are about no subject.
-pub const NOBODY: &str = "6f1c2b7e-nobody-4d0a-9b35";
-
-/// The text as a value of that type. One that cannot be such a value becomes one that no row has.
+/// An expression that converts a text to this type, or `None` if the type needs no conversion. A text that is no
+/// valid value of the type becomes a value that no row has.
 pub fn converted(text: &str, type_name: &str) -> Option<String> {
     let number = "'^[-+]?[0-9]{1,19}$'";
     let uuid = "'^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$'";
@@ -33,15 +29,18 @@ pub fn converted(text: &str, type_name: &str) -> Option<String> {
 
 /// The condition with each `:subject` as a parameter of its own, from `first`, for the server to give a type.
 pub fn untyped(condition: &str, first: usize) -> String {
-    let next = Cell::new(first);
-    with_parameters(condition, |name| (name == ":subject").then(|| format!("${}", next.replace(next.get() + 1))))
+    let mut numbers = first..;
+    DIALECT.with_parameters(
+        condition,
+        |name| if name == ":subject" { Some(format!("${}", numbers.next()?)) } else { None },
+    )
 }
 
 /// The condition with each `:subject` converted to the type that the server gave it.
 pub fn typed(condition: &str, types: &[Type]) -> String {
-    let next = Cell::new(0);
-    with_parameters(condition, |name| match name {
-        ":subject" => converted(name, types.get(next.replace(next.get() + 1))?.name()),
-        _ => None,
-    })
+    let mut types = types.iter();
+    DIALECT.with_parameters(
+        condition,
+        |name| if name == ":subject" { converted(name, types.next()?.name()) } else { None },
+    )
 }

@@ -4,80 +4,110 @@ mod bind;
 mod catalog;
 mod cleared_references;
 mod concurrent_writes;
-mod conditions;
+mod condition_forms;
 mod connection;
 mod content;
 mod coverage;
 mod ctids;
+mod database;
 mod erase;
 mod id_columns;
 mod id_types;
 mod links;
-mod listing;
-mod matching;
+mod map_query;
 mod options;
 mod outline;
 mod overwrite;
-mod ownership;
-mod query;
+mod queries;
 mod reads;
 mod scan;
 mod schema_fingerprint;
 mod scrub;
-mod session;
 mod side_effects;
-mod syntax;
 mod ticket;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use self::connection::Connection;
-pub use self::connection::{is_address, refuse_password};
-use self::options::Options;
-use self::session::Session;
+use self::connection::{Address, Connection};
+use self::database::PostgresDatabase;
+use self::options::{SCHEMA, SCRUB, ScrubLevel, StoreOptions};
 use crate::base::error::Kind;
 use crate::base::text::quoted;
-use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::PendingScrub;
 use crate::scan::Scan;
-use crate::sqlite_file::scrub::Method;
-use crate::stores::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
-use crate::stores::map::Map;
-use crate::stores::map::preset::Preset;
+use crate::stores::api::{
+    Access, Driver, Location, Options, ScrubJob, Scrubbed, Session, StoreConfig, StoreKind, TableOutline, Timeouts,
+};
+use crate::stores::map::preset::{MEM0, Preset};
+use crate::stores::sql::{GOOGLE_ADK_PRESET, SqlSession};
 
-pub struct Postgres;
+pub static KIND: StoreKind = StoreKind {
+    name: "PostgreSQL",
+    presets: &[
+        Preset { name: "langgraph-checkpoints", map: include_str!("presets/langgraph-checkpoints.json") },
+        Preset { name: "langgraph-store", map: include_str!("presets/langgraph-store.json") },
+        Preset { name: AGNO, map: include_str!("presets/agno.json") },
+        Preset { name: MEM0, map: include_str!("presets/mem0.json") },
+        Preset { name: "haki", map: include_str!("presets/haki.json") },
+        GOOGLE_ADK_PRESET,
+    ],
+    options: &[SCHEMA, SCRUB],
+    driver: &PostgresDriver,
+};
 
-impl Backend for Postgres {
-    fn locate(&self, given: &str, settings: &Settings, timeouts: Timeouts) -> Result<Address> {
-        let address = connection::Address::parse(given)?;
-        let path = address.pinned()?;
+const AGNO: &str = "agno";
+
+struct PostgresDriver;
+
+impl Driver for PostgresDriver {
+    fn accepts(&self, address: &str) -> bool {
+        connection::is_address(address)
+    }
+
+    fn owns_file(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn redact(&self, address: &str) -> String {
+        connection::redact(address)
+    }
+
+    fn locate(&self, given: &str, preset: Option<&str>, options: &Options, timeouts: Timeouts) -> Result<Location> {
+        let address = Address::parse(given)?;
+        let url = address.with_environment()?;
         let db = Connection::open(&address, timeouts.lock)?;
-        let schema = match (&settings.schema, settings.preset) {
+        let schema = match (options.get(SCHEMA.name), preset) {
             (Some(schema), _) => schema.clone(),
-            (None, Some(Preset::Agno)) => "ai".to_owned(),
+            (None, Some(AGNO)) => "ai".to_owned(),
             (None, _) => db.value("SELECT coalesce(current_schema(), 'public')::text", &[])?,
         };
-        let options = Options { identity: db.identity()?, schema, scrub: settings.scrub.unwrap_or_default() };
-        Ok(Address { path, given: None, options: Some(serde_json::to_string(&options)?) })
+        let scrub = options.get(SCRUB.name).map_or(Ok(ScrubLevel::Vacuum), |level| level.parse())?;
+        let options = StoreOptions { identity: db.identity()?, schema, scrub };
+        Ok(Location { address: url, given_path: None, options: Some(serde_json::to_string(&options)?) })
     }
 
-    fn identity(&self, store: &Attachment) -> String {
-        Options::of(store).map_or_else(|_| store.path.clone(), |options| options.identity)
+    /// Only binding a preset shows whether it fits, so each is tried.
+    fn may_fit(&self, _: &str, _: &str) -> Result<bool> {
+        Ok(true)
     }
 
-    fn confirm_same(&self, one: &Attachment, other: &Attachment, timeouts: Timeouts) -> Result<bool> {
-        if one.path == other.path {
+    fn identity(&self, location: &Location) -> String {
+        StoreOptions::of(location).map_or_else(|_| location.address.clone(), |options| options.identity)
+    }
+
+    /// A physical copy of a server has the same identity, but was started at another moment.
+    fn is_same_database(&self, one: &StoreConfig, other: &StoreConfig, timeouts: Timeouts) -> Result<bool> {
+        if one.location.address == other.location.address {
             return Ok(true);
         }
-        let ask = |store: &Attachment| -> Result<(String, String)> {
-            let db = Options::of(store)?.connect(&store.path, timeouts)?;
+        let ask = |location: &Location| -> Result<(String, String)> {
+            let db = StoreOptions::of(location)?.connect(&location.address, timeouts)?;
             let started = db.value("SELECT extract(epoch FROM pg_postmaster_start_time())::text", &[])?;
             Ok((started, db.value("SELECT current_user::text", &[])?))
         };
-        let (started, role) = ask(one)?;
-        let (other_started, other_role) = ask(other)
+        let (started, role) = ask(&one.location)?;
+        let (other_started, other_role) = ask(&other.location)
             .with_context(|| format!("cannot tell whether the store {} is in the same database", other.name))?;
         let message = format!("the store {} is in the same database, as the role {}", other.name, quoted(&other_role));
         ensure!(
@@ -87,34 +117,22 @@ impl Backend for Postgres {
         Ok(started == other_started)
     }
 
-    fn preset(&self, preset: Preset) -> Option<&'static str> {
-        preset.for_postgres()
+    fn open(&self, location: &Location, access: Access, timeouts: Timeouts) -> Result<Box<dyn Session>> {
+        Ok(Box::new(SqlSession::new(PostgresDatabase::open(location, access, timeouts)?)))
     }
 
-    fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(Session::read(store, timeouts)?))
+    fn outline(&self, location: &Location, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
+        let database = PostgresDatabase::open(location, Access::Read, timeouts)?;
+        Ok(outline::of(&database.relations, &StoreOptions::of(location)?.schema))
     }
 
-    fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>> {
-        Ok(Box::new(Session::begin(store, timeouts, purpose)?))
+    fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed> {
+        Ok(Scrubbed { method: None, limit: Some(scrub::run(job, timeouts)?) })
     }
 
-    fn scrub(
-        &self,
-        pending: &PendingScrub,
-        attached: Option<&Attachment>,
-        method: Method,
-        timeouts: Timeouts,
-    ) -> Result<Scrubbed> {
-        Ok(Scrubbed { method: None, limit: Some(scrub::pay(pending, attached, method, timeouts)?) })
-    }
-
-    fn scan(&self, store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {
-        scan.paths.push(store.path.clone());
-        let outcome = Session::read(store, timeouts).and_then(|mut session| {
-            session.fit(store, Map::of(store)?)?;
-            session.scan(store, scan)
-        });
-        scan.note_failure(Path::new(&store.path), outcome);
+    fn scan(&self, store: &StoreConfig, timeouts: Timeouts, scan: &mut Scan) {
+        scan.paths.push(store.location.address.clone());
+        let outcome = PostgresDatabase::read(store, timeouts).and_then(|database| database.scan(store, scan));
+        scan.note_failure(Path::new(&store.location.address), outcome);
     }
 }

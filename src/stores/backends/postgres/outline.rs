@@ -1,23 +1,23 @@
 //! A schema's tables, as a draft of a map needs them.
 
-use super::catalog::{Catalog, Kind, Table};
-use crate::stores::discover::draft_map::{ColumnOutline, Reference, TableOutline};
+use super::catalog::{Kind, Relation, Relations};
+use crate::stores::api::{ColumnOutline, Reference, TableOutline};
 
-/// Partitions and heirs are left out, since mapping their parent covers them.
-pub fn of(catalog: &Catalog, schema: &str) -> Vec<TableOutline> {
-    let is_heir = |table: &Table| {
-        catalog.tables.values().any(|other| other.oid != table.oid && other.members.contains(&table.oid))
+/// Partitions and inheriting tables are left out, since mapping their parent covers them.
+pub fn of(relations: &Relations, schema: &str) -> Vec<TableOutline> {
+    let is_heir = |table: &Relation| {
+        relations.tables.values().any(|other| other.oid != table.oid && other.members.contains(&table.oid))
     };
-    let is_listed = |table: &&Table| {
+    let is_listed = |table: &&Relation| {
         table.schema == schema && matches!(table.kind, Kind::Ordinary | Kind::Partitioned) && !is_heir(table)
     };
-    let outline = |table: &Table| {
-        let references = catalog.foreign_keys.iter().filter(|key| key.child == table.oid).filter_map(|key| {
+    let outline = |table: &Relation| {
+        let references = relations.foreign_keys.iter().filter(|key| key.child == table.oid).filter_map(|key| {
             Some(Reference {
                 columns: key.child_columns.clone(),
-                parent: catalog.tables.get(&key.parent).filter(is_listed)?.name.clone(),
+                parent: relations.tables.get(&key.parent).filter(is_listed)?.name.clone(),
                 parent_columns: key.parent_columns.clone(),
-                tie: Some(key.tie),
+                on_delete: Some(key.on_delete),
             })
         });
         let columns = table.columns.iter().map(|column| ColumnOutline {
@@ -32,5 +32,5 @@ pub fn of(catalog: &Catalog, schema: &str) -> Vec<TableOutline> {
             references: references.collect(),
         }
     };
-    catalog.tables.values().filter(is_listed).map(outline).collect()
+    relations.tables.values().filter(is_listed).map(outline).collect()
 }

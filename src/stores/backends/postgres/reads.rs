@@ -1,88 +1,67 @@
-//! Which columns a map's SQL names. PostgreSQL tells that only of a view, and making one would write to
-//! the application's database. So the names in the text are looked up in the catalog.
+//! Which tables and columns a map's SQL reads. PostgreSQL reports that only for a view, and creating one would write
+//! to the application's database. So the names that the parser found are looked up in the catalog.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::catalog::{Catalog, Oid, Table};
-use super::connection::identifier;
-use super::syntax::{self, Name};
+use super::database::{Map, PostgresDatabase};
+use crate::base::sql::identifier;
+use crate::stores::sql::syntax::names::{Names, RelationName};
+use crate::stores::sql::{ColumnRef, Reads, Table};
 
 /// A query of a map that its conditions read as a table.
 pub struct Lookup {
     pub name: String,
     pub columns: Vec<String>,
-    pub sources: BTreeSet<Oid>,
+    /// The tables that it reads.
+    pub sources: BTreeSet<Rc<str>>,
 }
 
-#[derive(Default)]
-pub struct Reads {
-    /// Of the row that a condition is about.
-    pub own: Vec<String>,
-    /// Of any table, view or lookup, the condition's own table included.
-    pub columns: BTreeSet<Read>,
-    /// The tables that its subqueries read, be it through views and lookups.
-    pub sources: BTreeSet<Oid>,
+/// A table, view or lookup that a query reads.
+pub struct Source {
+    sql_name: String,
+    pub columns: Vec<String>,
+    /// Itself, and the tables behind it.
+    tables: BTreeSet<Rc<str>>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Read {
-    /// As SQL.
-    pub table: String,
-    pub column: String,
-    /// Stays with a column that is renamed. 0 in a lookup.
-    pub number: i16,
-}
-
-/// Where names are looked up.
-pub struct Scope<'a> {
-    pub catalog: &'a Catalog,
-    pub schemas: &'a [String],
-    pub lookups: &'a [Lookup],
-}
-
-impl Scope<'_> {
-    pub fn reads(&self, sql: &str, about: Option<&Table>) -> Reads {
-        let names = syntax::names(sql);
-        let mut reads = Reads::default();
-        let is_named = |column: &str| names.iter().any(|name| name.text == column && !name.is_call);
-        let columns_of = |table: &Table| {
-            let named = table.columns.iter().filter(|column| is_named(&column.name));
-            Vec::from_iter(named.map(|own| Read {
-                table: table.sql_name(),
-                column: own.name.clone(),
-                number: own.number,
-            }))
-        };
-        for name in names.iter().filter(|name| name.is_table && (name.in_subquery || about.is_none())) {
-            if let Some(lookup) =
-                self.lookups.iter().find(|lookup| name.qualifier.is_none() && lookup.name == name.text)
-            {
-                let read =
-                    |column: &String| Read { table: identifier(&lookup.name), column: column.clone(), number: 0 };
-                reads.columns.extend(lookup.columns.iter().filter(|column| is_named(column)).map(read));
-                reads.sources.extend(&lookup.sources);
-            } else if let Some(table) = self.table(name) {
-                reads.columns.extend(columns_of(table));
-                reads.sources.extend(self.catalog.sources(table.oid));
-            }
+impl PostgresDatabase {
+    /// Looks up a name as the server would: among the lookups first, and then along the search path.
+    pub fn source(&self, map: &Map, RelationName { schema, name }: &RelationName) -> Option<Source> {
+        if let Some(lookup) = map.state.lookups.iter().find(|lookup| schema.is_none() && lookup.name == *name) {
+            return Some(Source {
+                sql_name: identifier(name),
+                columns: lookup.columns.clone(),
+                tables: lookup.sources.clone(),
+            });
         }
-        let Some(table) = about else { return reads };
-        // In a subquery, a bare name is the outer row's only if no table there has it.
-        let means_own = |name: &Name| match &name.qualifier {
-            Some(qualifier) => *qualifier == table.name,
-            None => !name.in_subquery || !reads.columns.iter().any(|read| read.column == name.text),
+        let relation = match schema {
+            Some(schema) => self.relations.named(schema, name)?,
+            None => map.state.search_path.iter().find_map(|schema| self.relations.named(schema, name))?,
         };
-        let mut own = columns_of(table);
-        own.retain(|read| names.iter().any(|name| name.text == read.column && means_own(name)));
-        reads.own = own.iter().map(|read| read.column.clone()).collect();
-        reads.columns.extend(own);
-        reads
+        let behind = self.relations.sources(relation.oid).into_iter().filter_map(|oid| self.relations.get(oid).ok());
+        Some(Source {
+            sql_name: relation.sql_name(),
+            columns: relation.columns.iter().map(|column| column.name.clone()).collect(),
+            tables: behind.map(|table| table.full_name.clone()).collect(),
+        })
     }
 
-    fn table(&self, name: &Name) -> Option<&Table> {
-        match &name.qualifier {
-            Some(schema) => self.catalog.named(schema, &name.text),
-            None => self.schemas.iter().find_map(|schema| self.catalog.named(schema, &name.text)),
+    /// A column counts as read in every table that the SQL reads and that has a column of that name.
+    pub fn reads(&self, map: &Map, about: Option<&Table>, names: &Names) -> Reads {
+        let mut reads = Reads::default();
+        for source in names.relations.iter().filter_map(|relation| self.source(map, relation)) {
+            let named = source.columns.into_iter().filter(|column| names.columns.contains(column));
+            reads.columns.extend(named.map(|column| ColumnRef { table: source.sql_name.clone(), column }));
+            reads.sources.extend(source.tables);
         }
+        if let Some(table) = about {
+            reads.own = table.columns.iter().filter(|column| names.own.contains(*column)).cloned().collect();
+            let own =
+                reads.own.iter().map(|column| ColumnRef { table: table.sql_name.clone(), column: column.clone() });
+            reads.columns.extend(own);
+            reads.sources.retain(|source| !table.members.contains(source));
+        }
+        reads
     }
 }

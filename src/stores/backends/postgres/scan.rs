@@ -1,28 +1,33 @@
-//! Says which live rows hold a text. They are searched here, so that the text reaches no server's log.
+//! Says which live rows hold a text. The rows are fetched and searched here, so that the text reaches no server's log.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::catalog::{Column, Kind, Table};
-use super::connection::identifier;
-use super::session::Session;
+use super::catalog::{Column, Kind, Relation};
+use super::database::PostgresDatabase;
+use crate::base::sql::identifier;
 use crate::base::text::quoted;
-use crate::ledger::attachments::Attachment;
 use crate::scan::{Finding, Place, Scan};
+use crate::stores::api::StoreConfig;
+use crate::stores::sql::{Base, Inspector};
 
-impl Session {
-    pub(super) fn scan(&self, store: &Attachment, scan: &mut Scan) -> Result<()> {
-        let map = self.map(&store.name)?;
-        for table in self.in_scope(map) {
-            let name = map.shown(&table.full_name);
-            let outcome = self.guarded(map, || self.scan_table(table, &store.path, name, scan));
-            scan.note_failure(Path::new(&store.path), outcome.with_context(|| format!("table {}", quoted(name))));
+impl PostgresDatabase {
+    pub fn scan(&self, store: &StoreConfig, scan: &mut Scan) -> Result<()> {
+        let map = self.maps.get(&store.name)?;
+        for table in self.tables_in_scope(map) {
+            let name = self.display_name(map, table);
+            let outcome =
+                self.guarded(map, || self.scan_table(self.relation(table), &store.location.address, name, scan));
+            scan.note_failure(
+                Path::new(&store.location.address),
+                outcome.with_context(|| format!("table {}", quoted(name))),
+            );
         }
         Ok(())
     }
 
-    fn scan_table(&self, table: &Table, url: &str, name: &str, scan: &mut Scan) -> Result<()> {
+    fn scan_table(&self, table: &Relation, url: &str, name: &str, scan: &mut Scan) -> Result<()> {
         ensure!(table.kind != Kind::Foreign, "its rows are on another server");
         self.db.run("SET LOCAL statement_timeout = 0")?;
         let values = String::from_iter(table.columns.iter().map(|column| format!(", {}", as_bytes(column))));

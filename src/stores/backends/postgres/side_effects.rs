@@ -8,12 +8,14 @@ use anyhow::{Result, ensure};
 
 use super::catalog::Oid;
 use super::ctids::{self, among, stored_in};
-use super::session::Session;
+use super::database::PostgresDatabase;
+use super::overwrite::Updated;
 use crate::base::text::{quoted, quoted_list};
-use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Deletion, OnDelete};
+use crate::stores::api::Rows;
+use crate::stores::api::{Deletion, OnDelete};
+use crate::stores::sql::select_claims;
 
-/// Of the rows that a snapshot shows, only our own are as young as our transaction.
+/// True for a row that this transaction wrote. No other row in its snapshot can be as young as it is.
 pub const WRITTEN_BY_US: &str = "age(own.xmin) <= age(pg_current_xact_id()::xid)";
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -24,7 +26,7 @@ struct Writes {
 }
 
 pub struct Watch<'a> {
-    session: &'a Session,
+    database: &'a PostgresDatabase,
     deletion: &'a Deletion<'a>,
     /// By table, what the server's counts should be.
     expected: BTreeMap<Oid, Writes>,
@@ -33,14 +35,22 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn begin(session: &'a Session, deletion: &'a Deletion<'a>) -> Result<Self> {
-        let is_counting: bool = session.db.value("SELECT current_setting('track_counts')::bool", &[])?;
+    pub fn begin(database: &'a PostgresDatabase, deletion: &'a Deletion<'a>) -> Result<Self> {
+        let is_counting: bool = database.db.value("SELECT current_setting('track_counts')::bool", &[])?;
         ensure!(is_counting, "what triggers and foreign keys change cannot be checked while track_counts is off");
-        Ok(Self { session, deletion, expected: writes(session)?, touched: BTreeSet::new() })
+        Ok(Self { database, deletion, expected: writes(database)?, touched: BTreeSet::new() })
     }
 
-    pub fn expect_updates(&mut self, rows: &Rows) {
-        rows.iter().for_each(|row| self.expected.entry(stored_in(row)).or_default().updated += 1);
+    /// The server counts a row that moves to another partition as deleted from one table and inserted into another.
+    pub fn expect_updates(&mut self, rows: &[Updated]) {
+        for &Updated { from, to } in rows {
+            if from == to {
+                self.expected.entry(from).or_default().updated += 1;
+            } else {
+                self.expected.entry(from).or_default().deleted += 1;
+                self.expected.entry(to).or_default().inserted += 1;
+            }
+        }
     }
 
     /// Notes what deleting these rows does by itself, and returns the rows that lose a reference.
@@ -49,8 +59,8 @@ impl<'a> Watch<'a> {
         for row in rows {
             self.expected.entry(stored_in(row)).or_default().deleted += 1;
         }
-        for link in self.session.links_from(rows)? {
-            if link.tie == OnDelete::Clear && !rows.contains(&link.child) {
+        for link in self.database.links_to(rows)? {
+            if link.on_delete == OnDelete::Clear && !rows.contains(&link.child) {
                 self.expected.entry(stored_in(&link.child)).or_default().updated += 1;
                 cleared.insert(link.child);
             }
@@ -62,13 +72,13 @@ impl<'a> Watch<'a> {
     pub fn copies(&mut self) -> Result<Rows> {
         let mut copies = Rows::new();
         let mut claimed = None;
-        for (oid, now) in writes(self.session)? {
+        for (oid, now) in writes(self.database)? {
             let expected = self.expected.insert(oid, now).unwrap_or_default();
-            if now == Writes::default() || self.session.is_impersonal(oid) {
+            if now == Writes::default() || self.database.is_impersonal(oid) {
                 continue;
             }
             self.touched.insert(oid);
-            let name = quoted(&self.session.catalog.get(oid)?.name);
+            let name = quoted(&self.database.relations.get(oid)?.name);
             let triggers = self.triggers();
             ensure!(
                 now.deleted <= expected.deleted && now.updated <= expected.updated,
@@ -93,36 +103,37 @@ impl<'a> Watch<'a> {
     }
 
     fn claimed_and_new(&self) -> Result<Rows> {
-        let Self { session, deletion, .. } = self;
-        let claimed = Rows::from_iter(session.claimed(deletion.claims)?.into_iter().flat_map(|matched| matched.rows));
+        let Self { database, deletion, .. } = self;
+        let claimed =
+            Rows::from_iter(select_claims(*database, deletion.claims)?.into_iter().flat_map(|matched| matched.rows));
         let mut new = Rows::new();
-        for (table, places) in ctids::by_table(&session.catalog, &claimed)? {
-            let place = ctids::columns("own");
+        for (table, ctids) in ctids::by_table(&database.relations, &claimed)? {
+            let ctid = ctids::columns("own");
             let table = table.only();
-            let sql = format!("SELECT {place} FROM {table} AS own WHERE {} AND {WRITTEN_BY_US}", among("own"));
-            session.db.each(&sql, &places.parameters(), |result| {
-                ctids::read(&session.catalog, &result, 0).map(|row| _ = new.insert(row))
+            let sql = format!("SELECT {ctid} FROM {table} AS own WHERE {} AND {WRITTEN_BY_US}", among("own"));
+            database.db.each(&sql, &ctids.parameters(), |result| {
+                ctids::read(&database.relations, &result, 0).map(|row| _ = new.insert(row))
             })?;
         }
         Ok(new)
     }
 
-    /// Those that may have fired, for messages.
+    /// The names of the triggers that may have fired, for messages.
     fn triggers(&self) -> String {
         let losing =
-            BTreeSet::from_iter(self.deletion.to_delete.iter().chain(self.deletion.overwritten).map(stored_in));
-        let tables = self.session.catalog.tables.values().filter(|table| !table.members.is_disjoint(&losing));
+            BTreeSet::from_iter(self.deletion.to_delete.iter().chain(self.deletion.overwritten_rows()).map(stored_in));
+        let tables = self.database.relations.tables.values().filter(|table| !table.members.is_disjoint(&losing));
         quoted_list(BTreeSet::from_iter(tables.flat_map(|table| &table.triggers)))
     }
 }
 
 /// A trigger's temporary tables go with the connection, and are not counted.
-fn writes(session: &Session) -> Result<BTreeMap<Oid, Writes>> {
+fn writes(database: &PostgresDatabase) -> Result<BTreeMap<Oid, Writes>> {
     let sql = "SELECT oid, pg_stat_get_xact_tuples_inserted(oid), pg_stat_get_xact_tuples_updated(oid),
                       pg_stat_get_xact_tuples_deleted(oid)
                FROM pg_class WHERE relkind IN ('r', 'm') AND relpersistence <> 't' AND relnamespace <> 'pg_catalog'::regnamespace";
     let mut writes = BTreeMap::new();
-    session.db.each(sql, &[], |row| {
+    database.db.each(sql, &[], |row| {
         let counts = Writes { inserted: row.try_get(1)?, updated: row.try_get(2)?, deleted: row.try_get(3)? };
         writes.insert(row.try_get(0)?, counts);
         Ok(())

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::base::input::{self, MIB};
-use crate::stores::records::folder::Collection;
+use crate::stores::records::Collection;
 
 pub const META: &str = "meta.json";
 const COLLECTIONS: &str = "collection";

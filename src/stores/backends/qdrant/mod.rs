@@ -1,17 +1,15 @@
 //! Stores that are the folder of qdrant-client's local mode: an SQLite file of points for each collection.
 
-mod erase;
 mod layout;
 mod lock;
 mod point;
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use nix::fcntl::Flock;
 use rusqlite::Connection;
 
@@ -20,33 +18,36 @@ use self::point::Point;
 use crate::base::error::Kind;
 use crate::base::files::locate;
 use crate::base::text::quoted;
-use crate::proof::receipt::StoreNote;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub::{self, Method, Report};
 use crate::sqlite_file::{self, Query};
-use crate::stores::api::row::{Row, Rows, by_table};
-use crate::stores::api::session::{Commit, Content, Purpose};
-use crate::stores::map::preset::Preset;
-use crate::stores::records::folder::{self, Collection, Folder, Record, key_of};
+use crate::stores::api::{Access, Atomicity, Capabilities, Content, Guard, Options, Row, Rows, StoreKind, by_table};
+use crate::stores::records::local_folder::{FolderDriver, LocalFolder};
+use crate::stores::records::{self, Head, Layout, MEM0_PRESET, RecordOptions, Records, key_of};
 
-/// The folder has no mark of its version, so this stands for one.
+pub static KIND: StoreKind =
+    StoreKind { name: "Qdrant", presets: &[MEM0_PRESET], options: &[], driver: &FolderDriver::<Qdrant>::NEW };
+
+/// Bounds the size of one transaction's journal.
+const POINTS_PER_DELETE: usize = 50_000;
+
+/// The folder does not state its format's version, so a file is checked against this schema instead.
 const SCHEMA: &str = "CREATE TABLE points (id TEXT PRIMARY KEY, point BLOB)";
 
-pub struct Qdrant {
+struct Qdrant {
     storages: Vec<Storage>,
-    erasure: Option<Purpose>,
+    access: Access,
     wait: Duration,
-    transaction: OnceCell<Connection>,
-    /// Declared last, so that it outlasts the transaction.
+    /// Keeps a client from starting during an erasure.
     lock: Option<Flock<File>>,
 }
 
 impl Qdrant {
     /// A file is open only while it is read, since there may be thousands.
     fn connect(&self, storage: &Storage) -> Result<Connection> {
-        let db = match self.erasure {
+        let db = match self.access {
             // This also rolls back what a killed erasure left.
-            Some(Purpose::Real) => sqlite_file::open(&storage.file, self.wait)?,
+            Access::Erase => sqlite_file::open(&storage.file, self.wait)?,
             _ => sqlite_file::open_untouched(&storage.file, self.wait)?,
         };
         let sql = "SELECT sql FROM sqlite_schema WHERE sql NOT NULL AND substr(name, 1, 7) != 'sqlite_'";
@@ -57,7 +58,7 @@ impl Qdrant {
                 storage.file.display()
             ))
         );
-        if self.erasure.is_some() {
+        if self.access != Access::Read {
             sqlite_file::require_safe_to_write(&db, &storage.file)?;
         }
         Ok(db)
@@ -84,24 +85,31 @@ fn read_point(storage: &Storage, bytes: &[u8]) -> Result<Point> {
     Point::read(bytes).with_context(|| format!("cannot read a point in {}", storage.file.display()))
 }
 
-impl Folder for Qdrant {
+impl LocalFolder for Qdrant {
     const SCHEME: &str = "qdrant:";
-    const PRESETS: &[Preset] = &[Preset::Mem0];
 
     fn is_at(folder: &Path) -> bool {
         Meta::read(folder).is_ok()
     }
 
-    fn fitting_preset(folder: &Path) -> Result<Option<Preset>> {
-        let qdrant = Self::open(folder, None, Duration::ZERO)?;
-        let are_mem0s = qdrant.storages.iter().map(|storage| qdrant.is_mem0s(storage)).collect::<Result<Vec<_>>>()?;
-        Ok(are_mem0s.contains(&true).then_some(Preset::Mem0))
+    fn owns_file(file: &Path) -> bool {
+        layout::is_storage(file) && file.ancestors().nth(3).is_some_and(Self::is_at)
     }
 
-    fn open(folder: &Path, erasure: Option<Purpose>, wait: Duration) -> Result<Self> {
+    fn fitting_preset(folder: &Path) -> Result<Option<&'static str>> {
+        let qdrant = Self::open(folder, Access::Read, Duration::ZERO)?;
+        let are_mem0s = qdrant.storages.iter().map(|storage| qdrant.is_mem0s(storage)).collect::<Result<Vec<_>>>()?;
+        Ok(are_mem0s.contains(&true).then_some(MEM0_PRESET.name))
+    }
+
+    fn parse_options(_: &str, _: &Options) -> Result<RecordOptions> {
+        Ok(RecordOptions { owner_field: None })
+    }
+
+    fn open(folder: &Path, access: Access, wait: Duration) -> Result<Self> {
         let folder = locate(folder)?;
-        let lock = if erasure.is_some() { lock::take(&folder)? } else { None };
-        Ok(Self { storages: layout::storages(&folder)?, erasure, wait, transaction: OnceCell::new(), lock })
+        let lock = if access == Access::Read { None } else { lock::take(&folder)? };
+        Ok(Self { storages: layout::storages(&folder)?, access, wait, lock })
     }
 
     /// A client that has started since the erasure knows nothing of the deleted points, so it may run.
@@ -117,55 +125,62 @@ impl Folder for Qdrant {
         }
         Ok(())
     }
+}
 
-    fn collections(&self) -> Vec<&Collection> {
-        self.storages.iter().map(|storage| &storage.collection).collect()
+impl Records for Qdrant {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            atomicity: Atomicity::PerRecord { batch: POINTS_PER_DELETE },
+            guard: if self.lock.is_some() { Guard::Enforced } else { Guard::Unchecked },
+            can_overwrite: false,
+        }
     }
 
-    fn uncovered(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    fn layout(&self) -> Result<Layout> {
+        let collections = self.storages.iter().map(|storage| storage.collection.clone()).collect();
+        Ok(Layout { collections, uncovered: Vec::new(), notes: Vec::new() })
     }
 
-    fn notes(&self) -> Vec<StoreNote> {
-        Vec::from_iter(self.lock.is_none().then_some(StoreNote::RunningNotChecked))
-    }
-
-    fn each_record(&self, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
+    fn list(&self, visit: &mut dyn FnMut(Head) -> Result<()>) -> Result<()> {
         self.storages.iter().try_for_each(|storage| {
             self.connect(storage)?.each("SELECT id, CAST(coalesce(point, '') AS BLOB) FROM points", [], |row| {
                 let Point { id, payload, .. } = read_point(storage, row.get_ref(1)?.as_bytes()?)?;
-                let row = folder::row(&storage.collection.name, row.get_ref(0)?.as_str()?);
-                visit(Record { row, id, metadata: payload })
+                let row = records::row(&storage.collection.name, row.get_ref(0)?.as_str()?);
+                visit(Head { row, id, fields: payload })
             })
         })
     }
 
-    fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+    fn get(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Option<Content>) -> Result<()>) -> Result<()> {
         for (name, rows) in by_table(rows) {
             let storage = self.storage(name)?;
             let db = self.connect(storage)?;
             for row in rows {
-                let bytes = db.row("SELECT point FROM points WHERE id = ?1", [key_of(row)?], |row| row.get(0))?;
-                let bytes: Vec<u8> = bytes.context("a point went while it was being read")?;
-                visit(row, read_point(storage, &bytes)?.into_content())?;
+                let bytes: Option<Vec<u8>> =
+                    db.row("SELECT point FROM points WHERE id = ?1", [key_of(row)?], |row| row.get(0))?;
+                let point = bytes.map(|bytes| read_point(storage, &bytes)).transpose()?;
+                visit(row, point.map(Point::into_content))?;
             }
         }
         Ok(())
     }
 
-    fn delete(&self, rows: &Rows) -> Result<()> {
-        let groups = by_table(rows);
-        let files = groups.keys().map(|name| Ok(&self.storage(name)?.file)).collect::<Result<Vec<_>>>()?;
-        match erase::join(files.into_iter(), self.wait)? {
-            Some(db) if self.erasure == Some(Purpose::Real) => {
-                erase::delete(&db, groups.values())?;
-                self.transaction.set(db).map_err(|_| anyhow!("an erasure is already open"))
-            }
-            _ => Ok(()),
-        }
+    /// `connect` checks that a file can be written.
+    fn check_delete(&self, rows: &Rows) -> Result<()> {
+        by_table(rows).into_keys().try_for_each(|name| self.connect(self.storage(name)?).map(drop))
     }
 
-    fn commit(self) -> Result<Commit> {
-        self.transaction.get().map_or(Ok(Commit::Done), super::sqlite::commit)
+    /// Each collection is a file of its own, and so has a transaction of its own.
+    fn delete(&mut self, rows: &[&Row]) -> Result<Vec<bool>> {
+        let mut were_there = Vec::new();
+        for rows in rows.chunk_by(|one, other| one.table == other.table) {
+            let db = self.connect(self.storage(&rows[0].table)?)?;
+            db.execute_batch("BEGIN IMMEDIATE")?;
+            for row in rows {
+                were_there.push(db.run("DELETE FROM points WHERE id = ?1", [key_of(row)?])? == 1);
+            }
+            db.execute_batch("COMMIT").context("cannot commit")?;
+        }
+        Ok(were_there)
     }
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use crate::stores::api::session::Content;
-use crate::stores::records::pickle;
-use crate::stores::records::value::Value;
+use crate::decode::pickle;
+use crate::decode::value::Value;
+use crate::stores::api::Content;
 
 pub struct Point {
     pub id: String,

@@ -7,8 +7,11 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
-use super::table::Table;
-use crate::stores::map::{PARAMETERS, invalid};
+use super::table::FileTable;
+use crate::stores::map::invalid;
+
+/// The parameters that a map may use.
+pub const PARAMETERS: [&str; 3] = [":subject", ":pattern", ":glob"];
 
 /// The only functions by which a `SELECT` could do more than read.
 const FORBIDDEN_FUNCTIONS: [&str; 3] = ["load_extension", "fts3_tokenizer", "optimize"];
@@ -20,7 +23,7 @@ pub type Read = (String, String);
 pub struct Compiled {
     /// One for each time that a column is named.
     pub reads: Vec<Read>,
-    pub parameters: Vec<String>,
+    parameters: Vec<String>,
     writes: Vec<Write>,
 }
 
@@ -39,7 +42,7 @@ pub enum Action {
     Delete,
 }
 
-/// Takes notes while it holds any.
+/// The authorizer of a connection. It records what SQLite reports during `compile`, and allows everything otherwise.
 #[derive(Clone, Default)]
 pub struct Compiler(Arc<Mutex<Option<Compiled>>>);
 
@@ -48,13 +51,13 @@ impl Compiler {
         let compiler = Self::default();
         let watcher = compiler.clone();
         db.authorizer(Some(move |context: AuthContext<'_>| match &mut *watcher.notes() {
-            Some(notes) => notes.take_down(&context),
+            Some(notes) => notes.record(&context),
             None => Authorization::Allow,
         }))?;
         Ok(compiler)
     }
 
-    /// A query of a map.
+    /// Compiles a query of a map, and refuses one that does not compile or has an unknown parameter.
     pub fn query(&self, db: &Connection, sql: &str) -> Result<Compiled> {
         // Otherwise a missing column in double quotes would be taken for a string.
         db.set_db_config(SQLITE_DBCONFIG_DQS_DML, false)?;
@@ -67,10 +70,11 @@ impl Compiler {
         Ok(compiled)
     }
 
-    pub fn delete_from(&self, db: &Connection, table: &Table) -> Result<Vec<Write>, String> {
+    pub fn delete_from(&self, db: &Connection, table: &FileTable) -> Result<Vec<Write>, String> {
         self.writes_of(db, &format!("DELETE FROM {} WHERE {}", table.sql_name(), table.is_row()))
     }
 
+    /// What a statement writes to, or why SQLite refuses it.
     pub fn writes_of(&self, db: &Connection, statement: &str) -> Result<Vec<Write>, String> {
         let mut writes = self.compile(db, statement)?.writes;
         writes.sort();
@@ -96,7 +100,7 @@ impl Compiler {
 }
 
 impl Compiled {
-    fn take_down(&mut self, context: &AuthContext<'_>) -> Authorization {
+    fn record(&mut self, context: &AuthContext<'_>) -> Authorization {
         let mut write = |table: &str, action| {
             self.writes.push(Write { table: table.to_owned(), trigger: context.accessor.map(str::to_owned), action });
         };

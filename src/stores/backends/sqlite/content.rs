@@ -3,32 +3,31 @@
 use anyhow::{Context, Result};
 use rusqlite::types::ValueRef;
 
-use super::session::Session;
-use super::table::{self, Table};
+use super::database::SqliteDatabase;
+use super::table::{self, FileTable};
 use crate::base::json;
 use crate::sqlite_file::readable;
-use crate::stores::api::row::{KeyPart, Row, Rows, by_table};
-use crate::stores::api::session::Content;
+use crate::stores::api::Content;
+use crate::stores::api::{KeyPart, Row, Rows, by_table};
 
 const USUAL_ROW_BYTES: usize = 1_024;
 
-impl Session {
-    /// `None` if the row is gone.
-    pub(super) fn values(&self, row: &Row, columns: &[String]) -> Result<Option<Vec<KeyPart>>> {
+impl SqliteDatabase {
+    /// The values of some columns of a row. `None` if the row is gone.
+    pub fn values(&self, row: &Row, columns: &[String]) -> Result<Option<Vec<KeyPart>>> {
         Ok(self.values_of(&self.tables[&*row.table], [row], columns)?.pop())
     }
 
-    /// Of those rows of one table that are still there.
-    pub(super) fn values_of<'r>(
+    /// The same for several rows of one table. Rows that are gone are left out.
+    pub fn values_of<'r>(
         &self,
-        table: &Table,
+        table: &FileTable,
         rows: impl IntoIterator<Item = &'r Row>,
         columns: &[String],
     ) -> Result<Vec<Vec<KeyPart>>> {
         let mut statement = self.db.prepare_cached(&table.select(columns, &table.is_row()))?;
         let mut values = Vec::new();
-        let read =
-            |result: &rusqlite::Row<'_>| (0..columns.len()).map(|at| result.get_ref(at).map(KeyPart::from)).collect();
+        let read = |result: &rusqlite::Row<'_>| table::values(result, columns.len());
         for row in rows {
             table::bind(&mut statement, &row.key)?;
             values.extend(statement.raw_query().mapped(read).next().transpose()?);
@@ -36,11 +35,11 @@ impl Session {
         Ok(values)
     }
 
-    pub(super) fn exists(&self, row: &Row) -> Result<bool> {
+    pub fn exists(&self, row: &Row) -> Result<bool> {
         Ok(self.values(row, &self.tables[&*row.table].key)?.is_some())
     }
 
-    pub(super) fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+    pub fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
         for (name, rows) in by_table(rows) {
             let table = &self.tables[name];
             let mut statement = self.db.prepare_cached(&table.select(&table.columns, &table.is_row()))?;
@@ -55,8 +54,8 @@ impl Session {
         Ok(())
     }
 
-    fn content(&self, table: &Table, row: &Row, values: &[ValueRef<'_>]) -> Result<Content> {
-        let vectors = self.behind(row).map(|(layout, rowid)| layout.vectors(&self.db, rowid)).transpose()?;
+    fn content(&self, table: &FileTable, row: &Row, values: &[ValueRef<'_>]) -> Result<Content> {
+        let vectors = self.vec0_row(row).map(|(layout, rowid)| layout.vectors(&self.db, rowid)).transpose()?;
         let vectors = vectors.iter().flatten().map(|(column, vector)| (*column, ValueRef::Blob(vector)));
         let scalars = table.columns.iter().zip(values).map(|(column, &value)| (&**column, value));
         let mut json = String::with_capacity(USUAL_ROW_BYTES);
@@ -76,6 +75,7 @@ impl Session {
     }
 }
 
+/// A value of a key as it is shown. A blob that is not text is shown in hex.
 pub fn for_people(value: ValueRef<'_>) -> String {
     match value {
         ValueRef::Blob(bytes) if str::from_utf8(bytes).is_err() => format!("x'{}'", hex::encode(bytes)),

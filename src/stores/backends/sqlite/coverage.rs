@@ -1,190 +1,83 @@
-//! Which tables of a file a map covers, what it leaves, and whether it is safe to erase by.
+//! What is particular to SQLite in a store's coverage: full-text indexes, vector tables and other virtual tables.
 
-use anyhow::{Result, bail, ensure};
+use std::rc::Rc;
 
-use super::bind::{Fitted, Mapped};
+use anyhow::{Result, bail};
+
 use super::compile::Write;
-use super::matching::NOBODY;
-use super::session::Session;
-use super::table::{Table, column_list};
+use super::database::{Map, SqliteDatabase};
+use super::table::FileTable;
 use super::triggers::writes;
-use crate::base::error::Failure;
-use crate::base::text::quoted;
-use crate::sqlite_file::catalog::{Content, FullText, TableKind};
 use crate::sqlite_file::is_kept_with_other_text;
-use crate::stores::api::row::{Rows, by_table};
-use crate::stores::api::session::{Gaps, OnDelete, TableCoverage, TableStanding};
+use crate::stores::api::{Rows, TableCoverage};
 use crate::stores::map::invalid;
+use crate::stores::sql::{BlindSpot, Inspector, Table};
 
-impl Session {
-    /// What each map of the file says of a table.
-    pub(super) fn entries(&self, table: &str) -> impl Iterator<Item = &Mapped> {
-        self.maps.values().filter_map(move |map| map.tables.get(table))
+impl Inspector for SqliteDatabase {
+    fn tables_in_scope(&self, _: &Map) -> Vec<&Rc<Table>> {
+        self.catalog.tables.values().collect()
     }
 
-    pub(super) fn is_covered(&self, table: &str) -> bool {
-        self.entries(table).any(|mapped| mapped.conditions.subject.is_some())
+    fn is_derived(&self, table: &Table) -> bool {
+        let file_table = self.file_table(table);
+        file_table.has_external_content() || self.is_part_of_vectors(file_table) || self.follows_by_trigger(table)
     }
 
-    pub(super) fn is_impersonal(&self, table: &str) -> bool {
-        !self.is_covered(table) && self.entries(table).any(|mapped| mapped.rule.is_impersonal())
+    fn follows_by_trigger(&self, table: &Table) -> bool {
+        self.mirrored_rows(self.file_table(table)).is_some()
     }
 
-    fn coverage(&self, map: &Fitted, table: &Table) -> TableCoverage {
-        let is_external = matches!(table.info.kind, TableKind::FullText(FullText { content: Content::External, .. }));
-        let own = map.tables.get(&*table.name);
-        let siblings = self.maps.values().filter(|other| other.project == map.project);
-        let entries: Vec<_> = siblings.filter_map(|map| map.tables.get(&*table.name)).collect();
-        if entries.iter().any(|mapped| mapped.conditions.subject.is_some()) {
-            TableCoverage::Covered
-        } else if entries.iter().any(|mapped| mapped.rule.is_impersonal()) {
-            TableCoverage::NotPersonal
-        } else if is_external || self.is_part_of_vectors(table) || self.mirrored_rows(table).is_some() {
-            TableCoverage::Derived
-        } else if own.is_some() {
-            TableCoverage::RequestOnly
-        } else {
-            TableCoverage::Uncovered
+    fn count_underived_rows(&self, table: &Table) -> Result<u64> {
+        self.count_unmirrored(self.file_table(table))
+    }
+
+    fn blind_spot(&self, table: &Table, coverage: TableCoverage) -> BlindSpot {
+        let table = self.file_table(table);
+        match coverage {
+            TableCoverage::Derived if self.misses_overwrites(table) => BlindSpot::Always,
+            TableCoverage::Covered if table.may_keep_deleted_bytes() => BlindSpot::Always,
+            // The table has an index that only its own program can read, through which queries may have missed rows.
+            TableCoverage::Covered if table.on_delete.is_err() => BlindSpot::WhileItHasRows,
+            _ => BlindSpot::None,
         }
     }
 
-    pub(super) fn gaps_for_subject(&self, map: &Fitted, to_delete: &Rows) -> Gaps {
-        let mut gaps = Gaps { out_of_reach: map.out_of_reach.clone(), ..Gaps::default() };
-        for (name, table) in &self.tables {
-            let is_uncovered = match self.coverage(map, table) {
-                TableCoverage::NotPersonal => false,
-                TableCoverage::RequestOnly | TableCoverage::Uncovered => self.keeps_rows(table, to_delete),
-                TableCoverage::Derived if self.misses_overwrites(table) => true,
-                TableCoverage::Covered if table.may_keep_deleted_bytes() => true,
-                // Queries may have missed its rows, through an index that only its own program can read.
-                TableCoverage::Covered if table.on_delete.is_err() => self.keeps_rows(table, to_delete),
-                TableCoverage::Covered | TableCoverage::Derived => {
-                    match self.count_without_subject(map, table, to_delete) {
-                        Ok(count) => {
-                            gaps.rows_without_subject.extend((count > 0).then(|| (name.clone(), count)));
-                            map.tables.get(name).is_some_and(|mapped| mapped.conditions.misses_orphans)
-                                && self.keeps_rows(table, to_delete)
-                        }
-                        Err(_) => true,
-                    }
-                }
-            };
-            if is_uncovered {
-                gaps.uncovered.push(name.clone());
-            }
-        }
-        gaps
+    fn keeps_copies(&self, map: &Map, table: &Table, to_delete: &Rows) -> bool {
+        map.tables.contains_key(&table.name)
+            && self.file_table(table).may_keep_deleted_bytes()
+            && !table.rows_among(to_delete).is_empty()
     }
 
-    /// Whether no trigger renews an index when a `keep` overwrites its rows, and the scrub cannot see that.
-    fn misses_overwrites(&self, index: &Table) -> bool {
-        let writes_it = |write: &Write| *write.table == *index.name;
-        let is_checked_by_scrub = || {
-            matches!(index.info.kind, TableKind::FullText(FullText { content: Content::External, .. }))
-                && is_kept_with_other_text(&self.db, &index.name).is_ok_and(|has_other_text| !has_other_text)
-        };
-        self.tables.values().any(|source| {
-            self.overwrite_of(&source.name).is_some_and(|overwrite| !overwrite.writes.iter().any(writes_it))
-                && writes(source).any(writes_it)
-        }) && !is_checked_by_scrub()
+    /// A row of an SQLite table holds all of its data.
+    fn out_of_reach(&self, _: &Rows) -> Vec<String> {
+        Vec::new()
     }
 
-    /// A table whose owner is found through a row that goes, and that nothing ties to that row, keeps
-    /// rows that no subject reaches any more.
-    pub(super) fn gaps_for_key(&self, map: &Fitted, to_delete: &Rows) -> Gaps {
-        let losing: Vec<_> = by_table(to_delete).into_keys().collect();
-        let is_stranded = |(table, mapped): &(&Table, &Mapped)| {
-            let is_its_child =
-                |source: &str| self.foreign_keys.iter().any(|key| key.child == source && *key.parent == *table.name);
-            let mut lost = map.lookups.sources(&mapped.reads);
-            lost.retain(|source| *source != &*table.name && losing.contains(source) && !is_its_child(source));
-            let is_cut_loose = self
-                .foreign_keys
-                .iter()
-                .any(|key| key.tie == OnDelete::Clear && *key.child == *table.name && lost.contains(&&*key.parent));
-            !lost.is_empty()
-                && (is_cut_loose || !mapped.conditions.follows_parent)
-                && self.mirrored_rows(table).is_none()
-                && self.keeps_rows(table, to_delete)
-        };
-        let keeps_bytes =
-            |(table, _): &(&Table, &Mapped)| table.may_keep_deleted_bytes() && losing.contains(&&*table.name);
-        let uncovered = self.mapped(map).filter(|entry| is_stranded(entry) || keeps_bytes(entry));
-        let uncovered = uncovered.map(|(table, _)| table.info.name.clone()).collect();
-        Gaps { uncovered, out_of_reach: map.out_of_reach.clone(), ..Gaps::default() }
-    }
-
-    /// One that cannot be read is taken to. Ordering by the key keeps an index from answering for the table.
-    fn keeps_rows(&self, table: &Table, to_delete: &Rows) -> bool {
-        let search = || -> rusqlite::Result<bool> {
-            let key = column_list(&table.sql_name(), &table.key);
-            let mut statement =
-                self.db.prepare(&format!("SELECT {key} FROM {} NOT INDEXED ORDER BY {key}", table.sql_name()))?;
-            for row in statement.query_map([], |result| table.row(result))? {
-                if !to_delete.contains(&row?) {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
-        };
-        search().unwrap_or(true)
-    }
-
-    /// A row is not counted if another map of the file gives it an owner.
-    fn count_without_subject(&self, map: &Fitted, table: &Table, to_delete: &Rows) -> Result<u64> {
-        let Some(condition) =
-            map.tables.get(&*table.name).and_then(|mapped| mapped.conditions.without_subject.as_ref())
-        else {
-            return if self.coverage(map, table) == TableCoverage::Derived {
-                self.count_unmirrored(table)
-            } else {
-                Ok(0)
-            };
-        };
-        if self.entries(&table.name).count() > 1 {
-            let rows = &self.rows_where(map, table, condition, NOBODY)? - to_delete;
-            return Ok((rows.len() - self.owned_among(&rows)?.len()) as u64);
-        }
-        let mut statement = self.prepare(map, &table.select_keys(condition), NOBODY)?;
-        let stays = |result: &rusqlite::Row<'_>| Ok(u64::from(!to_delete.contains(&table.row(result)?)));
-        self.timed(|| statement.raw_query().mapped(stays).sum())
-    }
-
-    /// Runs the map against the table's rows.
-    pub(super) fn standing(&self, map: &Fitted, table: &Table) -> Result<TableStanding> {
-        let name = quoted(&table.name);
-        let mapped = map.tables.get(&*table.name);
-        let fails = |error| invalid(format!("the map fails on the rows of {name}: {}", Failure::of(&error).message));
-        if let Some(condition) = mapped.and_then(|mapped| mapped.conditions.subject.as_ref()) {
-            let selects_none =
-                |subject: &str| self.rows_where(map, table, condition, subject).map(|rows| rows.is_empty());
-            ensure!(
-                selects_none(NOBODY).map_err(fails)?,
-                invalid(format!("the \"where\" of {name} does not use the subject: it selects rows for any id"))
-            );
-            // A full-text query fails on these, which shows as well that it reads the id as syntax.
-            ensure!(
-                ["%", "*"].iter().all(|wildcard| selects_none(&wildcard.repeat(99)).unwrap_or(false)),
-                invalid(format!("the \"where\" of {name} takes the id for a pattern"))
-                    .hint("use = or instr() in place of LIKE, GLOB or MATCH")
-            );
-        }
-        if let Some(obstacle) = self.obstacle_to_keeping(table) {
+    fn obstacle(&self, _: &Map, table: &Table, coverage: TableCoverage) -> Result<Option<String>> {
+        let table = self.file_table(table);
+        if let Some(obstacle) = self.obstacle_to_overwriting(table) {
             bail!(invalid(obstacle));
         }
-        let coverage = self.coverage(map, table);
-        let id_columns = mapped.map(|mapped| mapped.rule.id_columns().join(", "));
-        Ok(TableStanding {
-            table: table.info.name.clone(),
-            coverage,
-            id_column: id_columns.filter(|columns| !columns.is_empty()),
-            rows_without_subject: self.count_without_subject(map, table, &Rows::new()).map_err(fails)?,
-            obstacle: match coverage {
-                TableCoverage::Derived | TableCoverage::NotPersonal => None,
-                _ => self.obstacle(table),
-            },
-            lacks_orphans: mapped
-                .is_some_and(|mapped| mapped.conditions.is_indirect && mapped.conditions.orphans.is_none()),
+        Ok(match coverage {
+            TableCoverage::Derived | TableCoverage::NotPersonal => None,
+            _ => self.obstacle_to_deleting(table),
         })
+    }
+}
+
+impl SqliteDatabase {
+    /// Whether a `keep` overwrites rows whose words this index holds, no trigger updates the index, and the scrub
+    /// cannot notice that.
+    fn misses_overwrites(&self, index: &FileTable) -> bool {
+        let writes_index = |write: &Write| *write.table == *index.name;
+        let is_checked_by_scrub = || {
+            index.has_external_content()
+                && is_kept_with_other_text(&self.db, &index.name).is_ok_and(|has_other_text| !has_other_text)
+        };
+        let is_missed = |source: &FileTable| {
+            writes(source).any(writes_index)
+                && self.overwrite_writes(&source.name).any(|writes| !writes.iter().any(writes_index))
+        };
+        self.tables.values().any(is_missed) && !is_checked_by_scrub()
     }
 }

@@ -1,40 +1,38 @@
-//! Deletes the doomed rows, or names what stands in the way.
+//! Deletes the selected rows, or names what stands in the way.
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::integrity::Soundness;
-use super::session::Session;
+use super::database::SqliteDatabase;
+use super::integrity::Integrity;
 use super::side_effects::Watch;
 use super::table;
 use crate::base::text::quoted;
 use crate::sqlite_file::Query;
-use crate::stores::api::row::{KeyPart, Row, Rows, by_table};
-use crate::stores::api::session::{Deletion, Selector};
+use crate::stores::api::{Deletion, Selector};
+use crate::stores::api::{KeyPart, Row, Rows, by_table};
+use crate::stores::sql::{TRIGGER_ROUNDS, select_claims};
 
-/// How often to delete again what triggers put into covered tables, such as a history of deletes.
-const TRIGGER_ROUNDS: usize = 3;
-
-impl Session {
-    pub(super) fn delete(&self, deletion: &Deletion<'_>) -> Result<()> {
+impl SqliteDatabase {
+    pub fn delete(&self, deletion: &Deletion<'_>) -> Result<()> {
         self.require_no_obstacle(deletion.to_delete)?;
-        let mut kept = by_table(deletion.overwritten).into_keys();
-        if let Some(obstacle) = kept.find_map(|name| self.obstacle_to_keeping(&self.tables[name])) {
+        let mut kept = deletion.overwrites.iter().map(|overwrite| &self.tables[&*overwrite.table]);
+        if let Some(obstacle) = kept.find_map(|table| self.obstacle_to_overwriting(table)) {
             bail!(obstacle);
         }
-        if !self.deletes {
+        if !self.has_write_lock {
             return Ok(());
         }
         let watch = Watch::begin(self, deletion)?;
-        let before = Soundness::measure(self, deletion);
-        self.overwrite(deletion.overwritten)?;
+        let before = Integrity::measure(self, deletion);
+        deletion.overwrites.iter().try_for_each(|overwrite| self.overwrite(overwrite))?;
         self.delete_rows(deletion.to_delete)?;
         for _ in 0..TRIGGER_ROUNDS {
             let added = watch.added_rows()?;
             let copies = if added.is_empty() { Rows::new() } else { self.claimed_among(deletion, &added)? };
             if copies.is_empty() {
                 watch.end()?;
-                self.require_overwritten(deletion.overwritten)?;
-                return Soundness::measure(self, deletion).require_no_worse(&before);
+                deletion.overwrites.iter().try_for_each(|overwrite| self.require_overwritten(overwrite))?;
+                return Integrity::measure(self, deletion).require_no_worse(&before);
             }
             self.require_no_obstacle(&copies)?;
             self.delete_rows(&copies)?;
@@ -43,7 +41,7 @@ impl Session {
     }
 
     fn require_no_obstacle(&self, rows: &Rows) -> Result<()> {
-        match by_table(rows).into_keys().find_map(|name| self.obstacle(&self.tables[name])) {
+        match by_table(rows).into_keys().find_map(|name| self.obstacle_to_deleting(&self.tables[name])) {
             Some(obstacle) => bail!(obstacle),
             None => Ok(()),
         }
@@ -62,7 +60,7 @@ impl Session {
                 let changes = self.timed(|| statement.raw_execute()).with_context(cannot_delete)?;
                 // No change is fine where a cascade came first, but not where a trigger kept the row.
                 ensure!(changes > 0 || !self.exists(row)?, "{}: a trigger kept the row", cannot_delete());
-                if let Some((vectors, rowid)) = self.behind(row) {
+                if let Some((vectors, rowid)) = self.vec0_row(row) {
                     vectors.delete(&self.db, rowid).with_context(cannot_delete)?;
                 }
             }
@@ -71,17 +69,13 @@ impl Session {
     }
 
     fn claimed_among(&self, deletion: &Deletion<'_>, rows: &Rows) -> Result<Rows> {
-        let mut claimed = Rows::new();
-        for claim in deletion.claims {
-            let matched = self.match_one(self.map(claim.store)?, claim.selector)?;
-            claimed.extend(matched.rows.intersection(rows).cloned());
-        }
-        Ok(claimed)
+        let matched = select_claims(self, deletion.claims)?;
+        Ok(matched.iter().flat_map(|matched| matched.rows.intersection(rows)).cloned().collect())
     }
 
-    /// What no scrub may remove: where a subject's id is the key of an `AUTOINCREMENT` table, the highest
-    /// stays in `sqlite_sequence`, or the application would give it out again.
-    pub(super) fn residue(&self, deletion: &Deletion<'_>) -> Result<Vec<&'static str>> {
+    /// Returns `sqlite_sequence` if an erased id stays there. If a subject's id is the key of an `AUTOINCREMENT` table,
+    /// the highest id is kept in that table, and removing it would make the application give it out again.
+    pub fn left_in_sequences(&self, deletion: &Deletion<'_>) -> Result<Vec<&'static str>> {
         if !self.db.any("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_sequence'", [])? {
             return Ok(Vec::new());
         }
@@ -94,10 +88,9 @@ impl Session {
                 return false;
             };
             let row = Row { table: table.name.clone(), key: [KeyPart::Integer(*last)].into_iter().collect() };
-            let mut entries = self.maps.values().filter_map(|map| map.tables.get(&*table.name));
+            let mut entries = self.maps.entries(&table.name);
             (deletion.to_delete.contains(&row) || self.exists(&row).is_ok_and(|exists| !exists))
-                && entries
-                    .any(|mapped| table.primary_key.iter().any(|key| mapped.conditions.owner_columns.contains(key)))
+                && entries.any(|(_, mapped)| table.primary_key.iter().any(|key| mapped.reads.own.contains(key)))
                 && deletion
                     .claims
                     .iter()

@@ -1,115 +1,125 @@
 //! Stores that are SQLite files.
 
 mod bind;
+mod catalog;
 mod compile;
-mod conditions;
 mod content;
 mod coverage;
+mod database;
 mod erase;
-mod foreign_keys;
 mod fts_mirrors;
 mod integrity;
-mod links;
-mod listing;
 mod lookups;
-mod matching;
 mod outline;
 mod overwrite;
-mod ownership;
+mod queries;
 mod schema_fingerprint;
-mod session;
 mod side_effects;
 mod table;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod triggers;
 mod vec0_tables;
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use self::session::Session;
-pub use self::session::commit;
+use self::database::SqliteDatabase;
 use crate::base::files::length_of;
-use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::PendingScrub;
 use crate::scan::Scan;
-use crate::sqlite_file::scrub::{self, Method};
-use crate::stores::api::session::{Address, Backend, Eraser, Purpose, Reader, Scrubbed, Settings, Timeouts};
-use crate::stores::discover::walk;
+use crate::sqlite_file::scrub;
+use crate::stores::api::{
+    Access, Driver, Location, Options, ScrubJob, Scrubbed, Session, StoreConfig, StoreKind, TableOutline, Timeouts,
+};
 use crate::stores::local_path::{self, invalid_path};
-use crate::stores::map::Map;
-use crate::stores::map::preset::Preset;
+use crate::stores::map::preset::{MEM0_HISTORY, Preset};
+use crate::stores::sql::{GOOGLE_ADK_PRESET, SqlSession};
 
-pub struct Sqlite;
+pub static KIND: StoreKind = StoreKind {
+    name: "SQLite",
+    presets: &[
+        Preset { name: "langgraph-checkpoints", map: include_str!("presets/langgraph-checkpoints.json") },
+        Preset { name: "langgraph-store", map: include_str!("presets/langgraph-store.json") },
+        Preset { name: "openai-agents", map: include_str!("presets/openai-agents.json") },
+        Preset { name: "agno", map: include_str!("presets/agno.json") },
+        Preset { name: MEM0_HISTORY, map: include_str!("presets/mem0-history.json") },
+        GOOGLE_ADK_PRESET,
+        Preset { name: "sqlite-vec", map: include_str!("presets/sqlite-vec.json") },
+    ],
+    options: &[],
+    driver: &SqliteDriver,
+};
 
-impl Backend for Sqlite {
-    fn locate(&self, given: &str, settings: &Settings, _: Timeouts) -> Result<Address> {
-        local_path::refuse_server_settings(settings)?;
+struct SqliteDriver;
+
+impl Driver for SqliteDriver {
+    fn accepts(&self, address: &str) -> bool {
+        !local_path::is_server_address(address) && !Path::new(address).is_dir()
+    }
+
+    fn owns_file(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn redact(&self, address: &str) -> String {
+        address.to_owned()
+    }
+
+    fn locate(&self, given: &str, _: Option<&str>, _: &Options, _: Timeouts) -> Result<Location> {
         let path = Path::new(given);
-        ensure!(
-            !path.is_dir(),
-            invalid_path(format!("{given} is no folder of Qdrant or Chroma"))
-                .hint("`forgetctl store discover` looks inside it")
-        );
-        ensure!(
-            !walk::is_part_of_vectors(path) || settings.preset.is_none(),
-            invalid_path(format!("{given} is a part of a store")).hint("name its folder")
-        );
         ensure!(path.is_file() && length_of(path) > 0, invalid_path(format!("there is no SQLite database at {given}")));
-        local_path::address("", path)
+        local_path::locate("", path)
     }
 
-    fn preset(&self, preset: Preset) -> Option<&'static str> {
-        preset.for_sqlite()
+    /// Binding a preset to a file is cheap, so each is tried.
+    fn may_fit(&self, _: &str, _: &str) -> Result<bool> {
+        Ok(true)
     }
 
-    fn identity(&self, store: &Attachment) -> String {
-        let file = Path::new(&store.path).metadata();
-        file.map_or_else(|_| store.path.clone(), |file| format!("{}:{}", file.dev(), file.ino()))
+    fn identity(&self, location: &Location) -> String {
+        local_path::identity("", Path::new(&location.address))
     }
 
-    fn read(&self, store: &Attachment, timeouts: Timeouts) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(Session::read(current_path(store)?, timeouts)?))
+    /// A copy of a file has another inode, and so another identity.
+    fn is_same_database(&self, _: &StoreConfig, _: &StoreConfig, _: Timeouts) -> Result<bool> {
+        Ok(true)
     }
 
-    fn begin(&self, store: &Attachment, timeouts: Timeouts, purpose: Purpose) -> Result<Box<dyn Eraser>> {
-        let overwrites = Map::of(store).is_ok_and(|map| map.overwrites());
-        Ok(Box::new(Session::begin(current_path(store)?, timeouts, purpose, overwrites)?))
+    fn open(&self, location: &Location, access: Access, timeouts: Timeouts) -> Result<Box<dyn Session>> {
+        Ok(Box::new(SqlSession::new(SqliteDatabase::open(current_path(location)?, access, timeouts)?)))
     }
 
-    fn scrub(
-        &self,
-        pending: &PendingScrub,
-        attached: Option<&Attachment>,
-        method: Method,
-        timeouts: Timeouts,
-    ) -> Result<Scrubbed> {
-        let path = Path::new(pending.path.as_deref().unwrap_or_default());
-        if local_path::is_gone(path, attached)? {
+    fn outline(&self, location: &Location, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
+        SqliteDatabase::open(current_path(location)?, Access::Read, timeouts)?.outline()
+    }
+
+    fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed> {
+        let path = Path::new(job.address);
+        if local_path::is_gone(path, job)? {
             return Ok(Scrubbed::default());
         }
-        let rules = attached.map(Map::of).transpose()?.into_iter().flat_map(|map| map.tables);
+        let rules = job.attached.map(StoreConfig::map).transpose()?.into_iter().flat_map(|map| map.tables);
         let impersonal = rules.filter(|(_, rule)| rule.is_impersonal()).map(|(table, _)| table).collect();
-        let report = scrub::scrub_file(path, method, timeouts.lock, &impersonal)?;
+        let report = scrub::scrub_file(path, job.method, timeouts.lock, &impersonal)?;
         let mut out_of_reach = BTreeSet::from_iter(report.out_of_reach);
-        for scrub_state in &pending.states {
-            out_of_reach.extend(serde_json::from_str::<Vec<String>>(scrub_state)?);
+        for state in job.states {
+            out_of_reach.extend(serde_json::from_str::<Vec<String>>(state)?);
         }
         Ok(local_path::scrubbed(Some(report.method), out_of_reach))
     }
 
-    fn scan(&self, store: &Attachment, _: Timeouts, scan: &mut Scan) {
-        scan.database(Path::new(&store.path));
-        scan.note_failure(Path::new(&store.path), current_path(store).map(drop));
+    fn scan(&self, store: &StoreConfig, _: Timeouts, scan: &mut Scan) {
+        let path = Path::new(&store.location.address);
+        scan.database(path);
+        scan.note_failure(path, local_path::require_same_target(&store.location, path));
     }
 }
 
-fn current_path(store: &Attachment) -> Result<&Path> {
-    local_path::current(store, Path::new(&store.path))
+fn current_path(location: &Location) -> Result<&Path> {
+    let path = Path::new(&location.address);
+    local_path::require_same_target(location, path)?;
+    Ok(path)
 }
-
-#[cfg(test)]
-mod tests;

@@ -2,39 +2,36 @@
 
 use anyhow::Result;
 
-use super::session::Session;
-use super::table::Table;
+use super::database::SqliteDatabase;
+use super::table::FileTable;
 use crate::sqlite_file::Query;
-use crate::sqlite_file::catalog::{Content, TableKind};
-use crate::sqlite_file::vec0::Layout;
-use crate::stores::discover::draft_map::{ColumnOutline, Reference, TableOutline};
 
-impl Session {
-    pub(super) fn tables_outlined(&self) -> Result<Vec<TableOutline>> {
+use crate::sqlite_file::vec0::Layout;
+use crate::stores::api::{ColumnOutline, Reference, TableOutline};
+
+impl SqliteDatabase {
+    pub fn outline(&self) -> Result<Vec<TableOutline>> {
         let layouts = Vec::from_iter(self.tables.values().filter_map(|table| Layout::of(&self.db, &table.info)?.ok()));
         let parts = Vec::from_iter(layouts.iter().flat_map(Layout::parts));
-        let is_derived = |table: &Table| {
-            parts.contains(&table.info.name)
-                || matches!(table.info.kind, TableKind::FullText(index) if index.content == Content::External)
-        };
-        let outline = |table: &Table| match layouts.iter().find(|layout| *layout.name == *table.name) {
+        let is_derived = |table: &FileTable| parts.contains(&table.info.name) || table.has_external_content();
+        let outline = |table: &FileTable| match layouts.iter().find(|layout| *layout.name == *table.name) {
             Some(layout) => Ok(of_vectors(layout)),
             None => self.outlined(table),
         };
         self.tables.values().filter(|table| !is_derived(table)).map(outline).collect()
     }
 
-    fn outlined(&self, table: &Table) -> Result<TableOutline> {
+    fn outlined(&self, table: &FileTable) -> Result<TableOutline> {
         let sql = "SELECT name, \"notnull\" OR pk, upper(type) IN ('', 'BLOB', 'ANY') FROM pragma_table_info(?1)";
         let column = |row: &rusqlite::Row<'_>| {
             Ok(ColumnOutline { name: row.get(0)?, is_required: row.get(1)?, is_untyped: row.get(2)? })
         };
-        let keys = self.foreign_keys.iter().filter(|key| *key.child == *table.name);
+        let keys = self.catalog.keys_of(self.catalog.get(&table.name)?);
         let references = keys.map(|key| Reference {
             columns: key.child_columns.clone(),
-            parent: key.parent.clone(),
+            parent: key.parent.name.to_string(),
             parent_columns: key.parent_columns.clone(),
-            tie: Some(key.tie),
+            on_delete: Some(key.on_delete),
         });
         Ok(TableOutline {
             name: table.info.name.clone(),

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::compile::Read;
-use super::session::Session;
+use super::database::SqliteDatabase;
 use crate::base::text::quoted;
 use crate::stores::map::invalid;
 
@@ -15,7 +15,7 @@ use crate::stores::map::invalid;
 pub struct Fingerprint {
     /// By the text of each query, the columns that it named, in lower case.
     reads: BTreeMap<String, Vec<Read>>,
-    /// The columns of the tables that were read, in order. A preset's library decides those, and keeps none.
+    /// The columns of each table that was read, in order. Empty for a preset, whose library may reorder them.
     layouts: BTreeMap<String, Vec<String>>,
 }
 
@@ -25,9 +25,9 @@ impl Fingerprint {
         self.reads.insert(query.to_owned(), reads.iter().map(lower).collect());
     }
 
-    pub fn note_layouts(&mut self, session: &Session) {
+    pub fn note_layouts(&mut self, database: &SqliteDatabase) {
         for (name, _) in self.reads.values().flatten() {
-            if let Some(table) = session.table(name) {
+            if let Some(table) = database.table(name) {
                 self.layouts
                     .insert(name.clone(), table.columns.iter().map(|column| column.to_ascii_lowercase()).collect());
             }
@@ -36,10 +36,10 @@ impl Fingerprint {
 
     pub fn require_same_meaning(&self, earlier: &Self) -> Result<()> {
         for (query, reads) in &self.reads {
-            let Some(pinned) = earlier.reads.get(query) else { continue };
+            let Some(recorded) = earlier.reads.get(query) else { continue };
             let times = |reads: &[Read], read: &Read| reads.iter().filter(|other| *other == read).count();
-            let is_changed = |read: &&Read| times(reads, read) < times(pinned, read) || self.has_moved(read, earlier);
-            if let Some((table, column)) = pinned.iter().find(is_changed) {
+            let is_changed = |read: &&Read| times(reads, read) < times(recorded, read) || self.has_moved(read, earlier);
+            if let Some((table, column)) = recorded.iter().find(is_changed) {
                 bail!(invalid(format!(
                     "the schema has changed, and a name no longer means the column {} of {} as it did; \
                      add the store again with a mended map, or if the map is right, remove the store first",
@@ -51,7 +51,8 @@ impl Fingerprint {
         Ok(())
     }
 
-    /// Whether the name has passed to another column. Renaming or dropping others is no move.
+    /// Whether the name has passed to another column, judging by its position. Renaming or dropping other columns
+    /// does not count.
     fn has_moved(&self, (table, column): &Read, earlier: &Self) -> bool {
         let Some((now, before)) = self.layouts.get(table).zip(earlier.layouts.get(table)) else { return false };
         let position = now.iter().position(|name| name == column);

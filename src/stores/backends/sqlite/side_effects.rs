@@ -2,16 +2,17 @@
 //! copy nor take a row that was not named.
 
 use super::compile::Action;
-use super::session::Session;
-use super::table::{Table, column_list};
+use super::database::SqliteDatabase;
+use super::table::FileTable;
 use super::triggers::reachable_writes;
+use crate::base::sql::{column_list, string_literal};
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
 use crate::sqlite_file::catalog::TableKind;
 use crate::sqlite_file::{Query, identifier, readable};
-use crate::stores::api::row::{KeyPart, Row, Rows};
-use crate::stores::api::session::Deletion;
-use crate::stores::map::keep;
+use crate::stores::api::Deletion;
+use crate::stores::api::{KeyPart, Row, Rows};
+
 use anyhow::{Result, anyhow, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -20,22 +21,22 @@ const SMALL_NUMBER: u64 = 10_000;
 
 /// Records every change to the personal tables that a deletion may write to.
 pub struct Watch<'a> {
-    session: &'a Session,
+    database: &'a SqliteDatabase,
     deletion: &'a Deletion<'a>,
     watched: Vec<Watched<'a>>,
-    /// The values that go, if a row that stays may be updated.
+    /// The values that are deleted or overwritten. They are gathered only if a trigger may update a row that stays.
     deleted_values: HashSet<KeyPart>,
 }
 
 struct Watched<'a> {
-    table: &'a Table,
+    table: &'a FileTable,
     /// The triggers that write to it, for messages.
     triggers: String,
     before: Before,
 }
 
 enum Before {
-    /// An ordinary table, whose changes temporary triggers log. It had this many rows, if any may be added.
+    /// An ordinary table. Temporary triggers write its changes to `log`. `count` is its size, if rows may be added.
     Logged {
         log: String,
         count: Option<u64>,
@@ -58,22 +59,22 @@ const LOGGED: [(Action, &str, &str); 3] =
     [(Action::Insert, "INSERT", "new"), (Action::Update, "UPDATE", "new"), (Action::Delete, "DELETE", "old")];
 
 impl<'a> Watch<'a> {
-    pub fn begin(session: &'a Session, deletion: &'a Deletion<'a>) -> Result<Self> {
-        let mut watch = Self { session, deletion, watched: Vec::new(), deleted_values: HashSet::new() };
-        let all = reachable_writes(session, deletion);
+    pub fn begin(database: &'a SqliteDatabase, deletion: &'a Deletion<'a>) -> Result<Self> {
+        let mut watch = Self { database, deletion, watched: Vec::new(), deleted_values: HashSet::new() };
+        let all = reachable_writes(database, deletion);
         if all.iter().all(|write| write.trigger.is_none()) {
             return Ok(watch);
         }
-        for table in session.tables.values().filter(|table| !session.is_impersonal(&table.name)) {
+        for table in database.tables.values().filter(|table| !database.maps.is_impersonal(&table.name)) {
             let writes: Vec<_> = all.iter().filter(|write| *write.table == *table.name).collect();
             let does = |action| writes.iter().any(|write| write.action == action);
             let before = if table.info.kind == TableKind::Ordinary && !writes.is_empty() {
-                let count = does(Action::Insert).then(|| count(session, table)).transpose()?;
-                Before::Logged { log: log_changes(session, table)?, count }
+                let count = does(Action::Insert).then(|| count(database, table)).transpose()?;
+                Before::Logged { log: log_changes(database, table)?, count }
             } else if table.keeps_inserted_rows() && (does(Action::Insert) || does(Action::Update)) {
-                Before::Digests(digests(session, table)?)
-            } else if session.is_covered(&table.name) && writes.iter().any(|write| write.trigger.is_some()) {
-                Before::Keys(keys(session, table)?)
+                Before::Digests(digests(database, table)?)
+            } else if database.maps.is_covered(&table.name) && writes.iter().any(|write| write.trigger.is_some()) {
+                Before::Keys(keys(database, table)?)
             } else {
                 continue;
             };
@@ -82,12 +83,15 @@ impl<'a> Watch<'a> {
         }
         if all.iter().any(|write| write.action == Action::Update) {
             for row in deletion.to_delete {
-                let values = session.values(row, &session.tables[&*row.table].columns)?;
+                let values = database.values(row, &database.tables[&*row.table].columns)?;
                 watch.deleted_values.extend(values.into_iter().flatten());
             }
-            for row in deletion.overwritten {
-                let columns = session.keeping(&row.table).into_iter().flat_map(|(keep, _)| keep.set.keys().cloned());
-                watch.deleted_values.extend(session.values(row, &Vec::from_iter(columns))?.into_iter().flatten());
+            for overwrite in deletion.overwrites {
+                let table = &database.tables[&*overwrite.table];
+                let columns = Vec::from_iter(overwrite.keep.set.keys().cloned());
+                watch
+                    .deleted_values
+                    .extend(database.values_of(table, &overwrite.rows, &columns)?.into_iter().flatten());
             }
         }
         Ok(watch)
@@ -102,7 +106,7 @@ impl<'a> Watch<'a> {
         Ok(added)
     }
 
-    /// Fails on a change to any row that was neither doomed nor added.
+    /// Fails on a change to any row that was neither to be deleted nor added by a trigger.
     fn added_to(&self, Watched { table, triggers, before }: &Watched<'_>) -> Result<Rows> {
         let to_delete = self.deletion.to_delete;
         let name = quoted(&table.name);
@@ -111,16 +115,16 @@ impl<'a> Watch<'a> {
         let (log, count_before) = match before {
             Before::Logged { log, count } => (log, count),
             Before::Keys(before) => {
-                ensure!((before - &keys(self.session, table)?).is_subset(to_delete), takes_another());
+                ensure!((before - &keys(self.database, table)?).is_subset(to_delete), takes_another());
                 return Ok(Rows::new());
             }
             Before::Digests(before) => {
-                let after = digests(self.session, table)?;
+                let after = digests(self.database, table)?;
                 let is_spared = |row| after.contains_key(row) || to_delete.contains(row);
-                ensure!(!self.session.is_covered(&table.name) || before.keys().all(is_spared), takes_another());
+                ensure!(!self.database.maps.is_covered(&table.name) || before.keys().all(is_spared), takes_another());
                 let is_new = |(row, digest): &(Row, _)| to_delete.contains(row) || before.get(row) != Some(digest);
                 let changed = after.into_iter().filter(is_new).map(|(row, _)| row).collect();
-                return self.less_renewed(table, changed);
+                return self.without_reindexed(table, changed);
             }
         };
         let mut added = Rows::new();
@@ -133,7 +137,7 @@ impl<'a> Watch<'a> {
                 Action::Delete if is_ours => _ = gone.insert(row),
                 Action::Delete => bail!(takes_another()),
                 Action::Update if is_ours => {}
-                Action::Update if self.deletion.overwritten.contains(&row) && self.is_set(&row, &column) => {}
+                Action::Update if self.is_set(&row, &column) => {}
                 Action::Update if self.deletion.held.contains(&row) => {
                     bail!("the trigger {triggers} changes a row of {name} that is under a legal hold")
                 }
@@ -150,7 +154,7 @@ impl<'a> Watch<'a> {
         ensure!(!was_moved, "the trigger {triggers} moves or replaces a row of {name} that was to be deleted");
         if let Some(before) = count_before {
             // A REPLACE removes the row in its way, and fires no trigger for that.
-            let is_accounted_for = count(self.session, table)? + gone.len() as u64 == before + added.len() as u64;
+            let is_accounted_for = count(self.database, table)? + gone.len() as u64 == before + added.len() as u64;
             ensure!(
                 is_accounted_for,
                 "the trigger {triggers} replaces a row of {name} that this erasure does not select"
@@ -159,30 +163,34 @@ impl<'a> Watch<'a> {
         Ok(added)
     }
 
-    /// A generated column changes with those that it is made of.
+    /// Whether a `keep` overwrites this column of the row. A generated column changes with those that it is made of.
     fn is_set(&self, row: &Row, column: &str) -> bool {
         let is_generated = "SELECT 1 FROM pragma_table_xinfo(?1) WHERE name = ?2 AND hidden > 1";
-        self.session.keeping(&row.table).is_some_and(|(keep, _)| keep.set.contains_key(column))
-            || self.session.db.any(is_generated, [&*row.table, column]).unwrap_or(false)
+        self.deletion.keep_of(row).is_some_and(|keep| {
+            keep.set.contains_key(column) || self.database.db.any(is_generated, [&*row.table, column]).unwrap_or(false)
+        })
     }
 
-    /// An index may take an overwritten row anew, provided that it then has none of the text that goes.
-    fn less_renewed(&self, index: &Table, changed: Rows) -> Result<Rows> {
-        if self.deletion.overwritten.is_empty() || !index.is_full_text() {
+    /// Leaves out the rows that an index has taken in again after an overwrite, if they hold none of the erased text.
+    fn without_reindexed(&self, index: &FileTable, changed: Rows) -> Result<Rows> {
+        if self.deletion.overwrites.is_empty() || !index.is_full_text() {
             return Ok(changed);
         }
         let is_words = |value: &&KeyPart| !is_number_or_time(value) && !readable((*value).into()).is_empty();
         let old_texts = Vec::from_iter(self.deleted_values.iter().filter(is_words).map(|value| readable(value.into())));
         let mut copies = Rows::new();
         for row in changed {
-            let values = self.session.values(&row, &index.columns)?.unwrap_or_default();
+            let values = self.database.values(&row, &index.columns)?.unwrap_or_default();
             let has_old = |value: &KeyPart| old_texts.iter().any(|old| readable(value.into()).contains(old));
-            copies.extend(values.iter().any(has_old).then_some(row));
+            if values.iter().any(has_old) {
+                copies.insert(row);
+            }
         }
         Ok(copies)
     }
 
-    /// A map may miss a trigger's copy, as when it finds the owner through a row that is now gone.
+    /// Fails if a row that a trigger added is still there. A map may miss such a copy, as when it finds the owner
+    /// through a row that is now gone.
     pub fn end(self) -> Result<()> {
         for watched in &self.watched {
             ensure!(
@@ -195,9 +203,9 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    fn changes(&self, table: &Table, log: &str) -> Result<Vec<Change>> {
+    fn changes(&self, table: &FileTable, log: &str) -> Result<Vec<Change>> {
         let width = table.key.len();
-        self.session.db.rows(&format!("SELECT * FROM {log} ORDER BY rowid"), [], |result| {
+        self.database.db.rows(&format!("SELECT * FROM {log} ORDER BY rowid"), [], |result| {
             let action = LOGGED[result.get::<_, usize>(width)?].0;
             Ok(Change {
                 row: table.row(result)?,
@@ -209,8 +217,8 @@ impl<'a> Watch<'a> {
         })
     }
 
-    /// Keeping counts and times up to date is harmless, and so is a constant. Any other text may derive
-    /// from a deleted row.
+    /// Whether a trigger may write this value. Counts, times and constants of the schema are harmless.
+    /// Any other text may derive from a deleted row.
     fn is_no_copy(&self, value: &KeyPart) -> Result<bool> {
         let text = readable(value.into());
         let now = Timestamp::now();
@@ -228,14 +236,15 @@ impl<'a> Watch<'a> {
         })
     }
 
-    /// Any text but a constant, or a copy from a deleted row, may be someone else's words.
+    /// Whether a trigger may overwrite this value. Text may be someone else's words, unless it is a constant or a
+    /// copy from a deleted row.
     fn is_no_loss(&self, value: &KeyPart) -> Result<bool> {
         let is_empty = matches!(value, KeyPart::Null) || readable(value.into()).is_empty();
         Ok(is_empty || is_number_or_time(value) || self.deleted_values.contains(value) || self.is_constant(value)?)
     }
 
     fn is_constant(&self, value: &KeyPart) -> Result<bool> {
-        self.session.db.any("SELECT 1 FROM sqlite_schema WHERE instr(sql, quote(?1))", [value])
+        self.database.db.any("SELECT 1 FROM sqlite_schema WHERE instr(sql, quote(?1))", [value])
     }
 }
 
@@ -248,14 +257,14 @@ fn is_number_or_time(value: &KeyPart) -> bool {
 }
 
 /// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, a column, and two values.
-fn log_changes(session: &Session, table: &Table) -> Result<String> {
+fn log_changes(database: &SqliteDatabase, table: &FileTable) -> Result<String> {
     let log = identifier(&format!("changes to {}", table.name));
     let key_columns = String::from_iter((0..table.key.len()).map(|position| format!("key{position}, ")));
-    session.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, name, old, new)"))?;
+    database.write_temporary(&format!("CREATE TEMP TABLE {log} ({key_columns}action, name, old, new)"))?;
     for (position, (action, event, row)) in LOGGED.into_iter().enumerate() {
         let entry = format!("INSERT INTO {log} SELECT {}, {position}", column_list(row, &table.key));
         let if_changed = |column: &String| {
-            let name = keep::literal(&column.as_str().into());
+            let name = string_literal(column);
             let column = identifier(column);
             format!(
                 "{entry}, {name}, old.{column}, new.{column} WHERE new.{column} IS NOT old.{column} COLLATE BINARY;"
@@ -267,7 +276,7 @@ fn log_changes(session: &Session, table: &Table) -> Result<String> {
             format!("{entry}, NULL, NULL, NULL;")
         };
         let name = identifier(&format!("{event} on {}", table.name));
-        session.write_temporary(&format!(
+        database.write_temporary(&format!(
             "CREATE TEMP TRIGGER {name} AFTER {event} ON main.{} BEGIN {body} END",
             table.sql_name()
         ))?;
@@ -275,15 +284,15 @@ fn log_changes(session: &Session, table: &Table) -> Result<String> {
     Ok(log)
 }
 
-fn count(session: &Session, table: &Table) -> Result<u64> {
-    session.db.value(&format!("SELECT count(*) FROM {}", table.sql_name()), [])
+fn count(database: &SqliteDatabase, table: &FileTable) -> Result<u64> {
+    database.db.value(&format!("SELECT count(*) FROM {}", table.sql_name()), [])
 }
 
-fn keys(session: &Session, table: &Table) -> Result<Rows> {
-    session.rows_at(table, &table.select_keys("1"), &[])
+fn keys(database: &SqliteDatabase, table: &FileTable) -> Result<Rows> {
+    database.rows_at(table, &table.select_keys("1"), &[])
 }
 
-fn digests(session: &Session, table: &Table) -> Result<BTreeMap<Row, Option<String>>> {
-    let with_digest = |row: Row| session.digest(&row, &table.columns).map(|digest| (row, digest));
-    keys(session, table)?.into_iter().map(with_digest).collect()
+fn digests(database: &SqliteDatabase, table: &FileTable) -> Result<BTreeMap<Row, Option<String>>> {
+    let with_digest = |row: Row| database.digest(&row, &table.columns).map(|digest| (row, digest));
+    keys(database, table)?.into_iter().map(with_digest).collect()
 }

@@ -1,4 +1,4 @@
-//! One table of a store, and the keys of its rows.
+//! What SQLite knows of one table, and how a statement names one of its rows.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -7,32 +7,28 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, Statement, ToSql};
 
 use super::compile::Write;
+use crate::base::sql::{column_list, identifier};
 use crate::sqlite_file::catalog::{Content, TableInfo, TableKind};
-use crate::sqlite_file::identifier;
-use crate::sqlite_file::vec0::Layout;
-use crate::stores::api::row::{KeyPart, Row};
 
-pub struct Table {
+use crate::sqlite_file::vec0::Layout;
+use crate::stores::api::{KeyPart, Row};
+
+pub struct FileTable {
     pub info: TableInfo,
     pub name: Rc<str>,
     /// Empty for a virtual table whose module this build lacks.
     pub columns: Vec<String>,
     pub primary_key: Vec<String>,
-    /// Its rowid, or its primary key if it has none.
+    /// The columns of a `Row`'s key: the rowid, or the primary key if the table has no rowid.
     pub key: Vec<String>,
     /// What deleting a row writes to, or why SQLite would refuse.
     pub on_delete: Result<Vec<Write>, String>,
-    /// If it stands in for a `vec0` table.
+    /// Set if this is the copy in memory of a `vec0` table.
     pub vectors: Option<Layout>,
 }
 
-pub fn find<'t>(tables: &'t BTreeMap<String, Table>, name: &str) -> Option<&'t Table> {
+pub fn find<'t>(tables: &'t BTreeMap<String, FileTable>, name: &str) -> Option<&'t FileTable> {
     tables.get(name).or_else(|| tables.values().find(|table| table.name.eq_ignore_ascii_case(name)))
-}
-
-/// `alias."a", alias."b"`
-pub fn column_list(alias: &str, columns: &[String]) -> String {
-    columns.iter().map(|column| format!("{alias}.{}", identifier(column))).collect::<Vec<_>>().join(", ")
 }
 
 /// Compares the columns with as many numbered parameters, from `?1`.
@@ -41,7 +37,7 @@ pub fn columns_are(alias: &str, columns: &[String]) -> String {
     format!("({}) = ({})", column_list(alias, columns), parameters.join(", "))
 }
 
-impl Table {
+impl FileTable {
     pub fn new(db: &Connection, info: TableInfo) -> Self {
         Self {
             name: info.name.as_str().into(),
@@ -58,12 +54,22 @@ impl Table {
         identifier(&self.name)
     }
 
-    /// As the table spells it.
+    /// Looks up a column without regard to case, and returns its name as the table spells it.
     pub fn column(&self, name: &str) -> Option<&String> {
         self.columns.iter().find(|column| column.eq_ignore_ascii_case(name))
     }
 
-    /// An R-tree, for one, keeps deleted coordinates inside its live nodes, where no sweep reaches.
+    /// The columns that name a row to people.
+    pub fn record_key(&self) -> &[String] {
+        if self.primary_key.is_empty() { &self.key } else { &self.primary_key }
+    }
+
+    /// Whether it is a full-text index of another table's text.
+    pub fn has_external_content(&self) -> bool {
+        matches!(self.info.kind, TableKind::FullText(index) if index.content == Content::External)
+    }
+
+    /// A virtual table may. An R-tree, for one, keeps deleted coordinates inside its live nodes, where no sweep reaches.
     pub fn may_keep_deleted_bytes(&self) -> bool {
         self.info.kind == TableKind::OtherVirtual && self.vectors.is_none()
     }
@@ -72,7 +78,7 @@ impl Table {
         matches!(self.info.kind, TableKind::FullText(_))
     }
 
-    /// A full-text index without text of its own takes an insert as a command, such as `delete`.
+    /// False for a full-text index without text of its own, which takes an insert as a command such as `delete`.
     pub fn keeps_inserted_rows(&self) -> bool {
         !matches!(&self.info.kind, TableKind::FullText(index) if !matches!(index.content, Content::Own))
     }
@@ -82,7 +88,8 @@ impl Table {
         self.has_key(&self.sql_name())
     }
 
-    /// A primary key may tell apart values that its columns' collations take for equal.
+    /// Like `is_row`, under an alias. The key is also compared byte by byte, since a primary key may tell apart
+    /// values that its columns' collations take for equal.
     pub fn has_key(&self, alias: &str) -> String {
         let exactly = |(column, number)| format!(" AND {alias}.{} = ?{number} COLLATE BINARY", identifier(column));
         columns_are(alias, &self.key) + &String::from_iter(self.key.iter().map(String::as_str).zip(1..).map(exactly))
@@ -104,6 +111,12 @@ impl Table {
     }
 }
 
+/// The first columns of a result.
+pub fn values(result: &rusqlite::Row<'_>, count: usize) -> rusqlite::Result<Vec<KeyPart>> {
+    (0..count).map(|position| result.get_ref(position).map(KeyPart::from)).collect()
+}
+
+/// Binds the values to the parameters `?1`, `?2` and so on.
 pub fn bind(statement: &mut Statement<'_>, values: &[KeyPart]) -> rusqlite::Result<()> {
     values.iter().zip(1_usize..).try_for_each(|(value, index)| statement.raw_bind_parameter(index, value))
 }

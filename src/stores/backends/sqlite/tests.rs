@@ -1,10 +1,9 @@
 use rusqlite::Connection;
-use strum::VariantArray;
 
 use super::*;
 use crate::base::fuzz;
-use crate::stores::map::preset::Preset;
-use crate::stores::{Store, each_line};
+use crate::stores::map::Map;
+use crate::stores::{OpenDatabase, Store, each_line};
 
 const FILE: &str = r#"
     CREATE TABLE checkpoints (thread_id, metadata); CREATE TABLE writes (thread_id);
@@ -25,14 +24,15 @@ fn fuzzed_maps_are_refused_or_only_select() {
     let before = std::fs::read(&file).unwrap();
     let select = |json: &str| {
         let read = || Map::read(json, None).or_else(|_| Map::read(json, Some("m.{subject}")));
-        let attachment = Attachment { name: "fuzzed".to_owned(), preset: Some(String::new()), ..Attachment::default() };
-        let mut reader = Box::new(Session::read(file.path(), Timeouts::default())?);
-        reader.fit(&attachment, read()?)?;
-        reader.try_map("fuzzed")?;
-        let store = Store { map: read()?, name: attachment.name, reader };
-        each_line(&*store.reader, "fuzzed", &store.share_of(&["ann"])?.taken, None, |_| Ok(()))
+        let config = StoreConfig { name: "fuzzed".to_owned(), preset: Some(String::new()), ..StoreConfig::default() };
+        let mut session = SqlSession::new(SqliteDatabase::open(file.path(), Access::Read, Timeouts::default())?);
+        session.bind(&config, read()?)?;
+        session.check_map("fuzzed")?;
+        let schema = session.schemas().of("fuzzed")?.clone();
+        let store = Store { map: read()?, name: config.name, session: OpenDatabase::Plain(Box::new(session)), schema };
+        each_line(&*store.session, "fuzzed", &store.share_of(&["ann"])?.taken, None, |_| Ok(()))
     };
-    fuzz::run(&Vec::from_iter(Preset::VARIANTS.iter().filter_map(|preset| preset.for_sqlite())), |input| {
+    fuzz::run(&Vec::from_iter(KIND.presets.iter().map(|preset| preset.map)), |input| {
         let is_accepted = select(&String::from_utf8_lossy(input)).is_ok();
         assert!(std::fs::read(&file).unwrap() == before);
         is_accepted

@@ -4,17 +4,17 @@
 use anyhow::{Context, Result};
 use rusqlite::params_from_iter;
 
-use super::session::Session;
-use super::table::Table;
+use super::database::SqliteDatabase;
+use super::table::FileTable;
 use crate::base::text::quoted;
 use crate::sqlite_file::vec0::Layout;
 use crate::sqlite_file::{Query, identifier};
-use crate::stores::api::row::{KeyPart, Row};
+use crate::stores::api::{KeyPart, Row};
 use crate::stores::map::Map;
 
-impl Session {
-    /// For the tables that the map may name.
-    pub(super) fn add_stand_ins(&mut self, map: &Map) -> Result<()> {
+impl SqliteDatabase {
+    /// Copies into memory the `vec0` tables that the map may cover. Returns whether there were any.
+    pub fn load_vec0_tables(&mut self, map: &Map) -> Result<bool> {
         let mut wanted = Vec::new();
         for (name, table) in self.tables.iter().filter(|(_, table)| table.vectors.is_none()) {
             let Some(layout) = Layout::of(&self.db, &table.info) else { continue };
@@ -25,19 +25,20 @@ impl Session {
                 .as_ref()
                 .is_ok_and(|layout| layout.columns.iter().any(|column| Some(&column.name) == subject_column));
             if is_named || has_subject {
-                let filled = layout.and_then(|layout| self.fill_stand_in(&layout).map(|()| layout));
+                let filled = layout.and_then(|layout| self.copy_into_memory(&layout).map(|()| layout));
                 wanted.push(filled.with_context(|| format!("cannot read the vector table {}", quoted(name)))?);
             }
         }
+        let has_any = !wanted.is_empty();
         for layout in wanted {
-            let mut table = Table::new(&self.db, self.tables[&layout.name].info.clone());
+            let mut table = FileTable::new(&self.db, self.tables[&layout.name].info.clone());
             table.primary_key = Vec::from_iter(layout.key().map(|key| key.name.clone()));
-            self.tables.insert(layout.name.clone(), Table { vectors: Some(layout), ..table });
+            self.tables.insert(layout.name.clone(), FileTable { vectors: Some(layout), ..table });
         }
-        Ok(())
+        Ok(has_any)
     }
 
-    fn fill_stand_in(&self, layout: &Layout) -> Result<()> {
+    fn copy_into_memory(&self, layout: &Layout) -> Result<()> {
         let name = identifier(&layout.name);
         let columns = Vec::from_iter(layout.columns.iter().filter(|column| !column.is_vector()));
         let typed =
@@ -57,16 +58,16 @@ impl Session {
         })
     }
 
-    /// Whether the table holds a part of one that has a stand-in.
-    pub(super) fn is_part_of_vectors(&self, table: &Table) -> bool {
+    /// Whether this is a shadow table of a `vec0` table that has been copied into memory.
+    pub fn is_part_of_vectors(&self, table: &FileTable) -> bool {
         self.tables
             .values()
             .filter_map(|table| table.vectors.as_ref())
             .any(|layout| layout.parts().contains(&table.info.name))
     }
 
-    /// The table behind a row of a stand-in, and its rowid there.
-    pub(super) fn behind(&self, row: &Row) -> Option<(&Layout, i64)> {
+    /// If the row is one of a copied `vec0` table: that table's layout, and the row's rowid there.
+    pub fn vec0_row(&self, row: &Row) -> Option<(&Layout, i64)> {
         let [KeyPart::Integer(rowid)] = *row.key else { return None };
         Some((self.tables[&*row.table].vectors.as_ref()?, rowid))
     }

@@ -1,17 +1,16 @@
 //! Drafts a map from a database's foreign keys and names, for a person to review.
 
-mod outline;
+mod guesses;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-pub use self::outline::{ColumnOutline, Reference, TableOutline};
 use crate::base::error::Kind;
+use crate::base::sql::identifier;
 use crate::base::text::{quoted, quoted_list};
-use crate::sqlite_file::identifier;
-use crate::stores::api::session::OnDelete;
+use crate::stores::api::{ColumnOutline, OnDelete, Reference, TableOutline};
 use crate::stores::map::Parent;
 
 #[derive(Serialize)]
@@ -103,12 +102,16 @@ impl Drafter<'_> {
             self.decided.contains_key(&reference.parent)
                 && parent.is_some_and(|parent| table.belongs_by(reference, parent))
         };
-        let is_declared =
-            references.iter().filter(|reference| is_owner(reference)).map(|reference| reference.tie.is_some()).max()?;
+        let is_declared = references
+            .iter()
+            .filter(|reference| is_owner(reference))
+            .map(|reference| reference.on_delete.is_some())
+            .max()?;
         // A declared key outweighs a name. But any reference to a person may be to the row's author.
         let mut owners = references.clone();
         owners.retain(|reference| {
-            (is_owner(reference) && reference.tie.is_some() == is_declared) || reference.parent == self.people.name
+            (is_owner(reference) && reference.on_delete.is_some() == is_declared)
+                || reference.parent == self.people.name
         });
         let conditions = owners.iter().map(|reference| self.through(table, reference)).collect::<Option<Vec<_>>>()?;
         let columns = quoted_list(owners.iter().flat_map(|reference| &reference.columns));
@@ -118,13 +121,13 @@ impl Drafter<'_> {
             ..Entry::default()
         };
         match &owners[..] {
-            [only @ Reference { tie: Some(OnDelete::Restrict), .. }]
+            [only @ Reference { on_delete: Some(OnDelete::Restrict), .. }]
                 if only.parent == self.people.name && !self.people.is_named_by(only) =>
             {
                 entry.review =
                     Some(format!("{columns} is required, but may only say who made a row that is not theirs"));
             }
-            [Reference { tie: Some(_), .. }] => {}
+            [Reference { on_delete: Some(_), .. }] => {}
             [Reference { columns: own, parent, parent_columns, .. }] => {
                 entry.review =
                     Some(format!("only the name of {columns} says that its rows belong to {}", quoted(parent)));
@@ -165,7 +168,7 @@ impl Drafter<'_> {
             return;
         };
         let is_obstacle = |reference: &&Reference| {
-            reference.tie == Some(OnDelete::Restrict)
+            reference.on_delete == Some(OnDelete::Restrict)
                 && self.decided.contains_key(&reference.parent)
                 && self.through(table, reference).is_none_or(|through| through != *condition)
         };

@@ -1,10 +1,10 @@
-//! mem0's history file, as a part of the store that has the memories. A row of history names no subject,
-//! only its memory, so it is found through that and must go first.
+//! mem0's history file, treated as a part of the store that has the memories. A row of history names its memory
+//! and no subject. So it is found through the memory, and must be deleted before it.
 
-mod eraser;
 mod file;
+mod joined;
 mod neighbours;
-mod reader;
+mod session;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,109 +13,82 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-pub use self::file::HistoryFile;
+use self::file::HistoryFile;
+pub use self::joined::WithHistory;
 use self::neighbours::Neighbour;
-pub use self::neighbours::share_history;
-pub use self::reader::WithHistory;
+use super::open::connect;
 use crate::base::error::Kind;
 use crate::ledger::attachments::Attachment;
-use crate::ledger::store_scrubs::PendingScrub;
-use crate::proof::limits::StoreLimit;
-use crate::scan::Scan;
-use crate::sqlite_file::scrub::Method;
-use crate::stores::api::session::{Backend, Reader, Scrubbed, Timeouts};
-use crate::stores::backends::sqlite::Sqlite;
-use crate::stores::map::Map;
-use crate::stores::map::preset::Preset;
+use crate::stores::api::{Access, Timeouts};
+use crate::stores::map::preset::{MEM0, MEM0_HISTORY};
 
-/// Names the file, so that it is scrubbed even after its store is removed.
+/// The scrub state of a commit in a history file. It names the file, so that it is scrubbed even if its store is removed.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum ScrubScope {
+enum ScrubState {
     History(String),
 }
 
-/// Checks what `--history` was given. Links are followed at each use, as mem0 follows them.
-pub fn locate(given: &Path, preset: Option<Preset>) -> Result<String> {
-    ensure!(matches!(preset, Some(Preset::Mem0)), Kind::Usage.because("--history is for the preset mem0"));
+/// Checks what `--history` was given. Links are not resolved here but at each use, as mem0 does.
+pub fn locate(given: &Path, preset: Option<&str>) -> Result<String> {
+    ensure!(preset == Some(MEM0), Kind::Usage.because("--history is for the preset mem0"));
     let invalid = |problem| Kind::InvalidInput.because(format!("{} {problem}", given.display())).field("history");
     ensure!(given.is_file(), invalid("is not a file"));
     Ok(std::path::absolute(given)?.into_os_string().into_string().map_err(|_| invalid("is not UTF-8"))?)
 }
 
-/// The history file of a store, as an SQLite store of the same name.
-fn companion(store: &Attachment) -> Option<Attachment> {
+/// Describes a store's history file as an SQLite store of the same name.
+pub fn as_store(store: &Attachment) -> Option<Attachment> {
     let given = store.history.as_ref()?;
     let path = Path::new(given).canonicalize().ok().and_then(|path| path.into_os_string().into_string().ok());
     Some(Attachment {
         name: store.name.clone(),
         project_id: store.project_id.clone(),
         path: path.unwrap_or_else(|| given.clone()),
-        preset: Some(Preset::Mem0History.to_string()),
+        preset: Some(MEM0_HISTORY.to_owned()),
         ..Attachment::default()
     })
 }
 
-/// Opens the stores' history files, and those of `others` that share one.
-pub fn open<R: Reader + ?Sized>(
+/// Whether two stores have one history file.
+pub fn share_history(one: &Attachment, other: &Attachment) -> bool {
+    as_store(one).zip(as_store(other)).is_some_and(|(one, other)| one.path == other.path)
+}
+
+/// Opens the history files of `stores`. Each of `others` that shares one of these files is opened for reading too.
+pub fn open_files(
     stores: &[&Attachment],
     others: &[Attachment],
+    access: Access,
     timeouts: Timeouts,
-    open: impl Fn(&Attachment) -> Result<Box<R>>,
-) -> Result<Vec<HistoryFile<R>>> {
-    let read = |store: &Attachment| -> Result<Box<dyn Reader>> {
-        let mut reader = crate::stores::backend(&store.path).read(store, timeouts)?;
-        reader.fit(store, Map::of(store)?).map(|()| reader)
-    };
+) -> Result<Vec<HistoryFile>> {
     let mut files = BTreeMap::new();
-    for (store, companion) in stores.iter().filter_map(|store| Some((store, companion(store)?))) {
-        let path = &companion.path;
-        let cannot_use = || format!("cannot use the history file {}", companion.path);
-        let file = match files.entry(path.clone()) {
+    for store in stores {
+        let Some(history) = as_store(store) else { continue };
+        let cannot_use = || format!("cannot use the history file {}", history.path);
+        let file = match files.entry(history.path.clone()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => {
-                let reader = open(&companion).with_context(cannot_use)?;
-                let neighbours = others.iter().filter(|other| share_history(store, other));
-                let neighbours =
-                    neighbours.map(|other| Neighbour { name: other.name.clone(), reader: read(other).ok() });
-                place.insert(HistoryFile::new(path.clone(), reader, neighbours.collect()))
+            Entry::Vacant(vacant) => {
+                let session = connect(&history, access, timeouts).with_context(cannot_use)?;
+                let sharing = others.iter().filter(|other| share_history(store, other));
+                let neighbours = sharing.map(|other| Neighbour::open(other, timeouts)).collect();
+                vacant.insert(HistoryFile::new(history.path.clone(), session, neighbours))
             }
         };
-        file.fit(&companion).with_context(cannot_use)?;
+        file.bind(&history).with_context(cannot_use)?;
     }
     Ok(files.into_values().collect())
 }
 
-/// Scrubs a store and its history files, the one though the other fails.
-pub fn scrub(
-    path: &str,
-    pending: &PendingScrub,
-    attached: Option<&Attachment>,
-    method: Method,
-    timeouts: Timeouts,
-) -> Result<Scrubbed> {
-    let mut pending = pending.clone();
-    let companion = attached.and_then(companion);
-    let mut files = BTreeSet::from_iter(companion.iter().map(|file| file.path.clone()));
-    pending.states.retain(|scrub_state| {
-        serde_json::from_str(scrub_state).map(|ScrubScope::History(file)| files.insert(file)).is_err()
-    });
-    let of_memories = crate::stores::backend(path).scrub(&pending, attached, method, timeouts);
-
-    let mut limits = Vec::new();
-    for file in files {
-        let attached = companion.as_ref().filter(|companion| companion.path == file);
-        (pending.path, pending.states) = (Some(file), Vec::new());
-        limits.extend(Sqlite.scrub(&pending, attached, method, timeouts)?.limit);
+/// Splits a store's scrub states into the paths of the history files to scrub, and the states of the store itself.
+pub fn split_scrub_states(states: &[String]) -> (BTreeSet<String>, Vec<String>) {
+    let mut history_paths = BTreeSet::new();
+    let mut own = Vec::new();
+    for state in states {
+        match serde_json::from_str(state) {
+            Ok(ScrubState::History(path)) => _ = history_paths.insert(path),
+            Err(_) => own.push(state.clone()),
+        }
     }
-    let Scrubbed { method, limit } = of_memories?;
-    Ok(Scrubbed { method, limit: limits.into_iter().chain(limit).reduce(StoreLimit::and) })
-}
-
-/// Scans a store and its history file.
-pub fn scan(store: &Attachment, timeouts: Timeouts, scan: &mut Scan) {
-    crate::stores::backend(&store.path).scan(store, timeouts, scan);
-    if let Some(file) = companion(store) {
-        Sqlite.scan(&file, timeouts, scan);
-    }
+    (history_paths, own)
 }

@@ -1,54 +1,45 @@
-//! The stores in other databases that share a history file, as all mem0 stores of one account do by default.
+//! Looks for memories by their ids. By default all mem0 stores of one account share a history file, so a row of
+//! history may belong to a *neighbour*: a store in another database.
 
 use std::collections::HashMap;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::file::HistoryFile;
 use crate::ledger::attachments::Attachment;
-use crate::stores::api::row::Rows;
-use crate::stores::api::session::{Reader, Selector};
+use crate::stores::api::{Access, Rows, Selector, Session, Timeouts};
+use crate::stores::engine::open::{bind, connect};
 
 pub struct Neighbour {
     pub name: String,
-    /// `None` if it cannot be read.
-    pub reader: Option<Box<dyn Reader>>,
+    /// `None` if the store cannot be read.
+    pub session: Option<Box<dyn Session>>,
 }
 
-/// Those of the ids that name a memory in the store, each with it.
-pub fn find<'i, R: Reader + ?Sized>(reader: &R, store: &str, ids: &[&'i str]) -> Result<HashMap<&'i str, Rows>> {
+impl Neighbour {
+    pub fn open(store: &Attachment, timeouts: Timeouts) -> Self {
+        let open = || -> Result<_> {
+            let mut session = connect(store, Access::Read, timeouts)?;
+            bind(&mut *session, store)?;
+            Ok(session)
+        };
+        Self { name: store.name.clone(), session: open().ok() }
+    }
+}
+
+/// Returns the rows of each of the ids that names a memory in the store.
+pub fn find<'i>(session: &dyn Session, store: &str, ids: &[&'i str]) -> Result<HashMap<&'i str, Rows>> {
     let mut found = HashMap::new();
-    for table in &reader.requestable(store) {
+    for table in session.schemas().of(store)?.requestable() {
         let selectors = Vec::from_iter(ids.iter().map(|id| Selector::Key { table, id }));
-        let matched = ids.iter().zip(reader.matching(store, &selectors)?);
+        let matched = ids.iter().zip(session.select(store, &selectors)?);
         found.extend(matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&id, matched)| (id, matched.rows)));
     }
     Ok(found)
 }
 
-pub fn not_in<'i, R: Reader + ?Sized>(reader: &R, store: &str, mut ids: Vec<&'i str>) -> Result<Vec<&'i str>> {
-    let found = find(reader, store, &ids)?;
+/// Returns those of the ids that name no memory in the store.
+pub fn not_in<'i>(session: &dyn Session, store: &str, mut ids: Vec<&'i str>) -> Result<Vec<&'i str>> {
+    let found = find(session, store, &ids)?;
     ids.retain(|id| !found.contains_key(id));
     Ok(ids)
-}
-
-impl<R: ?Sized> HistoryFile<R> {
-    /// A neighbour that cannot be read is taken to have none of them.
-    pub fn not_in_neighbours<'i>(&self, ids: Vec<&'i str>) -> Result<Vec<&'i str>> {
-        let mut readable = self.neighbours.iter().filter_map(|other| Some((other.reader.as_deref()?, &other.name)));
-        readable.try_fold(ids, |ids, (reader, name)| not_in(reader, name, ids))
-    }
-
-    /// Before history is erased without its memory.
-    pub fn require_neighbours(&self) -> Result<()> {
-        match self.neighbours.iter().find(|other| other.reader.is_none()) {
-            Some(other) => bail!("the store {} shares its history file, and cannot be read", other.name),
-            None => Ok(()),
-        }
-    }
-}
-
-/// Whether two stores have one history file.
-pub fn share_history(one: &Attachment, other: &Attachment) -> bool {
-    super::companion(one).zip(super::companion(other)).is_some_and(|(one, other)| one.path == other.path)
 }

@@ -45,28 +45,28 @@ fn settings() -> impl Iterator<Item = (&'static str, &'static str)> {
     PLACE.into_iter().chain(FILES).chain(PLAIN)
 }
 
-/// Also true of what only looks like one, so that it is refused here and not quoted as a file's name.
+/// SQLAlchemy names its driver in the scheme, as in `postgresql+psycopg://`.
 pub fn is_address(text: &str) -> bool {
-    !text.starts_with('/') && (text.contains("://") || text.contains("password="))
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| matches!(scheme.split('+').next(), Some("postgresql" | "postgres")))
 }
 
-/// For any argument of any command, since a message might repeat it.
-pub fn refuse_password(argument: &str) -> Result<()> {
-    let Some((_, rest)) = argument.split_once("://").filter(|(scheme, _)| scheme.contains("postgres")) else {
-        return Ok(());
+/// Cuts a text that holds a PostgreSQL URL off at its password. Where a password ends cannot be told for certain.
+pub fn redact(text: &str) -> String {
+    let Some((_, rest)) = text.split_once("://").filter(|(scheme, _)| scheme.contains("postgres")) else {
+        return text.to_owned();
     };
-    let has_password =
-        rest.split('?').next().and_then(|rest| rest.rsplit_once('@')).is_some_and(|(user, _)| user.contains(':'));
-    ensure!(!has_password && !rest.contains("password="), holds_password());
-    Ok(())
+    let user = rest.split('?').next().and_then(|rest| rest.rsplit_once('@')).map(|(user, _)| user);
+    if !user.is_some_and(|user| user.contains(':')) && !rest.contains("password=") {
+        return text.to_owned();
+    }
+    let kept = rest.find([':', '?', '&']).unwrap_or(0);
+    format!("{}...", &text[..text.len() - rest.len() + kept])
 }
 
 impl Address {
     pub fn parse(url: &str) -> Result<Self> {
-        let (scheme, rest) = url.split_once("://").ok_or_else(holds_password)?;
-        // SQLAlchemy names its driver in the scheme.
-        let is_ours = matches!(scheme.split('+').next(), Some("postgresql" | "postgres"));
-        ensure!(is_ours, invalid("a store is an SQLite file or a postgresql:// URL"));
+        let (_, rest) = url.split_once("://").ok_or_else(|| invalid("the address is not a URL"))?;
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (user, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         ensure!(!user.contains(':'), holds_password());
@@ -96,7 +96,7 @@ impl Address {
     }
 
     /// The URL with what the environment adds to it now, so that it means the same under cron.
-    pub fn pinned(&self) -> Result<String> {
+    pub fn with_environment(&self) -> Result<String> {
         ensure!(
             env::var_os("PGSERVICE").is_none() || self.get("host").and(self.get("dbname")).is_some(),
             invalid("PGSERVICE is set, and service files are not read").hint("name the host and database in the URL")

@@ -17,7 +17,7 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{FromSqlOwned, ToSql, Type};
 use postgres::{Client, Row};
 
-pub use self::address::{Address, is_address, refuse_password};
+pub use self::address::{Address, is_address, redact};
 pub use self::lock_wait::poll;
 use crate::base::error::Kind;
 use crate::base::text::escape;
@@ -123,16 +123,12 @@ impl Drop for Connection {
     }
 }
 
-/// For a setting, in which 0 would mean no limit.
+/// A time as the value of a setting. It is at least 1, since 0 would mean no limit.
 pub fn milliseconds(time: Duration) -> u128 {
     time.as_millis().clamp(1, i32::MAX as u128)
 }
 
-pub fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-/// Without the server's detail, which quotes the values of rows.
+/// The message of an error. The server's detail is left out, since it quotes the values of rows.
 fn describe(error: &postgres::Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(refusal), _) => escape(refusal.message()),

@@ -6,40 +6,40 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::stores::backends::postgres::catalog::{Kind, Oid};
-use crate::stores::backends::postgres::options::Options;
-use crate::stores::backends::postgres::session::Session;
+use crate::stores::backends::postgres::database::PostgresDatabase;
+use crate::stores::backends::postgres::options::StoreOptions;
 
-/// The stores of one database erase together, and each scrubs its own share.
+/// By store, the tables to scrub. The stores of one database erase together, but each has a scrub of its own.
 #[derive(Serialize, Deserialize)]
-pub struct ScrubScope(pub BTreeMap<String, Share>);
+pub struct ScrubScope(pub BTreeMap<String, StoreScope>);
 
 #[derive(Serialize, Deserialize)]
-pub struct Share {
-    pub options: Options,
+pub struct StoreScope {
+    pub options: StoreOptions,
     pub tables: BTreeSet<Oid>,
 }
 
 impl ScrubScope {
     /// A store's tables are scrubbed even if they lost no row now: the application may have deleted or
-    /// updated the subject's rows before. A `touched` table that no store has falls to all of them.
+    /// updated the subject's rows before. A `touched` table that is in no store's map is given to every store.
     pub fn of<'s>(
-        session: &Session,
+        database: &PostgresDatabase,
         stores: impl Iterator<Item = &'s str>,
         mut touched: BTreeSet<Oid>,
     ) -> Result<Self> {
-        let mut shares = BTreeMap::new();
+        let mut scopes = BTreeMap::new();
         for store in BTreeSet::from_iter(stores) {
-            let map = session.map(store)?;
-            let mut tables = session.changed_under(map);
+            let map = database.maps.get(store)?;
+            let mut tables = database.changed_under(map);
             // A refreshed view keeps its old statistics.
-            let views = session.catalog.tables.values().filter(|view| view.kind == Kind::MaterializedView);
+            let views = database.relations.tables.values().filter(|view| view.kind == Kind::MaterializedView);
             tables.extend(Vec::from_iter(
-                views.map(|view| view.oid).filter(|&view| !session.catalog.sources(view).is_disjoint(&tables)),
+                views.map(|view| view.oid).filter(|&view| !database.relations.sources(view).is_disjoint(&tables)),
             ));
             touched.retain(|table| !tables.contains(table));
-            shares.insert(store.to_owned(), Share { options: map.options.clone(), tables });
+            scopes.insert(store.to_owned(), StoreScope { options: map.state.options.clone(), tables });
         }
-        shares.values_mut().for_each(|share| share.tables.extend(&touched));
-        Ok(Self(shares))
+        scopes.values_mut().for_each(|scope| scope.tables.extend(&touched));
+        Ok(Self(scopes))
     }
 }

@@ -1,0 +1,160 @@
+//! A kind of store: how it is addressed, opened, scrubbed and scanned.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::outline::TableOutline;
+use super::session::Session;
+use crate::base::error::Failure;
+use crate::base::scrub_method::Method;
+use crate::proof::limits::StoreLimit;
+use crate::scan::Scan;
+use crate::stores::map::{Map, Preset};
+
+/// An entry of the registry.
+pub struct StoreKind {
+    /// What messages call it, such as "PostgreSQL".
+    pub name: &'static str,
+    pub presets: &'static [Preset],
+    /// The options of `store add` that are particular to this kind.
+    pub options: &'static [OptionSpec],
+    pub driver: &'static dyn Driver,
+}
+
+/// An option of `store add` that takes a value.
+pub struct OptionSpec {
+    /// Without the leading dashes.
+    pub name: &'static str,
+    pub value_name: &'static str,
+    pub help: &'static str,
+    /// The values that it accepts. If this is empty, it accepts any text that is not blank.
+    pub choices: &'static [&'static str],
+}
+
+/// The value of each such option that the operator gave.
+pub type Options = BTreeMap<&'static str, String>;
+
+/// No method has a default. A default of "success, and nothing found" would let a forgotten method give a false receipt.
+pub trait Driver: Sync {
+    /// Whether an address is of this kind, be it as the operator typed it or as `locate` returned it.
+    fn accepts(&self, address: &str) -> bool;
+
+    /// Whether a file is an internal part of a store of this kind, and so is never attached by itself.
+    fn owns_file(&self, file: &Path) -> bool;
+
+    /// Returns the address without its credentials. An address that has none is returned unchanged.
+    fn redact(&self, address: &str) -> String;
+
+    /// Checks what `store add` was given, and returns what the ledger keeps to find the store again.
+    fn locate(&self, given: &str, preset: Option<&str>, options: &Options, timeouts: Timeouts) -> Result<Location>;
+
+    /// Whether a preset of this kind is worth trying on a store that has not been attached.
+    fn may_fit(&self, given: &str, preset: &str) -> Result<bool>;
+
+    /// A text that is equal for any two locations of one database. It must not need a connection.
+    fn identity(&self, location: &Location) -> String;
+
+    /// Whether two stores with equal identities are one database, rather than a copy and its original.
+    fn is_same_database(&self, one: &StoreConfig, other: &StoreConfig, timeouts: Timeouts) -> Result<bool>;
+
+    fn open(&self, location: &Location, access: Access, timeouts: Timeouts) -> Result<Box<dyn Session>>;
+
+    /// Describes the tables for `store draft`.
+    fn outline(&self, location: &Location, timeouts: Timeouts) -> Result<Vec<TableOutline>>;
+
+    /// Removes the bytes that deleted rows have left behind. After an error the scrub stays pending.
+    fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed>;
+
+    /// Adds to `scan` each place that holds its text, and each part of the store that could not be read.
+    fn scan(&self, store: &StoreConfig, timeouts: Timeouts, scan: &mut Scan);
+}
+
+/// Where a store is.
+#[derive(Clone, Default)]
+pub struct Location {
+    /// An absolute path or a URL, without credentials.
+    pub address: String,
+    /// The path as the operator named it, before links were followed.
+    pub given_path: Option<String>,
+    /// Whatever else the driver needs to open the store, as JSON.
+    pub options: Option<String>,
+}
+
+/// An attached store, as a driver sees it.
+#[derive(Clone, Default)]
+pub struct StoreConfig {
+    pub name: String,
+    pub project: String,
+    pub location: Location,
+    pub preset: Option<String>,
+    /// The preset's map or the operator's, as JSON.
+    pub map_text: String,
+    pub pattern: Option<String>,
+    /// What `Schema::fingerprint` was when the store was added.
+    pub fingerprint: Option<String>,
+}
+
+impl StoreConfig {
+    pub fn map(&self) -> Result<Map, Failure> {
+        let mut map = Map::read(&self.map_text, self.pattern.as_deref())?;
+        map.admit_files_beside(Path::new(&self.location.address));
+        Ok(map)
+    }
+}
+
+/// What a session is opened for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    /// `prepare` must fail wherever it would in a real erasure, and `commit` is never called. `may_overwrite` says
+    /// whether any map of the database has a `keep` with a `set`.
+    DryRun {
+        may_overwrite: bool,
+    },
+    Erase,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Timeouts {
+    /// How long to wait for another program's lock.
+    pub lock: Duration,
+    /// The operator's limit for one query of a map, if one was given.
+    pub map: Option<Duration>,
+}
+
+impl Timeouts {
+    const MAP: Duration = Duration::from_secs(30);
+    const BYTES_PER_FURTHER_SECOND: u64 = 10_000_000;
+
+    pub fn waiting(lock: Duration) -> Self {
+        Self { lock, map: None }
+    }
+
+    /// The time limit for one query of a map, in a database of this size.
+    pub fn for_query(self, database_bytes: u64) -> Duration {
+        self.map.unwrap_or(Self::MAP + Duration::from_secs(database_bytes / Self::BYTES_PER_FURTHER_SECOND))
+    }
+}
+
+/// A scrub that a store still has to run for one or more erasures.
+#[derive(Clone, Copy)]
+pub struct ScrubJob<'a> {
+    pub store: &'a str,
+    /// Where the store was when the rows were deleted.
+    pub address: &'a str,
+    /// The `Prepared::scrub_state` of each of those erasures.
+    pub states: &'a [String],
+    /// `None` if the store has been removed since.
+    pub attached: Option<&'a StoreConfig>,
+    pub method: Method,
+}
+
+#[derive(Default)]
+pub struct Scrubbed {
+    pub method: Option<Method>,
+    /// What the scrub could not reach. `None` if it is complete.
+    pub limit: Option<StoreLimit>,
+}

@@ -1,0 +1,155 @@
+//! One transaction in a PostgreSQL database.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use sqlparser::dialect::PostgreSqlDialect;
+
+use super::bind::MapState;
+use super::catalog::{Oid, Relation, Relations};
+use super::connection::Connection;
+use super::map_query::select_any;
+use super::options::StoreOptions;
+use super::scrub::ScrubScope;
+use super::{condition_forms, ctids, overwrite, ticket};
+use crate::stores::api::{Access, Applied, Commit, Deletion, Location, Prepared, StoreConfig, Timeouts};
+use crate::stores::map::keep::Keep;
+use crate::stores::sql::syntax::{Dialect, bracketed};
+use crate::stores::sql::{self, Base, BoundMap, BoundMaps, Catalog, Table, Writer};
+
+pub const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ";
+/// The key of the advisory lock that lets one erasure run at a time. It is "forgetct" in ASCII.
+const ERASURE_LOCK: i64 = 0x666f_7267_6574_6374;
+
+pub const DIALECT: Dialect = Dialect {
+    grammar: &PostgreSqlDialect {},
+    ignores_case: false,
+    glob_operator: "LIKE",
+    wildcards: ["%", ".*"],
+    exact_match_hint: "use = or strpos() in place of LIKE or ~, and do not cast :subject",
+    may_lack_all_tables: false,
+};
+
+pub type Map = BoundMap<MapState>;
+
+pub struct PostgresDatabase {
+    pub db: Connection,
+    /// What PostgreSQL alone knows of each table in `catalog`.
+    pub relations: Relations,
+    pub catalog: Catalog,
+    /// The role's search path.
+    pub search_path: Vec<String>,
+    pub maps: BoundMaps<MapState>,
+    pub time_limit: Duration,
+    pub is_dry_run: bool,
+}
+
+impl PostgresDatabase {
+    pub fn open(location: &Location, access: Access, timeouts: Timeouts) -> Result<Self> {
+        let db = StoreOptions::of(location)?.connect(&location.address, timeouts)?;
+        if access == Access::Erase {
+            // The session of a killed run may still be committing. Our snapshot must come after it.
+            db.run(&format!("SELECT pg_advisory_lock({ERASURE_LOCK})")).context("another erasure is under way")?;
+        }
+        db.run(&if access == Access::Read { format!("{BEGIN} READ ONLY") } else { BEGIN.to_owned() })?;
+        let relations = Relations::read(&db)?;
+        Ok(Self {
+            search_path: db.value("SELECT current_schemas(false)::text[]", &[])?,
+            time_limit: timeouts.for_query(relations.bytes()),
+            catalog: relations.catalog(),
+            maps: BoundMaps::default(),
+            is_dry_run: access != Access::Erase,
+            db,
+            relations,
+        })
+    }
+
+    /// Opens the database for reading, with this one store's map bound.
+    pub fn read(store: &StoreConfig, timeouts: Timeouts) -> Result<Self> {
+        let mut database = Self::open(&store.location, Access::Read, timeouts)?;
+        sql::bind(&mut database, store, store.map()?)?;
+        Ok(database)
+    }
+
+    pub fn relation(&self, table: &Table) -> &Relation {
+        self.relations.by_full_name(&table.name)
+    }
+
+    pub fn is_impersonal(&self, table: Oid) -> bool {
+        self.relations.get(table).is_ok_and(|table| self.maps.is_impersonal(&table.full_name))
+    }
+
+    /// The tables that a map names and does not call impersonal.
+    pub fn personal_tables<'a>(&'a self, map: &'a Map) -> impl Iterator<Item = &'a Relation> {
+        map.tables.values().filter(|mapped| !mapped.rule.is_impersonal()).map(|mapped| self.relation(&mapped.table))
+    }
+}
+
+impl Drop for PostgresDatabase {
+    /// An open snapshot would hold up the scrub. If the rollback fails, the connection is closed anyway.
+    fn drop(&mut self) {
+        _ = self.db.run("ROLLBACK");
+    }
+}
+
+impl Base for PostgresDatabase {
+    type State = MapState;
+    const DIALECT: Dialect = DIALECT;
+
+    fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    fn maps(&self) -> &BoundMaps<MapState> {
+        &self.maps
+    }
+
+    fn find_table(&self, map: &Map, name: &str) -> Option<&Rc<Table>> {
+        self.catalog.tables.get(&self.relations.find(&map.state.options.schema, name)?.full_name)
+    }
+
+    /// Only a table of another schema than the store's is shown with its schema.
+    fn display_name<'t>(&self, map: &Map, table: &'t Table) -> &'t str {
+        let in_schema = table.name.strip_prefix(&map.state.options.schema).and_then(|rest| rest.strip_prefix('.'));
+        in_schema.unwrap_or(&table.name)
+    }
+
+    /// The server would run a negated subquery once for each row, but it turns `NOT EXISTS` into one join.
+    fn negate(&self, table: &Table, condition: &str) -> String {
+        if !DIALECT.has_token(condition, "SELECT") {
+            return format!("{} IS NOT TRUE", bracketed(condition));
+        }
+        format!(
+            r#"NOT EXISTS (SELECT FROM ({}) AS "the matches" WHERE ("the matches".tableoid, "the matches".ctid) = ({}))"#,
+            select_any(table, condition_forms::alternatives(condition).into_iter().map(bracketed)),
+            ctids::columns(&table.alias)
+        )
+    }
+
+    fn holds_constants(&self, table: &Table, keep: &Keep) -> String {
+        overwrite::holds_constants(self.relation(table), keep)
+    }
+}
+
+impl Writer for PostgresDatabase {
+    fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared> {
+        let touched = self.delete(deletion)?;
+        let scope = ScrubScope::of(self, deletion.claims.iter().map(|claim| claim.store), touched)?;
+        let has_work = !self.is_dry_run && !deletion.to_delete.is_empty();
+        let ticket = if has_work { ticket::issue(&self.db)? } else { String::new() };
+        Ok(Prepared { ticket, scrub_state: serde_json::to_string(&scope)? })
+    }
+
+    fn commit(self, deletion: &Deletion<'_>) -> Result<Commit> {
+        if let Some(refusal) = self.db.commit().context("cannot commit")? {
+            return Ok(Commit::Refused(refusal.context("cannot commit")));
+        }
+        // If the check fails, selecting again either finds the rows or fails for the same cause.
+        Ok(self.check_for_concurrent_writes(deletion).unwrap_or(Commit::SelectAgain))
+    }
+
+    fn resolve(&self, ticket: &str) -> Result<Applied> {
+        Ok(if ticket::has_committed(&self.db, ticket)? { Applied::All } else { Applied::Nothing })
+    }
+}

@@ -1,0 +1,85 @@
+//! The kinds of store, and which of them an address belongs to.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::api::{Location, OptionSpec, Options, StoreKind, Timeouts};
+use super::backends;
+use super::local_path::invalid_path;
+use crate::base::error::{Failure, Kind};
+
+/// An address belongs to the first kind that accepts it. SQLite comes last, since it accepts any path of a file.
+static KINDS: &[&StoreKind] =
+    &[&backends::postgres::KIND, &backends::chroma::KIND, &backends::qdrant::KIND, &backends::sqlite::KIND];
+
+/// The error does not quote an address of an unknown kind, because nobody can say where its password is.
+pub fn kind_of(address: &str) -> Result<&'static StoreKind, Failure> {
+    if let Some(kind) = KINDS.iter().find(|kind| kind.driver.accepts(address)) {
+        return Ok(kind);
+    }
+    if Path::new(address).is_dir() {
+        let problem = format!("{address} is a folder, and not that of a known kind of store");
+        return Err(invalid_path(problem).hint("`forgetctl store discover` looks inside it"));
+    }
+    let known = Vec::from_iter(KINDS.iter().map(|kind| kind.name)).join(", ");
+    Err(invalid_path(format!("the address is not that of a known kind of store ({known})"))
+        .hint("give a path, or a URL such as postgresql://user@host/db, with no password in it"))
+}
+
+/// Checks what `store add` was given, and returns what the ledger keeps to find the store again.
+pub fn locate(given: &str, preset: Option<&str>, options: &Options, timeouts: Timeouts) -> Result<Location> {
+    let kind = kind_of(given)?;
+    let takes = |kind: &StoreKind, option: &str| kind.options.iter().any(|spec| spec.name == option);
+    if let Some(option) = options.keys().find(|option| !takes(kind, option)) {
+        let others = Vec::from_iter(KINDS.iter().filter(|other| takes(other, option)).map(|other| other.name));
+        bail!(Kind::Usage.because(format!("--{option} is for {}", others.join(" and "))));
+    }
+    ensure!(
+        preset.is_none() || !is_part_of_store(Path::new(given)),
+        invalid_path(format!("{given} is a part of a store")).hint("name its folder")
+    );
+    kind.driver.locate(given, preset, options, timeouts)
+}
+
+/// Refuses a command-line argument that is an address with a password, before any message can repeat it.
+pub fn refuse_credentials(argument: &str) -> Result<()> {
+    for kind in KINDS {
+        let redacted = kind.driver.redact(argument);
+        ensure!(
+            redacted == argument,
+            invalid_path(format!("the address {redacted} holds a password, which would be stored in the ledger"))
+                .hint(format!("leave it out; the manual's page on {} says where it goes", kind.name))
+        );
+    }
+    Ok(())
+}
+
+/// Whether a folder is a store, as Chroma's is.
+pub fn is_store_folder(path: &Path) -> bool {
+    path.is_dir() && path.to_str().is_some_and(|address| kind_of(address).is_ok())
+}
+
+/// Whether a file is an internal part of some store, as Chroma's SQLite file is.
+pub fn is_part_of_store(file: &Path) -> bool {
+    KINDS.iter().any(|kind| kind.driver.owns_file(file))
+}
+
+/// The names of all presets, sorted. Several kinds may have a preset of one name.
+pub fn preset_names() -> Vec<&'static str> {
+    let mut names = Vec::from_iter(KINDS.iter().flat_map(|kind| kind.presets).map(|preset| preset.name));
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// The options of all kinds. Of several with one name, the first describes it.
+pub fn options() -> Vec<&'static OptionSpec> {
+    let mut options: Vec<&OptionSpec> = Vec::new();
+    for spec in KINDS.iter().flat_map(|kind| kind.options) {
+        if options.iter().all(|known| known.name != spec.name) {
+            options.push(spec);
+        }
+    }
+    options
+}

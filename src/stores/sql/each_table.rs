@@ -1,0 +1,153 @@
+//! Expands a map's `each_table` into an entry for each table that it covers.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::bind::Rules;
+use super::bound_map::BoundMap;
+use super::catalog::Table;
+use super::database::Binder;
+use super::syntax::bracketed;
+use super::syntax::shape::Shape;
+use crate::base::sql::{column_list, identifier};
+use crate::stores::api::OnDelete;
+use crate::stores::map::each_table::{EachTable, Part};
+use crate::stores::map::{Parent, Rule};
+
+/// A table that a part's rows may belong to.
+struct Whole<'a> {
+    table: &'a Table,
+    display_name: &'a str,
+    rule: &'a Rule,
+}
+
+/// Tables that the map names itself keep their entries.
+pub fn add_rules<D: Binder>(db: &D, map: &mut BoundMap<D::State>, each: &EachTable, rules: &mut Rules) -> Result<()> {
+    let stated = BTreeSet::from_iter(rules.keys().cloned());
+    let mut tables = db.tables_named_by(map, &each.named_by)?;
+    tables.retain(|table| !stated.contains(&table.name) && db.require_mappable(table).is_ok());
+    let (with_subject, others): (Vec<_>, Vec<_>) = tables.iter().partition(|table| has_subject(each, table));
+
+    for table in &with_subject {
+        rules.insert(table.name.clone(), rule_for(each, table, is_subjects(each)));
+    }
+    if each.with_children {
+        for table in others {
+            if let Some(rule) = child_rule(db, map, each, table, &with_subject) {
+                rules.insert(table.name.clone(), rule);
+            }
+        }
+    }
+    for part in &each.parts {
+        let Some(table) = db.find_table(map, &part.table).filter(|table| !stated.contains(&table.name)) else {
+            continue;
+        };
+        let mut wholes = Vec::new();
+        for (name, rule) in rules.iter().filter(|(name, _)| **name != table.name) {
+            let table = db.catalog().get(name)?;
+            wholes.push(Whole { table, display_name: db.display_name(map, table), rule });
+        }
+        if let Some(rule) = part_rule(each, part, table, wholes) {
+            rules.insert(table.name.clone(), rule);
+        }
+        if has_subject(each, table) {
+            map.listings.add_plain_where(table, &Shape::of(D::DIALECT, &is_subjects(each)));
+        }
+    }
+    Ok(())
+}
+
+fn rule_for(each: &EachTable, table: &Table, condition: String) -> Rule {
+    let has_column = |name: &str| table.column(name).is_some();
+    let time = |name: &String| match &each.times_in {
+        Some(json) => has_column(json).then(|| format!("{json} ->> '{name}'")),
+        None => has_column(name).then(|| format!("CAST({name} AS TEXT)")),
+    };
+    let times = Vec::from_iter(each.times.iter().filter_map(time));
+    let key = if table.primary_key.len() == 1 { table.primary_key.clone() } else { Vec::new() };
+    let may_expire = each.expiring_keys.as_ref().is_none_or(|keys| key.iter().any(|column| keys.contains(column)));
+    let mut rule = Rule::default().named_by(key);
+    rule.condition = Some(condition);
+    rule.time = (!times.is_empty()).then(|| format!("coalesce({}, NULL)", times.join(", ")));
+    rule.expires = (!may_expire).then_some(false);
+    rule.secret = each.secret.iter().filter(|column| has_column(column)).cloned().collect();
+    rule
+}
+
+/// The entry for a table without the subject's column, if a foreign key leads from it to one of `parents`.
+fn child_rule<D: Binder>(
+    db: &D,
+    map: &BoundMap<D::State>,
+    each: &EachTable,
+    table: &Table,
+    parents: &[&Rc<Table>],
+) -> Option<Rule> {
+    let mut keys = db.catalog().keys_of(table).filter(|key| key.on_delete != OnDelete::Clear);
+    let key = keys.find(|key| parents.iter().any(|parent| parent.name == key.parent.name))?;
+    let condition = format!(
+        "({}) IN (SELECT {} FROM {} WHERE {})",
+        column_list(&table.alias, &key.child_columns),
+        column_list(&key.parent.alias, &key.parent_columns),
+        key.parent.sql_name,
+        is_subjects(each)
+    );
+    let on = key.child_columns.iter().cloned().zip(key.parent_columns.iter().cloned()).collect();
+    let parent = Parent { table: db.display_name(map, &key.parent).to_owned(), on };
+    Some(rule_for(each, table, condition).belonging_to(parent))
+}
+
+/// A part's row that names no subject belongs to the subject of its parent row. If several tables could be the
+/// parent, the entry gets no `belongs_to`. Erasing one of their records then reports the part's rows as left.
+fn part_rule(each: &EachTable, part: &Part, table: &Table, mut wholes: Vec<Whole<'_>>) -> Option<Rule> {
+    table.spelled(part.on.keys()).ok()?;
+    wholes.retain(|whole| match &part.of {
+        Some(name) => name == whole.display_name,
+        None => whole.rule.id_columns().iter().eq(part.on.values()),
+    });
+    let has_subject = has_subject(each, table);
+    let if_unnamed = if has_subject { format!("{} AND ", names_nobody(each)) } else { String::new() };
+    let own_columns = identifiers(part.on.keys());
+    let parent_columns = identifiers(part.on.values());
+    let through_parent = |Whole { table, rule, .. }: &Whole<'_>| {
+        let parents = format!("SELECT {parent_columns} FROM {} WHERE {}", table.sql_name, rule.condition.as_ref()?);
+        Some(format!("{if_unnamed}({own_columns}) IN ({parents})"))
+    };
+    let ways = has_subject.then(|| is_subjects(each)).into_iter().chain(wholes.iter().filter_map(through_parent));
+    let Some(condition) = ways.reduce(|one, other| format!("{one} OR {other}")) else {
+        return Some(Rule::default().named_by(part.on.keys().cloned().collect()));
+    };
+    let mut rule = rule_for(each, table, condition);
+    let lacks_owner = Vec::from_iter(wholes.iter().map(|whole| has_no_owner_in(each, whole, part, table)));
+    rule.unowned = (!wholes.is_empty()).then(|| format!("{if_unnamed}{}", lacks_owner.join(" AND ")));
+    if let [whole] = &wholes[..] {
+        rule.belongs_to = Some(Parent { table: whole.display_name.to_owned(), on: part.on.clone() });
+        rule.orphans = part.orphans.clone();
+    }
+    Some(rule)
+}
+
+/// A condition on a part's table: the row has no parent in `whole` that has an owner.
+fn has_no_owner_in(each: &EachTable, whole: &Whole<'_>, part: &Part, table: &Table) -> String {
+    let equals = |(own, its): (&String, &String)| format!("{} = {}", whole.table.qualified(its), table.qualified(own));
+    let join = Vec::from_iter(part.on.iter().map(equals)).join(" AND ");
+    let unowned = whole.rule.unowned.clone().unwrap_or_else(|| names_nobody(each));
+    format!("NOT EXISTS (SELECT 1 FROM {} WHERE {join} AND NOT ({unowned}))", whole.table.sql_name)
+}
+
+fn has_subject(each: &EachTable, table: &Table) -> bool {
+    table.column(&each.subject_column).is_some()
+}
+
+fn is_subjects(each: &EachTable) -> String {
+    format!("{} = :subject", each.subject.as_deref().map_or_else(|| identifier(&each.subject_column), bracketed))
+}
+
+fn names_nobody(each: &EachTable) -> String {
+    format!("coalesce({}, '') = ''", identifier(&each.subject_column))
+}
+
+fn identifiers<'a>(columns: impl Iterator<Item = &'a String>) -> String {
+    Vec::from_iter(columns.map(|column| identifier(column))).join(", ")
+}
