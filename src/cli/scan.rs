@@ -71,9 +71,9 @@ impl Args {
         let mut findings = Vec::from_iter(scan.findings.iter().enumerate().map(attributed));
         findings.retain(|found| subject.is_none() || found.attribution.is_wanted);
         let elsewhere = (scan.findings.len() - findings.len()) as u64;
-        warnings.extend(
-            (elsewhere > 0).then(|| format!("a scan without --subject shows {}", counted(elsewhere, "more place"))),
-        );
+        if elsewhere > 0 {
+            warnings.push(format!("a scan without --subject shows {}", counted(elsewhere, "more place")));
+        }
         warnings.extend(unread.iter().map(|unread| format!("{} was not read in full: {}", unread.path, unread.reason)));
         let document = Document { findings: &findings, count: findings.len(), scanned: paths, unread };
         let shown = context.show(&document, &warnings, || match findings.len() {
@@ -85,15 +85,14 @@ impl Args {
                     + &records(&findings)
             }
         });
-        let found = (!findings.is_empty()).then(|| {
-            Kind::TextFound.because(format!("the text stands in {}", counted(findings.len() as u64, "place")))
-        });
-        output::ending(
-            shown,
-            found.or_else(|| {
-                (!unread.is_empty()).then(|| Kind::Io.because("the text may be in what could not be read"))
-            }),
-        )
+        let failure = if !findings.is_empty() {
+            Some(Kind::TextFound.because(format!("the text stands in {}", counted(findings.len() as u64, "place"))))
+        } else if !unread.is_empty() {
+            Some(Kind::Io.because("the text may be in what could not be read"))
+        } else {
+            None
+        };
+        output::ending(shown, failure)
     }
 }
 
@@ -101,12 +100,17 @@ fn row(finding: &Finding) -> Vec<String> {
     let path = Path::new(&finding.path);
     let file = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
     let mut place = [&finding.table, &finding.column].into_iter().flatten().cloned().collect::<Vec<_>>().join(".");
-    place.extend(finding.key.iter().map(|key| format!(" at {}", clipped(key, LONGEST_KEY))));
-    place.extend(finding.page.map(|page| format!("page {page}")));
+    if let Some(key) = &finding.key {
+        place += &format!(" at {}", clipped(key, LONGEST_KEY));
+    }
+    if let Some(page) = finding.page {
+        place += &format!("page {page}");
+    }
     vec![file.display().to_string(), finding.place.to_string(), place]
 }
 
-/// The memories and conversations that the rows are of, each with the arguments that erase it.
+/// Lists the memories and conversations that the found rows belong to, each with its owner and the
+/// arguments that erase it.
 fn records(findings: &[Attributed<'_>]) -> String {
     let record = |Attributed { attribution: Attribution { keyspace, id, owner, .. }, .. }: &Attributed<'_>| {
         let arguments = format!("--keyspace {} --id {}", shell_word(keyspace.as_ref()?), shell_word(id.as_ref()?));

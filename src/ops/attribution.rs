@@ -1,4 +1,5 @@
-//! Says whose the rows are that a scan found, and how a request would name them.
+//! Finds the owner of each row that a scan found, and the keyspace and id by which a request would
+//! name it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -19,19 +20,20 @@ pub struct Attribution {
     pub keyspace: Option<String>,
     pub id: Option<String>,
     pub owner: Option<String>,
-    /// Whether the row is of the subject that was asked for.
+    /// Whether the row belongs to the subject given with `--subject`.
     #[serde(skip)]
     pub is_wanted: bool,
 }
 
-/// By the position of the finding.
+/// The attributions of a scan's findings. `known` is keyed by the finding's position.
 #[derive(Default)]
 pub struct Attributions {
     pub known: HashMap<usize, Attribution>,
     pub warnings: Vec<String>,
 }
 
-/// Finding a row's owner may take a query, and nobody reads more of them.
+/// The most rows of one table whose owners are looked up. Each may take a query, and nobody reads a
+/// longer list.
 const MOST_OWNERS: usize = 1_000;
 
 /// The positions of the findings in rows, by table and key.
@@ -47,7 +49,8 @@ fn in_rows(findings: &BTreeSet<Finding>, is_here: impl Fn(&str) -> bool) -> InRo
     rows
 }
 
-/// A store that cannot say is an error only if a subject's rows are asked for.
+/// Attributes the findings. If a store cannot be read, that is an error when `subject` is given,
+/// and otherwise a warning.
 pub fn attribute(
     location: &Location,
     project: Option<&str>,
@@ -58,7 +61,9 @@ pub fn attribute(
     let ledger = Ledger::open_untouched(location)?;
     let mut found = Attributions::default();
     let mut ids = BTreeMap::new();
-    for project in projects::covered(&ledger.db, project.filter(|_| subject.is_some()))? {
+    // Without a subject, a row of the ledger is attributed whichever project it is in.
+    let only_project = if subject.is_some() { project } else { None };
+    for project in projects::covered(&ledger.db, only_project)? {
         let of_person = subject.map(|subject| people::ids_of(&ledger, &project, subject, false)).transpose()?;
         ids.insert(project, of_person.unwrap_or_default());
     }
@@ -81,7 +86,8 @@ pub fn attribute(
 }
 
 impl Attributions {
-    /// Of two stores in one file, the one that knows more about the row has the say.
+    /// Records an attribution. If two stores share a file, the attribution that says more about the
+    /// row wins.
     fn add(&mut self, positions: &[usize], new: &Attribution) {
         let rank = |one: &Attribution| (one.is_wanted, one.owner.is_some(), one.id.is_some());
         for &position in positions {
@@ -95,17 +101,18 @@ impl Attributions {
     fn add_of_ledger(&mut self, ledger: &Ledger, ids: &BTreeMap<String, Vec<String>>, rows: InRows<'_>) -> Result<()> {
         for (table, keys) in rows.iter().filter_map(|(table, keys)| Some((table.parse::<Table>().ok()?, keys))) {
             let mut records = RecordReader::new(&ledger.db, table)?;
-            for ((id, positions), (project, wanted)) in
-                keys.iter().flat_map(|key| ids.iter().map(move |ids| (key, ids)))
-            {
-                let Some(rowid) = records.find(project, id)? else { continue };
-                let owner = records.with(rowid, |record| Ok(record.subject()))?;
-                let keyspace = Some(table.to_string());
-                let id = Some((*id).to_owned());
-                self.add(
-                    positions,
-                    &Attribution { keyspace, id, is_wanted: wanted.contains(&owner), owner: Some(owner) },
-                );
+            for (id, positions) in keys {
+                for (project, wanted) in ids {
+                    let Some(rowid) = records.find(project, id)? else { continue };
+                    let owner = records.with(rowid, |record| Ok(record.subject()))?;
+                    let attribution = Attribution {
+                        keyspace: Some(table.to_string()),
+                        id: Some((*id).to_owned()),
+                        is_wanted: wanted.contains(&owner),
+                        owner: Some(owner),
+                    };
+                    self.add(positions, &attribution);
+                }
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Finding the stores under some folders, and how each is attached.
+//! Finds the stores under some folders, and works out how to attach each.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -15,11 +15,12 @@ use crate::stores::discover::{self, FittingPreset};
 use crate::stores::map::preset::{MEM0, MEM0_HISTORY};
 use crate::stores::{self, Options, Timeouts, registry};
 
-/// They hold other people's code, and its test data.
+/// Folders that are not searched, because they hold other people's code and its test data.
 const SKIPPED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
 
 pub struct Discovered {
-    /// Not saved. Its path is as it was found.
+    /// The proposed attachment, which is not saved in the ledger. Its path is spelt as it was
+    /// found.
     pub store: Attachment,
     pub is_attached: bool,
 }
@@ -59,7 +60,9 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
         let known = attached.iter().find(|known| identity(known) == identity(&store));
         store.name = known.map_or_else(|| free_name(&store.path, &mut taken), |known| known.name.clone());
         let is_attached = known.is_some_and(|known| known.history.is_some() || store.history.is_none());
-        if let Some(pattern) = store.pattern.as_ref().filter(|_| !is_attached) {
+        if let Some(pattern) = &store.pattern
+            && !is_attached
+        {
             discovery.warnings.push(format!("the pattern {} for {} is a guess: check it", quoted(pattern), store.path));
         }
         discovery.stores.push(Discovered { store, is_attached });
@@ -67,8 +70,9 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     Ok(discovery)
 }
 
-/// With mem0's default places. Anyone may write to those in `/tmp`, so naming a folder leaves them out.
-fn places(folders: &[PathBuf]) -> Vec<PathBuf> {
+/// Returns the folders to search, and mem0's default history file. mem0's default folders in `/tmp`
+/// are searched only if no folder was named, because anyone may write to them.
+fn search_roots(folders: &[PathBuf]) -> Vec<PathBuf> {
     let mem0 = std::env::var_os("MEM0_DIR").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".mem0")));
     let first = if folders.is_empty() { &[".", "/tmp/qdrant", "/tmp/chroma"].map(PathBuf::from) } else { folders };
     first.iter().cloned().chain(mem0.map(|folder| folder.join("history.db"))).filter(|place| place.exists()).collect()
@@ -78,7 +82,7 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
     let enters = |folder: &Path| !SKIPPED.iter().any(|name| folder.ends_with(name));
     let mut seen = HashSet::from([ledger.canonicalize().ok()]);
     let mut paths = Vec::new();
-    for root in places(folders) {
+    for root in search_roots(folders) {
         for found in walk::walk(&root, enters) {
             let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
             match found {
@@ -97,6 +101,7 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
     paths
 }
 
+/// Returns an attachment for each suggested pattern, or a single one if the preset needs no pattern. They have no names yet.
 fn unnamed(path: &str, FittingPreset { preset, patterns }: FittingPreset) -> Vec<Attachment> {
     let store = |pattern| Attachment {
         path: path.to_owned(),
@@ -116,7 +121,8 @@ fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
         let fitting = files.iter().filter(|file| {
             matches!(discover::is_history_of(&store.path, &Options::new(), file, timeouts), Ok(Some(true)))
         });
-        // Of a file and its copies, the nearest.
+        // Copies of a history file match too, so choose the one whose path is nearest to the
+        // store's.
         let nearness =
             |file: &&String| Path::new(file).iter().zip(Path::new(&store.path)).take_while(|(a, b)| a == b).count();
         store.history = fitting.rev().max_by_key(nearness).cloned();

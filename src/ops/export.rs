@@ -1,4 +1,4 @@
-//! Records out of the ledger and its stores.
+//! Exports records from the ledger and its stores.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,8 @@ use crate::stores::{self, Selector, Store};
 use crate::subjects::people;
 use crate::subjects::presence::Presence;
 
-/// Visits one table's records by id; a subject's, by project and then by id.
+/// Visits one table's records in order of id. With `subject`, visits only that subject's, in order
+/// of project and then id.
 pub fn each_record(
     ledger: &Ledger,
     table: Table,
@@ -43,14 +44,17 @@ pub fn export(
 ) -> Result<Vec<String>> {
     let _snapshot = ledger.snapshot()?;
     let attached = if subject.is_some() { attachments::list(&ledger.db, project)? } else { Vec::new() };
-    // Opened first, so that a store out of reach gives no export rather than part of one.
+    // Open every store first, so that an unreachable store gives no export rather than a partial
+    // one.
     let open = |store| Store::open(ledger, store).with_context(|| format!("the store {}", store.name));
     let stores = attached.iter().map(open).collect::<Result<Vec<_>>>()?;
 
     let mut ids = BTreeMap::new();
     for project in projects::covered(&ledger.db, project)? {
-        let of_person = subject.map(|subject| people::ids_of(ledger, &project, subject, exact)).transpose()?;
-        ids.extend(of_person.map(|ids| (project, ids)));
+        if let Some(subject) = subject {
+            let of_person = people::ids_of(ledger, &project, subject, exact)?;
+            ids.insert(project, of_person);
+        }
     }
 
     let mut lines = 0_u64;
@@ -66,7 +70,8 @@ pub fn export(
             each_record(ledger, table, Some(project), Some(id), |record| write(&record.line()))?;
         }
     }
-    let (Some(subject), mut warnings) = (subject, Vec::new()) else { return Ok(Vec::new()) };
+    let Some(subject) = subject else { return Ok(Vec::new()) };
+    let mut warnings = Vec::new();
     for (store, attachment) in stores.iter().zip(&attached) {
         let ids = Vec::from_iter(ids[&attachment.project_id].iter().map(String::as_str));
         let rows = store.share_of(&ids)?;

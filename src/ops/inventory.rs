@@ -31,18 +31,20 @@ pub struct Subject {
     pub project_id: String,
     #[serde(flatten)]
     pub counts: Counts,
-    /// Those that list the subject.
+    /// The names of the stores that list the subject.
     pub stores: BTreeSet<String>,
 }
 
-/// Also returns why some stores' subjects are missing.
+/// Lists the subjects of the ledger and its stores. Also returns a warning for each store whose
+/// subjects could not be listed.
 pub fn subjects(ledger: &Ledger, project: Option<&str>) -> Result<(Vec<Subject>, Vec<String>)> {
     let in_ledger = records::count_by_subject(&ledger.db, project)?.into_iter();
     let mut found = BTreeMap::from_iter(in_ledger.map(|(subject, counts)| (subject, (counts, BTreeSet::new()))));
     let mut warnings = Vec::new();
     for store in attachments::list(&ledger.db, project)? {
         let mut note = |id: &str| {
-            _ = found.entry((store.project_id.clone(), id.to_owned())).or_default().1.insert(store.name.clone())
+            let (_, stores) = found.entry((store.project_id.clone(), id.to_owned())).or_default();
+            stores.insert(store.name.clone());
         };
         match Store::open(ledger, &store)
             .and_then(|open| open.each_subject(&mut note).map(|()| open.schema.lists_subjects))
@@ -66,7 +68,8 @@ pub struct Dossier {
     pub project_id: String,
     pub subject_ref: Reference,
     pub aliases: Vec<Alias>,
-    /// Why the aliases cannot be trusted. All else is then about the id alone.
+    /// Why the aliases may belong to more than one person. If this is set, the other fields
+    /// describe only the named id.
     pub ambiguous: Option<String>,
     #[serde(flatten)]
     pub counts: Counts,
@@ -85,7 +88,7 @@ pub struct Dossier {
 pub struct InStore {
     pub name: String,
     pub rows: RowCounts,
-    /// Those that are also someone else's.
+    /// The rows that are also someone else's.
     pub rows_shared: RowCounts,
     pub error: Option<String>,
 }
@@ -99,7 +102,8 @@ pub struct Entry {
     pub rows: u64,
     pub time: Option<Timestamp>,
     pub text: String,
-    /// Of the row that the text is from.
+    /// The rank of the row that `text` came from: whether it has words, whether they are prose, and
+    /// its time. The row with the highest rank supplies the text.
     #[serde(skip)]
     rank: Option<(bool, bool, Option<Timestamp>)>,
 }
@@ -110,18 +114,20 @@ pub fn dossier(
     project: Option<&str>,
     subject: &str,
     exact: bool,
-    lists: bool,
+    list_records: bool,
 ) -> Result<Dossier> {
     let _snapshot = ledger.snapshot()?;
     let db = &ledger.db;
     let project_id = projects::known(db, project)?;
     let Person { aliases, doubt } = People::find(ledger, &project_id, &[subject], exact)?.of(subject);
-    let trusted = aliases.iter().filter(|_| doubt.is_none()).map(|alias| &*alias.id);
-    let ids = Vec::from_iter([subject].into_iter().chain(trusted));
+    let mut ids = vec![subject];
+    if doubt.is_none() {
+        ids.extend(aliases.iter().map(|alias| &*alias.id));
+    }
     let references = Vec::from_iter(ids.iter().map(|id| key.subject_ref(&project_id, id)));
 
     let mut counts = Counts::default();
-    let mut records = lists.then(Vec::new);
+    let mut records = list_records.then(Vec::new);
     for (&table, id) in Table::VARIANTS.iter().flat_map(|table| ids.iter().map(move |id| (table, id))) {
         each_record(ledger, table, Some(&project_id), Some(id), |record| {
             *counts.of(table) += 1;
@@ -186,13 +192,16 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
             let text = reading.line();
             let rank = Some((has_words, decode::is_prose(&text), time));
             if rank > entry.rank {
-                (entry.rank, entry.text) = (rank, text);
+                entry.rank = rank;
+                entry.text = text;
             }
-            (entry.rows, entry.time) = (entry.rows + 1, entry.time.max(time));
+            entry.rows += 1;
+            entry.time = entry.time.max(time);
             Ok(())
         })?;
         records.extend(entries.into_iter().map(|(RecordName { keyspace, id }, entry)| Entry { keyspace, id, ..entry }));
     }
-    let [rows, rows_shared] = [&share.taken, &share.shared].map(|rows| store.schema.count(rows));
+    let rows = store.schema.count(&share.taken);
+    let rows_shared = store.schema.count(&share.shared);
     Ok(InStore { name: store.name, rows, rows_shared, error: None })
 }

@@ -1,4 +1,4 @@
-//! Searching a ledger, its audit log and its stores, or other files and folders, for a text.
+//! Searches a ledger, its audit log and its stores, or other files and folders, for a text.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -16,7 +16,8 @@ pub struct Scanned {
     pub paths: Vec<String>,
 }
 
-/// Returns each store that was scanned, with the paths that its findings have.
+/// Scans the ledger, its audit log and its stores. Returns each store with the paths under which
+/// its findings are reported.
 pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -> Result<Vec<Scanned>> {
     let ledger = Ledger::open_untouched(location)?;
     let attached = attachments::list(&ledger.db, project)?;
@@ -37,7 +38,7 @@ pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -
     Ok(scanned)
 }
 
-/// A database, or all that lies under a folder.
+/// Scans a path from the command line: a database, or everything under a folder.
 pub fn named(path: &Path, location: &Location, scan: &mut Scan) {
     if !path.is_dir() {
         return scan.database(path);

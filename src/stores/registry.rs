@@ -13,7 +13,8 @@ use crate::base::error::{Failure, Kind};
 static KINDS: &[&StoreKind] =
     &[&backends::postgres::KIND, &backends::chroma::KIND, &backends::qdrant::KIND, &backends::sqlite::KIND];
 
-/// The error does not quote an address of an unknown kind, because nobody can say where its password is.
+/// Returns the kind of store at an address. The error does not quote an address of an unknown kind,
+/// which could hold a password anywhere.
 pub fn kind_of(address: &str) -> Result<&'static StoreKind, Failure> {
     if let Some(kind) = KINDS.iter().find(|kind| kind.driver.accepts(address)) {
         return Ok(kind);

@@ -89,8 +89,9 @@ fn show_added(
     };
 
     let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
-    warnings
-        .extend(left_behind.iter().map(|path| format!("erasures no longer reach {path}, which this store was before")));
+    if let Some(path) = left_behind {
+        warnings.push(format!("erasures no longer reach {path}, which this store was before"));
+    }
     warnings.extend(tables.iter().filter(|table| table.lacks_orphan_rule).map(|table| {
         let name = quoted(&table.table);
         format!("the \"where\" of {name} reads another table, and nothing says which of its rows are orphans: give it \"belongs_to\" or \"orphans\"")

@@ -63,28 +63,30 @@ fn command(context: &Context, store: &Attachment) -> String {
         ("--project", context.project()),
         ("--ledger", ledger.and_then(|ledger| ledger.to_str())),
     ];
-    let option = |(flag, value): (&str, Option<&str>)| {
-        Some(format!(" {flag}{}{}", if value?.starts_with('-') { '=' } else { ' ' }, shell_word(value?)))
-    };
     let path = if store.path.starts_with('-') { format!("./{}", store.path) } else { store.path.clone() };
-    format!(
-        "forgetctl store add {} {}{}",
-        store.name,
-        shell_word(&path),
-        String::from_iter(options.into_iter().filter_map(option))
-    )
+    let mut command = format!("forgetctl store add {} {}", store.name, shell_word(&path));
+    for (flag, value) in options {
+        let Some(value) = value else { continue };
+        // As a word of its own, a value with a leading dash would be read as an option.
+        let separator = if value.starts_with('-') { '=' } else { ' ' };
+        command += &format!(" {flag}{separator}{}", shell_word(value));
+    }
+    command
 }
 
 fn script(Document { stores, unrecognised, .. }: &Document<'_>) -> String {
     let line = |store: &Store<'_>| match store {
         Store { attached: true, name, path, .. } => format!("# {path} is attached as {name}"),
-        // Escaped for the terminal, it would name another file.
+        // Escaping this command for the terminal would make it name another file.
         Store { command, .. } if escape(command) != *command => format!("# use --json for: {command}"),
         Store { command, .. } => command.clone(),
     };
-    let others = unrecognised
-        .iter()
-        .map(|path| format!("# no preset fits {path}; for an SQLite file, `forgetctl store draft` drafts a map"));
-    let none = stores.is_empty().then(|| "# No store was found.".to_owned());
-    Vec::from_iter(stores.iter().map(line).chain(none).chain(others).map(|line| escape(&line).to_string())).join("\n")
+    let mut lines = Vec::from_iter(stores.iter().map(line));
+    if stores.is_empty() {
+        lines.push("# No store was found.".to_owned());
+    }
+    for path in *unrecognised {
+        lines.push(format!("# no preset fits {path}; for an SQLite file, `forgetctl store draft` drafts a map"));
+    }
+    Vec::from_iter(lines.iter().map(|line| escape(line).to_string())).join("\n")
 }

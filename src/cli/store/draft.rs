@@ -29,7 +29,7 @@ impl Args {
         let options = Options::from_iter(self.schema.map(|schema| ("schema", schema)));
         let tables = discover::outline(&self.path, &options, Timeouts::waiting(context.location.wait))?;
         let draft = draft_map::draft(&tables, &self.subject)?;
-        // The document is the map itself, so it takes no warnings.
+        // The output must be a valid map, so warnings are not added to it even with --json.
         output::print(&serde_json::to_string_pretty(&draft)?)?;
         let marked =
             Vec::from_iter(draft.tables.iter().filter(|(_, entry)| entry.review.is_some()).map(|(table, _)| table));

@@ -13,7 +13,8 @@ use crate::proof::package::{Contents, Source};
 
 use crate::stores::{Database, Disclosure, Gaps, Session, ShownRow, disclosures, map_of};
 
-/// In KiB. Each record is read once, so the ledger's large cache would only take memory.
+/// SQLite's page cache, in KiB. Each record is read once, so the ledger's usual large cache would
+/// only waste memory.
 const CACHE_SIZE: i64 = 2_000;
 
 pub struct Holdings<'a> {
@@ -31,7 +32,8 @@ pub struct Record<'a> {
 }
 
 impl Holdings<'_> {
-    /// Fails if any store cannot be read.
+    /// Visits each of the person's records, and returns a summary of what was found where. Fails if
+    /// any store cannot be read.
     pub fn each(&self, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<Contents> {
         self.ledger.db.pragma_update(None, "cache_size", -CACHE_SIZE)?;
         let _snapshot = self.ledger.snapshot()?;
@@ -51,8 +53,10 @@ impl Holdings<'_> {
             for subject in self.subjects {
                 each_record(self.ledger, table, Some(self.project), Some(subject), |record| {
                     let mut columns = decode::decode(&record.line());
-                    // These two belong to the export's line, and say nothing of the person.
-                    _ = (columns.take("type"), columns.take("salt"));
+                    // These two fields are part of the export format, and say nothing about the
+                    // person.
+                    columns.take("type");
+                    columns.take("salt");
                     *source.rows.entry(table.to_string()).or_default() += 1;
                     visit(Record { store: None, table: table.into(), columns })
                 })?;
@@ -61,11 +65,13 @@ impl Holdings<'_> {
         Ok(source)
     }
 
-    /// With a source for each of the project's stores that is the same database.
+    /// Reads the store's database. Returns a source for each of the project's stores in that
+    /// database.
     fn in_database(&self, store: &Attachment, visit: &mut impl FnMut(Record<'_>) -> Result<()>) -> Result<Vec<Source>> {
         let mut database = Database::of(self.ledger, store.clone())?;
         let is_here = |store: &Attachment| store.project_id == self.project;
-        // A map that no longer fits could not say what is secret.
+        // Other projects' maps must bind too if they name secret columns, or those columns would
+        // not be withheld.
         let session = database.read(|store| is_here(store) || map_of(store).is_ok_and(|map| map.has_secrets()))?;
         database.stores.retain(is_here);
         let disclosures = disclosures(&session, &database.stores, self.subjects)?;

@@ -34,7 +34,7 @@ pub struct OptionSpec {
     pub choices: &'static [&'static str],
 }
 
-/// The value of each such option that the operator gave.
+/// The options that the operator gave, by `OptionSpec::name`.
 pub type Options = BTreeMap<&'static str, String>;
 
 /// No method has a default. A default of "success, and nothing found" would let a forgotten method give a false receipt.

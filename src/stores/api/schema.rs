@@ -36,7 +36,8 @@ pub struct TableSchema {
     /// The columns that name one memory or conversation.
     pub record_columns: Vec<String>,
     pub has_time: bool,
-    /// Whether retention takes its rows. `None` leaves that to the table's place among the others.
+    /// Whether retention deletes its rows. If `None`, that is decided from the table's relations to
+    /// the others.
     pub expires: Option<bool>,
     /// Whether the map has a rule for rows that several subjects share.
     pub may_be_shared: bool,
@@ -45,7 +46,8 @@ pub struct TableSchema {
     pub belongs_to: Option<BelongsTo>,
     /// The tables whose rows take this table's rows along when they are deleted.
     pub parents: Vec<Rc<str>>,
-    /// The other tables that it points at, or that its `where` reads.
+    /// The tables that it depends on without a cascade: the parents of its restricting foreign
+    /// keys, and the other tables that its `where` reads.
     pub loose_parents: Vec<Rc<str>>,
 }
 

@@ -63,7 +63,8 @@ pub trait Session {
     /// Returns what may still hold the target's data once `to_delete` is gone.
     fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps>;
 
-    /// Returns, for each claim, the rows that name its target although the map does not give them to it.
+    /// Returns, for each claim, the rows that mention its target although the map does not select
+    /// them for that target.
     fn mentions(&self, claims: &[Claim<'_>]) -> Result<Vec<Rows>>;
 
     /// Checks that exactly this deletion can be done, or names what stands in the way. Nothing lasts yet:

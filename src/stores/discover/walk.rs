@@ -1,4 +1,4 @@
-//! Walks a folder, and says of each entry how it has to be read.
+//! Walks a folder, and classifies each entry by how it has to be read.
 
 use std::fs::File;
 use std::io::Read;
@@ -19,7 +19,8 @@ pub enum Found {
     Unreadable(PathBuf, walkdir::Error),
 }
 
-/// In the order of the names. `enters` chooses the folders below `root`.
+/// Visits the entries in order of their names. A folder below `root` is entered only if `enters`
+/// accepts it.
 pub fn walk(root: &Path, enters: impl Fn(&Path) -> bool) -> impl Iterator<Item = Found> {
     let is_wanted = move |entry: &DirEntry| entry.depth() == 0 || !entry.file_type().is_dir() || enters(entry.path());
     WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_wanted).filter_map(move |entry| match entry {

@@ -37,7 +37,9 @@ pub fn each_line(
         json::push_string(&mut text, table);
         text.extend([",\"row\":", &content.json]);
         let reference = key.map(|key| key.store_ref("", &text));
-        text.extend(reference.iter().map(|reference| format!(",\"ref\":\"{reference}\"")));
+        if let Some(reference) = &reference {
+            text.push_str(&format!(",\"ref\":\"{reference}\""));
+        }
         text.push('}');
         visit(Line { row, table, key: content.key, text, reference })
     })

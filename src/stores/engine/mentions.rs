@@ -61,6 +61,7 @@ fn under_other_names(session: &dyn Session, store: &str, subjects: &[&str]) -> R
 
 /// Whether the range is a whole word. A dot does not end an e-mail address: `jo.ann@example.com` is not `ann@example.com`.
 fn is_word(name: &str, Range { start, end }: Range<usize>) -> bool {
-    let goes_on = name[start..end].contains('@') && (name[..start].ends_with('.') || name[end..].starts_with('.'));
-    is_edge(name, start) && is_edge(name, end) && !goes_on
+    let continues_address =
+        name[start..end].contains('@') && (name[..start].ends_with('.') || name[end..].starts_with('.'));
+    is_edge(name, start) && is_edge(name, end) && !continues_address
 }

@@ -93,9 +93,10 @@ impl NotOlder {
         }
     }
 
-    /// All that a replay must spare: these rows, and the held ones.
+    /// Returns all that a replay must spare: these rows, and the `held` ones.
     pub fn beside(mut self, held: Rows) -> Spared {
-        // A new session may have a part that equals an erased one, such as a counter. Its leaf then proves nothing.
+        // A returning person's new conversation may have an undated row that equals an erased one,
+        // such as a counter. A matching leaf then proves nothing, so the row is spared after all.
         for FreshStart { dated, undated_parts } in self.fresh_starts {
             if !dated.is_empty() && dated.is_subset(&self.newer) {
                 self.undated.extend(undated_parts);

@@ -24,7 +24,8 @@ pub struct Selection {
 /// What becomes of the rows of one claim.
 #[derive(Default)]
 pub struct Share {
-    /// These are deleted. All the other sets but `ownerless` stay.
+    /// The rows that are deleted. The rows in the other sets stay, except for `ownerless`, which is
+    /// a subset of this one.
     pub taken: Rows,
     pub shared: Rows,
     pub held: Rows,
@@ -132,8 +133,8 @@ fn divide(
     Ok(Selection { shares, to_delete, overwrites: keeps.overwrites(session, &kept)?, keeps, cascades })
 }
 
-/// Joins what all maps give to all ids of each person. Otherwise one of the person's ids would take the rows of
-/// another for a stranger's.
+/// Merges what all maps give to all of each person's ids. Otherwise a row that is found under one
+/// of the ids would look like a stranger's under another.
 fn by_claimant<'c>(claims: &[Claim<'c>], matched: &[Matched]) -> HashMap<Selector<'c>, Matched> {
     let mut shared_under: HashMap<_, Rows> = HashMap::new();
     let mut by_claimant: HashMap<_, Matched> = HashMap::new();
@@ -256,7 +257,9 @@ impl Exemptions<'_> {
         let mut parents = HashMap::<_, Vec<_>>::new();
         let mut waiting = Vec::new();
         for row in &reached {
-            waiting.extend(self.reason(row).map(|reason| (row, reason)));
+            if let Some(reason) = self.reason(row) {
+                waiting.push((row, reason));
+            }
             for Link { child, on_delete, .. } in self.cascades.links_to(row) {
                 if self.spared.held.contains(child) {
                     waiting.push((row, Stays::Held));

@@ -23,7 +23,9 @@ impl ShownRow {
             entries.retain_mut(|(name, value)| {
                 let name = name.text().unwrap_or_default();
                 if secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name)) {
-                    withheld.extend((*value != Value::Null).then(|| name.to_owned()));
+                    if *value != Value::Null {
+                        withheld.insert(name.to_owned());
+                    }
                     return false;
                 }
                 credentials::take(value, &mut |kind| _ = withheld.insert(format!("{name}.{kind}")));

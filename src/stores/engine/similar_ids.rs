@@ -17,11 +17,13 @@ pub fn near(session: &dyn Session, store: &str, subjects: &[&str]) -> Result<Vec
     let finder = AhoCorasick::new(&folded)?;
     let mut candidates = BTreeSet::new();
     let mut cut_candidates = |value: &str| {
-        let (text, origins) = fold_in_place(value);
+        let (text, origins) = fold_with_offsets(value);
         let found = finder.find_overlapping_iter(&text).map(|found| (origins[found.start()], origins[found.end()]));
         for (start, end) in found.filter(|&(start, end)| is_edge(value, start) && is_edge(value, end)) {
-            let padded = (value[..start].trim_end().len(), value.len() - value[end..].trim_start().len());
-            let spans = [(start, end), (padded.0, end), (start, padded.1), padded];
+            // The stored id may include the whitespace on either side of the match.
+            let padded_start = value[..start].trim_end().len();
+            let padded_end = value.len() - value[end..].trim_start().len();
+            let spans = [(start, end), (padded_start, end), (start, padded_end), (padded_start, padded_end)];
             candidates.extend(spans.map(|(start, end)| value[start..end].to_owned()));
         }
         if unpadded(value).len() <= MOST_BYTES_CUT && folded.contains(&fold(value)) {
@@ -45,7 +47,7 @@ pub fn near(session: &dyn Session, store: &str, subjects: &[&str]) -> Result<Vec
 }
 
 /// Folds the text character by character. Also returns, for each byte of the result and for its end, the offset in `value`.
-fn fold_in_place(value: &str) -> (String, Vec<usize>) {
+fn fold_with_offsets(value: &str) -> (String, Vec<usize>) {
     let mut text = String::with_capacity(value.len());
     let mut origins = Vec::with_capacity(value.len() + 1);
     for (at, character) in value.char_indices() {

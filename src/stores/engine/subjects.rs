@@ -60,12 +60,14 @@ impl Store {
         })
     }
 
-    /// Finds the people other than `firsts` whom the store may know by one of `aliases`. Visits each with that alias.
-    pub fn each_rival(&self, firsts: &[&str], aliases: &[&str], visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
+    /// Finds the other people whom the store may know by one of `aliases`, and visits each one's id
+    /// with that alias. `primary_ids` are the ids of the people whom the aliases are meant to
+    /// belong to.
+    pub fn each_rival(&self, primary_ids: &[&str], aliases: &[&str], visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
         let mut alike = HashMap::<_, Vec<_>>::new();
-        aliases.iter().for_each(|&alias| alike.entry(as_a_column_may_read(alias)).or_default().push(alias));
+        aliases.iter().for_each(|&alias| alike.entry(comparison_key(alias)).or_default().push(alias));
         self.each_alias_row(&mut |ids| {
-            let found = ids.iter().filter_map(|id| alike.get(&as_a_column_may_read(id))).flatten();
+            let found = ids.iter().filter_map(|id| alike.get(&comparison_key(id))).flatten();
             found.for_each(|alias| visit(ids[0], alias));
         })?;
         // The `aliases` query may leave a person out, so the tables of people are asked as well.
@@ -78,7 +80,7 @@ impl Store {
         if !self.schema.tables.iter().any(|table| table.is_person) {
             return Ok(());
         }
-        let own = Rows::from_iter(people_of(firsts)?.into_iter().flatten());
+        let own = Rows::from_iter(people_of(primary_ids)?.into_iter().flatten());
         let tables = HashSet::<_>::from_iter(own.iter().map(|row| &row.table));
         for (alias, rows) in aliases.iter().zip(people_of(aliases)?) {
             for row in rows.iter().filter(|row| tables.contains(&row.table) && !own.contains(row)) {
@@ -106,6 +108,6 @@ impl Store {
 }
 
 /// A key that is equal for all ids that a column might confuse. It may ignore letter case, or read `007` and `+7` as 7.
-fn as_a_column_may_read(id: &str) -> String {
+fn comparison_key(id: &str) -> String {
     unpadded(id).parse::<i64>().map_or_else(|_| fold(id), |number| number.to_string())
 }

@@ -1,11 +1,11 @@
-//! Where an id can stand inside a longer value, such as `usr_42` in `memories.usr_42.notes`.
+//! Finds the possible ids inside a longer value, such as `usr_42` in `memories.usr_42.notes`.
 
 use super::PLACEHOLDER;
 use crate::base::text::MAX_ID_LENGTH;
 
 /// Only this many bytes of a long value are cut into possible ids.
 pub const MOST_BYTES_CUT: usize = 4_096;
-/// The most words and separators in an id that stands inside a longer value.
+/// The most pieces, counting words and separators, that an id inside a longer value may have.
 const MOST_PIECES: usize = 16;
 
 /// Whether cutting the text at this offset splits no word.
@@ -16,11 +16,11 @@ pub fn is_edge(text: &str, at: usize) -> bool {
 
 /// Returns whatever in a value could be an id: all of it, the part that fills the pattern, and each run of whole words.
 pub fn possible_ids<'a>(value: &'a str, pattern: Option<&str>) -> Vec<&'a str> {
-    let filling = pattern
+    let in_pattern = pattern
         .and_then(|pattern| pattern.split_once(PLACEHOLDER))
         .and_then(|(before, after)| value.strip_prefix(before)?.strip_suffix(after));
     let edges: Vec<_> = (0..=value.len().min(MOST_BYTES_CUT)).filter(|&at| is_edge(value, at)).collect();
-    let stretches =
+    let word_runs =
         (1..=MOST_PIECES).flat_map(|pieces| edges.windows(pieces + 1).map(move |cut| &value[cut[0]..cut[pieces]]));
-    [value].into_iter().chain(filling).chain(stretches).filter(|id| id.chars().count() <= MAX_ID_LENGTH).collect()
+    [value].into_iter().chain(in_pattern).chain(word_runs).filter(|id| id.chars().count() <= MAX_ID_LENGTH).collect()
 }

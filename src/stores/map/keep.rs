@@ -18,8 +18,9 @@ pub struct Keep {
     pub set: BTreeMap<String, Value>,
 }
 
-/// What a table allows to be done to its columns.
+/// The constraints of a table that limit what a `keep` may write to it.
 pub struct Constraints {
+    /// The columns that are `NOT NULL`.
     pub required: Vec<String>,
     /// The columns of its primary key, and those that foreign keys point at.
     pub keys: Vec<String>,
@@ -27,7 +28,7 @@ pub struct Constraints {
     pub unique: Vec<Vec<String>>,
 }
 
-/// A constant as the text that a database would take for it. `None` for null.
+/// Returns a constant as the text to pass to a database, or `None` for null.
 pub fn text_of(constant: &Value) -> Option<String> {
     match constant {
         Value::Null => None,

@@ -40,7 +40,8 @@ pub struct Map {
     /// Names live data that the map is known to miss.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
-    /// Like `out_of_reach`, but each counts only if a file or folder of that name stands beside the store.
+    /// Like `out_of_reach`, but each counts only if a file or folder of that name exists next to
+    /// the store.
     #[serde(default)]
     out_of_reach_beside: Vec<String>,
     /// The tables whose entries have a `review`.
@@ -113,7 +114,8 @@ pub fn invalid(problem: impl Into<String>) -> Failure {
 }
 
 impl Map {
-    /// Adds to `out_of_reach` each name of `out_of_reach_beside` under which something stands beside the store.
+    /// Adds to `out_of_reach` each name in `out_of_reach_beside` that is a file or a non-empty
+    /// folder next to the store.
     pub fn admit_files_beside(&mut self, store: &Path) {
         let has_content = |name: &&String| {
             let path = store.with_file_name(name);
@@ -179,8 +181,8 @@ impl Rule {
         Self { belongs_to: Some(parent), ..self }
     }
 
-    /// Whether retention must leave the table alone. It ignores who owns a row, so by default it leaves a table
-    /// that several projects share.
+    /// Whether retention must leave the table alone. Retention ignores who owns a row, so by
+    /// default it skips a table that several projects share.
     pub fn never_expires(&self) -> bool {
         let is_of_several_projects = self.condition.as_ref().is_some_and(|condition| condition.contains(":project"));
         self.keep.is_some() || !self.expires.unwrap_or(!is_of_several_projects)

@@ -21,7 +21,8 @@ use crate::stores::map::preset::MEM0;
 
 /// What differs between the libraries.
 pub trait LocalFolder: Records + Sized + 'static {
-    /// Stands before the path in the store's address, so that its kind is known even if the folder is missing.
+    /// The prefix of the path in the store's address. It tells the store's kind even if the folder
+    /// is missing.
     const SCHEME: &str;
 
     /// Whether the folder is this library's, in any version.

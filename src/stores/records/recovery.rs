@@ -33,7 +33,8 @@ pub fn resolve(ticket: &str, records: &impl Records) -> Result<Applied> {
     })
 }
 
-/// The ticket is stored in the ledger, and a record's key may contain its subject's id. So it holds only hashes.
+/// Hashes a record's key. The ticket holds only hashes, because it is stored in the ledger and a
+/// key may contain its subject's id.
 fn digest(row: &Row) -> Result<KeyDigest> {
     let hash = Sha256::digest(serde_json::to_vec(&[&*row.table, key_of(row)?])?);
     Ok(hash[..DIGEST_BYTES].try_into()?)

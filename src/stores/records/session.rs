@@ -219,7 +219,7 @@ impl<R: Records> Session for RecordSession<R> {
         for rows in rows.chunks(batch) {
             were_there.extend(self.records.delete(rows)?);
         }
-        // The store's word for it is not enough for a receipt.
+        // Read the records back, because a receipt must not rest on the store's own report.
         self.records.get(deletion.to_delete, &mut |row, content| {
             ensure!(content.is_none(), "a record of {} is still there after its delete", quoted(&row.table));
             Ok(())

@@ -28,11 +28,13 @@ pub struct Table {
     /// Columns that every row has although the table does not declare them, such as SQLite's `rowid`.
     pub hidden_columns: &'static [&'static str],
     pub primary_key: Vec<String>,
-    /// The columns that name a row for good: the primary key, or else what the engine offers. May be empty.
+    /// The columns that identify a row across sessions: the primary key, or else what the engine
+    /// offers. May be empty.
     pub record_key: Vec<String>,
     /// The tables whose rows a query of this one returns: itself, its partitions, and the tables that inherit from it.
     pub members: Vec<Rc<str>>,
-    /// If not, a name matches only as it is written, or in lower case.
+    /// Whether column names match in any letter case. If not, a name matches only as it is written,
+    /// or in lower case.
     pub ignores_case: bool,
 }
 

@@ -124,8 +124,9 @@ impl<D: Base> Setting<'_, D> {
         format!("({})", ways.join(" OR "))
     }
 
-    /// For a `where` that cannot be rewritten for any subject at all: neither a parent nor a column of the row gives
-    /// it an owner. With `sender = :subject OR recipient = :subject`, one null column does not make a row nobody's.
+    /// A condition that neither a parent nor a column of the row gives it an owner. It is the
+    /// fallback for a `where` that has no `Shape::for_anyone`. Every column is tried because, with
+    /// `sender = :subject OR recipient = :subject`, one null column does not make a row ownerless.
     fn shows_no_other_owner(&self, condition: &str) -> String {
         let mut tests = Vec::from_iter(self.owners().iter().map(|key| key.lacks_parent()));
         if self.reads.own.len() > 1 {
@@ -157,7 +158,8 @@ impl<D: Base> Setting<'_, D> {
         (is_stated || !(self.is_indirect() || shape.has_subquery)).then(|| lost_owner.to_vec())
     }
 
-    /// A dangling reference makes no orphan of a row that may have an owner by another way.
+    /// The conditions for orphans if the map states none. A row with a dangling reference is not an
+    /// orphan if it may have an owner by another path.
     fn default_orphans(&self, unowned: &[String], lost_owner: Vec<String>) -> Vec<String> {
         let is_certain = if self.is_indirect() {
             self.shape.for_anyone.is_some() && !self.owners().is_empty()

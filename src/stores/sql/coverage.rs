@@ -21,7 +21,8 @@ pub struct Coverage<'a, D: Queries> {
 }
 
 impl<D: Queries + Inspector> Coverage<'_, D> {
-    /// The other stores of the same project count, since a subject's erasure passes through all of them.
+    /// Returns a table's coverage. The other stores of the same project count too, since a
+    /// subject's erasure runs in all of them.
     fn of(&self, table: &Table) -> TableCoverage {
         let in_project = self.db.maps().entries(&table.name).filter(|(other, _)| other.project == self.map.project);
         let rules = Vec::from_iter(in_project.map(|(_, mapped)| &mapped.rule));

@@ -41,7 +41,7 @@ pub trait Base {
     fn holds_constants(&self, table: &Table, keep: &Keep) -> String;
 }
 
-/// Where a piece of a map's SQL stands.
+/// What a piece of a map's SQL is used as.
 #[derive(Clone, Copy)]
 pub enum Usage<'a> {
     Condition(&'a Table),
@@ -96,7 +96,8 @@ pub struct Group {
     pub children: Rows,
 }
 
-/// A list of conditions is true of a row if any of them is.
+/// The queries that an engine runs. A row matches an `any_of` list if any of its conditions is true
+/// of the row.
 pub trait Queries: Base {
     /// How many possible owners of a row are best tried in one call to `ids_matching`.
     const IDS_PER_QUERY: usize;

@@ -23,7 +23,8 @@ struct Whole<'a> {
     rule: &'a Rule,
 }
 
-/// Tables that the map names itself keep their entries.
+/// Adds an entry to `rules` for each table that `each` covers. Tables that the map names explicitly
+/// keep their entries.
 pub fn add_rules<D: Binder>(db: &D, map: &mut BoundMap<D::State>, each: &EachTable, rules: &mut Rules) -> Result<()> {
     let stated = BTreeSet::from_iter(rules.keys().cloned());
     let mut tables = db.tables_named_by(map, &each.named_by)?;

@@ -41,13 +41,13 @@ const DEFAULT_DATABASE: &str = "default_tenant/default_database/";
 /// A collection, and where Chroma keeps its parts.
 pub struct Segments {
     pub collection: Collection,
-    /// Marks its rows in the queue.
+    /// The `topic` of the collection's rows in the queue.
     pub topic: String,
-    /// Marks its rows in `embeddings`.
+    /// The id of its metadata segment, which is the `segment_id` of its rows in `embeddings`.
     pub metadata: String,
-    /// Names its index's folder.
+    /// The id of its vector segment, which is also the name of its index's folder.
     pub vector: String,
-    /// `None` until something has been written to it.
+    /// The length of its vectors. `None` until a vector has been written.
     pub dimension: Option<u64>,
     pub is_cosine: bool,
 }
@@ -78,7 +78,7 @@ pub fn other_tables_with_rows(db: &Connection) -> Result<Vec<String>> {
     Ok(tables.map(|table| table.name).filter(|name| !OWN_TABLES.contains(&&**name) && has_rows(name)).collect())
 }
 
-/// By name. Outside the default database that is `TENANT/DATABASE/NAME`.
+/// Returns the collections by name. Outside the default database, a name is `TENANT/DATABASE/NAME`.
 pub fn collections(db: &Connection) -> Result<BTreeMap<String, Segments>> {
     let sql =
         "SELECT collections.id, coalesce(tenant_id || '/' || databases.name, database_id) || '/' || collections.name,
@@ -112,13 +112,14 @@ fn segment(db: &Connection, collection: &str, kind: &str) -> Result<String> {
     let ids: Vec<String> =
         db.column("SELECT id FROM segments WHERE collection = ?1 AND type = ?2", [collection, kind])?;
     match &ids[..] {
-        // An id becomes part of a path.
+        // The id becomes part of a path, so it must be a plain UUID.
         [id] if super::index_folders::is_segment_id(id) => Ok(id.clone()),
         _ => bail!("it does not have one segment of the type {kind}"),
     }
 }
 
-/// Each generation of Chroma has kept the distance in another place, and left the default in the others.
+/// Whether the collection uses cosine distance. Versions of Chroma store that setting in three
+/// different places, and leave the default in the other two.
 fn is_cosine(db: &Connection, segment: &str, schema: &Json, config: &Json) -> Result<bool> {
     let sql = "SELECT 1 FROM segment_metadata WHERE segment_id = ?1 AND key = 'hnsw:space' AND str_value = 'cosine'";
     Ok(schema["keys"]["#embedding"]["float_list"]["vector_index"]["config"]["space"] == "cosine"

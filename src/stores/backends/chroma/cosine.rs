@@ -10,24 +10,27 @@ const TOLERANCE: f32 = 0.01;
 /// Chroma's guard against dividing by zero.
 const TINY: f32 = 1e-30;
 
-/// A vector from which Chroma computes this node and this length again, or else one a rounding away.
+/// Returns a vector that Chroma normalises to exactly this node and this length. If there is none,
+/// returns one that is off by a rounding error.
 pub fn original(node: &[f32], length: f32) -> Result<Vec<f32>> {
     // In any other index the lengths are uninitialised memory.
     let is_normalised = length == 0.0 || (length_of(node.iter().copied()) - 1.0).abs() < TOLERANCE;
     ensure!(is_normalised, "a cosine index has a vector that is not normalised");
-    let choices: Vec<_> = node.iter().map(|&number| sources(number, length)).collect();
+    // Each component has a smallest and a largest possible value. Use the largest for just enough components to
+    // reach the stored length.
+    let choices: Vec<_> = node.iter().map(|&number| preimages(number, length)).collect();
     let with_larger = |count| choices.iter().enumerate().map(move |(at, choice)| choice[usize::from(at < count)]);
     let count = Vec::from_iter(0..node.len()).partition_point(|&count| length_of(with_larger(count)) < length);
     Ok(with_larger(count).collect())
 }
 
-/// Summed in this order and precision, as Chroma does.
+/// The Euclidean length, summed in the same order and precision as in Chroma.
 fn length_of(vector: impl Iterator<Item = f32>) -> f32 {
     vector.map(|number| number * number).sum::<f32>().sqrt()
 }
 
-/// Of the numbers that normalise to this one, those nearest to zero and furthest from it.
-fn sources(number: f32, length: f32) -> [f32; 2] {
+/// Returns the smallest and the largest value, by magnitude, that normalises to `number`.
+fn preimages(number: f32, length: f32) -> [f32; 2] {
     let guess = number.abs() * length;
     let inverse = 1.0 / (length + TINY);
     let near = [guess.next_down().next_down(), guess.next_down(), guess, guess.next_up(), guess.next_up().next_up()];

@@ -14,10 +14,10 @@ use crate::base::text::quoted;
 
 pub struct CurrentVectors {
     index: Option<Index>,
-    places: HashMap<String, Place>,
+    locations: HashMap<String, VectorLocation>,
 }
 
-enum Place {
+enum VectorLocation {
     Node(u64),
     Queue(i64),
 }
@@ -25,36 +25,37 @@ enum Place {
 impl CurrentVectors {
     pub fn find(db: &Connection, folder: &Path, segments: &Segments) -> Result<Self> {
         let index = Index::open(&folder.join(&segments.vector), segments.dimension.unwrap_or(0))?;
-        let mut places = HashMap::new();
+        let mut locations = HashMap::new();
         let mut progress = 0;
         if let Some(saved) = index.as_ref().map(Index::saved).transpose()?.flatten() {
             progress = queue::progress(db, &segments.vector)?.or(saved.progress).unwrap_or(0);
-            places.extend(saved.nodes.into_iter().map(|(id, node)| (id, Place::Node(node))));
+            locations.extend(saved.nodes.into_iter().map(|(id, node)| (id, VectorLocation::Node(node))));
         }
-        queue::each_after(db, segments, progress, |entry| match (entry.operation, places.contains_key(entry.id)) {
-            (Operation::Delete, _) => _ = places.remove(entry.id),
+        queue::each_after(db, segments, progress, |entry| match (entry.operation, locations.contains_key(entry.id)) {
+            (Operation::Delete, _) => _ = locations.remove(entry.id),
             (Operation::Add, false) | (Operation::Update, true) | (Operation::Upsert, _) if entry.has_vector => {
-                places.insert(entry.id.to_owned(), Place::Queue(entry.position));
+                locations.insert(entry.id.to_owned(), VectorLocation::Queue(entry.position));
             }
             _ => {}
         })?;
-        Ok(Self { index, places })
+        Ok(Self { index, locations })
     }
 
     pub fn get(&self, db: &Connection, segments: &Segments, id: &str) -> Result<Option<Vec<f32>>> {
-        let vector = match (self.places.get(id), &self.index) {
-            (Some(&Place::Queue(position)), _) => numbers(&queue::vector_at(db, position)?)?,
-            (Some(&Place::Node(node)), Some(index)) if segments.is_cosine => {
+        let vector = match (self.locations.get(id), &self.index) {
+            (Some(&VectorLocation::Queue(position)), _) => numbers(&queue::vector_at(db, position)?)?,
+            (Some(&VectorLocation::Node(node)), Some(index)) if segments.is_cosine => {
                 cosine::original(&numbers(&index.vector(node)?)?, index.length(node)?)?
             }
-            (Some(&Place::Node(node)), Some(index)) => numbers(&index.vector(node)?)?,
+            (Some(&VectorLocation::Node(node)), Some(index)) => numbers(&index.vector(node)?)?,
             _ => return Ok(None),
         };
         ensure!(Some(vector.len() as u64) == segments.dimension, "a vector is not of its collection's dimension");
         Ok(Some(vector))
     }
 
-    /// For a record that stays, whose vector would be lost with the old index. Its id may be personal.
+    /// Like `get`, but a missing vector is an error: the record stays, and would lose its vector in
+    /// a rebuild. The error leaves out the record's id, which may be personal data.
     pub fn require(&self, db: &Connection, segments: &Segments, id: &str) -> Result<Vec<f32>> {
         let vector = self.get(db, segments, id).and_then(|vector| vector.context("a record has no vector there"));
         vector.with_context(|| {

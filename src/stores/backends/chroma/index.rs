@@ -35,11 +35,12 @@ pub struct Index {
 #[derive(Default)]
 pub struct Saved {
     pub nodes: HashMap<String, u64>,
-    /// How far the index had read the queue, where a Chroma before 1.0 noted that here.
+    /// The last queue position that the index had applied. Only Chroma before 1.0 stored that here.
     pub progress: Option<i64>,
 }
 
-/// A node is its links, its vector and its label, in that order.
+/// The layout of the file of nodes. Each node holds its links, its vector and its label, in that
+/// order.
 struct Header {
     count: u64,
     stride: u64,
@@ -67,29 +68,30 @@ impl Header {
 }
 
 impl Index {
-    /// `None` if Chroma has not made one yet.
+    /// Returns `None` if Chroma has not created the index yet.
     pub fn open(folder: &Path, dimension: u64) -> Result<Option<Self>> {
         if FILES.iter().all(|name| !folder.join(name).exists()) {
             return Ok(None);
         }
-        let header = reading(folder, HEADER, |file| Header::parse(&whole(file, HEADER_SIZE)?, dimension))?;
+        let header = with_file(folder, HEADER, |file| Header::parse(&read_up_to(file, HEADER_SIZE)?, dimension))?;
         let index = Self { folder: folder.to_owned(), header };
-        index.require_whole()?;
+        index.require_complete()?;
         Ok(Some(index))
     }
 
-    /// The files of nodes and of lengths have room for the same number, which may be more than are used.
-    fn require_whole(&self) -> Result<()> {
+    /// Refuses an index with a truncated file. The files of nodes and of lengths must have room for
+    /// the same number of nodes, which may be more than are in use.
+    fn require_complete(&self) -> Result<()> {
         let files = [(NODES, self.header.stride), (LENGTHS, NUMBER_SIZE)];
         let room = |(name, each): (&str, u64)| length_of(&self.folder.join(name)).div_ceil(each);
         let needed = files.into_iter().map(room).fold(self.header.count, u64::max);
         for (name, each) in files {
-            reading(&self.folder, name, |file| {
+            with_file(&self.folder, name, |file| {
                 ensure!(Some(file.metadata()?.len()) == needed.checked_mul(each), "it is cut off");
                 Ok(())
             })?;
         }
-        reading(&self.folder, LINKS, |file| {
+        with_file(&self.folder, LINKS, |file| {
             let length = file.metadata()?.len();
             let mut end = 0;
             let mut lists = BufReader::new(file);
@@ -110,14 +112,16 @@ impl Index {
         if !self.folder.join(IDS).try_exists()? {
             return Ok(None);
         }
-        let by_label = reading(&self.folder, NODES, |file| self.live_nodes(&file))?;
-        reading(&self.folder, IDS, |file| {
-            let mut fields = pickle::read(&whole(file, pickle::MOST_BYTES)?)?;
+        let by_label = with_file(&self.folder, NODES, |file| self.live_nodes(&file))?;
+        with_file(&self.folder, IDS, |file| {
+            let mut fields = pickle::read(&read_up_to(file, pickle::MOST_BYTES)?)?;
             let Some(Value::Map(labels)) = fields.take("id_to_label") else { bail!("the pickle has no id_to_label") };
             let mut saved = Saved::default();
             for entry in labels {
                 let (Value::Text(id), Value::Integer(label)) = entry else { bail!("the pickle has an odd label") };
-                saved.nodes.extend(by_label.get(&label).map(|&node| (id, node)));
+                if let Some(&node) = by_label.get(&label) {
+                    saved.nodes.insert(id, node);
+                }
             }
             if let Some(&Value::Integer(position)) = fields.get("max_seq_id") {
                 saved.progress = Some(position.try_into()?);
@@ -139,10 +143,11 @@ impl Index {
         Ok(by_label)
     }
 
-    /// A file is open only while it is read, since there may be thousands of collections.
+    /// Reads a node's vector. The file is opened for each read, because there may be thousands of
+    /// collections.
     pub fn vector(&self, node: u64) -> Result<Vec<u8>> {
         let Header { stride, label_at, vector_at, .. } = self.header;
-        reading(&self.folder, NODES, |file| {
+        with_file(&self.folder, NODES, |file| {
             let mut bytes = vec![0; usize::try_from(label_at - vector_at)?];
             file.read_exact_at(&mut bytes, node * stride + vector_at)?;
             Ok(bytes)
@@ -151,19 +156,19 @@ impl Index {
 
     /// What a vector's length was before it was normalised. Only a cosine index keeps it.
     pub fn length(&self, node: u64) -> Result<f32> {
-        reading(&self.folder, LENGTHS, |file| Ok(f32::from_le_bytes(bytes_at(&file, node * NUMBER_SIZE)?)))
+        with_file(&self.folder, LENGTHS, |file| Ok(f32::from_le_bytes(bytes_at(&file, node * NUMBER_SIZE)?)))
     }
 }
 
-fn reading<T>(folder: &Path, name: &str, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
+fn with_file<T>(folder: &Path, name: &str, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
     let path = folder.join(name);
     File::open(&path).map_err(Into::into).and_then(read).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// One byte more than `most`, if there is one, so that the parser sees that it is too long.
-fn whole(file: File, most: usize) -> Result<Vec<u8>> {
+/// Reads at most `limit + 1` bytes. The extra byte lets the parser notice a file that is too long.
+fn read_up_to(file: File, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    file.take(most as u64 + 1).read_to_end(&mut bytes)?;
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

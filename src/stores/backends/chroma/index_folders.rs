@@ -1,4 +1,5 @@
-//! The folders of indexes, those that deleted collections left among them, and their removal.
+//! Lists and removes the folders of vector indexes, including those that deleted collections left
+//! behind.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -20,7 +21,8 @@ pub fn is_segment_id(name: &str) -> bool {
     Uuid::try_parse(name).is_ok_and(|id| id.to_string() == name)
 }
 
-/// A folder that is named like an index's and holds only other files is not Chroma's.
+/// Lists the index folders. A folder that is named like an index but holds only other files is not
+/// Chroma's, and is left out.
 pub fn list(folder: &Path) -> Result<Vec<IndexFolder>> {
     let mut found = Vec::new();
     for path in entries(folder)? {
@@ -44,7 +46,8 @@ fn is_index_file(file: &Path) -> bool {
 }
 
 impl IndexFolder {
-    /// Zeroing a file must not reach a backup that shares it, nor anything that is not Chroma's.
+    /// Refuses a folder that is unsafe to zero. Zeroing must not reach a backup through a link, or
+    /// a file that is not Chroma's.
     pub fn require_removable(&self) -> Result<()> {
         for path in [&self.path].into_iter().chain(&self.files) {
             let metadata = path.symlink_metadata()?;
@@ -59,7 +62,8 @@ impl IndexFolder {
         Ok(())
     }
 
-    /// It first takes a name that no segment has, so that Chroma never finds half an index.
+    /// Zeroes and deletes the folder's files. The folder is first renamed to an id that no segment
+    /// has, so that Chroma never finds half an index.
     pub fn remove(&self) -> Result<()> {
         let parent = self.path.parent().context("an index has no parent folder")?;
         let aside = parent.join(Uuid::new_v4().to_string());

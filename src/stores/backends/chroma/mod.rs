@@ -130,7 +130,8 @@ impl LocalFolder for Chroma {
         let is_known_to_be_stopped = access != Access::Read && require_erasable(&db, folder)?;
         let mut collections = BTreeMap::new();
         for (name, segments) in catalog::collections(&db)? {
-            // Until its first vector a collection applies nothing, and its queue can hold no record.
+            // Chroma applies no writes to a collection before its first vector, so until then its
+            // queue holds no record.
             if access != Access::Read && segments.dimension.is_some() {
                 queue::require_applied(&db, &segments)?;
             }

@@ -1,4 +1,5 @@
-//! Finds a running Chroma. It takes no lock, but keeps its database and the indexes that it has loaded open.
+//! Finds a running Chroma. Chroma takes no lock, but it keeps its database and its loaded indexes
+//! open.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,30 +7,30 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// What Linux calls the process namespace that sees every other.
+/// The name of Linux's initial PID namespace, from which every process is visible.
 const OUTERMOST_NAMESPACE: &str = "pid:[4026531836]";
 
 #[derive(Debug, PartialEq)]
 pub enum Use {
     By(u32),
     None,
-    /// No process that could be looked at uses the files, and there may be others.
+    /// No visible process uses the files, but some processes could not be inspected.
     NoneSeen,
 }
 
-/// `processes` is where the system lists them: `/proc`.
+/// Looks for a process that has one of the files open. `processes` is `/proc`, except in tests.
 pub fn use_of(files: &[PathBuf], processes: &Path) -> Use {
     let names: HashSet<_> = files.iter().filter_map(|file| file.file_name()).collect();
     let inodes: HashSet<_> = files.iter().filter_map(|file| inode(file).ok()).collect();
     let has_open = |process: &Path| -> io::Result<bool> {
         for descriptor in fs::read_dir(process.join("fd"))? {
             let link = descriptor?.path();
-            // The name comes first, since a look at any other file could hang on its file system. The
-            // inode decides, since a container sees the folder at another path.
+            // Compare the name first, because `stat` on an unrelated file could hang on its file
+            // system. The inode then decides, because a container sees the folder at another path.
             let is_ours = fs::read_link(&link).and_then(|target| {
                 Ok(target.file_name().is_some_and(|name| names.contains(name)) && inodes.contains(&inode(&link)?))
             });
-            if or_gone(is_ours)? {
+            if false_if_gone(is_ours)? {
                 return Ok(true);
             }
         }
@@ -37,12 +38,12 @@ pub fn use_of(files: &[PathBuf], processes: &Path) -> Use {
     };
     let Ok(entries) = fs::read_dir(processes) else { return Use::NoneSeen };
     let own = fs::read_link(processes.join("self")).unwrap_or_default();
-    // Where the first process is hidden, so are all of other accounts.
+    // If process 1 is hidden, as with `hidepid`, so are all the processes of other accounts.
     let mut sees_all = processes.join("1").exists()
         && fs::read_link(processes.join("self/ns/pid")).is_ok_and(|name| name == Path::new(OUTERMOST_NAMESPACE));
     for entry in entries.flatten().filter(|entry| entry.file_name() != own) {
         let Some(id) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
-        match or_gone(has_open(&entry.path())) {
+        match false_if_gone(has_open(&entry.path())) {
             Ok(true) => return Use::By(id),
             Ok(false) => {}
             Err(_) => sees_all = false,
@@ -55,8 +56,8 @@ fn inode(path: &Path) -> io::Result<(u64, u64)> {
     path.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
-/// A process may end, or close a file, while it is looked at.
-fn or_gone(answer: io::Result<bool>) -> io::Result<bool> {
+/// Treats "not found" as `false`, because a process may end or close a file while it is inspected.
+fn false_if_gone(answer: io::Result<bool>) -> io::Result<bool> {
     answer.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(false) } else { Err(error) })
 }
 

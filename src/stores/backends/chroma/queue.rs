@@ -46,17 +46,18 @@ pub fn vector_at(db: &Connection, position: i64) -> Result<Vec<u8>> {
     }
 }
 
-/// How far a segment has read.
+/// The last queue position that a segment has applied.
 pub fn progress(db: &Connection, segment: &str) -> Result<Option<i64>> {
     db.row("SELECT seq_id FROM max_seq_id WHERE segment_id = ?1", [segment], |row| row.get(0))
 }
 
-/// The segment will read the queue from its start.
+/// Makes the segment read the queue again from its start.
 pub fn rewind(db: &Connection, segment: &str) -> Result<()> {
     db.run("DELETE FROM max_seq_id WHERE segment_id = ?1", [segment]).map(drop)
 }
 
-/// A write that Chroma queued and died before applying is in no table yet, and may be the subject's.
+/// Refuses a collection with queued writes that Chroma did not apply before it stopped. They are in
+/// no table yet, and may be the subject's.
 pub fn require_applied(db: &Connection, segments: &Segments) -> Result<()> {
     let applied = progress(db, &segments.metadata)?.unwrap_or(0);
     ensure!(
@@ -67,14 +68,15 @@ pub fn require_applied(db: &Connection, segments: &Segments) -> Result<()> {
     Ok(())
 }
 
-/// The last position that anything has been given or has read.
+/// The highest position that is in the queue, or that any segment has applied.
 pub fn end(db: &Connection) -> Result<i64> {
     let sql = "SELECT max(coalesce((SELECT max(seq_id) FROM embeddings_queue), 0),
                           coalesce((SELECT max(seq_id) FROM max_seq_id), 0))";
     db.value(sql, [])
 }
 
-/// Queues an upsert of the vector, or with none a delete, for the index alone: the tables skip it.
+/// Queues an upsert of `vector`, or a delete if it is `None`. Only the index applies the entry,
+/// because the metadata segment is marked as having read it.
 pub fn push(db: &Connection, segments: &Segments, id: &str, vector: Option<&[f32]>) -> Result<()> {
     let Some(position) = end(db)?.checked_add(1) else { bail!("the queue has run out of positions") };
     let operation = if vector.is_some() { Operation::Upsert } else { Operation::Delete };

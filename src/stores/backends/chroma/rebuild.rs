@@ -9,7 +9,8 @@ use uuid::Uuid;
 use super::{Chroma, index_folders, queue, records};
 
 impl Chroma {
-    /// Chroma can open the folder after any step, and a rerun starts from whatever it then finds.
+    /// Queues the vectors of the surviving records, and removes the old indexes. A crash after any
+    /// step leaves a folder that Chroma can open, and that a rerun can finish.
     pub(super) fn rebuild(self) -> Result<()> {
         let db = &self.db;
         // Keeps the lock between the two transactions, so that no Chroma loads an index that is about to go.
@@ -19,8 +20,9 @@ impl Chroma {
             records::each(db, segments, |_, id| {
                 queue::push(db, segments, id, Some(&vectors.require(db, segments, id)?))
             })?;
-            // Chroma numbers a write after the queue's last row, and skips it if a segment has read that
-            // far. So even an emptied collection keeps a row: a delete of nothing.
+            // Chroma numbers a new write after the queue's last row, and skips it if a segment has
+            // already read that far. So even an emptied collection must keep a row in the queue: a
+            // delete of a random id.
             queue::push(db, segments, &Uuid::new_v4().to_string(), None)?;
             queue::rewind(db, &segments.vector)?;
         }
@@ -29,7 +31,8 @@ impl Chroma {
         index_folders::list(&self.folder)?.iter().try_for_each(|index| index.remove())?;
         ensure!(index_folders::list(&self.folder)?.is_empty(), "an index came back while it was being removed");
 
-        // An old index still needed the old deletes.
+        // The old queue entries can go only now. Until the old indexes were removed, they needed
+        // the queued deletes.
         let transaction = db.unchecked_transaction()?;
         queue::delete_through(db, old_end)?;
         records::delete_orphans(db)?;

@@ -1,4 +1,4 @@
-//! Records as the tables hold them: all but their vectors.
+//! Reads and deletes records in Chroma's SQLite tables, which hold everything but the vectors.
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -9,7 +9,7 @@ use crate::sqlite_file::Query;
 use crate::stores::api::Content;
 
 const DOCUMENT: &str = "chroma:document";
-/// The tables that hold a record's parts, each with the column that has its number.
+/// The tables that hold parts of a record, each with the column that holds the record's number.
 const PARTS: [(&str, &str); 3] =
     [("embedding_metadata", "id"), ("embedding_metadata_array", "id"), ("embedding_fulltext_search", "rowid")];
 
@@ -25,7 +25,7 @@ pub fn number(db: &Connection, segments: &Segments, id: &str) -> Result<Option<i
     db.row(sql, [&*segments.metadata, id], |row| row.get(0))
 }
 
-/// The document is among it, under Chroma's own key.
+/// Returns a record's metadata. That includes its document, under the key `DOCUMENT`.
 pub fn metadata(db: &Connection, number: i64) -> Result<Value> {
     let entries = |table: &str| {
         let sql = format!(
@@ -62,7 +62,8 @@ pub fn delete(db: &Connection, number: i64) -> Result<()> {
     Ok(())
 }
 
-/// Chroma leaves some parts behind when it deletes a collection, and nothing reads them again.
+/// Deletes the rows that Chroma leaves behind when it deletes a collection. Nothing reads them
+/// again.
 pub fn delete_orphans(db: &Connection) -> Result<()> {
     let in_use = "SELECT segments.id FROM segments JOIN collections ON collections.id = segments.collection";
     for number in db.column(&format!("SELECT id FROM embeddings WHERE segment_id NOT IN ({in_use})"), [])? {

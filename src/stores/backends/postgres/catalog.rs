@@ -139,7 +139,7 @@ impl Relations {
         Catalog { foreign_keys: self.foreign_keys.iter().map(foreign_key).collect(), tables }
     }
 
-    /// For the name of a table in `catalog`.
+    /// Looks up a table by its name in `catalog`. Panics on any other name.
     pub fn by_full_name(&self, name: &str) -> &Relation {
         &self.tables[&self.oids[name]]
     }
@@ -244,7 +244,8 @@ impl Relation {
         format!("{}.{}", identifier(&self.schema), identifier(&self.name))
     }
 
-    /// Its name after `FROM`, without the tables that inherit from it, since its keys do not apply to those.
+    /// The table's name for a `FROM` clause. It excludes the tables that inherit from this one,
+    /// since this table's keys do not apply to them.
     pub fn only(&self) -> String {
         format!("{}{}", if self.kind == Kind::Partitioned { "" } else { "ONLY " }, self.sql_name())
     }

@@ -18,7 +18,7 @@ SELECT json_build_object(
     'foreign_keys', ARRAY(
         SELECT json_build_object('columns', conkey, 'parent', confrelid::bigint, 'parent_columns', confkey, 'action', confdeltype)
         FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f' AND conparentid = 0),
-    -- The bits are those of DELETE and UPDATE.
+    -- These bits of tgtype mean DELETE and UPDATE.
     'triggers', ARRAY(
         SELECT tgname FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 24 <> 0),
     'delete_rules', ARRAY(SELECT rulename FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '4' AND ev_enabled <> 'D'),

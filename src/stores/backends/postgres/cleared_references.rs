@@ -1,5 +1,6 @@
-//! The rows in which a foreign key clears a reference. They are someone else's, and a trigger that
-//! changed more of them would not show in the server's count of updates.
+//! Checks the rows in which a foreign key clears a reference. They are someone else's, so only the
+//! reference may change. A trigger that changed their other columns would not show in the server's
+//! count of updates.
 
 use anyhow::{Result, ensure};
 use postgres::types::Type;
@@ -15,7 +16,7 @@ use crate::stores::api::Rows;
 
 pub struct Cleared<'a> {
     database: &'a PostgresDatabase,
-    /// By table, what each row holds beside its references.
+    /// By table, the text of each row without its references, from before the delete.
     contents: Vec<(&'a Relation, Vec<String>)>,
 }
 
@@ -46,7 +47,8 @@ impl<'a> Cleared<'a> {
     }
 }
 
-/// Times are left out, since many applications have a trigger note when a row last changed.
+/// A query for the text of the columns that must not change. Timestamps are left out, since many
+/// applications have a trigger note when a row last changed.
 fn select_content(relations: &Relations, table: &Relation, condition: &str) -> String {
     let is_reference = |column: &Column| {
         let mut keys = relations.foreign_keys.iter().filter(|key| key.on_delete == OnDelete::Clear);

@@ -1,4 +1,5 @@
-//! An erasure blocks only the rows that it deletes, so others may be inserted beside it, unseen.
+//! An erasure locks only the rows that it deletes, so another session may insert rows that the
+//! erasure's snapshot does not show.
 
 use anyhow::{Result, anyhow};
 use postgres::types::Type;

@@ -1,4 +1,4 @@
-//! What rows hold.
+//! Reads the content of rows, in the form that exports use.
 
 use anyhow::{Result, ensure};
 

@@ -21,7 +21,8 @@ pub struct Ctids {
 }
 
 impl Ctids {
-    /// Those of the rows that a query of the table gives.
+    /// Takes those of `rows` that are stored in the table or in one of its partitions or inheriting
+    /// tables.
     pub fn within<'r>(table: &Relation, rows: impl IntoIterator<Item = &'r Row>) -> Self {
         rows.into_iter().filter(|row| table.members.contains(&stored_in(row))).collect()
     }
@@ -60,7 +61,7 @@ pub fn among(alias: &str) -> String {
     among_parameters(alias, 1)
 }
 
-/// For `Ctids` that begin at another parameter than `$1`.
+/// Like `among`, for `Ctids` that are bound to the parameters `first` and `first + 1`.
 pub fn among_parameters(alias: &str, first: usize) -> String {
     format!("({alias}.tableoid, {alias}.ctid) IN (SELECT * FROM unnest(${first}, ${}::tid[]))", first + 1)
 }

@@ -128,7 +128,7 @@ impl PostgresDatabase {
         Ok(())
     }
 
-    /// Why a table's rows cannot be deleted with a true result.
+    /// Returns why deleting the table's rows could give a false receipt, if it could.
     pub fn obstacle_to_deleting(&self, table: &Relation) -> Option<String> {
         let name = quoted(&table.name);
         if let Some(rule) = table.delete_rules.first() {

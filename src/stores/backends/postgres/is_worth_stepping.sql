@@ -1,4 +1,4 @@
--- Whether an index has all values of the column $2 of the table $1 in order, with some ten rows or more to each.
+-- Whether an index has all values of the column $2 of the table $1 in order, with about ten or more rows per value.
 SELECT EXISTS (
     SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         JOIN pg_attribute a ON attrelid = c.oid

@@ -5,11 +5,11 @@ use crate::stores::api::{ColumnOutline, Reference, TableOutline};
 
 /// Partitions and inheriting tables are left out, since mapping their parent covers them.
 pub fn of(relations: &Relations, schema: &str) -> Vec<TableOutline> {
-    let is_heir = |table: &Relation| {
+    let has_parent_table = |table: &Relation| {
         relations.tables.values().any(|other| other.oid != table.oid && other.members.contains(&table.oid))
     };
     let is_listed = |table: &&Relation| {
-        table.schema == schema && matches!(table.kind, Kind::Ordinary | Kind::Partitioned) && !is_heir(table)
+        table.schema == schema && matches!(table.kind, Kind::Ordinary | Kind::Partitioned) && !has_parent_table(table)
     };
     let outline = |table: &Relation| {
         let references = relations.foreign_keys.iter().filter(|key| key.child == table.oid).filter_map(|key| {

@@ -15,7 +15,8 @@ use crate::stores::api::Rows;
 use crate::stores::api::{Deletion, OnDelete};
 use crate::stores::sql::select_claims;
 
-/// True for a row that this transaction wrote. No other row in its snapshot can be as young as it is.
+/// A condition that is true of a row that this transaction wrote. No other row in its snapshot has
+/// a transaction id as recent as its own.
 pub const WRITTEN_BY_US: &str = "age(own.xmin) <= age(pg_current_xact_id()::xid)";
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -68,7 +69,8 @@ impl<'a> Watch<'a> {
         Ok(cleared)
     }
 
-    /// The rows that triggers have added, all of which the erasure selects. Fails on any other change.
+    /// Returns the rows that triggers have added. Fails if the erasure does not select one of them,
+    /// or if a trigger made any other change.
     pub fn copies(&mut self) -> Result<Rows> {
         let mut copies = Rows::new();
         let mut claimed = None;
@@ -127,7 +129,8 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// A trigger's temporary tables go with the connection, and are not counted.
+/// Returns the server's counts of this transaction's writes, by table. Temporary tables are left
+/// out, because they are dropped with the connection.
 fn writes(database: &PostgresDatabase) -> Result<BTreeMap<Oid, Writes>> {
     let sql = "SELECT oid, pg_stat_get_xact_tuples_inserted(oid), pg_stat_get_xact_tuples_updated(oid),
                       pg_stat_get_xact_tuples_deleted(oid)

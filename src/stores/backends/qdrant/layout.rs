@@ -61,7 +61,8 @@ fn add_texts(json: &Json, texts: &mut Vec<String>) {
     }
 }
 
-/// Also those that `meta.json` no longer lists, whose points return if their name is used again.
+/// Returns each collection's file. That includes collections that `meta.json` no longer lists,
+/// because their points come back if the name is used again.
 pub fn storages(folder: &Path) -> Result<Vec<Storage>> {
     let meta = Meta::read(folder)?;
     let root = folder.join(COLLECTIONS);
@@ -90,10 +91,14 @@ pub fn is_storage(file: &Path) -> bool {
     file.ends_with(STORAGE)
 }
 
-/// All that the collections' folders hold. Older clients allowed a `/` in a name, so those may nest.
+/// Lists every file under the collections' folders. Older clients allowed a `/` in a collection's
+/// name, so the folders may nest.
 pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     let root = folder.join(COLLECTIONS);
-    let mut waiting = Vec::from_iter(root.try_exists()?.then_some(root));
+    if !root.try_exists()? {
+        return Ok(Vec::new());
+    }
+    let mut waiting = vec![root];
     let mut files = Vec::new();
     while let Some(folder) = waiting.pop() {
         for entry in fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))? {

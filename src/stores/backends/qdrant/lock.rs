@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail};
 use nix::errno::Errno;
 use nix::fcntl::{Flock, FlockArg};
 
-/// `None` where there is no telling whether a client runs: without the file, or on a file system without locks.
+/// Takes the lock, or fails if a client holds it. Returns `None` if it is unknown whether a client
+/// runs, because the lock file is missing or the file system has no locks.
 pub fn take(folder: &Path) -> Result<Option<Flock<File>>> {
     let path = folder.join(".lock");
     let file = match File::options().read(true).write(true).open(&path) {

@@ -43,7 +43,8 @@ struct Qdrant {
 }
 
 impl Qdrant {
-    /// A file is open only while it is read, since there may be thousands.
+    /// Opens one collection's file. No file is kept open, because there may be thousands of
+    /// collections.
     fn connect(&self, storage: &Storage) -> Result<Connection> {
         let db = match self.access {
             // This also rolls back what a killed erasure left.

@@ -1,4 +1,4 @@
-//! Learns what a query reads, and what a delete sets off, by watching SQLite compile it.
+//! Learns what a query reads, and what a delete writes to, by watching SQLite compile it.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

@@ -1,4 +1,4 @@
-//! What a row holds.
+//! Reads the values of rows, and their content in the form that exports use.
 
 use anyhow::{Context, Result};
 use rusqlite::types::ValueRef;
@@ -68,15 +68,15 @@ impl SqliteDatabase {
         json.push('}');
         let named = |column: &String| table.columns.iter().position(|name| name == column).map(|at| values[at]);
         let key: Vec<_> = match &table.primary_key[..] {
-            [] => row.key.iter().map(|part| for_people(part.into())).collect(),
-            columns => columns.iter().filter_map(named).map(for_people).collect(),
+            [] => row.key.iter().map(|part| displayed(part.into())).collect(),
+            columns => columns.iter().filter_map(named).map(displayed).collect(),
         };
         Ok(Content { key: key.join(", "), json })
     }
 }
 
 /// A value of a key as it is shown. A blob that is not text is shown in hex.
-pub fn for_people(value: ValueRef<'_>) -> String {
+pub fn displayed(value: ValueRef<'_>) -> String {
     match value {
         ValueRef::Blob(bytes) if str::from_utf8(bytes).is_err() => format!("x'{}'", hex::encode(bytes)),
         other => readable(other),

@@ -96,6 +96,6 @@ impl SqliteDatabase {
                     .iter()
                     .any(|claim| matches!(claim.selector, Selector::Subject(id) if id.parse() == Ok(*last)))
         };
-        Ok(Vec::from_iter(sequences.iter().any(is_erased_id).then_some("sqlite_sequence")))
+        Ok(if sequences.iter().any(is_erased_id) { vec!["sqlite_sequence"] } else { Vec::new() })
     }
 }

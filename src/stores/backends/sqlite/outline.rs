@@ -15,13 +15,13 @@ impl SqliteDatabase {
         let parts = Vec::from_iter(layouts.iter().flat_map(Layout::parts));
         let is_derived = |table: &FileTable| parts.contains(&table.info.name) || table.has_external_content();
         let outline = |table: &FileTable| match layouts.iter().find(|layout| *layout.name == *table.name) {
-            Some(layout) => Ok(of_vectors(layout)),
-            None => self.outlined(table),
+            Some(layout) => Ok(vec0_outline(layout)),
+            None => self.table_outline(table),
         };
         self.tables.values().filter(|table| !is_derived(table)).map(outline).collect()
     }
 
-    fn outlined(&self, table: &FileTable) -> Result<TableOutline> {
+    fn table_outline(&self, table: &FileTable) -> Result<TableOutline> {
         let sql = "SELECT name, \"notnull\" OR pk, upper(type) IN ('', 'BLOB', 'ANY') FROM pragma_table_info(?1)";
         let column = |row: &rusqlite::Row<'_>| {
             Ok(ColumnOutline { name: row.get(0)?, is_required: row.get(1)?, is_untyped: row.get(2)? })
@@ -42,7 +42,7 @@ impl SqliteDatabase {
     }
 }
 
-fn of_vectors(layout: &Layout) -> TableOutline {
+fn vec0_outline(layout: &Layout) -> TableOutline {
     let columns = layout.columns.iter().filter(|column| !column.is_vector());
     TableOutline {
         name: layout.name.clone(),

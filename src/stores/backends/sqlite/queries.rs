@@ -8,7 +8,7 @@ use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
 
 use super::compile::{Action, PARAMETERS};
-use super::content::for_people;
+use super::content::displayed;
 use super::database::{Map, SqliteDatabase};
 use super::table::{self, FileTable, columns_are};
 use super::triggers::writes;
@@ -243,7 +243,7 @@ impl Queries for SqliteDatabase {
                 (table.key.len()..columns.len()).map(|at| result.get_ref(at)).collect::<Result<Vec<_>, _>>()?;
             // A scan and an export spell a key that is a blob in different ways.
             let spelt = |spell: fn(_) -> String| Vec::from_iter(values.iter().copied().map(spell)).join(", ");
-            if keys.is_none_or(|keys| keys.contains(&*spelt(readable)) || keys.contains(&*spelt(for_people))) {
+            if keys.is_none_or(|keys| keys.contains(&*spelt(readable)) || keys.contains(&*spelt(displayed))) {
                 rows.insert(table.row(result)?);
             }
         }

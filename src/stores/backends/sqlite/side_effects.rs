@@ -141,11 +141,11 @@ impl<'a> Watch<'a> {
                 Action::Update if self.deletion.held.contains(&row) => {
                     bail!("the trigger {triggers} changes a row of {name} that is under a legal hold")
                 }
-                Action::Update if !self.is_no_copy(&new)? => {
+                Action::Update if !self.is_safe_to_write(&new)? => {
                     bail!("the trigger {triggers} writes what may be a copy into a row of {name} that stays")
                 }
                 Action::Update => ensure!(
-                    self.is_no_loss(&old)?,
+                    self.is_safe_to_overwrite(&old)?,
                     "the trigger {triggers} overwrites text in a row of {name} that this erasure does not select"
                 ),
             }
@@ -219,7 +219,7 @@ impl<'a> Watch<'a> {
 
     /// Whether a trigger may write this value. Counts, times and constants of the schema are harmless.
     /// Any other text may derive from a deleted row.
-    fn is_no_copy(&self, value: &KeyPart) -> Result<bool> {
+    fn is_safe_to_write(&self, value: &KeyPart) -> Result<bool> {
         let text = readable(value.into());
         let now = Timestamp::now();
         let is_now = match value {
@@ -238,7 +238,7 @@ impl<'a> Watch<'a> {
 
     /// Whether a trigger may overwrite this value. Text may be someone else's words, unless it is a constant or a
     /// copy from a deleted row.
-    fn is_no_loss(&self, value: &KeyPart) -> Result<bool> {
+    fn is_safe_to_overwrite(&self, value: &KeyPart) -> Result<bool> {
         let is_empty = matches!(value, KeyPart::Null) || readable(value.into()).is_empty();
         Ok(is_empty || is_number_or_time(value) || self.deleted_values.contains(value) || self.is_constant(value)?)
     }
@@ -256,7 +256,9 @@ fn is_number_or_time(value: &KeyPart) -> bool {
     }
 }
 
-/// Returns the log's name. Its rows are a key, an action's position in `LOGGED`, a column, and two values.
+/// Creates a temporary table, with triggers that log each change to `table` in it, and returns its
+/// name. Each row of the log holds a key, an action's position in `LOGGED`, a column's name, and
+/// its old and new values.
 fn log_changes(database: &SqliteDatabase, table: &FileTable) -> Result<String> {
     let log = identifier(&format!("changes to {}", table.name));
     let key_columns = String::from_iter((0..table.key.len()).map(|position| format!("key{position}, ")));

@@ -31,7 +31,7 @@ pub fn find<'t>(tables: &'t BTreeMap<String, FileTable>, name: &str) -> Option<&
     tables.get(name).or_else(|| tables.values().find(|table| table.name.eq_ignore_ascii_case(name)))
 }
 
-/// Compares the columns with as many numbered parameters, from `?1`.
+/// A condition that the columns equal the parameters `?1`, `?2` and so on.
 pub fn columns_are(alias: &str, columns: &[String]) -> String {
     let parameters: Vec<_> = (1..=columns.len()).map(|number| format!("?{number}")).collect();
     format!("({}) = ({})", column_list(alias, columns), parameters.join(", "))
@@ -69,7 +69,8 @@ impl FileTable {
         matches!(self.info.kind, TableKind::FullText(index) if index.content == Content::External)
     }
 
-    /// A virtual table may. An R-tree, for one, keeps deleted coordinates inside its live nodes, where no sweep reaches.
+    /// Whether deleted data may survive a scrub, as it can in a virtual table. An R-tree, for
+    /// example, keeps deleted coordinates inside its live nodes, where no sweep reaches.
     pub fn may_keep_deleted_bytes(&self) -> bool {
         self.info.kind == TableKind::OtherVirtual && self.vectors.is_none()
     }
@@ -104,7 +105,7 @@ impl FileTable {
         self.select(&self.key, condition)
     }
 
-    /// The row whose key a result begins with.
+    /// Reads a `Row` from a query's result, whose first columns must be the table's key.
     pub fn row(&self, result: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
         let key = (0..self.key.len()).map(|position| result.get_ref(position).map(KeyPart::from));
         Ok(Row { table: Rc::clone(&self.name), key: key.collect::<rusqlite::Result<_>>()? })

@@ -49,7 +49,8 @@ impl SqliteDatabase {
         }
     }
 
-    /// The rows were deleted together or not at all. If the application has changed some since, the majority decides.
+    /// Whether the ticket's transaction committed. Its rows were deleted together or not at all. If
+    /// the application has changed some of them since, the majority decides.
     pub fn shows_committed(&self, ticket: &str) -> Result<bool> {
         let mut still_there = 0;
         let mut gone = 0;

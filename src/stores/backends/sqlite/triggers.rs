@@ -1,4 +1,4 @@
-//! What the schema says that a deletion's triggers write to.
+//! Works out from the schema which tables a deletion's triggers write to.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ pub fn writes(table: &FileTable) -> impl Iterator<Item = &Write> {
 }
 
 impl SqliteDatabase {
-    /// Why a table's rows cannot be deleted with a true result.
+    /// Returns why deleting the table's rows would fail, or could give a false receipt.
     pub fn obstacle_to_deleting(&self, table: &FileTable) -> Option<String> {
         let name = quoted(&table.name);
         if let Err(cause) = &table.on_delete {
@@ -24,7 +24,7 @@ impl SqliteDatabase {
         self.unknown_write(&format!("deleting from {name}"), writes(table))
     }
 
-    /// Why a table's kept rows cannot be overwritten with a true result.
+    /// Returns why overwriting the table's kept rows could give a false receipt, if it could.
     pub fn obstacle_to_overwriting(&self, table: &FileTable) -> Option<String> {
         let doing = format!("overwriting a row of {}", quoted(&table.name));
         self.unknown_write(&doing, self.overwrite_writes(&table.name).flatten())

@@ -2,8 +2,8 @@
 
 use crate::stores::api::{ColumnOutline, OnDelete, Reference, TableOutline};
 
-/// The same for `customer_id` and `CustomerID`.
-fn letters(name: &str) -> String {
+/// Normalizes a name, so that `customer_id` and `CustomerID` are equal.
+fn normalized(name: &str) -> String {
     name.to_lowercase().replace(['_', ' '], "")
 }
 
@@ -13,12 +13,13 @@ impl TableOutline {
         exactly.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
     }
 
-    /// Going by a name's end leaves out `password_changed_at` and `input_tokens`.
+    /// Returns the columns that look like secrets. Only the end of a name counts, which rules out
+    /// `password_changed_at` and `input_tokens`.
     pub(super) fn likely_secrets(&self) -> Vec<String> {
         const KINDS: &str = "password passwd pwd passphrase secret token salt apikey privatekey secretkey accesskey \
                              credentials recoverycodes backupcodes otp totp cvv cvc";
         let is_secret = |name: &&String| {
-            let name = letters(name);
+            let name = normalized(name);
             let stem = ["hash", "digest", "encrypted"].iter().find_map(|form| name.strip_suffix(form)).unwrap_or(&name);
             ["pw", "pass", "pin"].contains(&stem) || KINDS.split(' ').any(|kind| stem.ends_with(kind))
         };
@@ -27,9 +28,9 @@ impl TableOutline {
 
     /// Whether a column elsewhere is named after this table's `key`, as `order_id` is after `orders.id`.
     fn gives_name(&self, key: &str, column: &str) -> bool {
-        let table = letters(&self.name);
-        let key = letters(key);
-        let column = letters(column);
+        let table = normalized(&self.name);
+        let key = normalized(key);
+        let column = normalized(column);
         let plurals = |stem: &str| {
             [stem.to_owned(), format!("{stem}s"), format!("{stem}es"), format!("{}ies", stem.trim_end_matches('y'))]
         };
@@ -39,11 +40,12 @@ impl TableOutline {
             || (column == key && key.strip_suffix("id").is_some_and(is_table))
     }
 
-    /// Adds a reference for each column without one that is named after a table's key, or after the subject's column.
+    /// Guesses a reference for each column that has no foreign key and is named after another
+    /// table's key, or after the subject's column.
     pub(super) fn guessed_references(&self, tables: &[Self], (people, subject): (&Self, &str)) -> Vec<Reference> {
-        let is_free =
+        let has_no_reference =
             |column: &&ColumnOutline| !self.references.iter().any(|known| known.columns.contains(&column.name));
-        let is_telling = !["id", "key", "name", "uuid", "rowid"].contains(&&*letters(subject));
+        let is_distinctive = !["id", "key", "name", "uuid", "rowid"].contains(&&*normalized(subject));
         let guess = |ColumnOutline { name, .. }: &ColumnOutline| {
             let by_key = tables.iter().filter(|parent| parent.name != self.name).find_map(|parent| {
                 match &parent.primary_key[..] {
@@ -51,7 +53,8 @@ impl TableOutline {
                     _ => None,
                 }
             });
-            let is_subject = people.gives_name(subject, name) || (is_telling && letters(name) == letters(subject));
+            let is_subject =
+                people.gives_name(subject, name) || (is_distinctive && normalized(name) == normalized(subject));
             let (parent, key) = by_key.or(is_subject.then_some((people, subject)))?;
             Some(Reference {
                 columns: vec![name.clone()],
@@ -60,7 +63,7 @@ impl TableOutline {
                 on_delete: None,
             })
         };
-        self.columns.iter().filter(is_free).filter_map(guess).collect()
+        self.columns.iter().filter(has_no_reference).filter_map(guess).collect()
     }
 
     pub(super) fn is_named_by(&self, reference: &Reference) -> bool {
@@ -68,7 +71,8 @@ impl TableOutline {
         pairs.all(|(column, key)| self.gives_name(key, column) || column == key)
     }
 
-    /// Whether its rows are a part of the parent's, rather than only naming one, as `last_buyer` would.
+    /// Whether the reference makes this table's rows part of the parent's. A column such as
+    /// `last_buyer` only mentions a parent.
     pub(super) fn belongs_by(&self, reference: &Reference, parent: &Self) -> bool {
         let is_required = |name: &String| self.column(name).is_some_and(|column| column.is_required);
         match reference.on_delete {

@@ -34,21 +34,24 @@ pub struct Entry {
     pub review: Option<String>,
 }
 
-/// `subject` is `TABLE.COLUMN`.
+/// Drafts a map. `subject` names the column that holds a subject's id, as `TABLE.COLUMN`.
 pub fn draft(tables: &[TableOutline], subject: &str) -> Result<Draft> {
     let (people, column) = find_subject(tables, subject)?;
     let mut drafter = Drafter { tables, people, subject: &column.name, decided: BTreeMap::new() };
     let root = Entry { condition: Some(is_subject(column)), id_column: people.primary_key.clone(), ..Entry::default() };
-    // Nearest first: a vote is its voter's, though it also points at someone's review.
+    // Work outwards from the subject's table, so that the nearest owner wins: a vote belongs to its
+    // voter, although it also points at someone else's review.
     let mut generation = vec![(people.name.clone(), root)];
     while !generation.is_empty() {
         drafter.decided.extend(generation);
-        generation =
-            drafter.undecided().filter_map(|table| Some((table.name.clone(), drafter.owned(table)?))).collect();
+        generation = drafter
+            .undecided()
+            .filter_map(|table| Some((table.name.clone(), drafter.entry_through_parent(table)?)))
+            .collect();
     }
     let rest = drafter
         .undecided()
-        .map(|table| (table.name.clone(), Entry { review: Some(drafter.doubt(table)), ..Entry::default() }));
+        .map(|table| (table.name.clone(), Entry { review: Some(drafter.undecided_review(table)), ..Entry::default() }));
     let rest = Vec::from_iter(rest);
     tables.iter().for_each(|table| drafter.mark_obstacles(table));
     let mut entries: BTreeMap<_, _> = drafter.decided.into_iter().chain(rest).collect();
@@ -93,8 +96,9 @@ impl Drafter<'_> {
         self.tables.iter().filter(|table| !self.decided.contains_key(&table.name))
     }
 
-    /// The entry of a table that belongs to one that is decided.
-    fn owned(&self, table: &TableOutline) -> Option<Entry> {
+    /// Returns the entry for a table whose rows belong to a table that is already decided, or
+    /// `None` if they belong to none.
+    fn entry_through_parent(&self, table: &TableOutline) -> Option<Entry> {
         let references =
             [table.references.clone(), table.guessed_references(self.tables, (self.people, self.subject))].concat();
         let is_owner = |reference: &Reference| {
@@ -102,18 +106,20 @@ impl Drafter<'_> {
             self.decided.contains_key(&reference.parent)
                 && parent.is_some_and(|parent| table.belongs_by(reference, parent))
         };
-        let is_declared = references
+        let has_declared_owner = references
             .iter()
             .filter(|reference| is_owner(reference))
             .map(|reference| reference.on_delete.is_some())
             .max()?;
-        // A declared key outweighs a name. But any reference to a person may be to the row's author.
+        // Prefer declared foreign keys to references guessed from names. But keep every reference
+        // to the table of people, since any of them may name the row's author.
         let mut owners = references.clone();
         owners.retain(|reference| {
-            (is_owner(reference) && reference.on_delete.is_some() == is_declared)
+            (is_owner(reference) && reference.on_delete.is_some() == has_declared_owner)
                 || reference.parent == self.people.name
         });
-        let conditions = owners.iter().map(|reference| self.through(table, reference)).collect::<Option<Vec<_>>>()?;
+        let conditions =
+            owners.iter().map(|reference| self.condition_through(table, reference)).collect::<Option<Vec<_>>>()?;
         let columns = quoted_list(owners.iter().flat_map(|reference| &reference.columns));
         let mut entry = Entry {
             condition: Some(conditions.join(" OR ")),
@@ -137,24 +143,25 @@ impl Drafter<'_> {
                 entry.belongs_to = is_by_key.then(|| Parent { table: parent.clone(), on });
             }
             several => {
-                let is_anothers = |(reference, condition): (&Reference, &String)| {
+                let is_someone_elses = |(reference, condition): (&Reference, &String)| {
                     format!("({} IS NOT NULL AND NOT ({condition}))", identifier(&reference.columns[0]))
                 };
-                entry.shared = Some(Vec::from_iter(several.iter().zip(&conditions).map(is_anothers)).join(" OR "));
+                entry.shared = Some(Vec::from_iter(several.iter().zip(&conditions).map(is_someone_elses)).join(" OR "));
                 entry.review = Some(format!("{columns} may lead to different people; such a row is left as shared"));
             }
         }
         Some(entry)
     }
 
-    fn through(&self, table: &TableOutline, reference: &Reference) -> Option<String> {
+    /// Returns a condition that is true of the rows of `table` that reach the subject through `reference`.
+    fn condition_through(&self, table: &TableOutline, reference: &Reference) -> Option<String> {
         let Reference { columns, parent, parent_columns, .. } = reference;
         if *parent == self.people.name && *parent_columns == [self.subject] {
             return table.column(&columns[0]).map(is_subject);
         }
         let own = if columns.len() == 1 { listed(columns) } else { format!("({})", listed(columns)) };
         let Entry { condition, shared, .. } = self.decided.get(parent)?;
-        // What hangs from a shared row stays with it.
+        // The children of a shared row stay with it.
         let condition = match shared {
             Some(shared) => format!("({}) AND NOT ({shared})", condition.as_ref()?),
             None => condition.clone()?,
@@ -162,7 +169,8 @@ impl Drafter<'_> {
         Some(format!("{own} IN (SELECT {} FROM {} WHERE {condition})", listed(parent_columns), identifier(parent)))
     }
 
-    /// A key that neither cascades nor says whose a row is may point from another person's row.
+    /// Asks for a review if the table has a restricting foreign key that its `where` does not
+    /// follow. Another person's row could then point at the subject's row, and block the erasure.
     fn mark_obstacles(&mut self, table: &TableOutline) {
         let Some(Entry { condition: Some(condition), review: None, .. }) = self.decided.get(&table.name) else {
             return;
@@ -170,7 +178,9 @@ impl Drafter<'_> {
         let is_obstacle = |reference: &&Reference| {
             reference.on_delete == Some(OnDelete::Restrict)
                 && self.decided.contains_key(&reference.parent)
-                && self.through(table, reference).is_none_or(|through| through != *condition)
+                && self
+                    .condition_through(table, reference)
+                    .is_none_or(|condition_through| condition_through != *condition)
         };
         let Some(Reference { columns, parent, .. }) = table.references.iter().find(is_obstacle) else { return };
         let review = format!(
@@ -181,7 +191,8 @@ impl Drafter<'_> {
         self.decided.entry(table.name.clone()).and_modify(|entry| entry.review = Some(review));
     }
 
-    fn doubt(&self, table: &TableOutline) -> String {
+    /// Returns the `review` text for a table whose owner could not be decided.
+    fn undecided_review(&self, table: &TableOutline) -> String {
         let decided = || self.tables.iter().filter(|other| self.decided.contains_key(&other.name));
         let naming = table.references.iter().find(|reference| self.decided.contains_key(&reference.parent));
         let named_by = decided().find(|other| other.references.iter().any(|reference| reference.parent == table.name));

@@ -24,7 +24,8 @@ pub struct RelationName {
 
 #[derive(Default)]
 pub struct Names {
-    /// If not, `relations`, `columns` and `own` hold every word that could be one.
+    /// Whether the parser could follow the SQL. If not, `relations`, `columns` and `own` hold every
+    /// word that could be such a name.
     pub is_parsed: bool,
     pub relations: BTreeSet<RelationName>,
     /// The names of all columns that it reads, of whichever table.
@@ -83,7 +84,7 @@ fn by_words(dialect: Dialect, sql: &str) -> Names {
 #[derive(Clone)]
 struct Relation {
     alias: String,
-    /// `None` if they are not known, so that it may have any column.
+    /// The relation's columns. `None` if they are unknown, in which case it may have any column.
     columns: Option<Vec<String>>,
 }
 

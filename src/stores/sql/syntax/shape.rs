@@ -13,7 +13,8 @@ use super::Dialect;
 const SCALAR_FUNCTIONS: [&str; 8] =
     ["lower", "upper", "trim", "coalesce", "nullif", "replace", "substr", "json_extract"];
 
-/// Where the parser cannot follow a `where`, nothing is known of it but what its tokens show.
+/// What is known about a `where`. If the parser cannot follow it, only the fields that come from
+/// its tokens are set.
 #[derive(Default)]
 pub struct Shape {
     /// Whether the condition is just `column = :subject`.
@@ -54,7 +55,8 @@ impl Shape {
 
         let mut widened = tree.clone();
         Widener { dialect, takes_expressions: !shape.searches_values }.condition(&mut widened);
-        // A parameter that is left stands where more matching rows could make the condition false.
+        // A parameter that was not replaced is in a place where matching more rows could make the
+        // condition false.
         let is_about_one = |name: &&str| [":subject", ":pattern", ":project"].contains(name);
         shape.for_anyone = Some(widened.to_string()).filter(|sql| !dialect.parameters(sql).iter().any(is_about_one));
         shape
@@ -136,8 +138,9 @@ fn grows_with_its_rows(select: &Select) -> bool {
         && !matches!(select.distinct, Some(Distinct::On(_)))
 }
 
-/// Turns "is this subject's" into "is some subject's". It enters only the places where a test that is true of
-/// more rows makes the whole condition true of more rows.
+/// Rewrites a condition that means "this row is this subject's" into one that means "this row is
+/// some subject's". It descends only into the places where a test that is true of more rows makes
+/// the whole condition true of more rows.
 struct Widener {
     dialect: Dialect,
     /// Whether the subject may stand inside an expression, as in `lower(:subject)`.

@@ -9,8 +9,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use crate::base::error::{Failure, Kind};
 
-/// The settings that the client library takes as they are, each with the variable that gives its default.
-const PLAIN: [(&str, &str); 6] = [
+/// The settings that are passed to the client library unchanged, each with the environment variable
+/// that gives its default.
+const PASSED_THROUGH: [(&str, &str); 6] = [
     ("hostaddr", "PGHOSTADDR"),
     ("options", "PGOPTIONS"),
     ("application_name", "PGAPPNAME"),
@@ -18,7 +19,7 @@ const PLAIN: [(&str, &str); 6] = [
     ("channel_binding", "PGCHANNELBINDING"),
     ("target_session_attrs", "PGTARGETSESSIONATTRS"),
 ];
-const PLACE: [(&str, &str); 5] =
+const SERVER: [(&str, &str); 5] =
     [("host", "PGHOST"), ("port", "PGPORT"), ("dbname", "PGDATABASE"), ("user", "PGUSER"), ("sslmode", "PGSSLMODE")];
 const FILES: [(&str, &str); 4] =
     [("sslrootcert", "PGSSLROOTCERT"), ("sslcert", "PGSSLCERT"), ("sslkey", "PGSSLKEY"), ("passfile", "PGPASSFILE")];
@@ -28,7 +29,7 @@ const DEFAULT_PORT: u16 = 5432;
 #[derive(Clone, PartialEq)]
 pub struct Address {
     url: String,
-    /// What the URL itself says.
+    /// The settings that the URL states, without defaults from the environment.
     stated: BTreeMap<String, String>,
 }
 
@@ -42,7 +43,7 @@ fn holds_password() -> Failure {
 }
 
 fn settings() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PLACE.into_iter().chain(FILES).chain(PLAIN)
+    SERVER.into_iter().chain(FILES).chain(PASSED_THROUGH)
 }
 
 /// SQLAlchemy names its driver in the scheme, as in `postgresql+psycopg://`.
@@ -51,7 +52,8 @@ pub fn is_address(text: &str) -> bool {
         .is_some_and(|(scheme, _)| matches!(scheme.split('+').next(), Some("postgresql" | "postgres")))
 }
 
-/// Cuts a text that holds a PostgreSQL URL off at its password. Where a password ends cannot be told for certain.
+/// If the text holds a PostgreSQL URL with a password, returns only the part before the password.
+/// The rest is dropped too, because it is not certain where a password ends.
 pub fn redact(text: &str) -> String {
     let Some((_, rest)) = text.split_once("://").filter(|(scheme, _)| scheme.contains("postgres")) else {
         return text.to_owned();
@@ -60,8 +62,8 @@ pub fn redact(text: &str) -> String {
     if !user.is_some_and(|user| user.contains(':')) && !rest.contains("password=") {
         return text.to_owned();
     }
-    let kept = rest.find([':', '?', '&']).unwrap_or(0);
-    format!("{}...", &text[..text.len() - rest.len() + kept])
+    let safe_length = rest.find([':', '?', '&']).unwrap_or(0);
+    format!("{}...", &text[..text.len() - rest.len() + safe_length])
 }
 
 impl Address {
@@ -92,17 +94,20 @@ impl Address {
             }
         }
         let address = Self { url: url.to_owned(), stated };
-        address.servers().map(|_| address)
+        // Refuses an invalid port now, rather than at the first connection.
+        address.servers()?;
+        Ok(address)
     }
 
-    /// The URL with what the environment adds to it now, so that it means the same under cron.
+    /// Returns the URL with the current environment's settings written into it, so that it means
+    /// the same under cron.
     pub fn with_environment(&self) -> Result<String> {
         ensure!(
             env::var_os("PGSERVICE").is_none() || self.get("host").and(self.get("dbname")).is_some(),
             invalid("PGSERVICE is set, and service files are not read").hint("name the host and database in the URL")
         );
         let mut url = self.url.clone();
-        for (name, _) in PLACE.into_iter().chain(FILES) {
+        for (name, _) in SERVER.into_iter().chain(FILES) {
             let Some(mut value) = self.get(name) else { continue };
             if FILES.iter().any(|(file, _)| *file == name) && value != "system" {
                 value = std::path::absolute(value)?.display().to_string();
@@ -120,7 +125,8 @@ impl Address {
         self.stated.get(name).cloned().or_else(from_environment).filter(|value| !value.is_empty())
     }
 
-    /// The file that a setting names, or else the one in the home folder if it is there.
+    /// Returns the file that the setting `name` gives, or else `in_home` under the home folder if
+    /// that exists.
     pub fn file(&self, name: &str, in_home: &str) -> Option<PathBuf> {
         self.get(name).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(in_home)).filter(|path| path.exists()))
     }
@@ -147,11 +153,11 @@ impl Address {
         hosts.split(',').zip(ports.split(',').cycle()).map(server).collect()
     }
 
-    pub fn plain_settings(&self) -> Result<postgres::Config> {
+    pub fn passed_through_settings(&self) -> Result<postgres::Config> {
         let setting = |(name, _): &(&str, &str)| {
             Some(format!("{name}='{}' ", self.get(name)?.replace('\\', "\\\\").replace('\'', "\\'")))
         };
-        let config = String::from_iter(PLAIN.iter().filter_map(setting)).parse();
+        let config = String::from_iter(PASSED_THROUGH.iter().filter_map(setting)).parse();
         Ok(config.map_err(|error| invalid(super::describe(&error)))?)
     }
 }

@@ -1,4 +1,4 @@
-//! Reaches the first server of an address that answers and is no standby.
+//! Connects to the first server of an address that answers and is not a standby.
 
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ pub fn primary(address: &Address) -> Result<Client> {
 }
 
 fn dial(address: &Address, host: &str, port: u16, mode: Mode) -> Result<Client> {
-    let mut config = address.plain_settings()?;
+    let mut config = address.passed_through_settings()?;
     config.host(host).port(port).user(&address.user()).dbname(&address.database());
     config.keepalives_idle(KEEPALIVE).keepalives_interval(KEEPALIVE).notice_callback(drop);
     if config.get_connect_timeout().is_none() {
@@ -63,7 +63,8 @@ fn may_be_about_encryption(error: &postgres::Error) -> bool {
     error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) || error.to_string().contains("TLS")
 }
 
-/// A standby may lag, so even reading it could say that a subject has no rows.
+/// Refuses a standby, and a server that is too old. A standby may lag, so even a read could wrongly
+/// find that a subject has no rows.
 fn require_primary(mut client: Client) -> Result<Client> {
     let sql = "SELECT pg_is_in_recovery(), current_setting('server_version_num')::int / 10000";
     let row = client.query_typed_one(sql, &[]).map_err(failure)?;

@@ -11,12 +11,14 @@ use super::{Address, Connection, milliseconds};
 use crate::base::error::Kind;
 use crate::base::text::escape;
 
-const LOOK_EVERY: Duration = Duration::from_millis(100);
-const POLL_EVERY: Duration = Duration::from_millis(10);
-/// The server's own limit stays behind the watcher's, in case that cannot connect.
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// How much later than the watcher the server's own `lock_timeout` fires. That is the fallback if
+/// the watcher cannot connect.
 const HEAD_START: Duration = Duration::from_secs(1);
 
-/// Asks until nothing is in the way or the time is up, and returns what still is.
+/// Calls `in_the_way` until it returns no obstacle or `wait` has passed. Returns the obstacles that
+/// remain.
 pub fn poll(wait: Duration, mut in_the_way: impl FnMut() -> Result<Vec<String>>) -> Result<Vec<String>> {
     let started = Instant::now();
     loop {
@@ -24,13 +26,14 @@ pub fn poll(wait: Duration, mut in_the_way: impl FnMut() -> Result<Vec<String>>)
         if obstacles.is_empty() || started.elapsed() >= wait {
             return Ok(obstacles);
         }
-        sleep(POLL_EVERY.max(started.elapsed() / 10).min(LOOK_EVERY));
+        sleep(MIN_POLL_INTERVAL.max(started.elapsed() / 10).min(WATCH_INTERVAL));
     }
 }
 
 impl Connection {
-    /// `lock_timeout` starts anew for each lock, and `statement_timeout` counts the work too. So a second
-    /// connection adds up the waits, and cancels the statement once they pass `wait`.
+    /// Runs `work`, and limits the total time that it waits for locks. `lock_timeout` restarts for
+    /// each lock, and `statement_timeout` counts the work too. So a second connection adds up the
+    /// waits, and cancels the statement once they exceed `wait`.
     pub fn with_lock_wait<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let limit = |time| self.run(&format!("SET lock_timeout = {}", milliseconds(time)));
         limit(self.wait.saturating_add(HEAD_START))?;
@@ -54,10 +57,11 @@ impl Connection {
     }
 }
 
-/// Returns who was in the way, if it had to cancel.
+/// Watches the server's `process` until the work ends. If it had to cancel the statement, returns a
+/// description of the blocker.
 fn watch(address: &Address, process: i32, wait: Duration, ended: &Receiver<()>) -> Result<Option<String>> {
-    let goes_on = || ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout);
-    if !goes_on() {
+    let is_still_working = || ended.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout);
+    if !is_still_working() {
         return Ok(None);
     }
     let db = Connection::open(address, wait)?;
@@ -67,12 +71,12 @@ fn watch(address: &Address, process: i32, wait: Duration, ended: &Receiver<()>) 
                FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IN ('Lock', 'BufferPin')";
     loop {
         if let Some(blocker) = db.column::<String>(sql, &process)?.pop() {
-            waited += LOOK_EVERY;
+            waited += WATCH_INTERVAL;
             if waited >= wait {
                 return db.value::<bool>("SELECT pg_cancel_backend($1)", &process).map(|_| Some(blocker));
             }
         }
-        if !goes_on() {
+        if !is_still_working() {
             return Ok(None);
         }
     }

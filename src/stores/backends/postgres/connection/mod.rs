@@ -23,11 +23,13 @@ use crate::base::error::Kind;
 use crate::base::text::escape;
 use crate::stores::map::invalid;
 
-/// With its type given, a statement takes one round trip, and need not use every parameter.
+/// A value and its type. With explicit types, a statement takes one round trip and need not use
+/// every parameter.
 pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
-/// Row-level security becomes an error, a commit is durable, and a value's text does not depend on who
-/// connects. The keepalives free our locks if this machine goes away.
+/// The settings of every connection. They turn row-level security into an error, make commits
+/// durable, and make a value's text independent of the role's own settings. The keepalives free our
+/// locks if this machine goes away.
 const SETTINGS: &str = "
     SET row_security = off; SET statement_timeout = 0; SET standard_conforming_strings = on; SET jit = off;
     SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'postgres'; SET extra_float_digits = 1;
@@ -35,11 +37,12 @@ const SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub struct Connection {
-    /// Taken only when this is dropped.
+    /// `None` only while the connection is being dropped.
     client: RefCell<Option<Client>>,
     address: Address,
     /// How long to wait for other sessions.
     pub wait: Duration,
+    /// The id of this connection's process on the server.
     process: i32,
 }
 
@@ -48,7 +51,8 @@ impl Connection {
         let client = pool::take(address).map_or_else(|| dial::primary(address), Ok)?;
         let mut db = Self { client: Some(client).into(), address: address.clone(), wait, process: 0 };
         db.run(&format!("{SETTINGS}; SET lock_timeout = {}", milliseconds(wait)))?;
-        // So that a query ends soon after this process is killed. Not every system can tell.
+        // Ends a query soon after this process is killed. The error is ignored, because not every
+        // server platform supports the setting.
         _ = db.run("SET client_connection_check_interval = 500");
         db.process = db.value("SELECT pg_backend_pid()", &[])?;
         Ok(db)
@@ -62,19 +66,20 @@ impl Connection {
         Self::open(&self.address, self.wait)
     }
 
-    /// Tells this database from any other, but for a physical copy of it.
+    /// A text that differs between any two databases, unless one is a physical copy of the other.
     pub fn identity(&self) -> Result<String> {
         let sql = "SELECT system_identifier || ':' || oid FROM pg_control_system(), pg_database
                    WHERE datname = current_database()";
         self.value(sql, &[])
     }
 
-    /// Statements without parameters.
+    /// Runs one or more statements that have no parameters.
     pub fn run(&self, sql: &str) -> Result<()> {
         self.client()?.batch_execute(sql).map_err(failure)
     }
 
-    /// One row at a time, so that memory does not grow with the result. `visit` may not use the connection.
+    /// Visits a query's rows one at a time, so that memory does not grow with the result. `visit`
+    /// must not use the connection.
     pub fn each(&self, sql: &str, parameters: &[Parameter], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
         let mut client = self.client()?;
         let mut rows = client.query_typed_raw(sql, parameters.iter().cloned()).map_err(failure)?;
@@ -93,9 +98,10 @@ impl Connection {
         self.column(sql, parameters)?.pop().context("the server gave no answer")
     }
 
-    /// Has the server check a statement, and say what it takes and gives. A fault in its text is the map's.
+    /// Has the server check a statement, and describe its parameters and columns. An error in the
+    /// SQL is reported as an invalid map.
     pub fn prepare(&self, sql: &str, types: &[Type]) -> Result<postgres::Statement> {
-        // The classes of bad data, of bad syntax or names, and of missing features.
+        // These SQLSTATE classes are bad data, bad syntax or names, and unsupported features.
         let is_in_text = |state: &SqlState| {
             *state != SqlState::INSUFFICIENT_PRIVILEGE && matches!(state.code().get(..2), Some("22" | "42" | "0A"))
         };
@@ -104,7 +110,8 @@ impl Connection {
         })
     }
 
-    /// `Ok(Some(_))` is the server's refusal. After an error, the outcome is unknown.
+    /// Commits. Returns `Ok(Some(error))` if the server refused, so that nothing was committed.
+    /// After `Err`, the outcome is unknown.
     pub fn commit(&self) -> Result<Option<anyhow::Error>> {
         let outcome = self.client()?.batch_execute("COMMIT");
         match outcome {
@@ -123,7 +130,8 @@ impl Drop for Connection {
     }
 }
 
-/// A time as the value of a setting. It is at least 1, since 0 would mean no limit.
+/// Converts a duration to the value of a timeout setting. The result is at least 1, since 0 would
+/// mean no limit.
 pub fn milliseconds(time: Duration) -> u128 {
     time.as_millis().clamp(1, i32::MAX as u128)
 }

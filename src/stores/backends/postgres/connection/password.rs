@@ -23,7 +23,7 @@ pub fn find(address: &Address, host: &str, port: u16) -> Option<String> {
     })
 }
 
-/// Colons part them, unless a backslash comes first.
+/// Splits a line of `.pgpass` at its colons. A backslash escapes the next character.
 fn fields(line: &str) -> Vec<String> {
     let mut fields = Vec::new();
     let mut field = String::new();

@@ -1,5 +1,5 @@
-//! Connections that wait to be used again. An erasure surveys, deletes and scrubs in turn, and a new
-//! connection for each would cost a handshake and a server process with cold caches.
+//! Idle connections, kept for reuse. An erasure plans, deletes and scrubs in turn, and a new
+//! connection for each step would cost a handshake and a server process with cold caches.
 
 use std::sync::Mutex;
 
@@ -9,7 +9,8 @@ use super::address::Address;
 
 static SPARES: Mutex<Vec<(Address, Client)>> = Mutex::new(Vec::new());
 
-/// Frees its locks. One that is still in a transaction refuses, and is closed.
+/// Resets a connection, which frees its locks, and keeps it. The reset fails inside a transaction,
+/// and the connection is then closed.
 pub fn keep(address: &Address, mut client: Client) {
     if client.batch_execute("DISCARD ALL").is_ok()
         && let Ok(mut spares) = SPARES.lock()
@@ -18,7 +19,7 @@ pub fn keep(address: &Address, mut client: Client) {
     }
 }
 
-/// The one that was used last, unless the server has dropped it since.
+/// Returns the most recently used connection to the address, unless the server has closed it since.
 pub fn take(address: &Address) -> Option<Client> {
     let mut spares = SPARES.lock().ok()?;
     let last = spares.iter().rposition(|(known, _)| known == address)?;

@@ -37,7 +37,8 @@ impl Mode {
         if !trusts_system(address) {
             return Ok(stated.unwrap_or(Self::Prefer));
         }
-        // Anyone can have a public authority sign some name.
+        // Anyone can get a certificate for some name from a public authority, so trusting those is
+        // safe only if the name is checked.
         let checks_name = stated.is_none_or(|mode| mode == Self::VerifyFull);
         ensure!(checks_name, invalid("sslrootcert=system needs sslmode=verify-full"));
         Ok(Self::VerifyFull)
@@ -89,8 +90,9 @@ pub fn connector(address: &Address, mode: Mode) -> Result<MakeRustlsConnect> {
     };
     let config = ClientConfig::builder_with_provider(Arc::new(provider)).with_safe_default_protocol_versions()?;
     let config = config.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let own = address.file("sslcert", ".postgresql/postgresql.crt").filter(|_| mode != Mode::Disable);
-    let Some(certificate) = own else { return Ok(MakeRustlsConnect::new(config.with_no_client_auth())) };
+    let client_certificate =
+        if mode == Mode::Disable { None } else { address.file("sslcert", ".postgresql/postgresql.crt") };
+    let Some(certificate) = client_certificate else { return Ok(MakeRustlsConnect::new(config.with_no_client_auth())) };
     let path = address.file("sslkey", ".postgresql/postgresql.key").context("sslcert needs sslkey")?;
     let key = PrivateKeyDer::from_pem_file(&path).ok().with_context(|| format!("no key in {}", path.display()))?;
     Ok(MakeRustlsConnect::new(config.with_client_auth_cert(certificates(&certificate)?, key)?))
@@ -118,7 +120,8 @@ impl ServerCertVerifier for Verifier {
         let mut anchors = RootCertStore::empty();
         anchors.add_parsable_certificates(roots.iter().cloned());
         match verify_server_cert_signed_by_trust_anchor(&parsed, &anchors, intermediates, now, self.algorithms.all) {
-            // A self-signed certificate is its own authority, which the web's rules forbid a server.
+            // Accept a self-signed certificate that is itself a trusted root. Web PKI rules forbid
+            // a server to present an authority's certificate, but libpq allows it.
             Err(Error::InvalidCertificate(CertificateError::Other(_))) if roots.contains(server) => {}
             verdict => verdict?,
         }

@@ -1,4 +1,5 @@
-//! `VACUUM` keeps, without a word, every row that some transaction might still see.
+//! `VACUUM` silently keeps every dead row that some transaction might still see. This module waits
+//! for such transactions, and checks afterwards that no such row was kept.
 
 use anyhow::{Result, ensure};
 use postgres::types::Type;
@@ -11,7 +12,7 @@ use crate::stores::backends::postgres::connection::{Connection, poll};
 pub struct Fence(String);
 
 impl Fence {
-    /// Takes one, and waits for whatever could keep a row that was deleted before it.
+    /// Takes a fence, and waits until nothing can still need a row that was deleted before it.
     pub fn pass(db: &Connection, tables: &[Oid]) -> Result<Self> {
         let fence = Self(db.value("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text", &[])?);
         let obstacles = poll(db.wait, || {
@@ -21,8 +22,9 @@ impl Fence {
         Ok(fence)
     }
 
-    /// A table frozen past the fence holds no version that a transaction before the fence deleted.
-    /// Counts of dead rows and `VACUUM`'s own report are no such proof.
+    /// Fails unless the tables are frozen past the fence. Such a table holds no row version that a
+    /// transaction before the fence deleted. Counts of dead rows and `VACUUM`'s own report do not
+    /// prove that.
     pub fn require_frozen(&self, db: &Connection, tables: &[Oid]) -> Result<()> {
         let sql = "SELECT DISTINCT own.relname::text FROM pg_class own JOIN pg_class part ON part.oid IN (own.oid, own.reltoastrelid)
                    WHERE own.oid = ANY ($1) AND age(part.relfrozenxid) > age($2::xid)";

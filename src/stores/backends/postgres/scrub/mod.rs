@@ -1,4 +1,5 @@
-//! Removes what deleted rows left in a database. PostgreSQL fails at that in silence, so each step is checked.
+//! Removes what deleted rows left in a database. PostgreSQL can skip that work without an error, so
+//! each step is checked.
 
 mod horizon;
 mod pending;
@@ -23,7 +24,7 @@ use crate::stores::api::{ScrubJob, StoreConfig, Timeouts};
 
 pub use self::pending::ScrubScope;
 pub use self::vacuum::not_maintainable;
-/// No SQL reaches these.
+/// The places that may keep deleted data, and that no SQL can clean.
 const OUT_OF_REACH: [&str; 3] = ["replicas", "server_logs", "wal"];
 
 pub fn run(job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<StoreLimit> {
@@ -71,7 +72,10 @@ fn scrub(db: &Connection, tables: &[Oid], level: ScrubLevel) -> Result<StoreLimi
         vacuum::rewrite(db, &stored)?;
         are_statistics_clear &= statistics::rewrite(db)?;
     }
-    let out_of_reach = OUT_OF_REACH.into_iter().chain((!are_statistics_clear).then_some("statistics"));
+    let mut out_of_reach = Vec::from(OUT_OF_REACH);
+    if !are_statistics_clear {
+        out_of_reach.push("statistics");
+    }
     let scrub = if level == ScrubLevel::Rewrite { ScrubState::Rewritten } else { ScrubState::Vacuumed };
-    Ok(StoreLimit { scrub, out_of_reach: out_of_reach.map(str::to_owned).collect() })
+    Ok(StoreLimit { scrub, out_of_reach: out_of_reach.into_iter().map(str::to_owned).collect() })
 }

@@ -1,4 +1,5 @@
-//! What an erasure leaves for a scrub. It holds all that the scrub needs, since the store may be removed.
+//! The state that an erasure saves for its scrub. It holds all that the scrub needs, since the
+//! store may be removed before then.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,9 +34,9 @@ impl ScrubScope {
             let mut tables = database.changed_under(map);
             // A refreshed view keeps its old statistics.
             let views = database.relations.tables.values().filter(|view| view.kind == Kind::MaterializedView);
-            tables.extend(Vec::from_iter(
-                views.map(|view| view.oid).filter(|&view| !database.relations.sources(view).is_disjoint(&tables)),
-            ));
+            let reads_tables = |view: &Oid| !database.relations.sources(*view).is_disjoint(&tables);
+            let dependent_views = Vec::from_iter(views.map(|view| view.oid).filter(reads_tables));
+            tables.extend(dependent_views);
             touched.retain(|table| !tables.contains(table));
             scopes.insert(store.to_owned(), StoreScope { options: map.state.options.clone(), tables });
         }

@@ -1,9 +1,9 @@
--- The statistics that ANALYZE has left as they were, for the tables $1: those of a table in which it found
+-- Lists the statistics of the tables $1 that ANALYZE did not replace: those of a table in which it found
 -- no row, and those that are switched off. Each comes with a statement that drops them, if the role has one.
 WITH analyzed AS (
     SELECT oid, reltuples <= 0 AS is_empty FROM pg_class WHERE oid = ANY ($1)
     UNION ALL
-    -- An index of expressions has its own, and a partial one may be empty though its table is not.
+    -- An expression index has its own statistics, and a partial index may be empty though its table is not.
     SELECT oid, reltuples <= 0 FROM pg_index JOIN pg_class ON oid = indexrelid
     WHERE indrelid = ANY ($1) AND indexprs IS NOT NULL AND relkind = 'i'
 )
@@ -12,7 +12,7 @@ SELECT CASE
         format('DELETE FROM pg_statistic WHERE starelid = %s AND staattnum = %s AND stainherit = %L', c.oid, attnum, inherited)
     WHEN current_setting('server_version_num')::int >= 180000 THEN
         format('SELECT pg_clear_attribute_stats(%L, %L, %L, %L)', nspname, relname, s.attname, inherited)
-    -- Giving a column the type that it has drops them. That would also reset how it is stored, and on a
+    -- Altering a column to its current type drops its statistics. That would also reset its storage, and on a
     -- table with rows it might rebuild an index.
     WHEN is_empty AND relkind = 'r' AND NOT relhassubclass AND attstorage = typstorage AND attcompression = '' THEN
         format('ALTER TABLE %s ALTER %I TYPE %s', c.oid::regclass, s.attname, format_type(atttypid, atttypmod))
@@ -32,9 +32,9 @@ SELECT CASE WHEN has_table_privilege('pg_statistic_ext_data', 'DELETE') THEN
 FROM analyzed JOIN pg_statistic_ext x ON stxrelid = analyzed.oid JOIN pg_namespace n ON n.oid = stxnamespace
 WHERE (is_empty OR stxstattarget = 0 OR EXISTS (
         SELECT FROM pg_attribute WHERE attrelid = stxrelid AND attnum = ANY (stxkeys) AND attstattarget = 0))
-    -- Only a table's owner is shown them.
+    -- Only a table's owner can see these statistics.
     AND (NOT pg_has_role(stxowner, 'USAGE')
         OR EXISTS (SELECT FROM pg_stats_ext WHERE statistics_schemaname = nspname AND statistics_name = stxname))
 UNION ALL
--- Those that the role is not shown, as of an index on another's table, must be taken to be there.
+-- Statistics that the role cannot see, as for an index on another role's table, are assumed to be there.
 SELECT NULL FROM analyzed WHERE is_empty AND NOT has_table_privilege(oid, 'SELECT')

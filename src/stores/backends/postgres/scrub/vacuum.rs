@@ -8,7 +8,8 @@ use crate::base::text::quoted_list;
 use crate::stores::backends::postgres::catalog::Oid;
 use crate::stores::backends::postgres::connection::Connection;
 
-/// The server skips these with a mere warning.
+/// Returns the names of the tables that the role may not vacuum. The server would skip them with
+/// only a warning.
 pub fn not_maintainable(db: &Connection, tables: &[Oid]) -> Result<Vec<String>> {
     let sql =
         "SELECT relname::text FROM pg_class, pg_database WHERE pg_class.oid = ANY ($1) AND datname = current_database()
@@ -18,21 +19,24 @@ pub fn not_maintainable(db: &Connection, tables: &[Oid]) -> Result<Vec<String>> 
     db.column(sql, &[(&tables, Type::OID_ARRAY)])
 }
 
-/// Runs a command on the tables. Without any, it would take the whole database.
+/// Runs a maintenance command on the tables. With no tables it does nothing, because the bare
+/// command would process the whole database.
 pub fn maintain(db: &Connection, command: &str, tables: &[Oid]) -> Result<()> {
     let sql = "SELECT oid::regclass::text FROM pg_class WHERE oid = ANY ($1)";
     let names: Vec<String> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
     if names.is_empty() { Ok(()) } else { db.with_lock_wait(|| db.run(&format!("{command} {}", names.join(", ")))) }
 }
 
-/// Without `INDEX_CLEANUP`, a small delete leaves its vectors in an index. Truncating would block readers.
+/// Vacuums the tables, and checks that their dead rows are gone. Without `INDEX_CLEANUP`, a small
+/// delete would leave its vectors in an index. Truncation is off because it would block readers.
 pub fn remove_old_rows(db: &Connection, tables: &[Oid]) -> Result<()> {
     let fence = Fence::pass(db, tables)?;
     maintain(db, "VACUUM (FREEZE, INDEX_CLEANUP ON, TRUNCATE false)", tables)?;
     fence.require_frozen(db, tables)
 }
 
-/// Only after `remove_old_rows`, since this would copy an old row that someone may still see.
+/// Rewrites the tables with `VACUUM FULL`. Call `remove_old_rows` first: a rewrite copies any dead
+/// row that a transaction may still see.
 pub fn rewrite(db: &Connection, tables: &[Oid]) -> Result<()> {
     let sql = "SELECT pg_relation_filenode(oid) FROM unnest($1) AS oid";
     let files: Vec<Option<Oid>> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
