@@ -5,8 +5,8 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use rusqlite::{Connection, Transaction};
 
+use super::Writer;
 use super::log::{self, StoredEntry};
-use super::{Writer, mirror};
 use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::ledger::{self, dry_run, erased, holds, policies, receipts, requests, rotations};
@@ -22,8 +22,8 @@ pub struct Change<'w> {
     pub key: &'w Key,
     pub now: Timestamp,
     pub verifier_key: VerifierKey,
-    /// False in a dry run that only reads the ledger. Such a run must not write to the record tables.
-    pub has_lock: bool,
+    /// False in a dry run that has no write lock, and so must leave the record tables alone.
+    pub writes_records: bool,
     began: Instant,
     tree: Frontier,
     transaction: Transaction<'w>,
@@ -67,14 +67,6 @@ impl Change<'_> {
         }
     }
 
-    /// Runs `work`, and rolls back what it wrote. `work` must not append to the log.
-    pub fn tentatively<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        self.db.execute_batch("SAVEPOINT tentative")?;
-        let result = work();
-        self.db.execute_batch("ROLLBACK TO tentative; RELEASE tentative")?;
-        Ok(result)
-    }
-
     fn sign(&self) -> Result<String> {
         Ok(self.verifier_key.sign(self.key.signing_key(&self.verifier_key)?, self.tree.size(), self.tree.root()))
     }
@@ -110,9 +102,9 @@ impl Writer {
 
     /// Like `begin`, for a change that will be rolled back. It avoids the write lock if the ledger allows that.
     pub fn begin_dry_run(&self) -> Result<Change<'_>> {
-        mirror::catch_up(&self.audit_log, &self.ledger)?;
+        self.require_current_log()?;
         let Some(transaction) = self.ledger.reading_transaction()? else { return self.resume() };
-        let change = Change { has_lock: false, ..self.continue_log(transaction)? };
+        let change = Change { writes_records: false, ..self.continue_log(transaction)? };
         dry_run::shadow_tables(change.db)?;
         Ok(change)
     }
@@ -150,7 +142,7 @@ impl Writer {
             now: Timestamp::now(),
             verifier_key,
             began: Instant::now(),
-            has_lock: true,
+            writes_records: true,
             tree: Frontier::default(),
             transaction,
         })

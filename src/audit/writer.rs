@@ -35,10 +35,29 @@ impl Writer {
         Self { ledger, key, actor: actor.to_owned(), audit_log, opened_at, lag: RefCell::new(None) }
     }
 
-    /// Begins a change. Fails first if the audit log is ahead of the ledger, has diverged from it, or cannot be
-    /// written.
+    /// Returns a writer for a dry run, whose changes go to a copy of the ledger in memory.
+    pub fn on_private_copy(&self) -> Result<Self> {
+        Ok(Self {
+            ledger: self.ledger.private_copy()?,
+            key: self.key.clone(),
+            actor: self.actor.clone(),
+            audit_log: self.audit_log.clone(),
+            opened_at: self.opened_at,
+            lag: RefCell::new(None),
+        })
+    }
+
+    /// Brings the audit log up to date. Fails if it is ahead of the ledger, has diverged from it, or cannot be written.
+    pub fn require_current_log(&self) -> Result<()> {
+        if self.ledger.is_private_copy {
+            return Ok(());
+        }
+        mirror::catch_up(&self.audit_log, &self.ledger)
+    }
+
+    /// Begins a change, if the audit log is current.
     pub fn begin(&self) -> Result<Change<'_>> {
-        mirror::catch_up(&self.audit_log, &self.ledger)?;
+        self.require_current_log()?;
         self.resume()
     }
 
@@ -53,7 +72,7 @@ impl Writer {
     /// Appends new entries to the audit log. A failure is saved for `lag` and not returned, because the change has
     /// committed, and its scrub and receipt must still follow.
     pub fn mirror(&self) {
-        self.lag.replace(mirror::catch_up(&self.audit_log, &self.ledger).err().map(|error| {
+        self.lag.replace(self.require_current_log().err().map(|error| {
             Kind::AuditLogBehind
                 .because(format!(
                     "the change is stored, but is not in the audit log yet: {}",

@@ -1,150 +1,125 @@
-//! Large erasures commit in turns, so that the application's writers get in between. Each receipt
-//! commits whole, with its own records.
+//! Erases a list of subjects or facts. A long list is first checked as a whole, without the write lock, and then
+//! erased in turns.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 use anyhow::Result;
+use rusqlite::Connection;
 
-use super::ledger::plan::{self, Depth, Plan};
+use super::batch::{RECEIPT, TURN};
+use super::ledger::plan::{self, Depth};
 use super::order::Order;
-use super::targets::{aliases, lookup, refusals};
-use super::{Batch, Outcome, Skipped, stores_that_keep};
-use crate::base::error::{Failure, Kind};
-use crate::base::text::counted;
+use super::targets::lookup::Lookup;
+use super::targets::{self, Resolved, refusals};
+use super::trial::stores_that_keep;
+use super::{Batch, Holds, Outcome, Run, Skipped, erase_resolved};
+use crate::audit::Writer;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished;
 use crate::proof::ids::Reference;
 use crate::subjects::placement::Checks;
 
-/// The work of a turn, in records. Each turn writes the pages of the indexes anew, so it is not smaller.
-const TURN: usize = 12_000;
-/// Signing and storing a receipt takes about as long as deleting this many records.
-pub const RECEIPT: usize = 6;
-
-/// The orders of one call, made when they are needed.
+/// The orders of one call. Each is made when it is needed, since there may be very many.
 pub struct List<'a> {
-    /// The same for a rerun.
+    /// Identifies the list, so that a rerun of it is recognised.
     pub name: Reference,
+    pub projects: BTreeSet<String>,
     pub length: usize,
     pub order: &'a dyn Fn(usize) -> Order,
 }
 
-/// An order that has passed the guard.
+/// An order that nothing refuses.
 struct Cleared {
+    /// Its position in the list.
     position: usize,
+    /// The work that it takes, in records.
     load: usize,
-    /// Stands for the subject of a named fact.
+    /// If it names a fact: a hash of the fact's subject.
     owner: Option<u64>,
-    /// Kept for a subject, since surveying it again would read the stores under the ledger's lock.
-    outline: Option<Box<Plan>>,
+    /// If it names a subject: the order with its aliases, and what the stores said.
+    resolved: Option<Box<(Order, Lookup)>>,
 }
 
-impl Batch<'_> {
-    /// Takes each step, and finishes. A rehearsal, or a call that promises all or nothing, has one turn.
-    pub fn in_turns<T>(
-        mut self,
-        steps: impl IntoIterator<Item = T>,
-        mut step: impl FnMut(&mut Self, T) -> Result<()>,
-    ) -> Result<Outcome> {
-        let mut stored = 0;
-        let work = || {
-            for item in steps {
-                if self.load >= TURN && !self.run.is_one_turn() {
-                    let writer = self.change.writer;
-                    self.change.commit_and_pause()?;
-                    stored = self.issued.len();
-                    (self.change, self.load) = (writer.resume()?, 0);
-                }
-                step(&mut self, item)?;
-            }
-            self.finish()
-        };
-        work().map_err(|error| if stored == 0 { error } else { stopped(stored, &Failure::of(&error)).into() })
-    }
-
-    /// Erases, and finishes. If anything refuses an order of the list, none is carried out.
-    pub fn erase_list(mut self, list: &List<'_>, checks: Checks) -> Result<Outcome> {
-        if self.run.is_one_turn() || !stores_that_keep(self.change.db)?.is_empty() || self.has_room_for(list, checks)? {
-            unfinished::end_list(self.change.db, &list.name)?;
-            self.erase((0..list.length).map(list.order).collect(), checks)?;
-            return self.finish();
+/// If anything refuses one order of the list, none is carried out.
+pub fn erase_list(writer: &Writer, list: &List<'_>, checks: Checks, run: Run) -> Result<Outcome> {
+    let db = &writer.ledger.db;
+    let holds = targets::prepare(writer, list.projects.clone(), run)?;
+    let resolve = |positions: Range<usize>, is_whole_call| {
+        targets::resolve(writer, &holds, positions.map(list.order).collect(), checks, is_whole_call)
+    };
+    // A `keep` that fails must leave everything unchanged, as must a run that requires full coverage.
+    let is_one_turn = run.is_one_turn() || !stores_that_keep(db)?.is_empty();
+    let is_short = list.length * RECEIPT <= TURN;
+    let mut clearing = Clearing { writer, holds: &holds, checks, cleared: Vec::new(), resolved: Resolved::default() };
+    // Subjects are looked up all at once, since one of them may be another's alias or other spelling.
+    if is_one_turn || is_short || (list.order)(0).keyspace == Keyspace::Subjects {
+        let resolved = resolve(0..list.length, true)?;
+        if is_one_turn || (is_short && fits_one_turn(db, &resolved.orders)?) {
+            return erase_resolved(writer, &holds, resolved, checks, run, |change| {
+                unfinished::end_list(change.db, &list.name)
+            });
         }
-        let writer = self.change.writer;
-        let run = self.run;
-        drop(self);
-        let (cleared, skipped_held) = Batch::new(writer.begin_dry_run()?, run).clear(list, checks)?;
-        let turns = into_turns(cleared);
-        let is_reordered = turns[0][0].owner.is_some();
-        let last = turns.len() - 1;
-        // A subject's records are all over the index of ids, and a named fact keeps its entry there.
-        if !is_reordered {
-            writer.ledger.enlarge_cache()?;
+        clearing.add(resolved, list, 0..list.length)?;
+    } else {
+        for start in (0..list.length).step_by(TURN) {
+            let end = list.length.min(start + TURN);
+            let is_all_that_is_left = clearing.cleared.is_empty() && end == list.length;
+            clearing.add(resolve(start..end, is_all_that_is_left)?, list, start..end)?;
         }
-        let batch = Batch { is_reordered, skipped_held, ..Batch::begin(writer, run)? };
-        unfinished::begin_list(batch.change.db, &list.name)?;
-        batch.in_turns(turns.into_iter().enumerate(), |batch, (number, turn)| {
-            if number == last {
-                unfinished::end_list(batch.change.db, &list.name)?;
-            }
-            let order = |cleared: &Cleared| match &cleared.outline {
-                Some(outline) => outline.order.clone(),
-                None => (list.order)(cleared.position),
-            };
-            let mut plans = batch.plan(turn.iter().map(order).collect())?;
-            for (plan, cleared) in plans.iter_mut().zip(turn) {
-                cleared.outline.into_iter().for_each(|outline| plan.take_survey(*outline));
-            }
-            // A subject that has lost its data since the list was cleared is no mistake.
-            batch.carry_out(plans, Checks { require_match: false, ..checks }, Vec::new())
-        })
     }
+    let Clearing { cleared, resolved: Resolved { refusals: refused, skipped_held, .. }, .. } = clearing;
+    refusals::refuse(refused)?;
+    erase_in_turns(Batch::begin(writer, run, holds)?, list, into_turns(cleared), skipped_held, checks)
+}
 
-    fn has_room_for(&self, list: &List<'_>, checks: Checks) -> Result<bool> {
-        if list.length * RECEIPT > TURN {
+/// The first order does not count, since one receipt is never split anyway.
+fn fits_one_turn(db: &Connection, orders: &[Order]) -> Result<bool> {
+    let mut load = 0;
+    for order in orders.iter().skip(1) {
+        load += RECEIPT + plan::count_records(db, order)?;
+        if load > TURN {
             return Ok(false);
         }
-        // One receipt is never split.
-        let mut orders = Vec::from_iter((1..list.length).map(list.order));
-        let mut load = 0;
-        aliases::widen(&self.change, &mut orders, checks.exact)?;
-        for order in orders {
-            load += RECEIPT + plan::count_records(self.change.db, &order)?;
-            if load > TURN {
-                return Ok(false);
-            }
-        }
-        Ok(true)
     }
+    Ok(true)
+}
 
-    fn clear(mut self, list: &List<'_>, checks: Checks) -> Result<(Vec<Cleared>, Vec<Skipped>)> {
-        let names_subjects = (list.order)(0).keyspace == Keyspace::Subjects;
-        // Subjects are surveyed together, since one may be another's other spelling.
-        let together = if names_subjects { list.length } else { TURN };
-        let mut cleared = Vec::with_capacity(list.length);
-        let mut refusals = Vec::new();
-        for start in (0..list.length).step_by(together) {
-            let mut orders = Vec::from_iter((start..list.length.min(start + together)).map(list.order));
-            let positions = HashMap::<_, _>::from_iter(orders.iter().map(|order| order.line).zip(start..));
-            let is_all_that_is_left = cleared.is_empty() && start + together >= list.length;
-            refusals.extend(self.resolve_targets(&mut orders, checks, is_all_that_is_left)?);
-            let mut plans = plan::make(&self.change, orders, Depth::Outline, &self.facts_deleted_in_dry_run)?;
-            lookup::survey(&self.change, &mut plans)?;
-            refusals.extend(refusals::refusals(&self.change, &plans, checks)?);
-            for plan in plans {
-                cleared.push(Cleared {
-                    position: positions[&plan.order.line],
-                    load: RECEIPT + plan::count_records(self.change.db, &plan.order)?,
-                    owner: plan.owners.first().map(|owner| BuildHasherDefault::<DefaultHasher>::new().hash_one(owner)),
-                    outline: names_subjects.then(|| Box::new(plan)),
-                });
-            }
+/// Checks the orders of a list in a dry run, and keeps only what the turns will need of each.
+struct Clearing<'a> {
+    writer: &'a Writer,
+    holds: &'a Holds,
+    checks: Checks,
+    cleared: Vec<Cleared>,
+    /// Gathers the refusals and the skipped targets of all parts of the list.
+    resolved: Resolved,
+}
+
+impl Clearing<'_> {
+    /// `part` was resolved from the orders at these positions.
+    fn add(&mut self, part: Resolved, list: &List<'_>, positions: Range<usize>) -> Result<()> {
+        let by_line = HashMap::<_, _>::from_iter(positions.map(|position| ((list.order)(position).line, position)));
+        self.resolved.refusals.extend(part.refusals);
+        self.resolved.skipped_held.extend(part.skipped_held);
+        let change = self.writer.begin_dry_run()?;
+        let mut plans = plan::make(&change, part.orders, Depth::Outline, &HashSet::new())?;
+        plans.iter_mut().zip(&part.lookups).for_each(|(plan, lookup)| lookup.clone().add_to(plan));
+        self.resolved.refusals.extend(refusals::of_plans(&change, self.holds, &plans, self.checks)?);
+        for (plan, lookup) in plans.into_iter().zip(part.lookups) {
+            self.cleared.push(Cleared {
+                position: by_line[&plan.order.line],
+                load: RECEIPT + plan::count_records(change.db, &plan.order)?,
+                owner: plan.owners.first().map(|owner| BuildHasherDefault::<DefaultHasher>::new().hash_one(owner)),
+                resolved: (plan.order.keyspace == Keyspace::Subjects).then(|| Box::new((plan.order, lookup))),
+            });
         }
-        refusals::refuse(refusals).map(|()| (cleared, self.skipped_held))
+        Ok(())
     }
 }
 
-/// A subject's facts go in one turn, within reason: a receipt counts those that are left as remaining.
+/// Keeps the facts of one subject in one turn, within reason. Otherwise the first turn's receipts would count the
+/// others as remaining.
 fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
     orders.sort_by_key(|cleared| cleared.owner);
     let mut turns = Vec::new();
@@ -152,7 +127,8 @@ fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
     let mut load = 0;
     for cleared in orders {
         let is_same_owner = cleared.owner.is_some() && turn.last().is_some_and(|last| last.owner == cleared.owner);
-        if load >= if is_same_owner { 8 * TURN } else { TURN } {
+        let limit = if is_same_owner { 8 * TURN } else { TURN };
+        if load >= limit {
             turns.push(std::mem::take(&mut turn));
             load = 0;
         }
@@ -163,9 +139,35 @@ fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
     turns
 }
 
-fn stopped(stored: usize, cause: &Failure) -> Failure {
-    let done = counted(stored as u64, "receipt");
-    Kind::ErasureUnfinished
-        .because(format!("the erasure stopped after {done}, which stand but are not scrubbed: {}", cause.message))
-        .hint("mend that, then run the same command again")
+fn erase_in_turns(
+    mut batch: Batch<'_>,
+    list: &List<'_>,
+    turns: Vec<Vec<Cleared>>,
+    skipped_held: Vec<Skipped>,
+    checks: Checks,
+) -> Result<Outcome> {
+    let names_facts = turns[0][0].owner.is_some();
+    // Deleting a subject changes pages all over the index of ids. Deleting a named fact leaves its entry there.
+    if !names_facts {
+        batch.change.writer.ledger.enlarge_cache()?;
+    }
+    batch.is_reordered = names_facts;
+    batch.skipped_held = skipped_held;
+    unfinished::begin_list(batch.change.db, &list.name)?;
+    let last = turns.len() - 1;
+    batch.in_turns(turns.into_iter().enumerate(), |batch, (number, turn)| {
+        if number == last {
+            unfinished::end_list(batch.change.db, &list.name)?;
+        }
+        let resolve = |cleared: Cleared| match cleared.resolved {
+            Some(resolved) => *resolved,
+            None => ((list.order)(cleared.position), Lookup::default()),
+        };
+        let (orders, lookups) = turn.into_iter().map(resolve).unzip();
+        // It is no mistake if a subject has lost its data since the list was checked.
+        batch.erase_resolved(
+            Resolved { orders, lookups, ..Resolved::default() },
+            Checks { require_match: false, ..checks },
+        )
+    })
 }

@@ -143,6 +143,11 @@ impl Order {
         matches!(self.origin, Origin::Direct | Origin::Request(_))
     }
 
+    /// Whether a person named subjects, whose aliases and other spellings then have to be looked up.
+    pub fn names_people(&self) -> bool {
+        self.is_from_person() && self.keyspace == Keyspace::Subjects
+    }
+
     pub fn deletes_subjects(&self) -> bool {
         self.mode == Mode::Delete && self.keyspace == Keyspace::Subjects
     }

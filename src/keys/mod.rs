@@ -23,6 +23,7 @@ pub const KEY_HINT: &str = "name the ledger's key with --key-file; if it is lost
 
 pub type RecordRef = [u8; 16];
 
+#[derive(Clone)]
 pub struct Key {
     secret: [u8; 32],
     mac: Hmac<Sha256>,

@@ -4,9 +4,10 @@
 use anyhow::Result;
 use rusqlite::{Connection, Transaction};
 
+use super::migrations::Compatibility;
 use super::tables::Table;
 use super::{Ledger, SCHEMA, is_our_table, migrations};
-use crate::sqlite_file::Query;
+use crate::sqlite_file::{self, Query};
 
 /// Returns the condition for the rows that a dry run needs. Tables that grow with each erasure are not copied whole.
 fn needed_rows(table: &str) -> &'static str {
@@ -19,14 +20,26 @@ fn needed_rows(table: &str) -> &'static str {
 }
 
 impl Ledger {
-    /// Begins a read transaction for a dry run. Returns `None` if only real writes can show what would happen: the
-    /// ledger needs a migration, or a delete would fire the application's triggers or foreign keys.
+    /// Begins a read transaction for a dry run. Returns `None` if the dry run must write.
     pub fn reading_transaction(&self) -> Result<Option<Transaction<'_>>> {
         // The copies hold subjects' ids, so they must stay out of temporary files.
         self.db.execute_batch("PRAGMA temp_store = MEMORY")?;
         let transaction = self.begin_reading()?;
-        let is_plain = migrations::is_current(&self.db)? && !has_side_effects(&self.db)?;
-        Ok(is_plain.then_some(transaction))
+        Ok((!self.dry_run_must_write()?).then_some(transaction))
+    }
+
+    /// Whether only real writes can show what an erasure would do: the ledger needs a migration, or a delete would
+    /// fire the application's triggers or foreign keys.
+    pub fn dry_run_must_write(&self) -> Result<bool> {
+        Ok(!migrations::is_current(&self.db)? || has_side_effects(&self.db)?)
+    }
+
+    /// Copies the ledger into memory, where a dry run can write without making the application wait.
+    pub fn private_copy(&self) -> Result<Self> {
+        let db = sqlite_file::copy_into_memory(&self.db)?;
+        let compatibility = Compatibility::of(&db)?;
+        compatibility.refresh(&db)?;
+        Ok(Self { db, path: self.path.clone(), is_private_copy: true, compatibility, ..*self })
     }
 }
 

@@ -27,7 +27,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use rusqlite::{Connection, Transaction};
+use rusqlite::{Connection, MAIN_DB, Transaction, TransactionState};
 
 use self::migrations::Compatibility;
 use crate::base::error::{Failure, Kind};
@@ -65,6 +65,8 @@ pub struct Ledger {
     pub path: PathBuf,
     pub wait: Duration,
     pub map_timeout: Option<Duration>,
+    /// Whether `db` is a copy in memory, which no other program sees.
+    pub is_private_copy: bool,
     compatibility: Compatibility,
 }
 
@@ -124,6 +126,7 @@ impl Ledger {
             path,
             wait: location.wait,
             map_timeout: location.map_timeout,
+            is_private_copy: false,
             compatibility: Compatibility::default(),
         })
     }
@@ -147,6 +150,11 @@ impl Ledger {
         let transaction = self.db.write_transaction()?;
         self.compatibility.migrate(&transaction)?;
         Ok(transaction)
+    }
+
+    /// Whether this connection has the write lock, for which the application's writers would have to wait.
+    pub fn blocks_writers(&self) -> Result<bool> {
+        Ok(!self.is_private_copy && self.db.transaction_state(Some(MAIN_DB))? == TransactionState::Write)
     }
 
     /// Enlarges the page cache, for work that returns to the same index pages many times.

@@ -1,5 +1,7 @@
 //! Undoing a disable.
 
+use anyhow::{Result, bail};
+
 use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::erasure::ledger::enable;
@@ -8,24 +10,18 @@ use crate::proof::entry::{Enabling, Event};
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Scope;
 use crate::subjects::{people, placement, presence};
-use anyhow::{Result, bail};
 
 pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str, exact: bool) -> Result<Enabling> {
     if id.trim().is_empty() {
         bail!(Kind::InvalidInput.because("the id is empty").field("id"));
     }
+    writer.require_current_log()?;
+    let (project_id, ids) = match scope {
+        Scope::Subject => find_person(writer, project, id, exact)?,
+        _ => (projects::chosen(&writer.ledger.db, project)?, vec![id.to_owned()]),
+    };
     writer.commit(|change| {
-        let (project_id, ids);
-        if scope == Scope::Subject {
-            project_id = projects::known(change.db, project)?;
-            ids = people::ids_of(&writer.ledger, &project_id, id, exact)?;
-            let with_records = ids.iter().map(|id| records::has_subject(change.db, &project_id, id));
-            if !with_records.collect::<Result<Vec<_>>>()?.contains(&true) {
-                placement::refuse_misspelt(&writer.ledger, change.key, &[project_id].into(), &[id])?;
-                bail!(presence::not_found(id));
-            }
-        } else {
-            (project_id, ids) = (projects::chosen(change.db, project)?, vec![id.to_owned()]);
+        if scope != Scope::Subject {
             enable::require_enablable(change.db, &project_id, id)?;
         }
         let mut enable = |id: &str| -> Result<Enabling> {
@@ -43,4 +39,18 @@ pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str, ex
         }
         Ok(enabling)
     })
+}
+
+/// Returns the project and all of the person's ids, the named one first. Fails if none of them has records.
+fn find_person(writer: &Writer, project: Option<&str>, id: &str, exact: bool) -> Result<(String, Vec<String>)> {
+    let ledger = &writer.ledger;
+    let project = projects::known(&ledger.db, project)?;
+    let ids = people::ids_of(ledger, &project, id, exact)?;
+    for alias in &ids {
+        if records::has_subject(&ledger.db, &project, alias)? {
+            return Ok((project, ids));
+        }
+    }
+    placement::refuse_misspelt(ledger, &writer.key, &[project].into(), &[id])?;
+    bail!(presence::not_found(id))
 }

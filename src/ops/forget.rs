@@ -5,18 +5,15 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 
 use crate::audit::Writer;
-use crate::erasure::order::Target;
-use crate::erasure::order::{Order, Origin};
-use crate::erasure::{Batch, List, Outcome, Run};
+use crate::erasure::order::{Order, Origin, Target};
+use crate::erasure::{List, Outcome, Run, erase_list};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::tables::Table;
 use crate::ledger::{projects, unfinished};
 use crate::proof::ids::Reference;
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
-use crate::subjects::placement;
-use crate::subjects::placement::Checks;
-use crate::subjects::placement::Within;
+use crate::subjects::placement::{self, Checks, Within};
 
 pub fn facts(
     writer: &Writer,
@@ -27,16 +24,21 @@ pub fn facts(
     skip_held: bool,
     run: Run,
 ) -> Result<Outcome> {
-    let batch = Batch::begin(writer, run)?;
-    let project = projects::chosen(batch.change.db, project)?;
+    writer.require_current_log()?;
+    let project = projects::chosen(&writer.ledger.db, project)?;
     let mut seen = HashSet::new();
     let distinct = Vec::from_iter(ids.iter().filter(move |listed| seen.insert(listed.id.to_ascii_lowercase())));
-    let order =
-        |at: usize| Order { cascade, ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[at]) };
-    batch.erase_list(
-        &List { name: name_of(writer, ids), length: distinct.len(), order: &order },
-        Checks { skip_held, ..Checks::default() },
-    )
+    let order_at = |position: usize| Order {
+        cascade,
+        ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[position])
+    };
+    let list = List {
+        name: name_of(writer, ids),
+        projects: [project.clone()].into(),
+        length: distinct.len(),
+        order: &order_at,
+    };
+    erase_list(writer, &list, Checks { skip_held, ..Checks::default() }, run)
 }
 
 pub fn subjects(
@@ -44,23 +46,22 @@ pub fn subjects(
     within: Within<'_>,
     ids: &[ListedId],
     mode: Mode,
-    checks: Checks,
+    mut checks: Checks,
     run: Run,
 ) -> Result<Outcome> {
-    let batch = Batch::begin(writer, run)?;
+    writer.require_current_log()?;
     let name = name_of(writer, ids);
-    // Those that a stopped run has erased did match.
-    let checks =
-        Checks { require_match: checks.require_match && !unfinished::has_list(batch.change.db, &name)?, ..checks };
-    let listed: BTreeMap<_, _> = ids.iter().map(|listed| (listed.id.as_str(), listed)).collect();
+    // A stopped run of this list has erased some of its subjects, so they match nothing now.
+    checks.require_match &= !unfinished::has_list(&writer.ledger.db, &name)?;
+    let by_id: BTreeMap<_, _> = ids.iter().map(|listed| (listed.id.as_str(), listed)).collect();
+    let subjects = Vec::from_iter(ids.iter().map(|listed| listed.id.as_str()));
     let mut orders = Vec::new();
-    for (project, subjects) in
-        placement::place_subjects(&batch.change, within, &Vec::from_iter(ids.iter().map(|listed| &*listed.id)), checks)?
-    {
-        orders
-            .extend(subjects.iter().map(|subject| order(writer, &project, mode, Keyspace::Subjects, listed[subject])));
+    for (project, here) in placement::place_subjects(writer, within, &subjects, checks)? {
+        orders.extend(here.iter().map(|subject| order(writer, &project, mode, Keyspace::Subjects, by_id[subject])));
     }
-    batch.erase_list(&List { name, length: orders.len(), order: &|at| orders[at].clone() }, checks)
+    let projects = orders.iter().map(|order| order.project.clone()).collect();
+    let list = List { name, projects, length: orders.len(), order: &|position| orders[position].clone() };
+    erase_list(writer, &list, checks, run)
 }
 
 fn name_of(writer: &Writer, ids: &[ListedId]) -> Reference {

@@ -2,15 +2,15 @@
 
 use anyhow::{Result, ensure};
 
-use crate::audit::Writer;
+use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::ledger::holds::{self, Hold};
 use crate::ledger::projects;
 use crate::proof::entry::{Event, HoldState};
-use crate::subjects::people::People;
-use crate::subjects::placement::Checks;
-use crate::subjects::placement::{self, Within};
+use crate::subjects::people::{Alias, People};
+
+use crate::subjects::placement::{self, Checks, Within};
 use crate::subjects::presence::Presence;
 
 /// Returns the hold in each project, and whether the subject has any data there. Holding a subject
@@ -23,67 +23,92 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
         subject.chars().count() <= MAX_ID_LENGTH,
         Kind::InvalidInput.because(format!("a subject's id has at most {MAX_ID_LENGTH} characters")).field("subject")
     );
+    writer.require_current_log()?;
+    let checks = Checks { exact, require_match: true, skip_held: false };
+    let mut found = Vec::new();
+    for (project, _) in placement::place_subjects(writer, within, &[subject], checks)? {
+        found.push(look_up(writer, project, subject, exact)?);
+    }
     writer.commit(|change| {
-        let mut added = Vec::new();
-        for (project_id, _) in placement::place_subjects(
-            change,
-            within,
-            &[subject],
-            Checks { exact, require_match: true, skip_held: false },
-        )? {
-            // A hold on a misspelt id would protect nothing.
-            let has_data = Presence::open(&writer.ledger, &project_id)?.anywhere(&[subject])?.may_include(subject);
-            if !has_data && !exact {
-                placement::refuse_misspelt(&writer.ledger, change.key, &[project_id.clone()].into(), &[subject])?;
-            }
-            projects::remember(change.db, &project_id)?;
-            let subject_ref = change.key.subject_ref(&project_id, subject);
-            let state = holds::on(change.db, &subject_ref)?.map(|hold| hold.state).unwrap_or_else(|| {
-                let id = uuid::Uuid::new_v4().to_string();
-                let created_by = writer.actor.clone();
-                HoldState { id, project_id, subject_ref, created_by, created_at: change.now, released_at: None }
-            });
-            change.record(Event::Hold(state.clone()))?;
-            holds::describe(change.db, &state.id, subject, Some(reason))?;
-            // A store that is out of reach must not keep a hold from being placed. It is asked at each erasure.
-            for people in People::find_aliases(&writer.ledger, &state.project_id, &[subject]).iter() {
-                people
-                    .of(subject)
-                    .aliases
-                    .iter()
-                    .try_for_each(|alias| holds::note_alias(change.db, &state.id, &alias.id))?;
-            }
-            added.push((Hold { state, subject_id: Some(subject.to_owned()), reason: reason.to_owned() }, has_data));
-        }
-        Ok(added)
+        found.iter().map(|found| Ok((place(change, found, subject, reason)?, found.has_data))).collect()
     })
 }
 
+/// What one project's ledger and stores know of the subject of a new hold.
+struct Found {
+    project: String,
+    has_data: bool,
+    aliases: Vec<Alias>,
+}
+
+fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Result<Found> {
+    let ledger = &writer.ledger;
+    let has_data = Presence::open(ledger, &project)?.anywhere(&[subject])?.may_include(subject);
+    // A hold on a misspelt id would protect nothing.
+    if !has_data && !exact {
+        placement::refuse_misspelt(ledger, &writer.key, &[project.clone()].into(), &[subject])?;
+    }
+    // An unreachable store must not prevent a hold. Each erasure asks for the aliases again.
+    let people = People::find_aliases(ledger, &project, &[subject]);
+    let aliases = people.map(|people| people.of(subject).aliases).unwrap_or_default();
+    Ok(Found { project, has_data, aliases })
+}
+
+fn place(change: &mut Change<'_>, found: &Found, subject: &str, reason: &str) -> Result<Hold> {
+    projects::remember(change.db, &found.project)?;
+    let subject_ref = change.key.subject_ref(&found.project, subject);
+    let state = match holds::on(change.db, &subject_ref)? {
+        Some(hold) => hold.state,
+        None => HoldState {
+            id: uuid::Uuid::new_v4().to_string(),
+            project_id: found.project.clone(),
+            subject_ref,
+            created_by: change.writer.actor.clone(),
+            created_at: change.now,
+            released_at: None,
+        },
+    };
+    change.record(Event::Hold(state.clone()))?;
+    holds::describe(change.db, &state.id, subject, Some(reason))?;
+    for alias in &found.aliases {
+        holds::note_alias(change.db, &state.id, &alias.id)?;
+    }
+    Ok(Hold { state, subject_id: Some(subject.to_owned()), reason: reason.to_owned() })
+}
+
 pub fn release(writer: &Writer, project: Option<&str>, subject: &str) -> Result<Hold> {
+    writer.require_current_log()?;
+    let project = projects::known(&writer.ledger.db, project)?;
+    let not_found = || {
+        Kind::HoldNotFound
+            .because(format!("there is no hold on {} in {}", quoted(subject), quoted(&project)))
+            .hint("see `forgetctl hold list`")
+    };
+    let held = find_hold(writer, &project, subject)?.ok_or_else(not_found)?.state.subject_ref;
     writer.commit(|change| {
-        let project = projects::known(change.db, project)?;
-        let none = || {
-            Kind::HoldNotFound
-                .because(format!("there is no hold on {} in {}", quoted(subject), quoted(&project)))
-                .hint("see `forgetctl hold list`")
-        };
-        let mut hold = match holds::on(change.db, &change.key.subject_ref(&project, subject))? {
-            Some(hold) => hold,
-            None => {
-                let mut covering = holds::standing(change.db, Some(&project))?;
-                // An id that the person only had when the hold was placed may be someone else's by now.
-                let aliases = People::find_aliases(&writer.ledger, &project, &[subject])?.of(subject).aliases;
-                covering.retain(|hold| aliases.iter().any(|alias| Some(&alias.id) == hold.subject_id.as_ref()));
-                let several = format!("{} holds cover {}", covering.len(), quoted(subject));
-                ensure!(
-                    covering.len() < 2,
-                    Kind::AmbiguousSubject.because(several).hint("name one as `forgetctl hold list` does")
-                );
-                covering.pop().ok_or_else(none)?
-            }
-        };
+        // Someone else may have released it meanwhile.
+        let mut hold = holds::on(change.db, &held)?.ok_or_else(not_found)?;
         hold.state.released_at = Some(change.now);
         change.record(Event::Hold(hold.state.clone()))?;
         Ok(hold)
     })
+}
+
+/// Returns the hold on this id, or else the one hold on another id of the same person.
+fn find_hold(writer: &Writer, project: &str, subject: &str) -> Result<Option<Hold>> {
+    let db = &writer.ledger.db;
+    if let Some(hold) = holds::on(db, &writer.key.subject_ref(project, subject))? {
+        return Ok(Some(hold));
+    }
+    // Only present aliases count. An id that the person had when the hold was placed may be someone else's by now.
+    let aliases = People::find_aliases(&writer.ledger, project, &[subject])?.of(subject).aliases;
+    let mut covering = holds::standing(db, Some(project))?;
+    covering.retain(|hold| aliases.iter().any(|alias| Some(&alias.id) == hold.subject_id.as_ref()));
+    ensure!(
+        covering.len() < 2,
+        Kind::AmbiguousSubject
+            .because(format!("{} holds cover {}", covering.len(), quoted(subject)))
+            .hint("name one as `forgetctl hold list` does")
+    );
+    Ok(covering.pop())
 }

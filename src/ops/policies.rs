@@ -13,7 +13,7 @@ use crate::base::error::Kind;
 use crate::base::text::quoted;
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::{Order, Origin, Target};
-use crate::erasure::{Batch, Outcome, Run};
+use crate::erasure::{self, Batch, Holds, Needs, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::{PURGE_STORE, Policy};
 use crate::ledger::records::IN_PROJECT;
@@ -23,8 +23,6 @@ use crate::proof::entry::{Event, PolicyState};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
 use crate::sqlite_file::{Query, readable};
-use crate::subjects::held;
-use crate::subjects::placement::Checks;
 
 /// A receipt names every id, and is read whole. So a rule with more records than this gives several.
 const RECORDS_PER_RECEIPT: usize = 50_000;
@@ -139,27 +137,43 @@ fn cutoff(db: &Connection, policy: Policy, now: Timestamp) -> Result<Option<Time
 }
 
 pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome, Skipped)> {
-    let db = &writer.ledger.db;
+    writer.require_current_log()?;
     let now = Timestamp::now();
-    // Then one rule takes what another has just disabled, which only real writes can show.
-    let is_chained = cutoff(db, Policy::PurgeDisabled, now)? == Some(now);
+    // With an age of zero, one rule deletes the facts that another has just disabled.
+    let is_chained = cutoff(&writer.ledger.db, Policy::PurgeDisabled, now)? == Some(now);
+    let needs = Needs { real_writes: is_chained, keep_trial: false };
+    erasure::perform(writer, run, needs, |writer, run| run_rules(writer, project, is_chained, run))
+}
+
+enum Step<'a> {
+    /// A policy of the ledger, with the rowids of records that may be due under it.
+    Ledger(Policy, &'a [i64]),
+    Stores(Vec<Order>),
+}
+
+fn run_rules(writer: &Writer, project: Option<&str>, is_chained: bool, run: Run) -> Result<(Outcome, Skipped)> {
+    let db = &writer.ledger.db;
+    let holds = Holds::read(writer, projects::covered(db, project)?)?;
     let candidates = candidates(db, project, is_chained)?;
-    if project.is_some() {
-        projects::known(db, project)?;
-    }
     let mut selection = Selection { project, held: HashSet::new(), skipped: Skipped::default() };
-    let (mut purges, unreadable_stores) = purges::due(writer, project, &mut selection.skipped)?;
-    let batch = if is_chained { Batch::new(writer.begin()?, run) } else { Batch::begin(writer, run)? };
-    let of_records = candidates
-        .iter()
-        .flat_map(|(policy, rowids)| rowids.chunks(RECORDS_PER_RECEIPT).map(move |rowids| (*policy, rowids)));
-    let steps = of_records.chain([(Policy::RedactRequests, &[][..])]).map(Some).chain([None]);
+    let (purges, unreadable_stores) = purges::due(writer, project, &mut selection.skipped)?;
+
+    let mut steps = Vec::new();
+    for (policy, rowids) in &candidates {
+        steps.extend(rowids.chunks(RECORDS_PER_RECEIPT).map(|rowids| Step::Ledger(*policy, rowids)));
+    }
+    steps.extend([Step::Ledger(Policy::RedactRequests, &[]), Step::Stores(purges)]);
+    let batch = if is_chained {
+        Batch::begin_with(writer, run, holds, Writer::begin)?
+    } else {
+        Batch::begin(writer, run, holds)?
+    };
     let mut outcome = batch.in_turns(steps, |batch, step| {
         let orders = match step {
-            Some((policy, rowids)) => selection.orders(&batch.change, policy, rowids)?,
-            None => std::mem::take(&mut purges),
+            Step::Ledger(policy, rowids) => selection.orders(batch, policy, rowids)?,
+            Step::Stores(orders) => orders,
         };
-        batch.erase(orders, Checks::default())
+        batch.erase(orders)
     })?;
     outcome.each_page(db, |page| {
         for report in page.iter().flat_map(|view| &view.receipt.detail.stores) {
@@ -209,12 +223,13 @@ type Due = BTreeMap<String, Vec<String>>;
 
 impl Selection<'_> {
     /// Looks at the policy, the holds and the candidates as they are now, under the lock.
-    fn orders(&mut self, change: &Change<'_>, policy: Policy, candidates: &[i64]) -> Result<Vec<Order>> {
+    fn orders(&mut self, batch: &Batch<'_>, policy: Policy, candidates: &[i64]) -> Result<Vec<Order>> {
+        let change = &batch.change;
         let Some(cutoff) = cutoff(change.db, policy, change.now)? else { return Ok(Vec::new()) };
         self.held.clear();
         let standing = holds::standing(change.db, self.project)?;
         for project in HashSet::<_>::from_iter(standing.into_iter().map(|hold| hold.state.project_id)) {
-            self.held.extend(held::in_project(&change.writer.ledger, change.key, &project)?.into_keys());
+            self.held.extend(batch.holds.in_project(&project)?.keys().cloned());
         }
         let mode = if policy == Policy::ExpireFacts { Mode::Disable } else { Mode::Delete };
         let (keyspace, due) = match rule(policy) {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::audit::Writer;
 use crate::erasure::order::{Order, Origin, Target};
-use crate::erasure::{Batch, Outcome, Run};
+use crate::erasure::{self, Outcome, Run};
 use crate::ledger::attachments;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Rerun};
@@ -13,8 +13,7 @@ use crate::proof::receipt::Mode;
 use crate::subjects::placement::Checks;
 
 pub fn prune(writer: &Writer, store: &str, run: Run) -> Result<Outcome> {
-    let mut batch = Batch::begin(writer, run)?;
-    let db = batch.change.db;
+    let db = &writer.ledger.db;
     // A prune that was stopped can be finished though its store has been removed.
     let stopped = unfinished::list(db)?.into_iter().find(|intent| intent.rerun == Rerun::Prune(store.to_owned()));
     let project = match stopped {
@@ -23,6 +22,5 @@ pub fn prune(writer: &Writer, store: &str, run: Run) -> Result<Outcome> {
     };
     let target = Target::impersonal(LoggedId::impersonal(store));
     let order = Order::new(&project, Mode::Delete, Keyspace::Orphans, vec![target], Origin::Direct);
-    batch.erase(vec![order], Checks::default())?;
-    batch.finish()
+    erasure::erase_one(writer, order, Checks::default(), run, |_| Ok(()))
 }

@@ -13,17 +13,16 @@ use crate::base::time::Timestamp;
 use crate::erasure::ledger::enable;
 use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::reappeared::classify::{self, Returned, Search};
-use crate::erasure::{Batch, Outcome, Run};
+use crate::erasure::{self, Batch, Holds, Needs, Outcome, Run};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Rerun};
-use crate::ledger::{attachments, holds, links, projects, records, requests, store_scrubs};
+use crate::ledger::{Ledger, attachments, holds, links, projects, records, requests, store_scrubs};
 use crate::proof::entry::{Enabling, Entry, Event, RequestStatus, Subjects};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::{Receipt, Scope, Status};
 use crate::proof::rejected;
 use crate::stores::Store;
 use crate::subjects::people::Alias;
-use crate::subjects::placement::Checks;
 
 #[derive(Default, Serialize)]
 pub struct Replayed {
@@ -52,13 +51,21 @@ pub struct Lost {
 }
 
 pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run) -> Result<(Outcome, Replayed)> {
-    let own = &*writer.audit_log;
-    let source = copy.unwrap_or(&writer.audit_log);
     if let Some(copy) = copy {
         File::open(copy).with_context(|| format!("cannot read {}", copy.display()))?;
     }
-    mirror::open_for_appending(own, &writer.ledger.path)?;
-    let mut change = writer.resume()?;
+    mirror::open_for_appending(&writer.audit_log, &writer.ledger.path)?;
+    let needs = Needs { real_writes: true, keep_trial: false };
+    erasure::perform(writer, run, needs, |writer, run| replay_into(writer, copy, accept_loss, run))
+}
+
+fn replay_into(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run) -> Result<(Outcome, Replayed)> {
+    let own = &*writer.audit_log;
+    let source = copy.unwrap_or(own);
+    let ids_in_stores = ids_in_stores(&writer.ledger)?;
+    // No hold stops a replay, since the log shows that these erasures have taken place.
+    let mut batch = Batch::begin_with(writer, run, Holds::default(), Writer::resume)?;
+    let change = &mut batch.change;
     let found = comparison::compare(source, change.db, &change.verifier_key)?;
     if let Some(damage) = found.damage.as_ref().filter(|_| !accept_loss) {
         bail!(mirror::untrusted(source, damage));
@@ -73,11 +80,12 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     };
 
     let mut replayer = Replayer {
-        batch: Batch::new(change, run),
+        batch,
+        ids_in_stores,
         appended: !found.forked,
         subjects: HashMap::new(),
         applied: HashSet::new(),
-        owing: Vec::new(),
+        awaiting_scrub: Vec::new(),
         report: Replayed::default(),
     };
     let unreadable = |cause| rejected(format!("an entry cannot be read: {cause}"));
@@ -94,12 +102,17 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
     if replaces_own || found.damage.is_some() {
         batch.change.record(Event::Gap { lines_lost: found.lines_lost })?;
     }
-    for project in projects::all(batch.change.db)? {
-        let Search { returned, not_searched } = classify::search(&writer.ledger, &writer.key, &project)?;
+    let search = || -> Result<Vec<Search>> {
+        let projects = projects::all(&writer.ledger.db)?;
+        projects.iter().map(|project| classify::search(&writer.ledger, &writer.key, project)).collect()
+    };
+    let has_stores = !attachments::names(batch.change.db, None)?.is_empty();
+    let (mut batch, searches) = if has_stores { batch.without_lock(search)? } else { (batch, search()?) };
+    for Search { returned, not_searched } in searches {
         let (older, newer): (Vec<_>, Vec<_>) = returned.into_iter().partition(Returned::is_to_replay);
         report.not_replayed.extend(not_searched);
         report.returned.extend(newer.iter().filter_map(check::came_back));
-        batch.erase(older.into_iter().map(|returned| returned.order).collect(), Checks::default())?;
+        batch.erase(older.into_iter().map(|returned| returned.order).collect())?;
     }
     let outcome = batch.finish()?;
     // Only now: a crash with the file gone and nothing applied would hide the restore for good.
@@ -112,6 +125,8 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
 
 struct Replayer<'w> {
     batch: Batch<'w>,
+    /// By project. They are read before the write lock is taken.
+    ids_in_stores: HashMap<String, BTreeSet<String>>,
     /// Whether the entries are now in the ledger's log. If not, each is logged anew.
     appended: bool,
     /// For each project, the subjects' ids by their references.
@@ -119,7 +134,7 @@ struct Replayer<'w> {
     /// The erasures applied so far, which an earlier replay's entries would only repeat.
     applied: HashSet<(String, Timestamp)>,
     /// Erasures, with their entries, whose stores are not known to have been scrubbed.
-    owing: Vec<(u64, String)>,
+    awaiting_scrub: Vec<(u64, String)>,
     report: Replayed,
 }
 
@@ -175,7 +190,7 @@ impl Replayer<'_> {
             // It vouches for the stores, but not for the restored file.
             Event::Scrub(scrub) => {
                 return self
-                    .owing
+                    .awaiting_scrub
                     .extract_if(.., |(index, id)| scrub.finishes(*index, id))
                     .try_for_each(|(_, id)| store_scrubs::finish_as_logged(db, &id, &scrub.limits));
             }
@@ -208,7 +223,7 @@ impl Replayer<'_> {
         }
         if self.appended && receipt.status == Status::Ok && !detail.stores.is_empty() {
             detail.stores.iter().try_for_each(|store| store_scrubs::add_pending(db, id, &store.name, None))?;
-            self.owing.push((entry.index, id.clone()));
+            self.awaiting_scrub.push((entry.index, id.clone()));
         }
 
         let original = receipt.original();
@@ -231,7 +246,7 @@ impl Replayer<'_> {
             cascade: detail.cascade,
             ..Order::new(&receipt.project_id, receipt.mode, keyspace, targets, origin)
         };
-        self.batch.erase(vec![order], Checks::default())
+        self.batch.erase(vec![order])
     }
 
     fn person(&mut self, Receipt { project_id, detail, .. }: &Receipt, logged: LoggedId) -> Result<Target> {
@@ -249,25 +264,37 @@ impl Replayer<'_> {
 
     fn subject(&mut self, project: &str, reference: &LoggedId) -> Result<Option<String>> {
         if !self.subjects.contains_key(project) {
-            self.subjects.insert(project.to_owned(), subjects_by_reference(&self.batch.change, project)?);
+            let in_stores = self.ids_in_stores.remove(project).unwrap_or_default();
+            self.subjects.insert(project.to_owned(), subjects_by_reference(&self.batch.change, project, in_stores)?);
         }
         Ok(self.subjects[project].get(reference).cloned())
     }
 }
 
+/// Returns the subjects' ids in each project's stores.
+fn ids_in_stores(ledger: &Ledger) -> Result<HashMap<String, BTreeSet<String>>> {
+    let mut by_project = HashMap::<_, BTreeSet<_>>::new();
+    for store in attachments::list(&ledger.db, None)? {
+        let ids = by_project.entry(store.project_id.clone()).or_default();
+        // A store that cannot be read is reported later, when it is searched.
+        _ = Store::open(ledger, &store).and_then(|store| store.each_id(&mut |id| _ = ids.insert(id.to_owned())));
+    }
+    Ok(by_project)
+}
+
 /// A reference cannot be turned back into an id, so every id in the ledger and its stores is tried.
-fn subjects_by_reference(change: &Change<'_>, project: &str) -> Result<HashMap<LoggedId, String>> {
+fn subjects_by_reference(
+    change: &Change<'_>,
+    project: &str,
+    in_stores: BTreeSet<String>,
+) -> Result<HashMap<LoggedId, String>> {
     let mut ids = records::subjects(change.db, project)?;
     for request in requests::list(change.db, Some(project))? {
         ids.extend(request.plain_ids.into_iter().flatten().chain([request.requester]));
     }
     ids.extend(holds::all(change.db, Some(project))?.into_iter().filter_map(|hold| hold.subject_id));
     ids.extend(links::ids(change.db, project)?);
-    for store in attachments::list(change.db, Some(project))? {
-        // One that cannot be read is reported when it is searched.
-        let _ = Store::open(&change.writer.ledger, &store)
-            .and_then(|store| store.each_id(&mut |id| _ = ids.insert(id.to_owned())));
-    }
+    ids.extend(in_stores);
     for intent in unfinished::list(change.db)? {
         if let Rerun::Subject(subject) = intent.rerun {
             ids.insert(subject);

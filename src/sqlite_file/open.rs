@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use nix::unistd::geteuid;
+use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
@@ -29,6 +30,16 @@ pub fn open_until(path: &Path, wait: Duration, deadline: Option<Deadline>) -> Re
     let db = open_as(path, OpenFlags::SQLITE_OPEN_READ_WRITE, wait, deadline)?;
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON")?;
     Ok(db)
+}
+
+/// Copies a whole database into memory, from where none of it reaches a disk.
+pub fn copy_into_memory(db: &Connection) -> Result<Connection> {
+    let mut copy = Connection::open_in_memory()?;
+    copy.pragma_update(None, "page_size", db.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0))?)?;
+    // One step for all pages, because a write between two steps would restart the copy.
+    Backup::new(db, &mut copy)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)?;
+    copy.execute_batch("PRAGMA foreign_keys = ON")?;
+    Ok(copy)
 }
 
 /// Opens a file so that neither it nor its side files change.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Result, bail};
 
 use super::presence::{self, Presence};
-use crate::audit::Change;
+use crate::audit::Writer;
 use crate::keys::Key;
 use crate::ledger::unfinished::{self, Rerun};
 use crate::ledger::{Ledger, projects, receipts};
@@ -29,20 +29,20 @@ pub struct Checks {
 
 /// The projects to act on, each with its share of the subjects.
 pub fn place_subjects<'a>(
-    change: &Change<'_>,
+    writer: &Writer,
     within: Within<'_>,
     subjects: &[&'a str],
     checks: Checks,
 ) -> Result<Vec<(String, Vec<&'a str>)>> {
-    let ledger = &change.writer.ledger;
+    let ledger = &writer.ledger;
     if let Within::One(project) = within {
-        return Ok(vec![(projects::known(change.db, project)?, subjects.to_vec())]);
+        return Ok(vec![(projects::known(&ledger.db, project)?, subjects.to_vec())]);
     }
     let placed = across_projects(ledger, subjects)?;
     let found: HashSet<_> = placed.iter().flat_map(|(_, subjects)| subjects).collect();
     let absent: Vec<_> = subjects.iter().filter(|subject| !found.contains(subject)).copied().collect();
     if !checks.exact && !absent.is_empty() {
-        refuse_misspelt(ledger, change.key, &projects::all(change.db)?, &absent)?;
+        refuse_misspelt(ledger, &writer.key, &projects::all(&ledger.db)?, &absent)?;
     }
     if checks.require_match
         && let Some(subject) = absent.first()

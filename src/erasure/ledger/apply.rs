@@ -31,7 +31,7 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
         let at = plan.effective_at();
         projects::remember(db, &order.project)?;
         erased::note_records(db, &plan.record_refs)?;
-        if !change.has_lock {
+        if !change.writes_records {
             continue;
         }
         for (&table, rows) in &plan.rows {

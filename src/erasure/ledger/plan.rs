@@ -247,15 +247,6 @@ impl Plan {
         }
     }
 
-    /// Takes over what the survey has added to an outline of the same order.
-    pub fn take_survey(&mut self, outline: Self) {
-        self.other_spellings = outline.other_spellings;
-        for (found, surveyed) in self.found.iter_mut().zip(outline.found).filter(|(found, _)| **found == Found::Nothing)
-        {
-            *found = surveyed;
-        }
-    }
-
     /// When the erasure counts as having happened.
     pub fn effective_at(&self) -> Timestamp {
         if let Origin::Replay { original, .. } = &self.order.origin { original.created_at } else { self.now }

@@ -64,8 +64,8 @@ impl OpenReceipt {
         self.receipt.detail.stores.iter().any(|report| report.name == store)
     }
 
-    /// For a store that is done.
-    pub fn take_in(&mut self, report: StoreReport, records: Vec<RecordId>) {
+    /// Takes the report of a store whose part is done.
+    pub fn add_report(&mut self, report: StoreReport, records: Vec<RecordId>) {
         if let Some(listed) = &mut self.records {
             listed.extend(records);
         }

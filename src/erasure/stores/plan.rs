@@ -1,4 +1,4 @@
-//! Works out what erasures take from one database, and what they leave there. Changes nothing.
+//! Works out what erasures take from one database, and what they leave there. It changes nothing.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -16,18 +16,17 @@ use crate::erasure::targets::refusals;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle::{self, Hash};
 use crate::proof::receipt::StoreReport;
-use crate::stores::engine::retention;
-use crate::stores::{self, Access, Atomicity, Claim, Database, OpenDatabase, Row, Rows, Selection, Spared};
+use crate::stores::engine::retention::select_idle;
+use crate::stores::{self, Access, Atomicity, Claim, Database, OpenDatabase, Row, Rows, Selection, Session};
 
-/// What a plan is made of.
 pub struct Planner<'a> {
     pub writer: &'a Writer,
     pub database: &'a Database<'a>,
-    /// Those of its stores that any of the erasures reaches.
+    /// The database's stores that any of the erasures reaches.
     pub names: &'a [String],
     pub holds: &'a StoreHolds,
     pub receipts: &'a [OpenReceipt],
-    /// Of a purge's candidates.
+    /// In a purge, the range of retention candidates to handle in this transaction.
     pub portion: Range<usize>,
 }
 
@@ -36,23 +35,24 @@ pub struct StorePlan<'a> {
     pub selection: Selection,
     pub held: Rows,
     pub parts: Vec<Part>,
-    /// The file that this pass commits, if not the database.
-    pub companion: Option<String>,
+    /// The mem0 history file that this round commits, if it does not commit the database itself.
+    pub history_file: Option<String>,
 }
 
-/// What one store gives to one erasure.
+/// What one erasure does in one store.
 pub struct Part {
-    /// The position of the erasure's draft.
-    pub draft: usize,
-    /// Without `rows_deleted`, which is counted from the journal.
+    /// The position of the erasure's receipt.
+    pub receipt: usize,
+    /// Its `rows_deleted` is empty, since that is counted from the journal.
     pub report: StoreReport,
-    /// The ids of the memories whose history goes.
-    pub histories: Vec<String>,
-    /// By table.
+    /// The ids of the mem0 memories whose history is deleted.
+    pub memories_with_history: Vec<String>,
+    /// The leaves of the rows to delete, by table.
     pub leaves: BTreeMap<String, TableLeaves>,
+    /// The rows to delete, if a dry run lists them.
     pub records: Vec<RecordId>,
-    /// Of the kept rows, as they are before they are overwritten.
-    pub old_leaves: Vec<Hash>,
+    /// The leaves of the kept rows as they are before the overwrite. A restored copy is recognised by them.
+    pub overwritten_leaves: Vec<Hash>,
     /// How many rows a purge looked at.
     pub rows_read: usize,
 }
@@ -64,90 +64,89 @@ pub struct TableLeaves {
     pub positions: Vec<u32>,
 }
 
-/// For each row, the position of the part that takes it, and the target that it goes with.
-type Takers<'r> = BTreeMap<&'r Row, (usize, u32)>;
+/// Which erasure counts a row.
+#[derive(Clone, Copy)]
+struct Taker {
+    /// A position in `StorePlan::parts`.
+    part: usize,
+    /// The position of the target in the erasure's order.
+    target: u32,
+}
+
+/// An erasure, by the position of its receipt, and a store that it reaches.
+type Reach<'a> = (usize, &'a str);
+
+struct Selected<'a> {
+    claims: Vec<Claim<'a>>,
+    selection: Selection,
+    held: Rows,
+    /// One set for each share of the selection.
+    mentions: Vec<Rows>,
+    rows_read: usize,
+}
 
 impl<'a> Planner<'a> {
-    /// All rows are chosen before any goes, since one table's condition may read another.
-    ///
-    /// A rehearsal commits nothing, so it keeps in `rehearsed` the rows of companions that have been counted.
-    pub fn plan(&self, session: &OpenDatabase, access: Access, rehearsed: &mut Rows) -> Result<StorePlan<'a>> {
-        let Self { writer, database, names, holds, receipts, .. } = *self;
+    /// All rows are chosen before any is deleted, since one table's condition may read another table.
+    /// A dry run adds the rows of history files to `history_counted`, and leaves out those that are in it.
+    pub fn plan(&self, session: &OpenDatabase, access: Access, history_counted: &mut Rows) -> Result<StorePlan<'a>> {
         self.require_no_held_subject()?;
-        let reached: Vec<_> = (0..receipts.len())
-            .flat_map(|draft| names.iter().map(move |store| (draft, store.as_str())))
-            .filter(|&(draft, store)| receipts[draft].reaches(store))
-            .collect();
-        let claims_of = |&(draft, store): &(usize, &'a str)| receipts[draft].order.claims(store);
-        let mut claims: Vec<_> = reached.iter().flat_map(claims_of).map(|(_, claim)| claim).collect();
-        let mut spared = Spared::held(holds.rows(&**session)?);
-        let (selection, mentions, rows_read) = if let [draft] = receipts
-            && let Some(Retention { cutoff, candidates, .. }) = draft.order.retention()
-        {
-            let due = candidates.claims(&names[0], self.portion.clone());
-            let idle = retention::select_idle(&**session, &names[0], &due, *cutoff, &spared.held)?;
-            claims = idle.claims;
-            (idle.selection, vec![Rows::new()], idle.rows_read)
-        } else {
-            let orders = reached.iter().map(|&(draft, store)| (&receipts[draft].order, store));
-            spared = classify::not_older(&writer.ledger.db, &writer.key, &**session, orders)?.beside(spared.held);
-            (stores::select(&**session, &claims, &spared)?, stores::mentions(&**session, &database.stores, &claims)?, 0)
-        };
+        let reached = self.reached();
+        let Selected { claims, selection, held, mentions, rows_read } = self.select(&**session, &reached)?;
         selection.require_deletable()?;
-        let first = session.history().and_then(|history| history.next_to_commit(&selection.to_delete));
-        let goes_now = |row: &&Row| match (access, &first) {
-            (Access::Erase, Some((_, portion))) => portion.contains(row),
-            _ => !rehearsed.contains(row),
+        let history = session.history().and_then(|history| history.next_to_commit(&selection.to_delete));
+        let goes_now = |row: &&Row| match (access, &history) {
+            (Access::Erase, Some((_, history_rows))) => history_rows.contains(row),
+            _ => !history_counted.contains(row),
         };
 
         let mut shares = selection.shares.iter().zip(mentions).map(|(share, mentions)| TargetRows { share, mentions });
-        let mut reporter = Reporter::new(&writer.ledger.db, session, holds, &selection);
+        let mut reporter = Reporter::new(&self.writer.ledger.db, session, self.holds, &selection);
         let mut parts = Vec::new();
-        let mut takers = BTreeMap::<_, Takers<'_>>::new();
-        for &(draft, store) in &reached {
-            let (targets, own): (Vec<_>, Vec<_>) = claims_of(&(draft, store)).zip(&mut shares).unzip();
-            for ((target, _), TargetRows { share, .. }) in targets.into_iter().zip(&own) {
-                let rows = share.taken.iter().filter(goes_now);
-                takers.entry(store).or_default().extend(rows.map(|row| (row, (parts.len(), target))));
+        let mut takers = BTreeMap::<_, BTreeMap<&Row, Taker>>::new();
+        for (receipt, store) in reached {
+            let order = &self.receipts[receipt].order;
+            let mut targets = Vec::new();
+            for ((target, _), rows) in order.claims(store).zip(&mut shares) {
+                let taker = Taker { part: parts.len(), target };
+                takers
+                    .entry(store)
+                    .or_default()
+                    .extend(rows.share.taken.iter().filter(goes_now).map(|row| (row, taker)));
+                targets.push(rows);
             }
-            let Reported { report, memories_with_history: histories } =
-                reporter.report(&receipts[draft].order, store, &own)?;
+            let Reported { report, memories_with_history } = reporter.report(order, store, &targets)?;
             let to_overwrite =
-                own.iter().flat_map(|rows| &rows.share.kept).filter(|row| selection.is_to_overwrite(row));
-            let mut old_leaves = Vec::new();
-            stores::each_line(&**session, store, &to_overwrite.cloned().collect(), Some(&writer.key), |line| {
-                old_leaves.push(merkle::leaf(line.text));
-                Ok(())
-            })?;
+                targets.iter().flat_map(|rows| &rows.share.kept).filter(|row| selection.is_to_overwrite(row));
             parts.push(Part {
-                old_leaves,
-                draft,
+                overwritten_leaves: self.leaves_of(&**session, store, &to_overwrite.cloned().collect())?,
+                receipt,
                 report,
-                histories,
+                memories_with_history,
                 leaves: BTreeMap::new(),
                 records: Vec::new(),
                 rows_read,
             });
         }
         let mut positions = HashMap::new();
-        if first.is_none() && session.capabilities().atomicity != Atomicity::Transaction {
+        if history.is_none() && session.capabilities().atomicity != Atomicity::Transaction {
             positions.extend(selection.to_delete.iter().zip(0..));
         }
-        takers.iter().try_for_each(|(store, takers)| self.hand_out(session, store, takers, &positions, &mut parts))?;
+        for (store, takers) in &takers {
+            self.add_leaves(&**session, store, takers, &positions, &mut parts)?;
+        }
 
-        let companion = match (access, first) {
-            (Access::Erase, Some((path, _))) => Some(path.to_owned()),
-            (_, first) => {
-                rehearsed.extend(first.into_iter().flat_map(|(_, portion)| portion));
-                None
-            }
-        };
-        Ok(StorePlan { claims, selection, held: spared.held, parts, companion })
+        let mut history_file = None;
+        match history {
+            Some((path, _)) if access == Access::Erase => history_file = Some(path.to_owned()),
+            Some((_, history_rows)) => history_counted.extend(history_rows),
+            None => {}
+        }
+        Ok(StorePlan { claims, selection, held, parts, history_file })
     }
 
     /// A hold may have been added since the ledger's part was checked.
     fn require_no_held_subject(&self) -> Result<()> {
-        for order in self.receipts.iter().map(|draft| &draft.order).filter(|order| order.deletes_subjects()) {
+        for order in self.receipts.iter().map(|open| &open.order).filter(|order| order.deletes_subjects()) {
             let is_held = |(_, id): &(_, &str)| self.holds.is_on(&self.writer.key.subject_ref(&order.project, id));
             if let Some((_, subject)) = order.ids().find(is_held) {
                 bail!(refusals::legal_hold(&order.project, subject));
@@ -156,33 +155,76 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// A store's rows are read at once, however many erasures take them.
-    fn hand_out(
+    fn reached(&self) -> Vec<Reach<'a>> {
+        let mut reached = Vec::new();
+        for (position, open) in self.receipts.iter().enumerate() {
+            reached
+                .extend(self.names.iter().filter(|store| open.reaches(store)).map(|store| (position, store.as_str())));
+        }
+        reached
+    }
+
+    fn select(&self, session: &dyn Session, reached: &[Reach<'a>]) -> Result<Selected<'a>> {
+        let Self { writer, database, names, receipts, .. } = *self;
+        let held = self.holds.rows(session)?;
+        if let [open] = receipts
+            && let Some(Retention { cutoff, candidates, .. }) = open.order.retention()
+        {
+            let due = candidates.claims(&names[0], self.portion.clone());
+            let idle = select_idle(session, &names[0], &due, *cutoff, &held)?;
+            let mentions = vec![Rows::new()];
+            return Ok(Selected {
+                claims: idle.claims,
+                selection: idle.selection,
+                held,
+                mentions,
+                rows_read: idle.rows_read,
+            });
+        }
+        let orders = reached.iter().map(|&(receipt, store)| (&receipts[receipt].order, store));
+        let claims =
+            Vec::from_iter(orders.clone().flat_map(|(order, store)| order.claims(store)).map(|(_, claim)| claim));
+        let spared = classify::not_older(&writer.ledger.db, &writer.key, session, orders)?.beside(held);
+        Ok(Selected {
+            selection: stores::select(session, &claims, &spared)?,
+            mentions: stores::mentions(session, &database.stores, &claims)?,
+            claims,
+            held: spared.held,
+            rows_read: 0,
+        })
+    }
+
+    fn leaves_of(&self, session: &dyn Session, store: &str, rows: &Rows) -> Result<Vec<Hash>> {
+        let mut leaves = Vec::new();
+        stores::each_line(session, store, rows, Some(&self.writer.key), |line| {
+            leaves.push(merkle::leaf(line.text));
+            Ok(())
+        })?;
+        Ok(leaves)
+    }
+
+    /// Gives each row's leaf to the part that counts it. The rows are read at once, however many erasures take them.
+    fn add_leaves(
         &self,
-        session: &OpenDatabase,
+        session: &dyn Session,
         store: &str,
-        takers: &Takers<'_>,
+        takers: &BTreeMap<&Row, Taker>,
         positions: &HashMap<&Row, u32>,
         parts: &mut [Part],
     ) -> Result<()> {
-        stores::each_line(
-            &**session,
-            store,
-            &takers.keys().copied().cloned().collect(),
-            Some(&self.writer.key),
-            |line| {
-                let &(part, target) = takers.get(line.row).context("the store gave a row that was not asked for")?;
-                let Part { draft, leaves, records, .. } = &mut parts[part];
-                let of_table = leaves.entry(line.table.to_owned()).or_default();
-                of_table.leaves.push(Leaf { target, hash: merkle::leaf(&line.text) });
-                of_table.positions.extend(positions.get(line.row));
-                if self.receipts[*draft].records.is_some() {
-                    let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
-                    let keyspace = format!("{store}.{}", line.table);
-                    records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
-                }
-                Ok(())
-            },
-        )
+        stores::each_line(session, store, &takers.keys().copied().cloned().collect(), Some(&self.writer.key), |line| {
+            let &Taker { part, target } =
+                takers.get(line.row).context("the store gave a row that was not asked for")?;
+            let Part { receipt, leaves, records, .. } = &mut parts[part];
+            let of_table = leaves.entry(line.table.to_owned()).or_default();
+            of_table.leaves.push(Leaf { target, hash: merkle::leaf(&line.text) });
+            of_table.positions.extend(positions.get(line.row));
+            if self.receipts[*receipt].records.is_some() {
+                let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
+                let keyspace = format!("{store}.{}", line.table);
+                records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
+            }
+            Ok(())
+        })
     }
 }

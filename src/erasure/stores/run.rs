@@ -1,5 +1,5 @@
-//! The stores' part of an erasure. Every store takes the same steps: select; subtract what is held
-//! or shared; erase; journal the leaves; commit; mark the commit.
+//! The stores' part of an erasure. Every database takes the same steps: select the rows, prepare their deletion,
+//! journal their leaves in the ledger, commit, and mark that commit in the ledger.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -8,13 +8,14 @@ use std::slice::from_ref;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use rusqlite::Connection;
 use serde::Serialize;
 
 use super::crash_recovery::{self, Recovery};
 use super::holds::StoreHolds;
 use super::plan::{Part, Planner, StorePlan};
 use crate::audit::{Change, Writer};
-use crate::base::error::Failure;
+use crate::base::error::{Failure, Kind};
 use crate::erasure::order::Origin;
 use crate::erasure::receipt::open::OpenReceipt;
 use crate::ledger::journal::{self, InDoubtCommit, StoreTable};
@@ -23,10 +24,11 @@ use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
 use crate::stores::{Access, Applied, Commit, Database, Deletion, Prepared, Rows, Selection};
 
-const ROUNDS: usize = 8;
-/// How long a purge goes on before it pauses.
+/// How often a database is erased again for rows that the application has written meanwhile.
+const MOST_ROUNDS: usize = 8;
+/// How long a purge goes on before it pauses for the application's writers.
 const TURN: Duration = Duration::from_secs(1);
-/// Longer than a waiting writer sleeps between two tries.
+/// This is longer than a waiting SQLite writer sleeps between two tries.
 const PAUSE: Duration = Duration::from_millis(110);
 
 #[derive(Clone, Serialize)]
@@ -36,14 +38,22 @@ pub struct StoreError {
 }
 
 impl StoreError {
+    /// Describes an error that a dry run met.
     pub fn foreseen(&self) -> String {
         format!("the store {} would fail: {}", self.store, self.message)
     }
+
+    /// The failure that a dry run with these errors ends in, if there are any.
+    pub fn foresee(errors: &[Self]) -> Option<Failure> {
+        let causes = Vec::from_iter(errors.iter().map(Self::foreseen));
+        (!causes.is_empty()).then(|| Kind::StoreFailed.because(causes.join("\n")).hint("nothing was changed"))
+    }
 }
 
+/// One pass through all the stores that some erasures reach.
 #[derive(Clone, Copy)]
 pub enum Pass<'a> {
-    /// Inside a change that will be rolled back. No store commits.
+    /// It journals inside a change that will be rolled back, and no store commits.
     DryRun(&'a Change<'a>),
     Real {
         writer: &'a Writer,
@@ -52,18 +62,22 @@ pub enum Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// Fills in the drafts' reports. A store that fails does not stop the others.
+    /// Fills in each receipt's store reports. A store that fails does not stop the others.
     pub fn through_stores(self, receipts: &mut [OpenReceipt]) -> Vec<StoreError> {
         let ledger = &self.writer().ledger;
-        let reports = receipts.iter().flat_map(|draft| &draft.receipt.detail.stores);
+        let reports = receipts.iter().flat_map(|open| &open.receipt.detail.stores);
         let mut waiting = BTreeSet::from_iter(reports.map(|report| report.name.clone()));
         let mut errors = Vec::new();
-        let mut rehearsed = Rows::new();
+        let mut history_counted = Rows::new();
         while let Some(first) = waiting.pop_first() {
             let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
             let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
-            let names: Vec<_> = [first].into_iter().chain(siblings.filter(|name| waiting.remove(name))).collect();
-            if let Err(error) = database.and_then(|database| self.erase(&database, &names, receipts, &mut rehearsed)) {
+            let names = Vec::from_iter([first].into_iter().chain(siblings.filter(|name| waiting.remove(name))));
+            let outcome = database.and_then(|database| {
+                DatabasePass { pass: self, database: &database, history_counted: &mut history_counted }
+                    .run(&names, receipts)
+            });
+            if let Err(error) = outcome {
                 let message = Failure::of(&error).message;
                 errors.extend(names.into_iter().map(|store| StoreError { store, message: message.clone() }));
             }
@@ -71,72 +85,89 @@ impl<'a> Pass<'a> {
         errors
     }
 
-    fn erase(
-        self,
-        database: &Database<'_>,
-        names: &[String],
-        receipts: &mut [OpenReceipt],
-        rehearsed: &mut Rows,
-    ) -> Result<()> {
-        if receipts.iter().all(|draft| draft.order.retention().is_none()) {
-            let parts = self.erase_all(database, names, receipts, 0..0, rehearsed)?;
-            parts.into_iter().for_each(|part| receipts[part.draft].take_in(part.report, part.records));
+    fn writer(self) -> &'a Writer {
+        match self {
+            Self::DryRun(change) => change.writer,
+            Self::Real { writer, .. } => writer,
+        }
+    }
+
+    /// Writes to the ledger. In a real run, that is durable when this returns.
+    fn in_ledger<T>(self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        match self {
+            Self::DryRun(change) => work(change.db),
+            Self::Real { writer, .. } => {
+                let change = writer.resume()?;
+                let result = work(change.db)?;
+                change.commit().map(|()| result)
+            }
+        }
+    }
+}
+
+/// A pass through one database. In its methods, `names` are those of its stores that the erasures reach.
+struct DatabasePass<'a> {
+    pass: Pass<'a>,
+    database: &'a Database<'a>,
+    /// The rows of history files that a dry run has counted. It deletes nothing, so it would find them again.
+    history_counted: &'a mut Rows,
+}
+
+impl DatabasePass<'_> {
+    fn run(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
+        if receipts.iter().all(|open| open.order.retention().is_none()) {
+            for part in self.erase_until_none_left(names, receipts, 0..0)? {
+                receipts[part.receipt].add_report(part.report, part.records);
+            }
             return Ok(());
         }
-        for draft in receipts {
-            if let Some(name) = names.iter().find(|name| draft.reaches(name)) {
-                self.purge(database, name, draft, rehearsed)?;
+        for open in receipts {
+            if let Some(name) = names.iter().find(|name| open.reaches(name)) {
+                self.purge(name, open)?;
             }
         }
         Ok(())
     }
 
-    /// Each portion of the candidates has a transaction of its own, so that neither the lock nor memory grows.
-    fn purge(
-        self,
-        database: &Database<'_>,
-        name: &String,
-        draft: &mut OpenReceipt,
-        rehearsed: &mut Rows,
-    ) -> Result<()> {
-        let Origin::Retention(retention) = &draft.order.origin else { return Ok(()) };
+    /// Each portion of the candidates has a transaction of its own, which bounds both the memory and the time
+    /// under the store's lock.
+    fn purge(&mut self, name: &String, open: &mut OpenReceipt) -> Result<()> {
+        let Origin::Retention(retention) = &open.order.origin else { return Ok(()) };
         let rows_undated = retention.candidates.undated.clone();
-        let mut report = StoreReport { name: name.clone(), rows_undated, ..Default::default() };
+        let mut report = StoreReport { name: name.clone(), rows_undated, ..StoreReport::default() };
         let mut records = Vec::new();
         let mut portions = Portions::of(retention.candidates.len());
-        let mut turn = Instant::now();
+        let mut turn_began = Instant::now();
         while let Some(portion) = portions.current() {
-            if turn.elapsed() > TURN {
+            if turn_began.elapsed() > TURN {
                 std::thread::sleep(PAUSE);
-                turn = Instant::now();
+                turn_began = Instant::now();
             }
-            for part in self.erase_all(database, from_ref(name), from_ref(draft), portion, rehearsed)? {
+            for part in self.erase_until_none_left(from_ref(name), from_ref(open), portion)? {
                 portions.advance(part.rows_read);
                 report.add_what_stays(&part.report);
                 records.extend(part.records);
             }
         }
-        draft.take_in(report, records);
-        if let Origin::Retention(retention) = &mut draft.order.origin {
-            // Sealing needs the memory.
+        open.add_report(report, records);
+        if let Origin::Retention(retention) = &mut open.order.origin {
+            // Frees memory for sealing the receipt.
             retention.candidates = Rc::default();
         }
         Ok(())
     }
 
-    /// Where other writers go on during an erasure, it is repeated for the rows that they add.
-    /// So it is where a store has several files to commit.
-    fn erase_all(
-        self,
-        database: &Database<'_>,
+    /// Repeats the erasure while a commit says that more rows may be left. That happens when the application has
+    /// written meanwhile, and when a store has several files to commit. Returns the parts of the last round.
+    fn erase_until_none_left(
+        &mut self,
         names: &[String],
         receipts: &[OpenReceipt],
         portion: Range<usize>,
-        rehearsed: &mut Rows,
     ) -> Result<Vec<Part>> {
         let mut most_read = 0;
-        for round in 0..ROUNDS {
-            let (mut parts, commit) = self.erase_once(database, names, receipts, portion.clone(), rehearsed)?;
+        for round in 0..MOST_ROUNDS {
+            let (mut parts, commit) = self.erase_once(names, receipts, portion.clone())?;
             if let Commit::WriteInFlight(why) = commit {
                 bail!(why);
             }
@@ -152,112 +183,82 @@ impl<'a> Pass<'a> {
     }
 
     fn erase_once(
-        self,
-        database: &Database<'_>,
+        &mut self,
         names: &[String],
         receipts: &[OpenReceipt],
         portion: Range<usize>,
-        rehearsed: &mut Rows,
     ) -> Result<(Vec<Part>, Commit)> {
-        let writer = self.writer();
-        let access = if let Self::Real { .. } = self { Access::Erase } else { database.dry_run_access() };
+        let Self { pass, database, .. } = *self;
+        let writer = pass.writer();
+        let access = if let Pass::Real { .. } = pass { Access::Erase } else { database.dry_run_access() };
         let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
         let session = database.open(access, |store| names.contains(&store.name) || holds.concern(store))?;
 
-        let plan =
-            Planner { writer, database, names, holds: &holds, receipts, portion }.plan(&session, access, rehearsed)?;
-        if let Self::Real { require_full: true, .. } = self {
+        let planner = Planner { writer, database, names, holds: &holds, receipts, portion };
+        let plan = planner.plan(&session, access, self.history_counted)?;
+        if let Pass::Real { require_full: true, .. } = pass {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
         let recovery = Recovery::find(writer, database, &session, &plan, receipts)?;
-        let fingerprint =
-            names.iter().map(|name| Ok(session.schemas().of(name)?.fingerprint.clone())).collect::<Result<Vec<_>>>()?;
         let Selection { to_delete, overwrites, .. } = &plan.selection;
         let deletion = Deletion { claims: &plan.claims, to_delete, overwrites, held: &plan.held };
         let prepared = session.prepare(&deletion)?;
 
-        let doubt = self.in_ledger(|change| {
-            ensure!(!holds.have_changed(change.db, database)?, "a legal hold was added or released meanwhile");
-            names.iter().zip(&fingerprint).try_for_each(|(name, fingerprint)| {
-                migrations::fill_missing_fingerprint(change.db, name, fingerprint)
-            })?;
-            recovery.record(change.db)?;
-            write_ahead(change, database, &prepared, &plan, receipts)
+        let in_doubt = pass.in_ledger(|db| {
+            ensure!(!holds.have_changed(db, database)?, "a legal hold was added or released meanwhile");
+            for name in names {
+                migrations::fill_missing_fingerprint(db, name, &session.schemas().of(name)?.fingerprint)?;
+            }
+            recovery.record(db)?;
+            write_ahead(db, database, &prepared, &plan, receipts)
         })?;
         let commit = if access == Access::Erase { session.commit(&deletion)? } else { Commit::Done };
-        if let Commit::Refused(why) = commit {
-            self.in_ledger(|change| doubt.discard(change.db))?;
-            bail!(why);
-        }
-        let applied = match &commit {
-            Commit::Partly(positions) => Applied::Only(positions.clone()),
-            _ => Applied::All,
+        let applied = match commit {
+            Commit::Refused(why) => {
+                pass.in_ledger(|db| in_doubt.discard(db))?;
+                bail!(why);
+            }
+            Commit::Partly(ref positions) => Applied::Only(positions.clone()),
+            Commit::Done | Commit::SelectAgain | Commit::WriteInFlight(_) => Applied::All,
         };
         let parts = plan.parts;
-        self.in_ledger(|change| {
-            crash_recovery::mark(change.db, &doubt, &applied)?;
-            let add_pending = |part: &Part| {
-                store_scrubs::add_pending(
-                    change.db,
-                    receipts[part.draft].forget_id(),
-                    &part.report.name,
-                    Some(&prepared.scrub_state),
-                )
-            };
-            parts.iter().try_for_each(add_pending)
+        pass.in_ledger(|db| {
+            crash_recovery::mark(db, &in_doubt, &applied)?;
+            for part in &parts {
+                let forget_id = receipts[part.receipt].forget_id();
+                store_scrubs::add_pending(db, forget_id, &part.report.name, Some(&prepared.scrub_state))?;
+            }
+            Ok(())
         })?;
         Ok((parts, commit))
     }
-
-    fn writer(self) -> &'a Writer {
-        match self {
-            Self::DryRun(change) => change.writer,
-            Self::Real { writer, .. } => writer,
-        }
-    }
-
-    /// In a real run, this is durable when it returns.
-    fn in_ledger<T>(self, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
-        match self {
-            Self::DryRun(change) => work(change),
-            Self::Real { writer, .. } => {
-                let change = writer.resume()?;
-                let result = work(&change)?;
-                change.commit().map(|()| result)
-            }
-        }
-    }
 }
 
-/// Files cannot commit together, so the ledger first notes what is about to go.
+/// A store and the ledger cannot commit together. So the ledger first notes what is about to be deleted, and what
+/// will be left.
 fn write_ahead(
-    change: &Change<'_>,
+    db: &Connection,
     database: &Database<'_>,
     prepared: &Prepared,
     plan: &StorePlan<'_>,
     receipts: &[OpenReceipt],
 ) -> Result<InDoubtCommit> {
-    let path = plan.companion.as_ref().unwrap_or(&database.stores[0].path);
-    let doubt = InDoubtCommit::open(change.db, path, &prepared.ticket, &prepared.scrub_state)?;
+    let path = plan.history_file.as_ref().unwrap_or(&database.stores[0].path);
+    let in_doubt = InDoubtCommit::open(db, path, &prepared.ticket, &prepared.scrub_state)?;
     for part in &plan.parts {
-        let forget_id = receipts[part.draft].forget_id();
-        // Its receipt is sealed, and could not count these rows.
-        let is_open = unfinished::is_open(change.db, forget_id)?;
+        let forget_id = receipts[part.receipt].forget_id();
+        // A receipt that is already sealed could not count these rows.
+        let is_open = unfinished::is_open(db, forget_id)?;
         ensure!(is_open || part.leaves.is_empty(), "another process has finished the same erasure meanwhile");
         if !part.leaves.is_empty() || (is_open && !part.report.rows_kept.is_empty()) {
-            journal::add_report(change.db, forget_id, &part.report)?;
-            journal::add_histories(change.db, forget_id, &part.histories)?;
+            journal::add_report(db, forget_id, &part.report)?;
+            journal::add_histories(db, forget_id, &part.memories_with_history)?;
         }
-        part.old_leaves.iter().try_for_each(|leaf| erased::note_overwritten(change.db, leaf))?;
+        part.overwritten_leaves.iter().try_for_each(|leaf| erased::note_overwritten(db, leaf))?;
         for (table, leaves) in &part.leaves {
-            doubt.add_leaves(
-                change.db,
-                forget_id,
-                StoreTable { store: &part.report.name, table },
-                &leaves.leaves,
-                &leaves.positions,
-            )?;
+            let table = StoreTable { store: &part.report.name, table };
+            in_doubt.add_leaves(db, forget_id, table, &leaves.leaves, &leaves.positions)?;
         }
     }
-    Ok(doubt)
+    Ok(in_doubt)
 }

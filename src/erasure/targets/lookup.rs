@@ -1,44 +1,75 @@
-//! Looks for the subjects that a person has named, in the stores and under other spellings.
+//! Looks for the subjects that a person has named: in the stores, and under other spellings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::audit::Change;
 use crate::erasure::ledger::plan::{Found, Plan};
-use crate::ledger::keyspace::Keyspace;
+use crate::erasure::order::Order;
+use crate::ledger::{Ledger, records};
 use crate::subjects::presence::Presence;
 
-pub fn survey(change: &Change<'_>, plans: &mut [Plan]) -> Result<()> {
-    let mut by_project: BTreeMap<String, Vec<&mut Plan>> = BTreeMap::new();
-    for plan in plans.iter_mut().filter(|plan| plan.order.is_from_person() && plan.order.keyspace == Keyspace::Subjects)
-    {
-        by_project.entry(plan.order.project.clone()).or_default().push(plan);
-    }
-    for (project, plans) in by_project {
-        let presence = Presence::open(&change.writer.ledger, &project)?;
-        let mut named = Vec::new();
-        let mut not_in_ledger = Vec::new();
-        for Plan { order, found, .. } in plans.iter().map(|plan| &**plan) {
-            named.extend(order.ids().map(|(_, id)| id));
-            not_in_ledger
-                .extend(order.ids().filter(|&(target, _)| found[target as usize] == Found::Nothing).map(|(_, id)| id));
-        }
-        let in_stores = presence.in_stores(&not_in_ledger);
-        let mut near = presence.near_spellings(&named)?;
-        for plan in plans {
-            for (target, id) in plan.order.ids() {
-                let found = &mut plan.found[target as usize];
-                if in_stores.certain.contains(id) {
-                    *found = Found::Data;
-                } else if *found == Found::Nothing && in_stores.is_incomplete {
-                    *found = Found::Unknown;
-                }
-                let mut others = near.remove(id).unwrap_or_default();
-                others.retain(|other| !plan.order.targets[target as usize].ids().any(|own| own == other));
-                plan.other_spellings.extend((!others.is_empty()).then(|| (id.to_owned(), others)));
+/// What was found for one order. It is empty unless a person named subjects.
+#[derive(Clone, Default)]
+pub struct Lookup {
+    /// One for each target.
+    found: Vec<Found>,
+    /// For each of the order's ids, the stored ids that are spelt much like it.
+    other_spellings: BTreeMap<String, Vec<String>>,
+}
+
+impl Lookup {
+    pub fn add_to(self, plan: &mut Plan) {
+        plan.other_spellings = self.other_spellings;
+        for (in_ledger, anywhere) in plan.found.iter_mut().zip(self.found) {
+            if *in_ledger == Found::Nothing {
+                *in_ledger = anywhere;
             }
         }
     }
-    Ok(())
+}
+
+/// Returns a lookup for each order. The stores of a project are asked once for all its orders.
+pub fn look_up(ledger: &Ledger, orders: &[Order]) -> Result<Vec<Lookup>> {
+    let mut lookups = vec![Lookup::default(); orders.len()];
+    for project in BTreeSet::from_iter(orders.iter().filter(|order| order.names_people()).map(|order| &order.project)) {
+        let mut here = Vec::from_iter(orders.iter().zip(&mut lookups));
+        here.retain(|(order, _)| order.names_people() && order.project == *project);
+        let mut named = Vec::new();
+        let mut not_in_ledger = Vec::new();
+        for (order, lookup) in &mut here {
+            for target in &order.targets {
+                named.extend(target.ids());
+                let mut has_records = false;
+                for id in target.ids() {
+                    has_records |= records::has_subject(&ledger.db, project, id)?;
+                }
+                if !has_records {
+                    not_in_ledger.extend(target.ids());
+                }
+                lookup.found.push(if has_records { Found::Data } else { Found::Nothing });
+            }
+        }
+
+        let presence = Presence::open(ledger, project)?;
+        let in_stores = presence.in_stores(&not_in_ledger);
+        let mut near = presence.near_spellings(&named)?;
+        for (order, lookup) in here {
+            for (target, found) in order.targets.iter().zip(&mut lookup.found) {
+                if target.ids().any(|id| in_stores.certain.contains(id)) {
+                    *found = Found::Data;
+                } else if *found == Found::Nothing && in_stores.is_incomplete && target.ids().next().is_some() {
+                    *found = Found::Unknown;
+                }
+                for id in target.ids() {
+                    let mut others = near.remove(id).unwrap_or_default();
+                    others.retain(|other| !target.ids().any(|own| own == other));
+                    if !others.is_empty() {
+                        lookup.other_spellings.insert(id.to_owned(), others);
+                    }
+                }
+            }
+        }
+    }
+    Ok(lookups)
 }

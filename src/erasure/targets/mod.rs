@@ -1,6 +1,71 @@
-//! Who or what an order names, and whether it may be erased.
+//! Who or what an order names, and whether it may be erased. All that needs a store is found here, before the
+//! ledger's write lock is taken.
 
-pub mod aliases;
+mod aliases;
 pub mod holds;
 pub mod lookup;
 pub mod refusals;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use self::holds::{Holds, Skipped};
+use self::lookup::Lookup;
+use self::refusals::Refusal;
+use super::Run;
+use super::order::Order;
+use crate::audit::Writer;
+use crate::ledger::{attachments, unfinished};
+use crate::stores::Database;
+use crate::subjects::placement::Checks;
+
+/// Orders with all that the stores have to say about their targets.
+#[derive(Clone, Default)]
+pub struct Resolved {
+    pub orders: Vec<Order>,
+    /// One for each order.
+    pub lookups: Vec<Lookup>,
+    /// These are reported later, together with the refusals that the ledger gives.
+    pub refusals: Vec<Refusal>,
+    pub skipped_held: Vec<Skipped>,
+}
+
+impl Resolved {
+    /// For orders that no person typed, and that need no aliases or checks of spelling.
+    pub fn exact(orders: Vec<Order>) -> Self {
+        Self { lookups: vec![Lookup::default(); orders.len()], orders, ..Self::default() }
+    }
+}
+
+/// Makes the ledger and its stores ready for an erasure in these projects, and reads their holds.
+pub fn prepare(writer: &Writer, projects: BTreeSet<String>, run: Run) -> Result<Holds> {
+    let ledger = &writer.ledger;
+    writer.require_current_log()?;
+    // A killed erasure can leave a store in a state that only a writer can repair, and that no reader can open.
+    if !run.is_dry_run() && !unfinished::list(&ledger.db)?.is_empty() {
+        for store in
+            attachments::list(&ledger.db, None)?.into_iter().filter(|store| projects.contains(&store.project_id))
+        {
+            if let Ok(database) = Database::of(ledger, store) {
+                database.repair_if_unreadable();
+            }
+        }
+    }
+    Holds::read(writer, projects)
+}
+
+/// Adds each person's aliases, leaves out repeats and skipped targets, and looks the others up in the stores.
+/// `is_whole_call` says that the call has no other orders than these.
+pub fn resolve(
+    writer: &Writer,
+    holds: &Holds,
+    mut orders: Vec<Order>,
+    checks: Checks,
+    is_whole_call: bool,
+) -> Result<Resolved> {
+    let mut refusals = aliases::add_to(writer, &mut orders, checks.exact)?;
+    let skipped_held = holds.skip(writer, &mut orders, checks.skip_held, is_whole_call)?;
+    refusals.extend(refusals::of_store_rows(writer, &orders)?);
+    Ok(Resolved { lookups: lookup::look_up(&writer.ledger, &orders)?, orders, refusals, skipped_held })
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::holds::Holds;
-use crate::audit::Change;
+use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::erasure::ledger::plan::{Found, Plan};
@@ -24,10 +24,11 @@ use crate::subjects::presence;
 /// How many refusals a message spells out.
 const MOST_NAMED: usize = 1_000;
 
-/// With the line of the list that it concerns.
+/// A failure, with the line of the list that it concerns.
 pub type Refusal = (Option<u64>, Failure);
 
-pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<Vec<Refusal>> {
+/// The refusals that the ledger itself gives.
+pub fn of_plans(change: &Change<'_>, holds: &Holds, plans: &[Plan], checks: Checks) -> Result<Vec<Refusal>> {
     let plans: Vec<_> = plans.iter().filter(|plan| !matches!(plan.order.origin, Origin::Replay { .. })).collect();
     let is_direct_delete =
         |plan: &&Plan| plan.order.mode == Mode::Delete && matches!(plan.order.origin, Origin::Direct);
@@ -39,23 +40,36 @@ pub fn refusals(change: &Change<'_>, plans: &[Plan], checks: Checks) -> Result<V
         );
     }
     let stores = attachments::list(change.db, None)?;
-    let holds = &mut Holds::default();
+
     let mut refusals = Vec::new();
     for plan in plans {
         let order = &plan.order;
-        let mut of_plan =
+        let of_plan =
             [misspellings(change, plan, checks)?, bad_facts(plan), held_subjects(change, plan, holds)?].concat();
         for store in stores.iter().filter(|store| store.project_id == order.project && order.reaches(&store.name)) {
             store.require_bound(&change.writer.ledger)?;
-            if let Keyspace::Store { .. } = order.keyspace {
-                of_plan.extend(refused_rows(change, order, &Database::of(&change.writer.ledger, store.clone())?)?);
-            }
         }
         refusals.extend(of_plan.into_iter().map(|refusal| (order.line, refusal)));
     }
     Ok(refusals)
 }
 
+/// The refusals of the requests that name rows of a store. This reads those stores.
+pub fn of_store_rows(writer: &Writer, orders: &[Order]) -> Result<Vec<Refusal>> {
+    let mut refusals = Vec::new();
+    for order in orders {
+        if let Keyspace::Store { store, .. } = &order.keyspace
+            && let Some(store) = attachments::find(&writer.ledger.db, store)?
+            && store.project_id == order.project
+        {
+            let refusal = refused_rows(writer, order, &Database::of(&writer.ledger, store)?)?;
+            refusals.extend(refusal.map(|refusal| (order.line, refusal)));
+        }
+    }
+    Ok(refusals)
+}
+
+/// Fails with one message that lists the refusals, if there are any.
 pub fn refuse(mut refusals: Vec<Refusal>) -> Result<()> {
     refusals.sort_by_key(|(line, _)| *line);
     let Some((_, first)) = refusals.first() else { return Ok(()) };
@@ -83,7 +97,7 @@ fn bad_facts(Plan { order, found, .. }: &Plan) -> Vec<Failure> {
     order.ids().filter_map(refusal).collect()
 }
 
-/// The same words for another project's fact as for an unknown one.
+/// Another project's fact gets the same message as an unknown one, so that its existence is not given away.
 pub fn fact_not_found(id: &str) -> Failure {
     Kind::FactNotFound
         .because(format!("there is no fact {} in this project", quoted(id)))
@@ -115,16 +129,21 @@ fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<
 }
 
 /// The holds that a deletion would break.
-fn held_subjects(change: &Change<'_>, Plan { order, owners, .. }: &Plan, holds: &mut Holds) -> Result<Vec<Failure>> {
+fn held_subjects(change: &Change<'_>, Plan { order, owners, .. }: &Plan, holds: &Holds) -> Result<Vec<Failure>> {
     if order.mode == Mode::Disable {
         return Ok(Vec::new());
     }
     let mut held = BTreeSet::new();
     for owner in owners {
-        held.extend(holds.cover(change, &order.project, owner)?.then(|| owner.clone()));
+        if holds.cover(change.writer, &order.project, owner)? {
+            held.insert(owner.clone());
+        }
     }
-    for target in order.targets.iter().filter(|_| !matches!(order.keyspace, Keyspace::Records(_))) {
-        held.extend(holds.subject_of(change, order, target)?);
+    // The owners of named records are among `owners` already.
+    if !matches!(order.keyspace, Keyspace::Records(_)) {
+        for target in &order.targets {
+            held.extend(holds.subject_of(change.writer, order, target)?);
+        }
     }
     Ok(held.iter().map(|subject| legal_hold(&order.project, subject)).collect())
 }
@@ -138,8 +157,8 @@ pub fn legal_hold(project: &str, subject: &str) -> Failure {
 }
 
 /// A request for rows is refused if they are held, or are not all one subject's.
-fn refused_rows(change: &Change<'_>, order: &Order, database: &Database<'_>) -> Result<Option<Failure>> {
-    let holds = StoreHolds::of(&change.writer.ledger, change.key, database)?;
+fn refused_rows(writer: &Writer, order: &Order, database: &Database<'_>) -> Result<Option<Failure>> {
+    let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
     if holds.lack_an_id() {
         let refusal = Kind::LegalHold.because("a replayed hold has lost its subject's id, so it may cover these rows");
         return Ok(Some(refusal.hint("name the subject again with `forgetctl hold add`")));
@@ -147,13 +166,13 @@ fn refused_rows(change: &Change<'_>, order: &Order, database: &Database<'_>) -> 
     let claims: Vec<_> = order.claims(&database.stores[0].name).map(|(_, claim)| claim).collect();
     let selection = database
         .read(|store| holds.concern(store))
-        .and_then(|reader| stores::select(&*reader, &claims, &Spared::held(holds.rows(&*reader)?)));
+        .and_then(|session| stores::select(&*session, &claims, &Spared::held(holds.rows(&*session)?)));
     Ok(match selection.map_err(|error| Failure::of(&error)) {
         Ok(selection) => selection.shares.iter().any(|share| !share.held.is_empty()).then(|| {
             Kind::LegalHold.because("the request names rows of a subject who is under a legal hold").hint(RELEASE_HINT)
         }),
         Err(refusal) if matches!(refusal.kind, Kind::AmbiguousSubject | Kind::InvalidRequest) => Some(refusal),
-        // The store will fail in its turn, and be named.
+        // With no hold at stake, the store is left to fail in its turn, and the receipt names it.
         Err(_) if holds.is_empty() => None,
         Err(failure) => Some(failure),
     })

@@ -39,7 +39,8 @@ pub struct Answer {
 
 /// The stores are read without the ledger's write lock, for which the application would have to wait.
 pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answer> {
-    let request = approvable(&writer.begin()?, id)?;
+    writer.require_current_log()?;
+    let request = approvable(writer, id)?;
     ensure!(
         delivery.output.is_some() || delivery.run.is_dry_run(),
         invalid("output", "this is an access request, and its package needs a file").hint("pass --output FILE.zip")
@@ -61,7 +62,7 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     let warnings = judge(&package.contents)?;
 
     let mut change = writer.begin()?;
-    let Request { state, plain_ids, .. } = approvable(&change, &id)?;
+    let Request { state, plain_ids, .. } = approvable(writer, &id)?;
     ensure!(
         plain_ids == request.plain_ids,
         Kind::LedgerBusy.because("the subject was erased while its package was written").hint("approve it again")

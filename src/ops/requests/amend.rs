@@ -48,7 +48,7 @@ fn amend(
 ) -> Result<Request> {
     require_reason(reason)?;
     writer.commit(|change| {
-        let mut request = pending(change, id)?.state;
+        let mut request = pending(change.db, id)?.state;
         edit(change, &mut request)?;
         let id = request.id.clone();
         change.record(Event::Request { request: Box::new(request) })?;

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
+use rusqlite::Connection;
 use strum::VariantArray;
 
 use super::{deadline, invalid, require_reason};
 use crate::audit::{Change, Writer};
 use crate::base::text::quoted;
-use crate::base::time::{LocalTime, Period};
+use crate::base::time::{LocalTime, Period, Timestamp};
 use crate::erasure::order::Target;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
@@ -34,27 +35,23 @@ pub struct NewRequest<'a> {
 /// Makes one request for each project.
 pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Result<Vec<Request>> {
     require_reason(new.reason)?;
+    writer.require_current_log()?;
+    // A day's grace, for a date written east of UTC.
+    let latest = Timestamp::now().plus(Period::days(1));
+    let is_future = new.received.is_some_and(|received| received.instant() > latest);
+    ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
+    let keyspace = keyspace(&writer.ledger, new.keyspace)?;
+    ensure!(
+        new.kind == RequestKind::Erasure || keyspace == Keyspace::Subjects,
+        invalid("keyspace", "an access request names a subject, so its keyspace is subjects")
+    );
+    let ignores_case = matches!(keyspace, Keyspace::Records(_));
+    let mut seen = HashSet::new();
+    let mut ids = new.ids.clone();
+    ids.retain(|&id| seen.insert(if ignores_case { id.to_ascii_lowercase() } else { id.to_owned() }));
+    let by_project = place(writer, within, &keyspace, ids)?;
     writer.commit(|change| {
-        // A day's grace, for a date written east of UTC.
-        let is_future = new.received.is_some_and(|received| received.instant() > change.now.plus(Period::days(1)));
-        ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
-        let keyspace = keyspace(&writer.ledger, new.keyspace)?;
-        ensure!(
-            new.kind == RequestKind::Erasure || keyspace == Keyspace::Subjects,
-            invalid("keyspace", "an access request names a subject, so its keyspace is subjects")
-        );
-        let mut seen = HashSet::new();
-        let is_record = matches!(keyspace, Keyspace::Records(_));
-        let ids: Vec<_> = new
-            .ids
-            .iter()
-            .copied()
-            .filter(|id| seen.insert(if is_record { id.to_ascii_lowercase() } else { (*id).to_owned() }))
-            .collect();
-        place(change, within, &keyspace, ids)?
-            .into_iter()
-            .map(|(project, ids)| insert(change, new, &keyspace, project, &ids))
-            .collect()
+        by_project.into_iter().map(|(project, ids)| insert(change, new, &keyspace, project, &ids)).collect()
     })
 }
 
@@ -92,30 +89,32 @@ fn requestable(ledger: &Ledger, store: &Attachment) -> Result<Vec<String>> {
     Ok(Store::open(ledger, store)?.schema.requestable().into_iter().map(str::to_owned).collect())
 }
 
-fn project_of(change: &Change<'_>, within: Within<'_>, store: &str) -> Result<String> {
-    let project = attachments::get(change.db, store)?.project_id;
+fn project_of(db: &Connection, within: Within<'_>, store: &str) -> Result<String> {
+    let project = attachments::get(db, store)?.project_id;
     let is_other = matches!(within, Within::One(Some(named)) if named != project);
     ensure!(!is_other, invalid("keyspace", format!("the store {store} belongs to the project {}", quoted(&project))));
     Ok(project)
 }
 
+/// Returns the projects in which to file the request, each with its share of the ids.
 fn place<'a>(
-    change: &Change<'_>,
+    writer: &Writer,
     within: Within<'_>,
     keyspace: &Keyspace,
     ids: Vec<&'a str>,
 ) -> Result<Vec<(String, Vec<&'a str>)>> {
+    let db = &writer.ledger.db;
     match (keyspace, within) {
-        (Keyspace::Store { store, .. }, _) => Ok(vec![(project_of(change, within, store)?, ids)]),
+        (Keyspace::Store { store, .. }, _) => Ok(vec![(project_of(db, within, store)?, ids)]),
         (Keyspace::Orphans, _) => match ids[..] {
-            [store] => Ok(vec![(project_of(change, within, store)?, ids)]),
+            [store] => Ok(vec![(project_of(db, within, store)?, ids)]),
             _ => bail!(invalid("id", "a request for orphans names one store")),
         },
         (Keyspace::Records(table), Within::All) => {
-            let reader = RecordReader::new(change.db, *table)?;
+            let reader = RecordReader::new(db, *table)?;
             let mut placed = Vec::new();
             let mut unplaced = ids;
-            for project in projects::all(change.db)? {
+            for project in projects::all(db)? {
                 let found =
                     unplaced.iter().map(|id| Ok(reader.find(&project, id)?.is_some())).collect::<Result<Vec<_>>>()?;
                 let mut found = found.into_iter();
@@ -132,8 +131,8 @@ fn place<'a>(
                 None => Ok(placed),
             }
         }
-        // A request that is filed in no project would be lost without a word.
-        _ => placement::place_subjects(change, within, &ids, Checks { require_match: true, ..Checks::default() }),
+        // A match is required, because a request that is filed in no project would be lost silently.
+        _ => placement::place_subjects(writer, within, &ids, Checks { require_match: true, ..Checks::default() }),
     }
 }
 

@@ -14,13 +14,15 @@ pub use approve::approve;
 pub use create::{NewRequest, create};
 pub use letter::reply;
 
-use crate::audit::Change;
+use anyhow::{Result, bail, ensure};
+use rusqlite::Connection;
+
+use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, unpadded};
 use crate::ledger::policies::Policy;
 use crate::ledger::requests::{self, Request};
 use crate::proof::entry::{RequestState, RequestStatus};
-use anyhow::{Result, bail, ensure};
 
 fn invalid(field: &str, problem: impl Into<String>) -> Failure {
     Kind::InvalidRequest.because(problem).field(field)
@@ -31,8 +33,8 @@ fn require_reason(reason: &str) -> Result<()> {
     Ok(())
 }
 
-fn pending(change: &Change<'_>, id: &str) -> Result<Request> {
-    let request = requests::get(change.db, id)?;
+fn pending(db: &Connection, id: &str) -> Result<Request> {
+    let request = requests::get(db, id)?;
     let RequestState { id, status, .. } = &request.state;
     ensure!(
         *status == RequestStatus::Pending,
@@ -41,11 +43,12 @@ fn pending(change: &Change<'_>, id: &str) -> Result<Request> {
     Ok(request)
 }
 
-/// A pending request that this actor may approve.
-fn approvable(change: &Change<'_>, id: &str) -> Result<Request> {
-    let request = pending(change, id)?;
-    let actor = &change.writer.actor;
-    if request.state.created_by == *actor && Policy::FourEyes.state(change.db)?.enabled {
+/// Returns the request if it is pending and this actor may approve it.
+fn approvable(writer: &Writer, id: &str) -> Result<Request> {
+    let db = &writer.ledger.db;
+    let request = pending(db, id)?;
+    let actor = &writer.actor;
+    if request.state.created_by == *actor && Policy::FourEyes.state(db)?.enabled {
         let message = format!(
             "{} created this request, and the policy four-eyes needs someone else to approve it",
             quoted(actor)

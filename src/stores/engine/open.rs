@@ -25,6 +25,8 @@ pub struct Database<'l> {
 
 impl<'l> Database<'l> {
     pub fn of(ledger: &'l Ledger, store: Attachment) -> Result<Self> {
+        // The application would have to wait for the ledger for as long as we wait for the store.
+        ensure!(!ledger.blocks_writers()?, "the store {} may not be opened under the ledger's write lock", store.name);
         store.require_bound(ledger)?;
         let wanted = identity(&store);
         let mut others = attachments::list(&ledger.db, None)?;
@@ -50,6 +52,14 @@ impl<'l> Database<'l> {
 
     pub fn read(&self, is_needed: impl Fn(&Attachment) -> bool) -> Result<OpenDatabase> {
         self.open(Access::Read, is_needed)
+    }
+
+    /// Opens the database for an erasure and closes it again, if it cannot be read. That makes SQLite roll back the
+    /// journal of a killed transaction. Any other fault is reported when the database is used.
+    pub fn repair_if_unreadable(&self) {
+        if self.read(|_| false).is_err() {
+            _ = self.open(Access::Erase, |_| false);
+        }
     }
 
     /// The access that a dry run of an erasure needs.

@@ -1,0 +1,89 @@
+//! What a call that erases returns: its receipts, and whatever kept it from finishing.
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use super::receipt::paging::{self, Issued};
+use super::receipt::view::ReceiptView;
+use super::{Skipped, StoreError, scrub};
+use crate::base::error::{Failure, Kind};
+use crate::proof::receipt::{ScrubState, Status};
+
+#[derive(Default)]
+pub struct Outcome {
+    /// All receipts of a dry run. A real run may have too many to hold, so these are only its first page.
+    pub receipts: Vec<ReceiptView>,
+    /// The receipts after the first page.
+    further: Vec<Issued>,
+    pub skipped_held: Vec<Skipped>,
+    pub store_errors: Vec<StoreError>,
+    /// Set if the erasure stands but is not finished, or if a dry run foresees that.
+    pub shortfall: Option<Failure>,
+}
+
+impl Outcome {
+    pub(super) fn of_dry_run(
+        receipts: Vec<ReceiptView>,
+        skipped_held: Vec<Skipped>,
+        store_errors: Vec<StoreError>,
+    ) -> Self {
+        let shortfall = StoreError::foresee(&store_errors);
+        Self { receipts, further: Vec::new(), skipped_held, store_errors, shortfall }
+    }
+
+    /// `trouble` is what stopped the sealing or the scrub, if anything did.
+    pub(super) fn of_real_run(
+        db: &Connection,
+        mut issued: Vec<Issued>,
+        skipped_held: Vec<Skipped>,
+        store_errors: Vec<StoreError>,
+        trouble: Option<Failure>,
+    ) -> Result<Self> {
+        let receipts = paging::first_page(db, &issued)?;
+        issued.drain(..receipts.len());
+        let mut outcome = Self { receipts, further: issued, skipped_held, store_errors, shortfall: None };
+        outcome.shortfall = outcome.find_shortfall(db, trouble)?;
+        Ok(outcome)
+    }
+
+    pub fn count(&self) -> usize {
+        self.receipts.len() + self.further.len()
+    }
+
+    /// Visits every receipt, a page at a time.
+    pub fn each_page(&self, db: &Connection, mut visit: impl FnMut(&[ReceiptView]) -> Result<()>) -> Result<()> {
+        visit(&self.receipts)?;
+        let mut rest = &self.further[..];
+        while !rest.is_empty() {
+            let page = paging::first_page(db, rest)?;
+            visit(&page)?;
+            rest = &rest[page.len()..];
+        }
+        Ok(())
+    }
+
+    fn find_shortfall(&self, db: &Connection, trouble: Option<Failure>) -> Result<Option<Failure>> {
+        let mut is_unfinished = false;
+        // A replay may scrub although it issues no receipt.
+        let mut awaits_scrub = self.receipts.is_empty();
+        self.each_page(db, |page| {
+            is_unfinished |= page.iter().any(|view| view.receipt.status == Status::Unfinished);
+            awaits_scrub |= page.iter().any(|view| view.scrub == ScrubState::Pending);
+            Ok(())
+        })?;
+        if is_unfinished {
+            let of_stores =
+                self.store_errors.iter().map(|error| format!("the store {} failed: {}", error.store, error.message));
+            let causes = Vec::from_iter(of_stores.chain(trouble.map(|trouble| trouble.message)));
+            let message = format!("the erasure is unfinished: {}", causes.join("\n"));
+            return Ok(Some(Kind::StoreFailed.because(message).hint("mend that, then run the same command again")));
+        }
+        let (Some(trouble), true) = (trouble, awaits_scrub) else { return Ok(None) };
+        let message = format!("the records are erased, but their bytes may remain: {}", trouble.message);
+        Ok(Some(if trouble.kind == Kind::LedgerCorrupt {
+            Failure { message, ..trouble }
+        } else {
+            scrub::pending(message)
+        }))
+    }
+}
