@@ -19,12 +19,13 @@ pub fn kind_of(address: &str) -> Result<&'static StoreKind, Failure> {
     if let Some(kind) = KINDS.iter().find(|kind| kind.driver.accepts(address)) {
         return Ok(kind);
     }
+    let known = Vec::from_iter(KINDS.iter().map(|kind| kind.name)).join(", ");
     if Path::new(address).is_dir() {
-        let problem = format!("{address} is a folder, and not that of a known kind of store");
+        let problem = format!("{address} is a folder, but not a store of a known kind ({known})");
         return Err(invalid_path(problem).hint("`forgetctl store discover` looks inside it"));
     }
-    let known = Vec::from_iter(KINDS.iter().map(|kind| kind.name)).join(", ");
-    Err(invalid_path(format!("the address is not that of a known kind of store ({known})"))
+
+    Err(invalid_path(format!("the address does not name a store of a known kind ({known})"))
         .hint("give a path, or a URL such as postgresql://user@host/db, with no password in it"))
 }
 

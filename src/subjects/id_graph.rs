@@ -164,7 +164,7 @@ impl IdGraph {
             return Some(rivalry);
         }
         let exceeds_limit = others.len() >= MOST_IDS || ids().any(|id| !self.known.contains(id));
-        exceeds_limit.then(|| format!("its ids lead on and on, and one person has at most {MOST_IDS}"))
+        exceeds_limit.then(|| format!("its aliases lead to too many other ids; one person has at most {MOST_IDS}"))
     }
 
     /// Returns why `alias` is ambiguous, if a store might also match it to someone else.

@@ -196,7 +196,7 @@ fn a_name_that_has_come_to_mean_another_column_fails_the_store() {
     let rename = "ALTER TABLE threads RENAME thread TO id";
     let swap = "ALTER TABLE threads RENAME user TO creator; ALTER TABLE threads RENAME editor TO user";
     for (condition, migration, cause) in [
-        (exists, rename, "no longer means the column \"thread\" of \"threads\""),
+        (exists, rename, "has no column \"thread\""),
         (within, rename, "has no column \"thread\""),
         (within, swap, "no longer means the column \"user\""),
     ] {

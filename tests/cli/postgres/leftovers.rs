@@ -151,7 +151,7 @@ fn rows_that_no_subject_reaches_are_counted_or_their_table_is_uncovered() {
     let report = world.delete_subject("42")["stores"][0].clone();
     assert_eq!(
         [&report["rows_deleted"], &report["rows_without_subject"]],
-        [&json!({"tolls": 1}), &json!({"lines": 1})]
+        [&json!({"tolls": 1}), &json!({"lines": 1, "lists": 1})]
     );
     assert_eq!(report["uncovered"], json!(["chats", "files", "lists", "members"]));
 }

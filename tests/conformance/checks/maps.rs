@@ -109,7 +109,7 @@ fn a_keep_in_one_map_spares_only_the_rows_that_it_selects(kind: &'static Kind) {
         "CREATE TABLE people (id text PRIMARY KEY);
          CREATE TABLE tickets (id int PRIMARY KEY, customer text, agent text REFERENCES people, body text);
          INSERT INTO people VALUES ('usr_42'), ('usr_7'), ('desk');
-         INSERT INTO tickets VALUES (1, 'usr_42', 'desk', 'figs'), (2, 'usr_7', 'usr_42', 'plums')",
+         INSERT INTO tickets VALUES (1, 'usr_42', 'desk', 'quinces'), (2, 'usr_7', 'usr_42', 'plums')",
     );
     let own = json!({"people": {"where": "id = :subject"}, "tickets": {"where": "customer = :subject"}});
     site.world.ok(&site.adding("app", own));
@@ -121,7 +121,7 @@ fn a_keep_in_one_map_spares_only_the_rows_that_it_selects(kind: &'static Kind) {
     assert_eq!(site.sql().rows("SELECT * FROM tickets"), ["2|usr_7||plums"]);
     assert_eq!(report(&receipt)["rows_deleted"], json!({"people": 1, "tickets": 1}));
     assert_eq!(receipt["stores"][1]["rows_kept"], json!({"tickets": 1}));
-    site.assert_scrubbed(&[b"figs".to_vec()]);
+    site.assert_scrubbed(&[b"quinces".to_vec()]);
 }
 
 /// In PostgreSQL it moves to another partition, and in SQLite, where it grows, to another page.

@@ -51,15 +51,8 @@ impl Dialect {
 
     /// Replaces each parameter for which `replacement` returns some SQL.
     pub fn with_parameters(self, sql: &str, mut replacement: impl FnMut(&str) -> Option<String>) -> String {
-        let mut result = String::new();
-        let mut copied = 0;
-        for token in self.tokens(sql).into_iter().filter(is_parameter) {
-            if let Some(replacement) = replacement(token.text) {
-                result.extend([&sql[copied..token.at], &replacement]);
-                copied = token.end();
-            }
-        }
-        result + &sql[copied..]
+        let parameters = self.tokens(sql).into_iter().filter(is_parameter);
+        replace_tokens(sql, parameters.filter_map(|token| Some((token, replacement(token.text)?))))
     }
 
     /// The text of each subquery that is not inside another.
@@ -97,6 +90,23 @@ impl Dialect {
         }
     }
 
+    /// Respells the operators that the parser lacks. The result has the same names in the same places, but may have
+    /// another meaning, so it serves only to resolve names.
+    fn with_known_operators(self, sql: &str) -> String {
+        let tokens = self.tokens(sql);
+        let mut respelt = Vec::new();
+        for (position, token) in tokens.iter().enumerate() {
+            let is_before =
+                |words: &[&str]| tokens.get(position + 1).is_some_and(|next| words.iter().any(|word| next.is(word)));
+            if token.is("ISNULL") {
+                respelt.push((*token, "IS NULL".to_owned()));
+            } else if token.is("NOT") && is_before(&["GLOB", "MATCH", "REGEXP"]) {
+                respelt.push((*token, String::new()));
+            }
+        }
+        replace_tokens(sql, respelt)
+    }
+
     fn parse_condition(self, sql: &str) -> Option<Expr> {
         self.parse(sql, |parser| parser.parse_expr())
     }
@@ -115,6 +125,17 @@ impl Dialect {
         let tree = parse(&mut parser).ok()?;
         (parser.peek_token().token == tokenizer::Token::EOF).then_some(tree)
     }
+}
+
+/// The tokens must be in the order in which they stand in the SQL.
+fn replace_tokens<'s>(sql: &'s str, replacements: impl IntoIterator<Item = (Token<'s>, String)>) -> String {
+    let mut result = String::new();
+    let mut copied = 0;
+    for (token, replacement) in replacements {
+        result.extend([&sql[copied..token.at], &replacement]);
+        copied = token.end();
+    }
+    result + &sql[copied..]
 }
 
 fn is_parameter(token: &Token<'_>) -> bool {

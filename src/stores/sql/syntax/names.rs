@@ -44,9 +44,10 @@ pub fn resolve(dialect: Dialect, sql: &str, about: Option<&Table>, columns_of: C
     let names = Names { is_parsed: true, ..Names::default() };
     let mut resolver =
         Resolver { dialect, columns_of, scopes: Vec::new(), has_own_row: about.is_some(), in_exists: false, names };
+    let parsable = dialect.with_known_operators(sql);
     match about {
         Some(table) => {
-            let Some(condition) = dialect.parse_condition(sql) else { return by_words(dialect, sql) };
+            let Some(condition) = dialect.parse_condition(&parsable) else { return by_words(dialect, sql) };
             let alias =
                 dialect.tokens(&table.alias).first().map(|&token| dialect.normal_word(token)).unwrap_or_default();
             let columns = table.columns.iter().map(String::as_str).chain(table.hidden_columns.iter().copied());
@@ -55,7 +56,7 @@ pub fn resolve(dialect: Dialect, sql: &str, about: Option<&Table>, columns_of: C
             _ = condition.visit(&mut resolver);
         }
         None => {
-            let Some(query) = dialect.parse_query(sql) else { return by_words(dialect, sql) };
+            let Some(query) = dialect.parse_query(&parsable) else { return by_words(dialect, sql) };
             _ = query.visit(&mut resolver);
         }
     }
