@@ -32,7 +32,7 @@ pub const RECEIPT: usize = 6;
 
 pub struct Batch<'w> {
     pub change: Change<'w>,
-    /// They are up to date for as long as `change` has the write lock.
+    /// The legal holds, which stay up to date for as long as `change` has the write lock.
     pub holds: Holds,
     run: Run,
     /// The receipts that are needed again. A real run drops each one as soon as it is sealed.
@@ -43,7 +43,7 @@ pub struct Batch<'w> {
     facts_deleted_in_dry_run: HashSet<i64>,
     /// The work of the current turn so far, in records.
     load: usize,
-    /// Whether the orders of a list were taken in another order than the list's own.
+    /// Whether the list was erased out of sequence, so that its receipts must be sorted by line again.
     pub(super) is_reordered: bool,
     needs_scrub: bool,
 }
@@ -53,7 +53,7 @@ impl<'w> Batch<'w> {
         Self::begin_with(writer, run, holds, if run.is_dry_run() { Writer::begin_dry_run } else { Writer::begin })
     }
 
-    /// `begin` starts the change.
+    /// Like `begin`, but the caller supplies the function that starts the change.
     pub fn begin_with(
         writer: &'w Writer,
         run: Run,
@@ -176,7 +176,7 @@ impl<'w> Batch<'w> {
     /// Fails if the erasure would fail in a store that keeps rows.
     fn try_keeps(mut self) -> Result<()> {
         let mut keeping = stores_that_keep(self.change.db)?;
-        // A store that is out of reach does not stop the erasure. It fails in its turn, as any other store does.
+        // An unreachable store does not stop the erasure. The real run reports it as failed, like any other store.
         keeping.retain(|store| Store::open(&self.change.writer.ledger, store).is_ok());
         for open in &mut self.open_receipts {
             open.receipt.detail.stores.retain(|report| keeping.iter().any(|store| store.name == report.name));
@@ -205,7 +205,7 @@ impl<'w> Batch<'w> {
         }
         let scrubs = run.extent == Extent::Full && needs_scrub;
         let mut store_errors = Vec::new();
-        let trouble = if open_receipts.iter().any(OpenReceipt::is_unfinished) {
+        let late_failure = if open_receipts.iter().any(OpenReceipt::is_unfinished) {
             change.commit()?;
             store_errors = Pass::Real { writer, require_full: run.require_full }.through_stores(&mut open_receipts);
             let closed = writer.resume().and_then(|mut change| {
@@ -213,7 +213,7 @@ impl<'w> Batch<'w> {
                 commit(change, scrubs)
             });
             match closed.map_err(|error| Failure::of(&error)) {
-                Ok(trouble) => trouble,
+                Ok(late_failure) => late_failure,
                 Err(approved_elsewhere) if approved_elsewhere.kind == Kind::RequestNotPending => {
                     bail!(approved_elsewhere)
                 }
@@ -226,7 +226,7 @@ impl<'w> Batch<'w> {
         if is_reordered {
             issued.sort_by_key(Issued::line);
         }
-        Outcome::of_real_run(&writer.ledger.db, issued, skipped_held, store_errors, trouble)
+        Outcome::of_real_run(&writer.ledger.db, issued, skipped_held, store_errors, late_failure)
     }
 }
 

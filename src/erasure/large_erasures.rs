@@ -30,15 +30,15 @@ pub struct List<'a> {
     pub order: &'a dyn Fn(usize) -> Order,
 }
 
-/// An order that nothing refuses.
-struct Cleared {
+/// An order that has passed every check.
+struct CheckedOrder {
     /// Its position in the list.
     position: usize,
     /// The work that it takes, in records.
     load: usize,
-    /// If it names a fact: a hash of the fact's subject.
+    /// If the order names a fact, a hash of the fact's subject.
     owner: Option<u64>,
-    /// If it names a subject: the order with its aliases, and what the stores said.
+    /// If the order names a subject, the order with its aliases and the result of the lookup in the stores.
     resolved: Option<Box<(Order, Lookup)>>,
 }
 
@@ -52,7 +52,7 @@ pub fn erase_list(writer: &Writer, list: &List<'_>, checks: Checks, run: Run) ->
     // A `keep` that fails must leave everything unchanged, as must a run that requires full coverage.
     let is_one_turn = run.is_one_turn() || !stores_that_keep(db)?.is_empty();
     let is_short = list.length * RECEIPT <= TURN;
-    let mut clearing = Clearing { writer, holds: &holds, checks, cleared: Vec::new(), resolved: Resolved::default() };
+    let mut checker = ListChecker { writer, holds: &holds, checks, checked: Vec::new(), resolved: Resolved::default() };
     // Subjects are looked up all at once, since one of them may be another's alias or other spelling.
     if is_one_turn || is_short || (list.order)(0).keyspace == Keyspace::Subjects {
         let resolved = resolve(0..list.length, true)?;
@@ -61,20 +61,20 @@ pub fn erase_list(writer: &Writer, list: &List<'_>, checks: Checks, run: Run) ->
                 unfinished::end_list(change.db, &list.name)
             });
         }
-        clearing.add(resolved, list, 0..list.length)?;
+        checker.add(resolved, list, 0..list.length)?;
     } else {
         for start in (0..list.length).step_by(TURN) {
             let end = list.length.min(start + TURN);
-            let is_all_that_is_left = clearing.cleared.is_empty() && end == list.length;
-            clearing.add(resolve(start..end, is_all_that_is_left)?, list, start..end)?;
+            let is_all_that_is_left = checker.checked.is_empty() && end == list.length;
+            checker.add(resolve(start..end, is_all_that_is_left)?, list, start..end)?;
         }
     }
-    let Clearing { cleared, resolved: Resolved { refusals: refused, skipped_held, .. }, .. } = clearing;
+    let ListChecker { checked, resolved: Resolved { refusals: refused, skipped_held, .. }, .. } = checker;
     refusals::refuse(refused)?;
-    erase_in_turns(Batch::begin(writer, run, holds)?, list, into_turns(cleared), skipped_held, checks)
+    erase_in_turns(Batch::begin(writer, run, holds)?, list, into_turns(checked), skipped_held, checks)
 }
 
-/// The first order does not count, since one receipt is never split anyway.
+/// Whether the orders are small enough for one transaction. The first is not counted, since an order is never split.
 fn fits_one_turn(db: &Connection, orders: &[Order]) -> Result<bool> {
     let mut load = 0;
     for order in orders.iter().skip(1) {
@@ -87,16 +87,16 @@ fn fits_one_turn(db: &Connection, orders: &[Order]) -> Result<bool> {
 }
 
 /// Checks the orders of a list in a dry run, and keeps only what the turns will need of each.
-struct Clearing<'a> {
+struct ListChecker<'a> {
     writer: &'a Writer,
     holds: &'a Holds,
     checks: Checks,
-    cleared: Vec<Cleared>,
+    checked: Vec<CheckedOrder>,
     /// Gathers the refusals and the skipped targets of all parts of the list.
     resolved: Resolved,
 }
 
-impl Clearing<'_> {
+impl ListChecker<'_> {
     /// `part` was resolved from the orders at these positions.
     fn add(&mut self, part: Resolved, list: &List<'_>, positions: Range<usize>) -> Result<()> {
         let by_line = HashMap::<_, _>::from_iter(positions.map(|position| ((list.order)(position).line, position)));
@@ -107,7 +107,7 @@ impl Clearing<'_> {
         plans.iter_mut().zip(&part.lookups).for_each(|(plan, lookup)| lookup.clone().add_to(plan));
         self.resolved.refusals.extend(refusals::of_plans(&change, self.holds, &plans, self.checks)?);
         for (plan, lookup) in plans.into_iter().zip(part.lookups) {
-            self.cleared.push(Cleared {
+            self.checked.push(CheckedOrder {
                 position: by_line[&plan.order.line],
                 load: RECEIPT + plan::count_records(change.db, &plan.order)?,
                 owner: plan.owners.first().map(|owner| BuildHasherDefault::<DefaultHasher>::new().hash_one(owner)),
@@ -118,22 +118,22 @@ impl Clearing<'_> {
     }
 }
 
-/// Keeps the facts of one subject in one turn, within reason. Otherwise the first turn's receipts would count the
-/// others as remaining.
-fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
-    orders.sort_by_key(|cleared| cleared.owner);
+/// Splits the orders into turns. The facts of one subject stay in one turn, up to eight times the usual size. Otherwise
+/// the first turn's receipts would count the facts of later turns as remaining.
+fn into_turns(mut orders: Vec<CheckedOrder>) -> Vec<Vec<CheckedOrder>> {
+    orders.sort_by_key(|checked| checked.owner);
     let mut turns = Vec::new();
-    let mut turn = Vec::<Cleared>::new();
+    let mut turn = Vec::<CheckedOrder>::new();
     let mut load = 0;
-    for cleared in orders {
-        let is_same_owner = cleared.owner.is_some() && turn.last().is_some_and(|last| last.owner == cleared.owner);
+    for checked in orders {
+        let is_same_owner = checked.owner.is_some() && turn.last().is_some_and(|last| last.owner == checked.owner);
         let limit = if is_same_owner { 8 * TURN } else { TURN };
         if load >= limit {
             turns.push(std::mem::take(&mut turn));
             load = 0;
         }
-        load += cleared.load;
-        turn.push(cleared);
+        load += checked.load;
+        turn.push(checked);
     }
     turns.push(turn);
     turns
@@ -142,7 +142,7 @@ fn into_turns(mut orders: Vec<Cleared>) -> Vec<Vec<Cleared>> {
 fn erase_in_turns(
     mut batch: Batch<'_>,
     list: &List<'_>,
-    turns: Vec<Vec<Cleared>>,
+    turns: Vec<Vec<CheckedOrder>>,
     skipped_held: Vec<Skipped>,
     checks: Checks,
 ) -> Result<Outcome> {
@@ -159,9 +159,9 @@ fn erase_in_turns(
         if number == last {
             unfinished::end_list(batch.change.db, &list.name)?;
         }
-        let resolve = |cleared: Cleared| match cleared.resolved {
+        let resolve = |checked: CheckedOrder| match checked.resolved {
             Some(resolved) => *resolved,
-            None => ((list.order)(cleared.position), Lookup::default()),
+            None => ((list.order)(checked.position), Lookup::default()),
         };
         let (orders, lookups) = turn.into_iter().map(resolve).unzip();
         // It is no mistake if a subject has lost its data since the list was checked.

@@ -51,7 +51,7 @@ impl Run {
         matches!(self.extent, Extent::Trial | Extent::DryRun)
     }
 
-    /// Whether all its work in the ledger must be one transaction.
+    /// Whether all of the run's work in the ledger must be one transaction.
     fn is_one_turn(self) -> bool {
         self.is_dry_run() || self.require_full
     }

@@ -1,4 +1,4 @@
-//! What is to be erased, and on whose word.
+//! An order says what is to be erased, and who or what asked for the erasure.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -16,17 +16,18 @@ use crate::stores::engine::retention::Candidates;
 use crate::stores::{Claim, Selector};
 use crate::subjects::people::Alias;
 
+/// One subject, record or store that an order names.
 #[derive(Clone)]
 pub struct Target {
     pub logged: LoggedId,
-    /// `None` if only the reference is still kept.
+    /// The id in plain text, or `None` if only its keyed reference is still known.
     pub id: Option<String>,
     /// The same person's other ids.
     pub aliases: Vec<(LoggedId, Alias)>,
 }
 
 impl Target {
-    /// The log names a target by keyed reference wherever the id itself may be personal.
+    /// Creates a target. If the id may be personal data, the log names the target by a keyed reference instead.
     pub fn new(key: &Key, project: &str, keyspace: &Keyspace, id: String) -> Self {
         let logged = match keyspace {
             Keyspace::Subjects => key.subject_ref(project, &id).into(),
@@ -44,12 +45,12 @@ impl Target {
         Self { id: Some(logged.to_string()), logged, aliases: Vec::new() }
     }
 
-    /// The named one first.
+    /// Returns the id that was named, if it is known, and then the aliases.
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.id.iter().chain(self.aliases.iter().map(|(_, alias)| &alias.id)).map(String::as_str)
     }
 
-    /// Each way in which the log names it, with the id.
+    /// Returns the logged form of the id and of each alias, together with the plain id if that is known.
     pub fn names(&self) -> impl Iterator<Item = (&LoggedId, Option<&str>)> {
         let aliases = self.aliases.iter().map(|(logged, alias)| (logged, Some(&*alias.id)));
         [(&self.logged, self.id.as_deref())].into_iter().chain(aliases)
@@ -62,7 +63,7 @@ pub enum Origin {
     Request(RequestDates),
     Policy(Policy),
     Retention(Retention),
-    /// Without a `Return` it repeats an entry of the log, in the ledger alone.
+    /// Repeats an earlier erasure. If `returned` is `None`, it repeats an entry of the log and changes only the ledger.
     Replay {
         original: Original,
         postdated: Vec<String>,
@@ -83,11 +84,11 @@ pub struct Retention {
 pub struct Return {
     pub stores: BTreeSet<String>,
     pub not_searched: Vec<String>,
-    /// The roots of the proofs of its erasures, whose leaves tell the very rows that went.
+    /// The Merkle roots of the target's earlier erasures. Their leaves identify the exact rows that were deleted.
     pub proofs: Vec<Hash>,
 }
 
-/// One order gives one receipt.
+/// The targets to erase in one project. Each order gets one receipt.
 #[derive(Clone)]
 pub struct Order {
     pub project: String,
@@ -96,7 +97,7 @@ pub struct Order {
     pub targets: Vec<Target>,
     pub origin: Origin,
     pub cascade: bool,
-    /// Where a list named it.
+    /// The line of the id list that this order came from, if there was a list.
     pub line: Option<u64>,
     /// The targets that were left out for a legal hold.
     pub skipped_held: Vec<LoggedId>,
@@ -109,12 +110,12 @@ impl Order {
         Self { project, mode, keyspace, targets, origin, cascade: false, line: None, skipped_held }
     }
 
-    /// Every id and alias, with the position of its target.
+    /// Returns every id and alias, each with the position of its target.
     pub fn ids(&self) -> impl Iterator<Item = (u32, &str)> {
         (0..).zip(&self.targets).flat_map(|(position, target)| target.ids().map(move |id| (position, id)))
     }
 
-    /// Without the aliases.
+    /// Returns the same as `ids`, but without the aliases.
     pub fn named_ids(&self) -> impl Iterator<Item = (u32, &str)> {
         (0..).zip(&self.targets).filter_map(|(position, target)| Some((position, target.id.as_deref()?)))
     }
@@ -127,7 +128,7 @@ impl Order {
         if let Origin::Retention(retention) = &self.origin { Some(retention) } else { None }
     }
 
-    /// A replay spares what was written after the erasure that it repeats.
+    /// Whether this order is a replay that must leave `record`, because it was written after the original erasure.
     pub fn spares(&self, key: &Key, record: &Record<'_>, now: Timestamp) -> bool {
         let Origin::Replay { original, postdated, .. } = &self.origin else { return false };
         record.time(record.table.recorded()).is_some_and(|written| original.created_at < written && written <= now)
@@ -170,7 +171,7 @@ impl Order {
         }
     }
 
-    /// What each target, by its position, wants of a store that the order reaches.
+    /// Returns a claim on `store` for each id and alias, with the position of its target. The order must reach `store`.
     pub fn claims<'a>(&'a self, store: &'a str) -> impl Iterator<Item = (u32, Claim<'a>)> {
         let targets = self.ids().filter(move |&(_, id)| self.keyspace != Keyspace::Orphans || id == store);
         targets.map(move |(target, id)| {
@@ -179,16 +180,17 @@ impl Order {
         })
     }
 
-    /// How it would be finished if it stopped in a store, and then which stopped erasures it finishes.
+    /// Returns the commands under which an unfinished erasure is recorded. This order resumes an erasure that was
+    /// recorded under any of them, and is itself recorded under the first.
     pub fn reruns(&self) -> Vec<Rerun> {
-        let of_only = |rerun: fn(String) -> Rerun| match &self.targets[..] {
+        let for_single_target = |rerun: fn(String) -> Rerun| match &self.targets[..] {
             [only] => Vec::from_iter(only.ids().map(str::to_owned).map(rerun)),
             _ => Vec::new(),
         };
         let direct = match self.keyspace {
-            Keyspace::Subjects => of_only(Rerun::Subject),
-            Keyspace::Orphans => of_only(Rerun::Prune),
-            Keyspace::Expired => of_only(Rerun::Purge),
+            Keyspace::Subjects => for_single_target(Rerun::Subject),
+            Keyspace::Orphans => for_single_target(Rerun::Prune),
+            Keyspace::Expired => for_single_target(Rerun::Purge),
             _ => Vec::new(),
         };
         match (&self.origin, self.mode) {

@@ -14,10 +14,10 @@ pub struct Outcome {
     /// All receipts of a dry run. A real run may have too many to hold, so these are only its first page.
     pub receipts: Vec<ReceiptView>,
     /// The receipts after the first page.
-    further: Vec<Issued>,
+    later_pages: Vec<Issued>,
     pub skipped_held: Vec<Skipped>,
     pub store_errors: Vec<StoreError>,
-    /// Set if the erasure stands but is not finished, or if a dry run foresees that.
+    /// Set if the erasure has committed but is not finished, or if a dry run predicts that.
     pub shortfall: Option<Failure>,
 }
 
@@ -28,32 +28,32 @@ impl Outcome {
         store_errors: Vec<StoreError>,
     ) -> Self {
         let shortfall = StoreError::foresee(&store_errors);
-        Self { receipts, further: Vec::new(), skipped_held, store_errors, shortfall }
+        Self { receipts, later_pages: Vec::new(), skipped_held, store_errors, shortfall }
     }
 
-    /// `trouble` is what stopped the sealing or the scrub, if anything did.
+    /// `late_failure` is the error that stopped the sealing or the scrub, if there was one.
     pub(super) fn of_real_run(
         db: &Connection,
         mut issued: Vec<Issued>,
         skipped_held: Vec<Skipped>,
         store_errors: Vec<StoreError>,
-        trouble: Option<Failure>,
+        late_failure: Option<Failure>,
     ) -> Result<Self> {
         let receipts = paging::first_page(db, &issued)?;
         issued.drain(..receipts.len());
-        let mut outcome = Self { receipts, further: issued, skipped_held, store_errors, shortfall: None };
-        outcome.shortfall = outcome.find_shortfall(db, trouble)?;
+        let mut outcome = Self { receipts, later_pages: issued, skipped_held, store_errors, shortfall: None };
+        outcome.shortfall = outcome.find_shortfall(db, late_failure)?;
         Ok(outcome)
     }
 
     pub fn count(&self) -> usize {
-        self.receipts.len() + self.further.len()
+        self.receipts.len() + self.later_pages.len()
     }
 
     /// Visits every receipt, a page at a time.
     pub fn each_page(&self, db: &Connection, mut visit: impl FnMut(&[ReceiptView]) -> Result<()>) -> Result<()> {
         visit(&self.receipts)?;
-        let mut rest = &self.further[..];
+        let mut rest = &self.later_pages[..];
         while !rest.is_empty() {
             let page = paging::first_page(db, rest)?;
             visit(&page)?;
@@ -62,7 +62,7 @@ impl Outcome {
         Ok(())
     }
 
-    fn find_shortfall(&self, db: &Connection, trouble: Option<Failure>) -> Result<Option<Failure>> {
+    fn find_shortfall(&self, db: &Connection, late_failure: Option<Failure>) -> Result<Option<Failure>> {
         let mut is_unfinished = false;
         // A replay may scrub although it issues no receipt.
         let mut awaits_scrub = self.receipts.is_empty();
@@ -72,16 +72,19 @@ impl Outcome {
             Ok(())
         })?;
         if is_unfinished {
-            let of_stores =
+            let store_causes =
                 self.store_errors.iter().map(|error| format!("the store {} failed: {}", error.store, error.message));
-            let causes = Vec::from_iter(of_stores.chain(trouble.map(|trouble| trouble.message)));
+            let causes = Vec::from_iter(store_causes.chain(late_failure.map(|late_failure| late_failure.message)));
             let message = format!("the erasure is unfinished: {}", causes.join("\n"));
             return Ok(Some(Kind::StoreFailed.because(message).hint("mend that, then run the same command again")));
         }
-        let (Some(trouble), true) = (trouble, awaits_scrub) else { return Ok(None) };
-        let message = format!("the records are erased, but their bytes may remain: {}", trouble.message);
-        Ok(Some(if trouble.kind == Kind::LedgerCorrupt {
-            Failure { message, ..trouble }
+        let Some(late_failure) = late_failure else { return Ok(None) };
+        if !awaits_scrub {
+            return Ok(None);
+        }
+        let message = format!("the records are erased, but their bytes may remain: {}", late_failure.message);
+        Ok(Some(if late_failure.kind == Kind::LedgerCorrupt {
+            Failure { message, ..late_failure }
         } else {
             scrub::pending(message)
         }))

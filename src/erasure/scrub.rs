@@ -16,7 +16,7 @@ use crate::stores;
 
 const RECEIPTS_PER_TURN: usize = 20_000;
 
-/// How the scrub went, after a change that stands either way.
+/// The result of a scrub. The change before it has committed, whether or not the scrub succeeded.
 pub enum Scrubbing {
     /// The ledger is scrubbed. A store may not be.
     Done(Scrubbed),
@@ -35,13 +35,14 @@ pub struct Scrubbed {
 pub struct StoreScrub {
     pub name: String,
     pub method: Option<Method>,
-    /// Why it is still pending.
+    /// Why the store's scrub is still pending, if it is.
     pub error: Option<String>,
     #[serde(flatten)]
     pub limit: Option<StoreLimit>,
 }
 
-/// What `forgetctl scrub` does: all that is pending, and the ledger and these stores in any case.
+/// Runs every pending scrub, for `forgetctl scrub`. The ledger and the named `stores` are scrubbed even if nothing is
+/// pending for them.
 pub fn scrub_all(writer: &Writer, method: Method, stores: &[String]) -> Result<Scrubbing> {
     let mut change = writer.begin()?;
     superseded::finish(&mut change)?;
@@ -49,21 +50,24 @@ pub fn scrub_all(writer: &Writer, method: Method, stores: &[String]) -> Result<S
 }
 
 /// Commits `change` and scrubs. An error means that nothing was committed.
-pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, also: &[String]) -> Result<Scrubbing> {
+pub(super) fn commit_and_scrub(change: Change<'_>, method: Method, extra_stores: &[String]) -> Result<Scrubbing> {
     let writer = change.writer;
     let through = change.log_size();
     change.commit()?;
-    Ok(match scrub(writer, through, method, also) {
+    Ok(match scrub(writer, through, method, extra_stores) {
         Ok(scrubbed) => Scrubbing::Done(scrubbed),
         Err(error) => Scrubbing::Stopped(Failure::of(&error)),
     })
 }
 
-/// `also` names stores to scrub though they owe nothing.
-fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Result<Scrubbed> {
+/// Scrubs the stores and the ledger, and completes the receipts among the first `through` log entries. The stores in
+/// `extra_stores` are scrubbed even if they have no pending scrub.
+fn scrub(writer: &Writer, through: u64, method: Method, extra_stores: &[String]) -> Result<Scrubbed> {
     let ledger = &writer.ledger;
     let mut pending = store_scrubs::pending(ledger)?;
-    for name in also.iter().filter(|name| !pending.iter().any(|pending| pending.store == **name)).collect::<Vec<_>>() {
+    for name in
+        extra_stores.iter().filter(|name| !pending.iter().any(|pending| pending.store == **name)).collect::<Vec<_>>()
+    {
         pending.push(PendingScrub::on_request(ledger, attachments::get(&ledger.db, name)?));
     }
     let stores: Vec<_> = pending.iter().map(|pending| scrub_store(writer, pending, method)).collect();
@@ -72,8 +76,9 @@ fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Resu
 
     let change = writer.resume()?;
     let done: Vec<_> = pending.iter().zip(&stores).filter(|(_, scrubbed)| scrubbed.error.is_none()).collect();
-    done.iter()
-        .try_for_each(|(pending, scrubbed)| store_scrubs::finish(change.db, pending, scrubbed.limit.as_ref()))?;
+    for (pending, scrubbed) in &done {
+        store_scrubs::finish(change.db, pending, scrubbed.limit.as_ref())?;
+    }
     let entry = Scrub {
         through,
         except: store_scrubs::waiting_erasures(change.db)?,
@@ -85,15 +90,20 @@ fn scrub(writer: &Writer, through: u64, method: Method, also: &[String]) -> Resu
     Ok(Scrubbed { report, receipts_completed, stores })
 }
 
-/// Each turn logs the scrub as far as its own receipts reach.
-fn complete_in_turns(mut change: Change<'_>, whole: &Scrub) -> Result<u64> {
+/// Marks receipts as scrubbed, `RECEIPTS_PER_TURN` in each transaction, and returns how many. Each transaction logs a
+/// scrub entry that covers the log only as far as its own last receipt.
+fn complete_in_turns(mut change: Change<'_>, whole_scrub: &Scrub) -> Result<u64> {
     let mut completed = 0;
     loop {
-        let finished = receipts::finished_by(change.db, whole, RECEIPTS_PER_TURN)?;
-        let cut = finished.get(RECEIPTS_PER_TURN - 1).map(|(_, index)| index + 1);
-        complete(&mut change, &finished, Scrub { through: cut.unwrap_or(whole.through), ..whole.clone() })?;
+        let finished = receipts::finished_by(change.db, whole_scrub, RECEIPTS_PER_TURN)?;
+        let turn_end = finished.get(RECEIPTS_PER_TURN - 1).map(|(_, index)| index + 1);
+        complete(
+            &mut change,
+            &finished,
+            Scrub { through: turn_end.unwrap_or(whole_scrub.through), ..whole_scrub.clone() },
+        )?;
         completed += finished.len() as u64;
-        if cut.is_none() {
+        if turn_end.is_none() {
             return change.commit().map(|()| completed);
         }
         let writer = change.writer;
@@ -109,11 +119,9 @@ fn complete(change: &mut Change<'_>, finished: &[(String, u64)], mut entry: Scru
     }
     let db = change.db;
     for (forget_id, _) in finished {
-        ScrubProgress::of(db, forget_id)?
-            .limits
-            .stores
-            .into_iter()
-            .for_each(|(store, limit)| entry.limits.add(store, limit));
+        for (store, limit) in ScrubProgress::of(db, forget_id)?.limits.stores {
+            entry.limits.add(store, limit);
+        }
         store_scrubs::clear(db, forget_id)?;
     }
     let index = change.record(Event::Scrub(entry.clone()))?;
@@ -121,13 +129,17 @@ fn complete(change: &mut Change<'_>, finished: &[(String, u64)], mut entry: Scru
 }
 
 fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> StoreScrub {
-    let attempt = || {
+    let attempt = || -> Result<stores::Scrubbed> {
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &pending.store)?;
         let scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
-        let mut in_place = attached.iter().filter(|store| store.path == *path);
-        in_place.try_for_each(|store| before_scrub::require_still_erased(writer, store)).map(|()| scrubbed)
+        if let Some(store) = &attached
+            && store.path == *path
+        {
+            before_scrub::require_still_erased(writer, store)?;
+        }
+        Ok(scrubbed)
     };
     let (stores::Scrubbed { method, limit }, error) = match attempt().map_err(|error| Failure::of(&error)) {
         Ok(scrubbed) => (scrubbed, None),

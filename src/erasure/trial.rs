@@ -8,7 +8,7 @@ use crate::audit::Writer;
 use crate::ledger::attachments::{self, Attachment};
 use crate::stores::map_of;
 
-/// What one kind of erasure needs beyond the usual.
+/// The extra steps that one kind of erasure needs.
 #[derive(Clone, Copy)]
 pub struct Needs {
     /// A later step depends on what an earlier one wrote to the ledger's records, so a dry run has to write too.
@@ -17,7 +17,7 @@ pub struct Needs {
     pub keep_trial: bool,
 }
 
-/// Calls `erase`, after a trial if the run must change nothing unless the stores' part will succeed.
+/// Calls `erase`. If the run must change nothing unless the stores' part will succeed, it is first tried as a dry run.
 pub fn perform<T>(writer: &Writer, run: Run, needs: Needs, erase: impl Fn(&Writer, Run) -> Result<T>) -> Result<T> {
     let db = &writer.ledger.db;
     if attachments::names(db, None)?.is_empty() {
@@ -40,6 +40,7 @@ pub fn perform<T>(writer: &Writer, run: Run, needs: Needs, erase: impl Fn(&Write
     erase(writer, run)
 }
 
+/// Returns the stores whose map has a `keep` rule.
 pub fn stores_that_keep(db: &Connection) -> Result<Vec<Attachment>> {
     let mut stores = attachments::list(db, None)?;
     stores.retain(|store| map_of(store).is_ok_and(|map| map.keeps()));

@@ -119,9 +119,9 @@ pub fn dossier(
     let _snapshot = ledger.snapshot()?;
     let db = &ledger.db;
     let project_id = projects::known(db, project)?;
-    let Person { aliases, doubt } = People::find(ledger, &project_id, &[subject], exact)?.of(subject);
+    let Person { aliases, ambiguity } = People::find(ledger, &project_id, &[subject], exact)?.of(subject);
     let mut ids = vec![subject];
-    if doubt.is_none() {
+    if ambiguity.is_none() {
         ids.extend(aliases.iter().map(|alias| &*alias.id));
     }
     let references = Vec::from_iter(ids.iter().map(|id| key.subject_ref(&project_id, id)));
@@ -170,7 +170,7 @@ pub fn dossier(
         subject_ref: references[0].clone(),
         project_id,
         aliases,
-        ambiguous: doubt,
+        ambiguous: ambiguity,
         counts,
         stores,
         records,

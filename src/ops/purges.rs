@@ -70,8 +70,11 @@ fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped:
     let name = &store.name;
     let database = Database::of(&writer.ledger, store.clone())?;
     let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
-    ensure!(!holds.lack_an_id(), "a replayed hold has lost its subject's id; name it again with `forgetctl hold add`");
-    let session = database.read(|store| holds.concern(store))?;
+    ensure!(
+        !holds.any_lacks_subject_id(),
+        "a replayed hold has lost its subject's id; name it again with `forgetctl hold add`"
+    );
+    let session = database.read(|store| holds.apply_to(store))?;
     let held = holds.rows(&*session)?;
     let candidates = Candidates::find(&*session, name, retention.cutoff)?;
     skipped.unreadable.extend(candidates.undated_examples.iter().map(|(table, id)| Unreadable {

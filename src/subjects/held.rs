@@ -10,7 +10,7 @@ use crate::ledger::Ledger;
 use crate::ledger::holds::{self, Hold};
 use crate::proof::ids::Reference;
 
-/// By reference. A hold that a replay brought back may lack the id.
+/// Maps each held subject's reference to its plain id. A hold that a replay restored may lack the id.
 pub type Held = HashMap<Reference, Option<String>>;
 
 pub fn in_project(ledger: &Ledger, key: &Key, project: &str) -> Result<Held> {
@@ -22,7 +22,7 @@ pub fn in_project(ledger: &Ledger, key: &Key, project: &str) -> Result<Held> {
     Ok(held)
 }
 
-/// Each hold that stands, with the ids that its person has now or had when it was placed.
+/// Returns each active hold, with the ids that its person has now or had when the hold was placed.
 pub fn with_ids(ledger: &Ledger, project: &str) -> Result<Vec<(Hold, BTreeSet<String>)>> {
     let standing = holds::standing(&ledger.db, Some(project))?;
     let subjects = Vec::from_iter(standing.iter().filter_map(|hold| hold.subject_id.as_deref()));

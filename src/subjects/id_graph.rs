@@ -32,11 +32,11 @@ pub struct Alias {
 
 #[derive(Clone, Default)]
 pub struct Person {
-    /// The person's other ids. If `doubt` is set, the search did not continue past an id that is
+    /// The person's other ids. If `ambiguity` is set, the search did not continue past an id that is
     /// also someone else's.
     pub aliases: Vec<Alias>,
     /// Why the aliases may belong to more than one person.
-    pub doubt: Option<String>,
+    pub ambiguity: Option<String>,
 }
 
 /// Identifies a set of ids that a source says are one person's: the source, and the set's primary
@@ -79,11 +79,11 @@ impl IdGraph {
     }
 
     /// Returns the primary ids of the groups from `source`, and the other ids in those groups.
-    pub fn firsts_and_aliases(&self, source: &Source) -> [Vec<String>; 2] {
+    pub fn primary_ids_and_aliases(&self, source: &Source) -> (Vec<String>, Vec<String>) {
         let groups = || self.members.iter().filter(|((other, _), _)| other == source);
         let primary_ids = HashSet::<_>::from_iter(groups().map(|((_, first), _)| first));
         let aliases = HashSet::<_>::from_iter(groups().flat_map(|(_, ids)| ids).filter(|id| !primary_ids.contains(id)));
-        [primary_ids, aliases].map(|ids| ids.into_iter().cloned().collect())
+        (primary_ids.into_iter().cloned().collect(), aliases.into_iter().cloned().collect())
     }
 
     pub fn add_rival(&mut self, alias: &str, source: &Source, rival: &str) {
@@ -95,8 +95,9 @@ impl IdGraph {
 
     pub fn person(&self, named: &str) -> Person {
         let all = self.reach(named, |_| true);
-        let doubt = self.ambiguity(named, &all);
-        let reached = if doubt.is_some() { self.reach(named, |id| id == named || !self.is_shared(id)) } else { all };
+        let ambiguity = self.ambiguity(named, &all);
+        let reached =
+            if ambiguity.is_some() { self.reach(named, |id| id == named || !self.is_shared(id)) } else { all };
         let alias = |(id, source): (&str, &Source)| {
             let source = match source {
                 Source::Link => "link".to_owned(),
@@ -105,7 +106,7 @@ impl IdGraph {
             };
             Alias { id: id.to_owned(), source }
         };
-        Person { aliases: reached.into_iter().map(alias).collect(), doubt }
+        Person { aliases: reached.into_iter().map(alias).collect(), ambiguity }
     }
 
     fn groups_of(&self, id: &str) -> impl Iterator<Item = &Group> {

@@ -1,4 +1,4 @@
-//! From an id to all the ids of the same person.
+//! Finds all the ids of a person, starting from one of them.
 
 use std::collections::HashSet;
 
@@ -13,12 +13,13 @@ use crate::ledger::{Ledger, links, unfinished};
 use crate::stores::{Store, map_of};
 
 /// How far from the named id an alias may be. Each step reads every alias query once.
-const STEPS: usize = 8;
+const MOST_STEPS: usize = 8;
 
 pub struct People(IdGraph);
 
 impl People {
-    /// With `exact`, an id has no aliases but those that a stopped erasure of it began with.
+    /// Looks up the aliases of `ids`. With `exact`, the only aliases are those that an unfinished erasure of the id
+    /// recorded.
     pub fn find(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<Self> {
         let (mut graph, stores) = Self::follow(ledger, project, ids, exact)?;
         for store in &stores {
@@ -27,12 +28,13 @@ impl People {
         Ok(Self(graph))
     }
 
-    /// For a caller that heeds no doubt, and so need not have the stores searched for rivals.
+    /// Like `find`, for callers that ignore `Person::ambiguity`. It skips the search of the stores for other people who
+    /// may share an alias.
     pub fn find_aliases(ledger: &Ledger, project: &str, ids: &[&str]) -> Result<Self> {
         Self::follow(ledger, project, ids, false).map(|(graph, _)| Self(graph))
     }
 
-    /// Also returns the stores that were asked.
+    /// Builds the graph of the ids connected to `ids`. Also returns the stores that were queried.
     fn follow(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<(IdGraph, Vec<Store>)> {
         let db = &ledger.db;
         let mut graph = IdGraph::default();
@@ -45,7 +47,7 @@ impl People {
         let stores = attached.iter().map(open).collect::<Result<Vec<_>, _>>()?;
 
         let mut sought: HashSet<_> = ids.iter().map(|&id| id.to_owned()).collect();
-        for _ in 0..STEPS {
+        for _ in 0..MOST_STEPS {
             for id in &sought {
                 let linked = if has_links { links::of(db, project, id)? } else { Vec::new() };
                 let noted = if has_unfinished { unfinished::ids_of_person(db, project, id)? } else { Vec::new() };
@@ -70,34 +72,36 @@ impl People {
         Ok((graph, stores))
     }
 
-    /// For one of the ids that were looked for.
+    /// Returns the person with this id, which must be one of the ids that were looked up.
     pub fn of(&self, id: &str) -> Person {
         self.0.person(id)
     }
 }
 
+/// Records the other people whom `store` may know by one of the aliases in the graph.
 fn add_rivals(graph: &mut IdGraph, store: &Store) -> Result<()> {
     let source = Source::Store(store.name.clone());
-    let ids = graph.firsts_and_aliases(&source);
-    let [firsts, aliases] = ids.each_ref().map(|ids| Vec::from_iter(ids.iter().map(String::as_str)));
+    let (primary_ids, aliases) = graph.primary_ids_and_aliases(&source);
+    let primary_ids = Vec::from_iter(primary_ids.iter().map(String::as_str));
+    let aliases = Vec::from_iter(aliases.iter().map(String::as_str));
     if aliases.is_empty() {
         return Ok(());
     }
-    store.each_rival(&firsts, &aliases, &mut |rival, alias| graph.add_rival(alias, &source, rival))
+    store.each_rival(&primary_ids, &aliases, &mut |rival, alias| graph.add_rival(alias, &source, rival))
 }
 
-/// The id itself first. Fails if it is not clear who is meant.
+/// Returns `id` and then its aliases. Fails if they may belong to more than one person.
 pub fn ids_of(ledger: &Ledger, project: &str, id: &str, exact: bool) -> Result<Vec<String>> {
-    let Person { aliases, doubt } = People::find(ledger, project, &[id], exact)?.of(id);
-    if let Some(doubt) = doubt {
-        bail!(ambiguous(id, &doubt));
+    let Person { aliases, ambiguity } = People::find(ledger, project, &[id], exact)?.of(id);
+    if let Some(ambiguity) = ambiguity {
+        bail!(ambiguous(id, &ambiguity));
     }
     Ok([id.to_owned()].into_iter().chain(aliases.into_iter().map(|alias| alias.id)).collect())
 }
 
-pub fn ambiguous(id: &str, doubt: &str) -> Failure {
+pub fn ambiguous(id: &str, ambiguity: &str) -> Failure {
     Kind::AmbiguousSubject
-        .because(format!("it is not clear who {} is: {doubt}", quoted(id)))
+        .because(format!("it is not clear who {} is: {ambiguity}", quoted(id)))
         .hint("--exact takes the id alone; if they are one person, say so with `forgetctl subject link`")
 }
 

@@ -12,22 +12,22 @@ use crate::ledger::{Ledger, projects, receipts};
 
 #[derive(Clone, Copy)]
 pub enum Within<'a> {
-    /// The named one, or else the only one.
+    /// The named project, or else the only project.
     One(Option<&'a str>),
-    /// Each one that holds the subject.
+    /// Every project that has data of the subject.
     All,
 }
 
-/// How strictly subjects' ids are taken.
+/// The command's options for matching subjects' ids.
 #[derive(Clone, Copy, Default)]
 pub struct Checks {
     pub exact: bool,
     pub require_match: bool,
-    /// Leave out those under a legal hold, and erase the rest.
+    /// Skip the subjects who are under a legal hold, and erase the rest.
     pub skip_held: bool,
 }
 
-/// The projects to act on, each with its share of the subjects.
+/// Returns the projects to act on, each with the subjects to act on there.
 pub fn place_subjects<'a>(
     writer: &Writer,
     within: Within<'_>,
@@ -52,7 +52,7 @@ pub fn place_subjects<'a>(
     Ok(placed)
 }
 
-/// For each project, those of the subjects that it holds, or has not finished erasing.
+/// Returns each project with the subjects that may have data or an unfinished erasure in it.
 pub fn across_projects<'a>(ledger: &Ledger, subjects: &[&'a str]) -> Result<Vec<(String, Vec<&'a str>)>> {
     let mut placed = Vec::new();
     for project in projects::all(&ledger.db)? {

@@ -17,10 +17,11 @@ pub struct Presence<'l> {
     has_unreadable_store: bool,
 }
 
+/// The subjects for which data was found.
 #[derive(Default)]
 pub struct WithData {
     pub certain: HashSet<String>,
-    /// A store that cannot be read may hold anyone. The erasure will name it.
+    /// Set if a store could not be read, so that any subject may have data there. The erasure will report that store.
     pub is_incomplete: bool,
 }
 
@@ -37,15 +38,15 @@ impl<'l> Presence<'l> {
         Ok(Self { ledger, project: project.to_owned(), has_unreadable_store: stores.len() < attached.len(), stores })
     }
 
-    /// Those of the subjects that have data anywhere, under any of their ids.
+    /// Returns the subjects that have data in the ledger or a store, under any of their ids.
     pub fn anywhere(&self, subjects: &[&str]) -> Result<WithData> {
-        let mut with_data = self.under(subjects)?;
+        let mut with_data = self.without_aliases(subjects)?;
         let others = Vec::from_iter(subjects.iter().copied().filter(|&id| !with_data.certain.contains(id)));
         let Ok(people) = People::find_aliases(self.ledger, &self.project, &others) else {
             return Ok(WithData { is_incomplete: true, ..with_data });
         };
         let aliases = Vec::from_iter(others.iter().map(|id| people.of(id).aliases));
-        let of_aliases = self.under(&Vec::from_iter(aliases.iter().flatten().map(|alias| &*alias.id)))?;
+        let of_aliases = self.without_aliases(&Vec::from_iter(aliases.iter().flatten().map(|alias| &*alias.id)))?;
         for (id, aliases) in others.into_iter().zip(&aliases) {
             if aliases.iter().any(|alias| of_aliases.certain.contains(&alias.id)) {
                 with_data.certain.insert(id.to_owned());
@@ -54,7 +55,8 @@ impl<'l> Presence<'l> {
         Ok(with_data)
     }
 
-    fn under(&self, subjects: &[&str]) -> Result<WithData> {
+    /// Like `anywhere`, but ignores aliases.
+    fn without_aliases(&self, subjects: &[&str]) -> Result<WithData> {
         let mut in_ledger = Vec::new();
         let mut others = Vec::new();
         for &subject in subjects {
@@ -71,16 +73,16 @@ impl<'l> Presence<'l> {
 
     pub fn in_stores(&self, subjects: &[&str]) -> WithData {
         let mut with_data = WithData { is_incomplete: self.has_unreadable_store, ..WithData::default() };
-        let mut unfound = subjects.to_vec();
+        let mut not_yet_found = subjects.to_vec();
         for store in &self.stores {
-            if unfound.is_empty() {
+            if not_yet_found.is_empty() {
                 break;
             }
-            match store.those_with_rows(&unfound) {
+            match store.those_with_rows(&not_yet_found) {
                 Ok(found) => with_data.certain.extend(found.into_iter().map(str::to_owned)),
                 Err(_) => with_data.is_incomplete = true,
             }
-            unfound.retain(|subject| !with_data.certain.contains(*subject));
+            not_yet_found.retain(|subject| !with_data.certain.contains(*subject));
         }
         with_data
     }
@@ -92,7 +94,9 @@ impl<'l> Presence<'l> {
         }
         let mut stored = records::near_spellings(&self.ledger.db, &self.project, subjects)?;
         stored.extend(self.stores.iter().flat_map(|store| store.near_spellings(subjects)).flatten());
-        subjects.iter().for_each(|subject| _ = stored.remove(*subject));
+        for subject in subjects {
+            stored.remove(*subject);
+        }
         let mut by_fold: HashMap<_, Vec<_>> = HashMap::new();
         for id in stored {
             by_fold.entry(fold(&id)).or_default().push(id);

@@ -137,7 +137,7 @@ fn list(context: &Context, limit: Limit) -> Result<()> {
 fn show(context: &Context, ids: &Ids, Linked { project, person, without_data }: Linked) -> Result<()> {
     let subject = &ids.id.subject;
     let mut warnings = Vec::from_iter(without_data.iter().map(|id| format!("nothing is stored under {}", quoted(id))));
-    if let Some(reason) = &person.doubt {
+    if let Some(reason) = &person.ambiguity {
         warnings.push(card::ambiguity_warning(subject, reason));
     }
     context.show(&Person { subject_id: subject, project_id: &project, aliases: &person.aliases }, &warnings, || {

@@ -45,7 +45,7 @@ pub fn apply(change: &Change<'_>, plans: &[Plan]) -> Result<()> {
                 (Mode::Delete, ..) => to_delete.push((table, rows)),
             }
         }
-        for rowid in &plan.claimed {
+        for rowid in &plan.already_disabled {
             db.run("UPDATE facts SET disabled_by = ?2 WHERE rowid = ?1", params![rowid, Scope::Fact])?;
         }
         match (&order.keyspace, &order.origin) {

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::related_records::{Claim, Sought};
+use super::related_records::{DeletedFacts, TargetIndex};
 use crate::audit::Change;
 use crate::base::progress;
 use crate::base::time::Timestamp;
@@ -23,22 +23,22 @@ use crate::proof::merkle;
 use crate::proof::receipt::{Counters, Mode, Remaining};
 use crate::sqlite_file::readable;
 
-/// What there is for a target.
+/// The result of looking for the data of one target.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Found {
     Nothing,
     Data,
-    /// Nothing that could be read; a store could not be.
+    /// No data was found, but a store could not be read.
     Unknown,
-    /// A fact whose status allows no disable.
-    Immovable(FactStatus),
+    /// The target is a fact that cannot be disabled, because it has this status.
+    CannotDisable(FactStatus),
 }
 
 #[derive(Clone, Serialize)]
 pub struct RecordId {
     pub keyspace: Box<str>,
     pub id: Box<str>,
-    /// A store's row has a reference for its id, and this for people.
+    /// The readable key of a store's row, whose `id` is only a keyed reference.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Box<str>>,
 }
@@ -46,10 +46,11 @@ pub struct RecordId {
 /// How much a plan works out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
-    /// Only what the guard needs.
+    /// Only enough to decide whether the order is refused.
     Outline,
+    /// Also the rows to change, and their leaves.
     Rows,
-    /// Also the records' ids, for a rehearsal.
+    /// Also the records' ids, which a dry run lists.
     Listing,
 }
 
@@ -59,18 +60,20 @@ pub struct Plan {
     pub found: Vec<Found>,
     /// The rowids to disable or delete.
     pub rows: BTreeMap<Table, Vec<i64>>,
-    /// Facts already disabled with their subject, which from now on are disabled on their own.
-    pub claimed: Vec<i64>,
+    /// The rowids of facts that were disabled with their subject and are now named individually. Enabling the subject
+    /// will no longer enable them.
+    pub already_disabled: Vec<i64>,
     pub leaves: Vec<Leaf>,
     pub record_refs: Vec<RecordRef>,
-    /// The subjects of the records that were named by id, or go with them.
+    /// The subjects of the records that were named by id, or that a cascade deletes with them.
     pub owners: BTreeSet<String>,
     pub remaining: Option<Remaining>,
     /// For a subject that was named, the stored ids that are spelt much like it.
     pub other_spellings: BTreeMap<String, Vec<String>>,
+    /// The references of the records whose time is later than the erasure. A replay must not spare them as newer.
     pub postdated: Vec<String>,
     pub last_activity: Option<Timestamp>,
-    /// Kept only for a rehearsal.
+    /// The ids of the records to change. Only a dry run collects them.
     pub records: Option<Vec<RecordId>>,
     now: Timestamp,
 }
@@ -83,10 +86,11 @@ pub fn count_records(db: &Connection, order: &Order) -> Result<usize> {
     }
 }
 
-/// `gone` has the rowids of the facts that a rehearsal has only pretended to delete.
+/// Returns a plan for each order. `gone` has the rowids of facts that a dry run treats as deleted, although they are
+/// still there.
 pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSet<i64>) -> Result<Vec<Plan>> {
     let mut plans = Vec::with_capacity(orders.len());
-    let mut sought: BTreeMap<String, Sought> = BTreeMap::new();
+    let mut deleted_facts: BTreeMap<String, DeletedFacts> = BTreeMap::new();
     for order in orders {
         let mut plan = Plan::new(order.clone(), change.now, depth == Depth::Listing);
         let seeks_quotes = plan.remaining.is_some() && (order.cascade || depth != Depth::Outline);
@@ -97,7 +101,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
                         Depth::Outline => records::has_subject(change.db, &order.project, id)?,
                         _ => plan.add_subject(change, target, id)? == Found::Data,
                     };
-                    // Another of its ids may have had some.
+                    // Keep the earlier result, since another id of the same target may have had data.
                     if has_data { Found::Data } else { continue }
                 }
                 Keyspace::Records(table) => {
@@ -105,7 +109,7 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
                     let Some(rowid) = reader.find(&order.project, id)? else { continue };
                     reader.with(rowid, |record| {
                         if seeks_quotes {
-                            sought.entry(order.project.clone()).or_default().add(record, (plans.len(), target));
+                            deleted_facts.entry(order.project.clone()).or_default().add(record, (plans.len(), target));
                         }
                         plan.add_named(change.key, target, record)
                     })?
@@ -116,31 +120,37 @@ pub fn make(change: &Change<'_>, orders: Vec<Order>, depth: Depth, gone: &HashSe
         }
         plans.push(plan);
     }
-    for (project, sought) in sought {
-        for ((table, _, rowid), claims) in sought.find(change.db, &project)? {
+    for (project, deleted_facts) in deleted_facts {
+        for ((table, _, rowid), targets) in deleted_facts.find(change.db, &project)? {
             RecordReader::new(change.db, table)?
-                .with(rowid, |record| place_quote(change.key, &mut plans, &claims, record))?;
+                .with(rowid, |record| assign_quoting_record(change.key, &mut plans, &targets, record))?;
         }
-        for claims in sought.siblings(change.db, &project, gone)? {
-            for plan in BTreeSet::from_iter(claims.iter().map(|&(plan, _)| plan)) {
-                plans[plan].leave(Table::Facts);
+        for targets in deleted_facts.siblings(change.db, &project, gone)? {
+            for plan in BTreeSet::from_iter(targets.iter().map(|&(plan, _)| plan)) {
+                plans[plan].count_as_remaining(Table::Facts);
             }
         }
     }
     Ok(plans)
 }
 
-/// A record that quotes deleted facts goes with the first plan that cascades, or else remains.
-fn place_quote(key: &Key, plans: &mut [Plan], claims: &BTreeSet<Claim>, record: &Record<'_>) -> Result<()> {
-    match claims.iter().find(|&&(plan, _)| plans[plan].order.cascade) {
+/// Adds a record that quotes deleted facts to the first plan that cascades. If none does, each plan counts the record
+/// as remaining.
+fn assign_quoting_record(
+    key: &Key,
+    plans: &mut [Plan],
+    targets: &BTreeSet<TargetIndex>,
+    record: &Record<'_>,
+) -> Result<()> {
+    match targets.iter().find(|&&(plan, _)| plans[plan].order.cascade) {
         Some(&(plan, target)) if plans[plan].predates(key, record) => {
             plans[plan].owners.insert(record.subject());
             plans[plan].add(key, target, record)?;
         }
         Some(_) => {}
         None => {
-            for plan in BTreeSet::from_iter(claims.iter().map(|&(plan, _)| plan)) {
-                plans[plan].leave(record.table);
+            for plan in BTreeSet::from_iter(targets.iter().map(|&(plan, _)| plan)) {
+                plans[plan].count_as_remaining(record.table);
             }
         }
     }
@@ -154,7 +164,7 @@ impl Plan {
             found: vec![Found::Nothing; order.targets.len()],
             order,
             rows: BTreeMap::new(),
-            claimed: Vec::new(),
+            already_disabled: Vec::new(),
             leaves: Vec::new(),
             record_refs: Vec::new(),
             owners: BTreeSet::new(),
@@ -192,11 +202,12 @@ impl Plan {
 
     fn add_named(&mut self, key: &Key, target: u32, record: &Record<'_>) -> Result<Found> {
         self.owners.insert(record.subject());
-        match (self.order.mode, record.status().filter(|_| record.table == Table::Facts)) {
+        let fact_status = if record.table == Table::Facts { record.status() } else { None };
+        match (self.order.mode, fact_status) {
             (Mode::Disable, Some(status @ (FactStatus::Superseded | FactStatus::Deleted))) => {
-                return Ok(Found::Immovable(status));
+                return Ok(Found::CannotDisable(status));
             }
-            (Mode::Disable, Some(FactStatus::Disabled)) => self.claimed.push(record.rowid()?),
+            (Mode::Disable, Some(FactStatus::Disabled)) => self.already_disabled.push(record.rowid()?),
             // An application may have set the status and left the text.
             (Mode::Delete, Some(FactStatus::Deleted)) if is_tombstone(record) => {}
             _ => self.add(key, target, record)?,
@@ -231,14 +242,15 @@ impl Plan {
         Ok(())
     }
 
-    fn leave(&mut self, table: Table) {
+    fn count_as_remaining(&mut self, table: Table) {
         let remaining = self.remaining.get_or_insert_default();
-        *match table {
+        let count = match table {
             Table::ConflictSets => &mut remaining.conflict_sets,
             Table::ContextTraces => &mut remaining.traces,
             Table::Events => &mut remaining.events,
             Table::Facts => &mut remaining.facts,
-        } += 1;
+        };
+        *count += 1;
     }
 
     fn list(&mut self, keyspace: &str, id: &str) {
@@ -258,13 +270,14 @@ impl Plan {
 
     pub fn add_to(&self, counters: &mut Counters) {
         for (table, rows) in &self.rows {
-            *match table {
+            let counter = match table {
                 Table::Facts if self.order.mode == Mode::Disable => &mut counters.facts_disabled,
                 Table::Facts => &mut counters.facts_deleted,
                 Table::Events => &mut counters.events_deleted,
                 Table::ConflictSets => &mut counters.conflict_sets_deleted,
                 Table::ContextTraces => &mut counters.traces_deleted,
-            } += rows.len() as u64;
+            };
+            *counter += rows.len() as u64;
         }
     }
 }

@@ -12,19 +12,19 @@ use crate::ledger::tables::{FactStatus, Table};
 use crate::sqlite_file::readable;
 
 /// Identifies an erasure target: the index of its plan, and its index within that plan.
-pub type Claim = (usize, u32);
+pub type TargetIndex = (usize, u32);
 
 /// Each quoting record's table, id and rowid, with the targets whose facts it quotes.
-type Quotes = BTreeMap<(Table, String, i64), BTreeSet<Claim>>;
+type Quotes = BTreeMap<(Table, String, i64), BTreeSet<TargetIndex>>;
 
 /// The deleted facts of one project and their source events. They are gathered for a whole batch,
 /// so that each table is read once.
 #[derive(Default)]
-pub struct Sought {
+pub struct DeletedFacts {
     /// The targets that each fact belongs to, by the fact's id in lower case. `events` is keyed the
     /// same way.
-    facts: HashMap<String, Vec<Claim>>,
-    events: HashMap<String, Vec<Claim>>,
+    facts: HashMap<String, Vec<TargetIndex>>,
+    events: HashMap<String, Vec<TargetIndex>>,
     subjects: BTreeSet<String>,
 }
 
@@ -34,12 +34,12 @@ pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
         .filter(|id| !id.is_empty())
 }
 
-impl Sought {
-    pub fn add(&mut self, fact: &Record<'_>, claim: Claim) {
+impl DeletedFacts {
+    pub fn add(&mut self, fact: &Record<'_>, target: TargetIndex) {
         self.subjects.insert(fact.subject());
-        self.facts.entry(fact.id().to_ascii_lowercase()).or_default().push(claim);
+        self.facts.entry(fact.id().to_ascii_lowercase()).or_default().push(target);
         for event in ids_in(&readable(fact.field("source_event_ids"))).filter(|id| *id != "null") {
-            self.events.entry(event.to_ascii_lowercase()).or_default().push(claim);
+            self.events.entry(event.to_ascii_lowercase()).or_default().push(target);
         }
     }
 
@@ -47,7 +47,7 @@ impl Sought {
     /// each the targets that it shares one with. Reads only the facts of the deleted facts'
     /// subjects and of the events' subjects. `gone` holds the rowids of other facts that are being
     /// deleted.
-    pub fn siblings(&self, db: &Connection, project: &str, gone: &HashSet<i64>) -> Result<Vec<Vec<Claim>>> {
+    pub fn siblings(&self, db: &Connection, project: &str, gone: &HashSet<i64>) -> Result<Vec<Vec<TargetIndex>>> {
         if self.events.is_empty() {
             return Ok(Vec::new());
         }
@@ -79,18 +79,18 @@ impl Sought {
     pub fn find(&self, db: &Connection, project: &str) -> Result<Quotes> {
         let events = RecordReader::new(db, Table::Events)?;
         let mut quotes = Quotes::new();
-        for (id, claims) in &self.events {
+        for (id, targets) in &self.events {
             if let Some(rowid) = events.find(project, id)? {
-                quotes.entry((Table::Events, id.clone(), rowid)).or_default().extend(claims);
+                quotes.entry((Table::Events, id.clone(), rowid)).or_default().extend(targets);
             }
         }
         for table in [Table::ConflictSets, Table::ContextTraces] {
             records::each_in_project(db, table, project, |record| {
                 for column in ["fact_ids", "reason", "packet", "decisions", "extra"] {
                     let text = readable(record.field(column)).to_ascii_lowercase();
-                    for claims in ids_in(&text).filter_map(|id| self.facts.get(id).or_else(|| self.events.get(id))) {
+                    for targets in ids_in(&text).filter_map(|id| self.facts.get(id).or_else(|| self.events.get(id))) {
                         let quote = (table, record.id().to_ascii_lowercase(), record.rowid()?);
-                        quotes.entry(quote).or_default().extend(claims);
+                        quotes.entry(quote).or_default().extend(targets);
                     }
                 }
                 Ok(())

@@ -1,5 +1,5 @@
-//! A scrub that comes later than its erasure may find an older copy in the store's place. Its free space
-//! would be clean, and the rows would be back.
+//! Checks that a store was not replaced by an older copy between an erasure and its scrub. Such a copy would have clean
+//! free space, but the erased rows would be back.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 use super::classify;
-use super::find_ids::Sightings;
+use super::find_ids::ErasedIdFinder;
 use crate::audit::Writer;
 use crate::base::error::Kind;
 use crate::erasure::order::Origin;
@@ -20,7 +20,8 @@ use crate::proof::receipt::{Receipt, Status};
 use crate::stores::{self, Store};
 use crate::subjects::held::{self, Held};
 
-/// Fails if rows are back that an earlier call erased, and for which the store still owes a scrub.
+/// Fails if the store again has rows that an earlier call erased, and that erasure is still waiting for the store's
+/// scrub.
 pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
     let ledger = &writer.ledger;
     let mut waiting = Vec::new();
@@ -31,14 +32,15 @@ pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
     if waiting.is_empty() {
         return Ok(());
     }
-    let back = |hint| Kind::ScrubPending.because("rows that were erased from it are back, as from a backup").hint(hint);
-    let sightings = Sightings::new(&ledger.db, &writer.key, &store.project_id)?;
-    let search = classify::search_stores(ledger, &writer.key, sightings, std::slice::from_ref(store))?;
+    let rows_are_back =
+        |hint| Kind::ScrubPending.because("rows that were erased from it are back, as from a backup").hint(hint);
+    let finder = ErasedIdFinder::new(&ledger.db, &writer.key, &store.project_id)?;
+    let search = classify::search_stores(ledger, &writer.key, finder, std::slice::from_ref(store))?;
     let originals: HashSet<_> = waiting.iter().map(|receipt| receipt.original().forget_id).collect();
     let is_awaited =
         |origin: &Origin| matches!(origin, Origin::Replay { original, .. } if originals.contains(&original.forget_id));
     let awaited = Vec::from_iter(search.returned.iter().filter(|returned| is_awaited(&returned.order.origin)));
-    ensure!(!awaited.iter().any(|returned| returned.has_older_rows()), back("run `forgetctl log replay`"));
+    ensure!(!awaited.iter().any(|returned| returned.has_older_rows()), rows_are_back("run `forgetctl log replay`"));
     ensure!(
         !awaited.iter().any(|returned| returned.is_undecided()),
         Kind::ScrubPending
@@ -50,18 +52,19 @@ pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
         matches!(Keyspace::named(&receipt.detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired))
     };
     let held = held::in_project(ledger, &writer.key, &store.project_id)?;
-    let mut unsought = Vec::new();
+    let mut not_searched_by_id = Vec::new();
     for receipt in waiting {
-        if has_no_ids(&receipt) || !search.not_searched.is_empty() || is_passed_over(&ledger.db, &held, &receipt)? {
-            unsought.push(receipt);
+        if has_no_ids(&receipt) || !search.not_searched.is_empty() || is_skipped_by_search(&ledger.db, &held, &receipt)?
+        {
+            not_searched_by_id.push(receipt);
         }
     }
-    ensure!(!has_erased_row(writer, store, &unsought)?, back("run the erasure again"));
+    ensure!(!has_erased_row(writer, store, &not_searched_by_id)?, rows_are_back("run the erasure again"));
     Ok(())
 }
 
-/// A search leaves out whoever is held or readmitted.
-fn is_passed_over(db: &Connection, held: &Held, Receipt { detail, .. }: &Receipt) -> Result<bool> {
+/// Whether the search by id may have skipped this receipt's targets. It skips subjects who are held or readmitted.
+fn is_skipped_by_search(db: &Connection, held: &Held, Receipt { detail, .. }: &Receipt) -> Result<bool> {
     if Keyspace::named(&detail.target_keyspace) != Some(Keyspace::Subjects) {
         return Ok(!held.is_empty());
     }
@@ -74,15 +77,16 @@ fn is_passed_over(db: &Connection, held: &Held, Receipt { detail, .. }: &Receipt
     Ok(false)
 }
 
-/// Where no id leads to them, every row of the tables that lost some is compared with the leaves.
+/// Whether the store has a row that one of `erasures` deleted. No id leads to these rows, so every row of the affected
+/// tables is compared with the leaves of the proofs.
 fn has_erased_row(writer: &Writer, store: &Attachment, erasures: &[Receipt]) -> Result<bool> {
     let mut leaves = HashSet::new();
     let mut tables = BTreeSet::new();
     let mut is_found = false;
     for Receipt { proof_hash, detail, .. } in erasures {
-        leaves.extend(
-            proof_hash.map(|root| receipts::leaves(&writer.ledger.db, root)).transpose()?.into_iter().flatten(),
-        );
+        if let Some(root) = *proof_hash {
+            leaves.extend(receipts::leaves(&writer.ledger.db, root)?);
+        }
         let reports = detail.stores.iter().filter(|report| report.name == store.name);
         tables.extend(reports.flat_map(|report| report.rows_deleted.keys()));
     }

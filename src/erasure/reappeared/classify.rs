@@ -1,4 +1,5 @@
-//! What erased people and records have again: rows that a backup brought back, and rows written since.
+//! Sorts the rows that erased subjects and records have again by age: rows that a backup brought back, and rows written
+//! since the erasure.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -6,7 +7,7 @@ use anyhow::Result;
 use rusqlite::Connection;
 use strum::VariantArray;
 
-use super::find_ids::Sightings;
+use super::find_ids::ErasedIdFinder;
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin};
 use crate::erasure::stores::holds::StoreHolds;
@@ -18,17 +19,20 @@ use crate::ledger::{Ledger, erased, receipts, records};
 use crate::stores::{self, Database, NotOlder, Session, Store};
 use crate::subjects::held;
 
+/// An erased target that has been found again.
 pub struct Returned {
-    /// It repeats the erasure of one target.
+    /// The order that would repeat the target's erasure.
     pub order: Order,
-    /// By store. The ledger is `None`.
+    /// The target's row counts by store name. The key `None` is for the ledger.
     pub rows: BTreeMap<Option<String>, Ages>,
-    was_begun: bool,
+    /// Whether an earlier replay of this erasure stopped before it finished.
+    has_unfinished_replay: bool,
 }
 
+/// Counts rows by when they were written, relative to the erasure.
 #[derive(Clone, Copy, Default)]
 pub struct Ages {
-    /// A replay erases these.
+    /// Rows from before the erasure. A replay erases only these.
     pub older: u64,
     pub newer: u64,
     pub undated: u64,
@@ -49,7 +53,7 @@ pub struct Search {
 
 impl Returned {
     pub fn is_to_replay(&self) -> bool {
-        self.was_begun || self.has_older_rows()
+        self.has_unfinished_replay || self.has_older_rows()
     }
 
     pub fn has_older_rows(&self) -> bool {
@@ -63,18 +67,18 @@ impl Returned {
     }
 }
 
-/// In a project's ledger and all its stores.
+/// Searches a project's records in the ledger, and all its stores, for erased targets that are back.
 pub fn search(ledger: &Ledger, key: &Key, project: &str) -> Result<Search> {
-    let mut sightings = Sightings::new(&ledger.db, key, project)?;
-    sightings.look_in_ledger()?;
-    let mut search = search_stores(ledger, key, sightings, &attachments::list(&ledger.db, Some(project))?)?;
+    let mut finder = ErasedIdFinder::new(&ledger.db, key, project)?;
+    finder.look_in_ledger()?;
+    let mut search = search_stores(ledger, key, finder, &attachments::list(&ledger.db, Some(project))?)?;
     for returned in search.returned.iter_mut().filter(|returned| returned.order.keyspace == Keyspace::Subjects) {
         returned.rows.insert(None, ages_in_ledger(&ledger.db, key, &returned.order)?);
     }
     for returned in &mut search.returned {
         returned.rows.retain(|_, ages| ages.total() > 0);
     }
-    // A key may be given to a new row, and that is nobody's return.
+    // A store may reuse an erased key for a new row. So newer rows are reported only for subjects.
     let is_back = |returned: &Returned| returned.order.keyspace == Keyspace::Subjects && !returned.rows.is_empty();
     search.returned.retain(|returned| returned.is_to_replay() || is_back(returned));
     Ok(search)
@@ -83,30 +87,37 @@ pub fn search(ledger: &Ledger, key: &Key, project: &str) -> Result<Search> {
 pub fn search_stores(
     ledger: &Ledger,
     key: &Key,
-    mut sightings: Sightings<'_>,
+    mut finder: ErasedIdFinder<'_>,
     attached: &[Attachment],
 ) -> Result<Search> {
     let mut search = Search::default();
     let mut readable = Vec::new();
-    for store in Vec::from_iter(attached.iter().filter(|store| sightings.concern(&store.name))) {
-        let looked = Store::open(ledger, store).and_then(|store| sightings.look_in(&store));
-        readable.extend(looked.is_ok().then_some(store));
-        search.not_searched.extend((!looked.unwrap_or(false)).then(|| store.name.clone()));
+    for store in Vec::from_iter(attached.iter().filter(|store| finder.needs_to_search(&store.name))) {
+        let looked = Store::open(ledger, store).and_then(|store| finder.look_in(&store));
+        match looked {
+            Ok(is_complete) => {
+                readable.push(store);
+                if !is_complete {
+                    search.not_searched.push(store.name.clone());
+                }
+            }
+            Err(_) => search.not_searched.push(store.name.clone()),
+        }
     }
     let names = Vec::from_iter(readable.iter().map(|store| &*store.name));
-    let unread = Vec::from_iter(search.not_searched.iter().filter(|name| !names.contains(&&***name)).cloned());
-    let mut orders = sightings.into_orders(&names, &unread)?;
+    let unreadable = Vec::from_iter(search.not_searched.iter().filter(|name| !names.contains(&name.as_str())).cloned());
+    let mut orders = finder.into_orders(&names, &unreadable)?;
     if let Some((first, _)) = orders.first() {
-        // Whoever placed the hold knows that the person has data.
+        // Held subjects are left out, since whoever placed the hold knows that they have data.
         let held = held::in_project(ledger, key, &first.project)?;
         let is_held =
             |order: &Order| order.ids().any(|(_, id)| held.contains_key(&key.subject_ref(&order.project, id)));
         orders.retain(|(order, _)| !(order.deletes_subjects() && is_held(order)));
     }
-    search.returned.extend(orders.into_iter().map(|(order, was_begun)| Returned {
+    search.returned.extend(orders.into_iter().map(|(order, has_unfinished_replay)| Returned {
         order,
         rows: BTreeMap::new(),
-        was_begun,
+        has_unfinished_replay,
     }));
     for store in readable {
         count_in_store(ledger, key, store, &mut search.returned)?;
@@ -116,27 +127,30 @@ pub fn search_stores(
 
 fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut [Returned]) -> Result<()> {
     let name = &*store.name;
-    let mut here = Vec::from_iter(returned.iter_mut());
-    here.retain(|returned| returned.order.reaches(name));
-    if here.is_empty() {
+    let mut in_this_store = Vec::from_iter(returned.iter_mut());
+    in_this_store.retain(|returned| returned.order.reaches(name));
+    if in_this_store.is_empty() {
         return Ok(());
     }
     let database = Database::of(ledger, store.clone())?;
     let holds = StoreHolds::of(ledger, key, &database)?;
-    let session = database.read(|store| holds.concern(store))?;
-    let spared = not_older(&ledger.db, key, &*session, here.iter().map(|returned| (&returned.order, name)))?;
-    let claims = Vec::from_iter(here.iter().flat_map(|returned| returned.order.claims(name)).map(|(_, claim)| claim));
+    let session = database.read(|store| holds.apply_to(store))?;
+    let spared = not_older(&ledger.db, key, &*session, in_this_store.iter().map(|returned| (&returned.order, name)))?;
+    let claims =
+        Vec::from_iter(in_this_store.iter().flat_map(|returned| returned.order.claims(name)).map(|(_, claim)| claim));
     let selection = stores::select(&*session, &claims, &spared.beside(holds.rows(&*session)?))?;
     let mut shares = selection.shares.iter();
-    for returned in here {
-        let [mut older, mut newer, mut undated] = <[BTreeSet<_>; 3]>::default();
+    for returned in in_this_store {
+        let mut older = BTreeSet::new();
+        let mut newer = BTreeSet::new();
+        let mut undated = BTreeSet::new();
         for share in shares.by_ref().take(returned.order.ids().count()) {
             older.extend(share.taken.iter().chain(share.kept.iter().filter(|row| selection.is_to_overwrite(row))));
             newer.extend(&share.newer);
             undated.extend(&share.undated);
         }
-        let [older, newer, undated] = [older, newer, undated].map(|rows| rows.len() as u64);
-        returned.rows.insert(Some(name.to_owned()), Ages { older, newer, undated });
+        let ages = Ages { older: older.len() as u64, newer: newer.len() as u64, undated: undated.len() as u64 };
+        returned.rows.insert(Some(name.to_owned()), ages);
     }
     Ok(())
 }
@@ -149,14 +163,19 @@ fn ages_in_ledger(db: &Connection, key: &Key, order: &Order) -> Result<Ages> {
         for (_, id) in order.ids() {
             for rowid in reader.of_subject(&order.project, id)? {
                 let is_newer = reader.with(rowid, |record| Ok(order.spares(key, record, now)))?;
-                *if is_newer { &mut ages.newer } else { &mut ages.older } += 1;
+                if is_newer {
+                    ages.newer += 1;
+                } else {
+                    ages.older += 1;
+                }
             }
         }
     }
     Ok(ages)
 }
 
-/// What these orders must spare, each in its store, as far as they are replays.
+/// Returns the rows that the replays among `orders` must spare, because they are undated or newer than the original
+/// erasure. Each order comes with the name of its store.
 pub fn not_older<'o>(
     db: &Connection,
     key: &Key,

@@ -1,5 +1,5 @@
-//! Finds erased ids in the ledger and in stores. A reference cannot be turned back into an id, so every
-//! id that stands there is tried.
+//! Finds erased ids in the ledger and in stores. A reference cannot be turned back into an id, so the reference of
+//! every stored id is computed and compared.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -16,16 +16,16 @@ use crate::proof::receipt::{Mode, Receipt, Status};
 use crate::stores::Store;
 use crate::subjects::people::Alias;
 
-pub struct Sightings<'a> {
+pub struct ErasedIdFinder<'a> {
     db: &'a Connection,
     key: &'a Key,
     project: &'a str,
-    /// By keyspace and reference, the `forget_id` of the latest erasure.
+    /// The `forget_id` of each target's latest erasure, by keyspace and then by reference.
     erased: BTreeMap<String, HashMap<LoggedId, String>>,
-    /// By `forget_id` and reference.
+    /// The erased ids that were found again, by `forget_id` and then by reference.
     seen: BTreeMap<String, BTreeMap<LoggedId, Seen>>,
-    /// The references that stopped replays are about.
-    stopped: HashSet<String>,
+    /// The references of the targets whose replay is unfinished.
+    unfinished_replays: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ struct Seen {
     stores: BTreeSet<String>,
 }
 
-impl<'a> Sightings<'a> {
+impl<'a> ErasedIdFinder<'a> {
     pub fn new(db: &'a Connection, key: &'a Key, project: &'a str) -> Result<Self> {
         let mut erased = BTreeMap::<_, HashMap<_, _>>::new();
         for (subject, forget_id) in erased::subjects(db, project)? {
@@ -44,11 +44,11 @@ impl<'a> Sightings<'a> {
             let keys = erased.entry(detail.target_keyspace).or_default();
             keys.extend(detail.target_ids.into_iter().map(|id| (id, forget_id.clone())));
         }
-        Ok(Self { db, key, project, erased, seen: BTreeMap::new(), stopped: HashSet::new() })
+        Ok(Self { db, key, project, erased, seen: BTreeMap::new(), unfinished_replays: HashSet::new() })
     }
 
     /// Whether anything was erased that this store could have again.
-    pub fn concern(&self, store: &str) -> bool {
+    pub fn needs_to_search(&self, store: &str) -> bool {
         self.keyspaces_of(store).next().is_some()
     }
 
@@ -61,7 +61,7 @@ impl<'a> Sightings<'a> {
         if self.erased.contains_key(&Keyspace::Subjects.to_string()) {
             records::subjects(self.db, self.project)?.iter().for_each(|id| self.note(&Keyspace::Subjects, id, None));
         }
-        // A replay that was stopped may have erased all that would show it the way.
+        // An unfinished replay may already have erased every row that has the id, so use the ids that it recorded.
         let project = self.project;
         for intent in unfinished::list(self.db)?.into_iter().filter(|intent| intent.project_id == project) {
             let Rerun::Replay(target) = intent.rerun else { continue };
@@ -70,12 +70,13 @@ impl<'a> Sightings<'a> {
             for id in unfinished::noted_ids(self.db, &intent.forget_id)? {
                 detail.stores.iter().for_each(|store| self.note(&keyspace, &id, Some(&store.name)));
             }
-            self.stopped.insert(target);
+            self.unfinished_replays.insert(target);
         }
         Ok(())
     }
 
-    /// Returns whether the store could say all that was asked.
+    /// Looks for erased ids in `store`. Returns false if subjects had to be searched for, and the store cannot list
+    /// them.
     pub fn look_in(&mut self, store: &Store) -> Result<bool> {
         let keyspaces = Vec::from_iter(self.keyspaces_of(&store.name));
         for keyspace in &keyspaces {
@@ -97,26 +98,26 @@ impl<'a> Sightings<'a> {
         }
     }
 
-    /// An order to repeat the erasure of each target that was seen, and whether that order was begun before.
+    /// Returns an order to repeat the erasure of each target that was found, and whether a replay of it is unfinished.
     ///
-    /// A person is looked for in all of `stores`, since one that does not list an id may yet have rows of it.
+    /// The order for a subject reaches all of `stores`, since a store may have rows for an id that it does not list.
     pub fn into_orders(self, stores: &[&str], not_searched: &[String]) -> Result<Vec<(Order, bool)>> {
         let mut orders = Vec::new();
         for (forget_id, mut seen) in self.seen {
             let receipt = receipts::get(self.db, &forget_id)?.receipt;
             let detail = &receipt.detail;
-            let keyspace = Keyspace::named(&receipt.detail.target_keyspace);
-            // What an unfinished erasure has yet to reach has not come back.
-            let Some(keyspace) = keyspace.filter(|_| receipt.status == Status::Ok) else { continue };
+            // Rows that an unfinished erasure has not reached yet were never gone, so they have not reappeared.
+            if receipt.status != Status::Ok {
+                continue;
+            }
+            let Some(keyspace) = Keyspace::named(&detail.target_keyspace) else { continue };
             for logged in &detail.target_ids {
                 let mut target = Target::known_as(logged.clone(), None);
                 let mut reached = BTreeSet::new();
                 let mut proofs = Vec::from_iter(receipt.proof_hash);
                 for name in [logged].into_iter().chain(detail.aliases.get(logged).into_iter().flatten()) {
-                    let Some((Seen { id, stores: seen_in }, reference)) = seen.remove(name).zip(name.as_reference())
-                    else {
-                        continue;
-                    };
+                    let Some(Seen { id, stores: seen_in }) = seen.remove(name) else { continue };
+                    let Some(reference) = name.as_reference() else { continue };
                     if erased::readmitted_at(self.db, &reference)?.is_some() {
                         continue;
                     }
@@ -137,7 +138,7 @@ impl<'a> Sightings<'a> {
                     let origin =
                         Origin::Replay { original: receipt.original(), postdated: detail.postdated.clone(), returned };
                     let order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
-                    orders.push((order, self.stopped.contains(logged.as_str())));
+                    orders.push((order, self.unfinished_replays.contains(logged.as_str())));
                 }
             }
         }

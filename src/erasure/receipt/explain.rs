@@ -1,4 +1,4 @@
-//! What a receipt admits to leaving, in words, and what the operator can do about each part.
+//! Describes the data that a receipt reports as remaining, and what the operator can do about each part.
 
 use std::collections::BTreeSet;
 

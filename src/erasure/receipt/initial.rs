@@ -1,4 +1,4 @@
-//! The receipt of an applied plan, before any store has been passed through.
+//! Builds the first version of a receipt, after the ledger's part and before any store is erased.
 
 use crate::audit::Change;
 use crate::erasure::ledger::plan::Plan;

@@ -1,4 +1,4 @@
-//! A receipt in the making. It is sealed at once, unless stores have yet to be passed through.
+//! The receipt of an erasure in progress. It is sealed at once, unless stores still have to be erased.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +27,7 @@ pub struct OpenReceipt {
 }
 
 impl OpenReceipt {
-    /// Stores and logs the receipt of an applied plan. A plan that resumes an erasure goes on with its receipt.
+    /// Stores and logs the receipt of an applied plan. A plan that resumes an erasure reuses that erasure's receipt.
     pub fn record(change: &mut Change<'_>, plan: Plan) -> Result<Self> {
         let db = change.db;
         let project = &plan.order.project;
@@ -35,9 +35,9 @@ impl OpenReceipt {
         let earlier = reruns.iter().find_map(|rerun| unfinished::find(db, project, rerun).transpose()).transpose()?;
         let earlier = earlier.map(|id| receipts::get(db, &id)).transpose()?.map(|stored| stored.receipt);
         let mut receipt = initial::of(change, &plan, earlier.as_ref())?;
-        let waits = earlier.is_some() || !receipt.detail.stores.is_empty();
+        let waits_for_stores = earlier.is_some() || !receipt.detail.stores.is_empty();
         match reruns.into_iter().next() {
-            Some(rerun) if waits => {
+            Some(rerun) if waits_for_stores => {
                 unfinished::begin(
                     db,
                     &Intent { forget_id: receipt.forget_id.clone(), project_id: project.clone(), rerun },
@@ -64,17 +64,19 @@ impl OpenReceipt {
         self.receipt.detail.stores.iter().any(|report| report.name == store)
     }
 
-    /// Takes the report of a store whose part is done.
+    /// Records the report of a store that has been erased, in place of its placeholder.
     pub fn add_report(&mut self, report: StoreReport, records: Vec<RecordId>) {
         if let Some(listed) = &mut self.records {
             listed.extend(records);
         }
-        if let Some(undone) = self.receipt.detail.stores.iter_mut().find(|undone| undone.name == report.name) {
-            *undone = report;
+        if let Some(placeholder) =
+            self.receipt.detail.stores.iter_mut().find(|placeholder| placeholder.name == report.name)
+        {
+            *placeholder = report;
         }
     }
 
-    /// Counts what the stores gave. The receipt is sealed if none of them failed.
+    /// Counts the rows that the stores deleted, and seals the receipt if no store failed.
     pub fn close(&mut self, change: &mut Change<'_>) -> Result<()> {
         // Another process has run the same erasure to its end meanwhile.
         if !unfinished::is_open(change.db, self.forget_id())? {
@@ -84,7 +86,7 @@ impl OpenReceipt {
             );
             return Ok(());
         }
-        // Or it has added to the ledger's part.
+        // Another process may also have deleted more ledger records for this erasure, so read the counters again.
         self.receipt.counters = receipts::get(change.db, self.forget_id())?.receipt.counters;
         let leaves = seal::gather(change.db, &mut self.receipt)?;
         if self.receipt.detail.stores.iter().any(|report| report.failed) {
@@ -95,7 +97,7 @@ impl OpenReceipt {
     }
 }
 
-/// A rerun has to know the ids that only a store could tell.
+/// Saves the ids that were learnt from stores. A rerun needs them, and their rows may be gone by then.
 fn note_ids(db: &Connection, forget_id: &str, order: &Order) -> Result<()> {
     let is_from_store = |target: u32| order.returned().is_some() || !order.targets[target as usize].aliases.is_empty();
     let mut ids = order.ids().filter(|&(target, _)| is_from_store(target));

@@ -1,4 +1,4 @@
-//! The little that a call must remember of a stored receipt, in order to show it.
+//! Reads receipts back from the ledger a page at a time, so that a call keeps little of each in memory.
 
 use anyhow::Result;
 use rusqlite::Connection;
@@ -19,7 +19,7 @@ pub struct Issued {
 impl Issued {
     pub fn of(open: &OpenReceipt) -> Self {
         let mut call = Call::of(open);
-        // Those of a rule or a replay are many, and only a plan shows them.
+        // A policy or a replay has many ids, and only a dry run shows them.
         if !open.order.is_from_person() {
             call.ids = Vec::new();
         }
@@ -31,7 +31,7 @@ impl Issued {
     }
 }
 
-/// Read back from the ledger, so that what is shown is what was stored.
+/// Returns the first page of receipts. They are read back from the ledger, so that what is shown is what was stored.
 pub fn first_page(db: &Connection, issued: &[Issued]) -> Result<Vec<ReceiptView>> {
     let mut page = Vec::new();
     let mut targets = 0;

@@ -14,16 +14,17 @@ use crate::proof::entry::{Event, RequestStatus};
 use crate::proof::merkle;
 use crate::proof::receipt::{Mode, Receipt, Status, StoreReport, unite};
 
-/// The journal's leaves of the ledger and of all that stores have committed, whose rows it counts.
+/// Returns the journalled leaves of the ledger's records and of all rows whose deletion a store has committed. Also
+/// sets each store's `rows_deleted` from those leaves.
 pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
-    recall(db, receipt)?;
+    add_earlier_leftovers(db, receipt)?;
     let reports = &mut receipt.detail.stores;
     let mut leaves = Vec::new();
     reports.iter_mut().for_each(|report| report.rows_deleted.clear());
     journal::each_leaf(db, &receipt.forget_id, |place, leaf| {
         if let Some(place) = place {
             let position = reports.iter().position(|report| report.name == place.store).unwrap_or_else(|| {
-                // It has been removed since.
+                // The store was removed after these rows were deleted.
                 reports.push(StoreReport { name: place.store.to_owned(), ..StoreReport::default() });
                 reports.len() - 1
             });
@@ -34,9 +35,9 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
     Ok(leaves)
 }
 
-/// Adds what earlier passes left and the last could not see: rows that were found through others that have
-/// gone since, and files that a store's name no longer leads to.
-fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> Result<()> {
+/// Adds the leftovers that earlier attempts reported and the last attempt could not see: rows that were reachable only
+/// through rows that are now deleted, and files that are no longer attached under the store's name.
+fn add_earlier_leftovers(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> Result<()> {
     let earlier = journal::reports(db, forget_id)?;
     let detached = unfinished::detached_stores(db, forget_id)?;
     // For a subject, every pass checks all tables anew, and a map that was mended meanwhile should count.
@@ -51,7 +52,8 @@ fn recall(db: &Connection, Receipt { forget_id, detail, .. }: &mut Receipt) -> R
                 unite(&mut report.uncovered, earlier.uncovered.iter().cloned());
             }
         }
-        unite(&mut detail.uncovered, detached.contains(&report.name).then(|| format!("{}.*", report.name)));
+        let detached_files = if detached.contains(&report.name) { Some(format!("{}.*", report.name)) } else { None };
+        unite(&mut detail.uncovered, detached_files);
     }
     Ok(())
 }
@@ -64,7 +66,7 @@ pub fn seal(change: &mut Change<'_>, receipt: &mut Receipt, mut leaves: Vec<Leaf
         for (target, id) in (0..).zip(&detail.target_ids).filter(|(target, _)| !with_data.contains(target)) {
             leaves.push(Leaf { target, hash: not_found_leaf(id) });
         }
-        // Stable, so that within a target they stay ordered by table and id.
+        // The sort is stable, so each target's leaves stay ordered by table and id.
         leaves.sort_by_key(|leaf| leaf.target);
         detail.deleted_count = with_data.len() as u64;
         detail.not_found_count = (detail.target_ids.len() - with_data.len()) as u64;
@@ -84,10 +86,11 @@ pub fn log(change: &mut Change<'_>, receipt: &mut Receipt) -> Result<()> {
 
 fn approve_request(change: &mut Change<'_>, receipt: &Receipt) -> Result<()> {
     let Some(dates) = &receipt.detail.request else { return Ok(()) };
-    // A restore may have lost it.
+    // The request may be missing if the ledger was restored from an older backup.
     let Some(requests::Request { mut state, .. }) = requests::find(change.db, &dates.id)? else { return Ok(()) };
     state.status = RequestStatus::Approved;
-    (state.decided_by, state.decided_at) = (Some(receipt.actor.clone()), Some(change.now));
+    state.decided_by = Some(receipt.actor.clone());
+    state.decided_at = Some(change.now);
     state.forget_id = Some(receipt.forget_id.clone());
     change.record(Event::Request { request: Box::new(state) }).map(drop)
 }

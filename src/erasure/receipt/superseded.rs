@@ -17,7 +17,7 @@ pub fn finish(change: &mut Change<'_>) -> Result<()> {
     let Some(oldest) = stopped.first() else { return Ok(()) };
     let later = receipts::deletions_since(db, oldest)?;
     let mut latest_of: HashMap<_, &Receipt> = HashMap::new();
-    // A replay spares what is newer.
+    // A replay leaves newer rows in place, so it cannot complete the work of another erasure.
     for receipt in later.iter().filter(|receipt| receipt.detail.replay_of.is_none()) {
         latest_of.extend(receipt.detail.all_ids().map(|id| ((&receipt.detail.target_keyspace, id.clone()), receipt)));
     }
@@ -26,20 +26,21 @@ pub fn finish(change: &mut Change<'_>) -> Result<()> {
     for receipt in &stopped {
         let rerun = reruns.get(&receipt.forget_id);
         let targets: Vec<LoggedId> = match rerun {
-            // The key may have changed since.
+            // Compute the references again, since the key may have been rotated after the erasure began.
             Some(Rerun::Subject(subject)) => {
                 let ids = unfinished::noted_ids(db, &receipt.forget_id)?;
                 ids.iter().chain([subject]).map(|id| change.key.subject_ref(&receipt.project_id, id).into()).collect()
             }
             _ => receipt.detail.all_ids().cloned().collect(),
         };
-        let overtaker = |id| {
+        let later_erasure_of = |id| {
             let later = latest_of.get(&(&receipt.detail.target_keyspace, id))?;
             (later.created_at >= receipt.created_at).then_some((&later.forget_id, *later))
         };
-        if let Some(overtakers) = targets.into_iter().map(overtaker).collect::<Option<BTreeMap<_, _>>>() {
-            close(change, receipt.clone(), &Vec::from_iter(overtakers.into_values()))?;
-        } else if matches!(rerun, None | Some(Rerun::Purge(_) | Rerun::Replay(_))) && is_beyond_reach(change, receipt)?
+        if let Some(later_erasures) = targets.into_iter().map(later_erasure_of).collect::<Option<BTreeMap<_, _>>>() {
+            close(change, receipt.clone(), &Vec::from_iter(later_erasures.into_values()))?;
+        } else if matches!(rerun, None | Some(Rerun::Purge(_) | Rerun::Replay(_)))
+            && are_all_stores_removed(change, receipt)?
         {
             close(change, receipt.clone(), &[])?;
         }
@@ -47,16 +48,17 @@ pub fn finish(change: &mut Change<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Whether all its stores have been removed.
-fn is_beyond_reach(change: &Change<'_>, receipt: &Receipt) -> Result<bool> {
+/// Whether all of the receipt's stores have been removed.
+fn are_all_stores_removed(change: &Change<'_>, receipt: &Receipt) -> Result<bool> {
     let attached = attachments::names(change.db, Some(&receipt.project_id))?;
     Ok(!receipt.detail.stores.iter().any(|report| attached.contains(&report.name)))
 }
 
-/// It counts the rows that it deleted itself, and admits all that the later erasures left.
-fn close(change: &mut Change<'_>, mut receipt: Receipt, overtakers: &[&Receipt]) -> Result<()> {
+/// Seals a superseded receipt. It counts only the rows that its own erasure deleted, and reports everything that the
+/// later erasures left.
+fn close(change: &mut Change<'_>, mut receipt: Receipt, later_erasures: &[&Receipt]) -> Result<()> {
     let mut reports: BTreeMap<&str, StoreReport> = BTreeMap::new();
-    for later in overtakers {
+    for later in later_erasures {
         store_scrubs::share(change.db, &later.forget_id, &receipt.forget_id)?;
         receipt.detail.finished_by.push(later.forget_id.clone());
         for report in &later.detail.stores {

@@ -34,12 +34,12 @@ pub struct ReceiptView {
     pub line: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<Vec<RecordId>>,
-    /// The aliases in plain text, which only a plan shows.
+    /// The aliases in plain text. Only a dry run shows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alias_ids: Vec<Alias>,
     #[serde(skip)]
     pub leftovers: Vec<Leftover>,
-    /// Describes what the receipt and its scrub hold that this release does not know.
+    /// Describes the parts of the receipt and of its scrub that this release does not understand.
     #[serde(skip)]
     pub unknown: Vec<String>,
     #[serde(skip)]
@@ -49,7 +49,7 @@ pub struct ReceiptView {
     awaiting_access: Vec<String>,
 }
 
-/// What only the command that made a receipt knows, because a receipt holds no subject's id.
+/// Details that only the command that made a receipt knows, because a stored receipt has no subject's id.
 #[derive(Clone, Default)]
 pub struct Call {
     /// The targets' ids as the operator gave them.
@@ -105,6 +105,7 @@ impl ReceiptView {
         })
     }
 
+    /// Adds the details that only the erasing command knows.
     pub fn made_by(self, db: &Connection, mut call: Call, line: Option<u64>) -> Result<Self> {
         let detail = &self.receipt.detail;
         let may_have_rows = detail.stores.iter().any(|store| {

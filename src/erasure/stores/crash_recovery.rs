@@ -1,4 +1,5 @@
-//! Decides the commits that a crash left in doubt, before anything more is erased from their database.
+//! Finds out whether the store commits that a crash interrupted took effect. This runs before anything more is erased
+//! from their database.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -17,7 +18,7 @@ use crate::stores::{self, Applied, Database, OpenDatabase, Session};
 pub struct Recovery(Vec<(InDoubtCommit, Applied)>);
 
 impl Recovery {
-    /// Asks the database about each commit that is in doubt there. It must not have been changed yet.
+    /// Asks the database about each of its in-doubt commits. Call this before the session changes anything.
     pub fn find(
         writer: &Writer,
         database: &Database<'_>,

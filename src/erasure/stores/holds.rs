@@ -1,5 +1,5 @@
-//! The legal holds that bear on one database: those of every project that has a store in it,
-//! or one that shares its history file.
+//! The legal holds that apply to one database. These are the holds of every project that has a store in the database,
+//! or a store that shares a history file with one in it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -14,12 +14,13 @@ use crate::stores::{self, Database, Rows, Session};
 use crate::subjects::held::{self, Held};
 
 pub struct StoreHolds {
-    /// For each store with any.
+    /// The held subjects by store name. Stores without any are left out.
     by_store: BTreeMap<String, Held>,
-    stated: BTreeSet<Reference>,
+    /// The subjects that the holds name, without their aliases. They are kept to detect a change of holds.
+    named_subjects: BTreeSet<Reference>,
 }
 
-/// Each store's name, with each project whose holds bear on it.
+/// Returns a pair of store name and project for each project whose holds apply to that store.
 fn projects<'d>(database: &'d Database<'_>) -> impl Iterator<Item = (&'d String, &'d String)> {
     database.stores.iter().flat_map(|store| {
         let sharing =
@@ -28,7 +29,7 @@ fn projects<'d>(database: &'d Database<'_>) -> impl Iterator<Item = (&'d String,
     })
 }
 
-fn stated(db: &Connection, database: &Database<'_>) -> Result<BTreeSet<Reference>> {
+fn named_subjects(db: &Connection, database: &Database<'_>) -> Result<BTreeSet<Reference>> {
     let mut subjects = BTreeSet::new();
     for project in BTreeSet::from_iter(projects(database).map(|(_, project)| project)) {
         subjects.extend(holds::standing(db, Some(project))?.into_iter().map(|hold| hold.state.subject_ref));
@@ -37,9 +38,9 @@ fn stated(db: &Connection, database: &Database<'_>) -> Result<BTreeSet<Reference
 }
 
 impl StoreHolds {
-    /// It reads aliases from stores, so none may be locked.
+    /// Reads the holds. This reads aliases from stores, so the caller must not have any store locked.
     pub fn of(ledger: &Ledger, key: &Key, database: &Database<'_>) -> Result<Self> {
-        let stated = stated(&ledger.db, database)?;
+        let named_subjects = named_subjects(&ledger.db, database)?;
         let mut by_store = BTreeMap::<_, Held>::new();
         for (store, project) in projects(database) {
             let held = held::in_project(ledger, key, project)?;
@@ -47,29 +48,31 @@ impl StoreHolds {
                 by_store.entry(store.clone()).or_default().extend(held);
             }
         }
-        Ok(Self { by_store, stated })
+        Ok(Self { by_store, named_subjects })
     }
 
     pub fn have_changed(&self, db: &Connection, database: &Database<'_>) -> Result<bool> {
-        Ok(stated(db, database)? != self.stated)
+        Ok(named_subjects(db, database)? != self.named_subjects)
     }
 
     pub fn is_empty(&self) -> bool {
         self.by_store.is_empty()
     }
 
-    pub fn concern(&self, store: &Attachment) -> bool {
+    pub fn apply_to(&self, store: &Attachment) -> bool {
         self.by_store.contains_key(&store.name)
     }
 
-    pub fn is_on(&self, subject: &Reference) -> bool {
+    pub fn cover(&self, subject: &Reference) -> bool {
         self.by_store.values().any(|held| held.contains_key(subject))
     }
 
-    pub fn lack_an_id(&self) -> bool {
+    /// Whether any hold has lost its subject's plain id, so that the held rows cannot be found.
+    pub fn any_lacks_subject_id(&self) -> bool {
         self.by_store.values().flat_map(HashMap::values).any(Option::is_none)
     }
 
+    /// Returns the rows of all held subjects whose ids are known.
     pub fn rows(&self, session: &dyn Session) -> Result<Rows> {
         let mut rows = Rows::new();
         for (store, held) in &self.by_store {

@@ -64,9 +64,9 @@ pub struct TableLeaves {
     pub positions: Vec<u32>,
 }
 
-/// Which erasure counts a row.
+/// The erasure and the target that a deleted row is counted for.
 #[derive(Clone, Copy)]
-struct Taker {
+struct CountedFor {
     /// A position in `StorePlan::parts`.
     part: usize,
     /// The position of the target in the erasure's order.
@@ -94,7 +94,7 @@ impl<'a> Planner<'a> {
         let Selected { claims, selection, held, mentions, rows_read } = self.select(&**session, &reached)?;
         selection.require_deletable()?;
         let history = session.history().and_then(|history| history.next_to_commit(&selection.to_delete));
-        let goes_now = |row: &&Row| match (access, &history) {
+        let is_deleted_this_round = |row: &&Row| match (access, &history) {
             (Access::Erase, Some((_, history_rows))) => history_rows.contains(row),
             _ => !history_counted.contains(row),
         };
@@ -102,16 +102,16 @@ impl<'a> Planner<'a> {
         let mut shares = selection.shares.iter().zip(mentions).map(|(share, mentions)| TargetRows { share, mentions });
         let mut reporter = Reporter::new(&self.writer.ledger.db, session, self.holds, &selection);
         let mut parts = Vec::new();
-        let mut takers = BTreeMap::<_, BTreeMap<&Row, Taker>>::new();
+        let mut rows_to_count = BTreeMap::<_, BTreeMap<&Row, CountedFor>>::new();
         for (receipt, store) in reached {
             let order = &self.receipts[receipt].order;
             let mut targets = Vec::new();
             for ((target, _), rows) in order.claims(store).zip(&mut shares) {
-                let taker = Taker { part: parts.len(), target };
-                takers
+                let counted_for = CountedFor { part: parts.len(), target };
+                rows_to_count
                     .entry(store)
                     .or_default()
-                    .extend(rows.share.taken.iter().filter(goes_now).map(|row| (row, taker)));
+                    .extend(rows.share.taken.iter().filter(is_deleted_this_round).map(|row| (row, counted_for)));
                 targets.push(rows);
             }
             let Reported { report, memories_with_history } = reporter.report(order, store, &targets)?;
@@ -131,8 +131,8 @@ impl<'a> Planner<'a> {
         if history.is_none() && session.capabilities().atomicity != Atomicity::Transaction {
             positions.extend(selection.to_delete.iter().zip(0..));
         }
-        for (store, takers) in &takers {
-            self.add_leaves(&**session, store, takers, &positions, &mut parts)?;
+        for (store, rows_to_count) in &rows_to_count {
+            self.add_leaves(&**session, store, rows_to_count, &positions, &mut parts)?;
         }
 
         let mut history_file = None;
@@ -147,7 +147,7 @@ impl<'a> Planner<'a> {
     /// A hold may have been added since the ledger's part was checked.
     fn require_no_held_subject(&self) -> Result<()> {
         for order in self.receipts.iter().map(|open| &open.order).filter(|order| order.deletes_subjects()) {
-            let is_held = |(_, id): &(_, &str)| self.holds.is_on(&self.writer.key.subject_ref(&order.project, id));
+            let is_held = |(_, id): &(_, &str)| self.holds.cover(&self.writer.key.subject_ref(&order.project, id));
             if let Some((_, subject)) = order.ids().find(is_held) {
                 bail!(refusals::legal_hold(&order.project, subject));
             }
@@ -208,23 +208,29 @@ impl<'a> Planner<'a> {
         &self,
         session: &dyn Session,
         store: &str,
-        takers: &BTreeMap<&Row, Taker>,
+        rows_to_count: &BTreeMap<&Row, CountedFor>,
         positions: &HashMap<&Row, u32>,
         parts: &mut [Part],
     ) -> Result<()> {
-        stores::each_line(session, store, &takers.keys().copied().cloned().collect(), Some(&self.writer.key), |line| {
-            let &Taker { part, target } =
-                takers.get(line.row).context("the store gave a row that was not asked for")?;
-            let Part { receipt, leaves, records, .. } = &mut parts[part];
-            let of_table = leaves.entry(line.table.to_owned()).or_default();
-            of_table.leaves.push(Leaf { target, hash: merkle::leaf(&line.text) });
-            of_table.positions.extend(positions.get(line.row));
-            if self.receipts[*receipt].records.is_some() {
-                let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
-                let keyspace = format!("{store}.{}", line.table);
-                records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
-            }
-            Ok(())
-        })
+        stores::each_line(
+            session,
+            store,
+            &rows_to_count.keys().copied().cloned().collect(),
+            Some(&self.writer.key),
+            |line| {
+                let &CountedFor { part, target } =
+                    rows_to_count.get(line.row).context("the store gave a row that was not asked for")?;
+                let Part { receipt, leaves, records, .. } = &mut parts[part];
+                let of_table = leaves.entry(line.table.to_owned()).or_default();
+                of_table.leaves.push(Leaf { target, hash: merkle::leaf(&line.text) });
+                of_table.positions.extend(positions.get(line.row));
+                if self.receipts[*receipt].records.is_some() {
+                    let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
+                    let keyspace = format!("{store}.{}", line.table);
+                    records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
+                }
+                Ok(())
+            },
+        )
     }
 }

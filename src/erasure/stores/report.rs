@@ -98,8 +98,8 @@ impl<'a> Reporter<'a> {
         Ok(())
     }
 
-    /// mem0 writes history for every memory. If the history file never had some memory's, it is not the right file,
-    /// and the report admits the history as out of reach. Returns the ids of the memories that do have history.
+    /// mem0 writes history for every memory. If the history file never had an entry for some memory, it is the wrong
+    /// file, and the report lists the history as out of reach. Returns the ids of the memories that do have history.
     fn check_history(&self, store: &str, targets: &[TargetRows<'_>], report: &mut StoreReport) -> Result<Vec<String>> {
         let Some(history) = self.session.history() else { return Ok(Vec::new()) };
         let mut with_history = Vec::new();
@@ -130,9 +130,9 @@ impl<'a> Reporter<'a> {
         Ok(gaps)
     }
 
-    /// The deleted rows of which the map cannot say whether they are a held subject's.
+    /// Returns the deleted rows for which the map cannot tell whether they belong to a held subject.
     fn unchecked_for_holds(&self, order: &Order, share: &Share) -> Result<Rows> {
-        Ok(if self.holds.lack_an_id() {
+        Ok(if self.holds.any_lacks_subject_id() {
             share.taken.clone()
         } else if self.holds.is_empty() {
             Rows::new()

@@ -53,7 +53,7 @@ impl StoreError {
 /// One pass through all the stores that some erasures reach.
 #[derive(Clone, Copy)]
 pub enum Pass<'a> {
-    /// It journals inside a change that will be rolled back, and no store commits.
+    /// A dry run writes its journal in a change that will be rolled back, and no store commits.
     DryRun(&'a Change<'a>),
     Real {
         writer: &'a Writer,
@@ -192,7 +192,7 @@ impl DatabasePass<'_> {
         let writer = pass.writer();
         let access = if let Pass::Real { .. } = pass { Access::Erase } else { database.dry_run_access() };
         let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
-        let session = database.open(access, |store| names.contains(&store.name) || holds.concern(store))?;
+        let session = database.open(access, |store| names.contains(&store.name) || holds.apply_to(store))?;
 
         let planner = Planner { writer, database, names, holds: &holds, receipts, portion };
         let plan = planner.plan(&session, access, self.history_counted)?;

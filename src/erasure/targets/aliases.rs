@@ -26,8 +26,8 @@ pub fn add_to(writer: &Writer, orders: &mut Vec<Order>, exact: bool) -> Result<V
                     return false;
                 }
                 let person = people.of(id);
-                if let Some(doubt) = person.doubt {
-                    refusals.push((*line, people::ambiguous(id, &doubt)));
+                if let Some(ambiguity) = person.ambiguity {
+                    refusals.push((*line, people::ambiguous(id, &ambiguity)));
                     return true;
                 }
                 for alias in person.aliases {

@@ -1,4 +1,4 @@
-//! Which of an order's targets are under a legal hold, and leaving those out.
+//! Finds the targets of an order that are under a legal hold, and skips them on request.
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -79,7 +79,8 @@ impl Holds {
         bail!(Kind::LedgerBusy.because("the legal holds keep changing").hint("run the same command again"))
     }
 
-    /// Whatever can change whom a hold covers is logged, apart from a store's own aliases.
+    /// Whether the log has a new entry that could change whom a hold covers. Every such change is logged, except a
+    /// change to a store's own aliases.
     fn may_have_changed(&self, db: &Connection) -> Result<bool> {
         let mut has_changed = false;
         if !self.by_project.is_empty() {
@@ -105,6 +106,7 @@ impl Holds {
         }
     }
 
+    /// Whether a hold covers `subject`.
     pub fn cover(&self, writer: &Writer, project: &str, subject: &str) -> Result<bool> {
         let held = self.in_project(project)?;
         Ok(!held.is_empty() && held.contains_key(&writer.key.subject_ref(project, subject)))

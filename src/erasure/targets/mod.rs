@@ -1,5 +1,5 @@
-//! Who or what an order names, and whether it may be erased. All that needs a store is found here, before the
-//! ledger's write lock is taken.
+//! Resolves the targets of orders, and checks that they may be erased. Every lookup that reads a store happens here,
+//! before the ledger's write lock is taken.
 
 mod aliases;
 pub mod holds;
@@ -20,7 +20,7 @@ use crate::ledger::{attachments, unfinished};
 use crate::stores::Database;
 use crate::subjects::placement::Checks;
 
-/// Orders with all that the stores have to say about their targets.
+/// Orders, together with the results of looking up their targets in the stores.
 #[derive(Clone, Default)]
 pub struct Resolved {
     pub orders: Vec<Order>,

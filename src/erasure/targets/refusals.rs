@@ -1,4 +1,4 @@
-//! Everything that can refuse a plan. All of it is named at once.
+//! The checks that can refuse a plan. Their refusals are collected and reported together.
 
 use std::collections::BTreeSet;
 
@@ -27,7 +27,7 @@ const MOST_NAMED: usize = 1_000;
 /// A failure, with the line of the list that it concerns.
 pub type Refusal = (Option<u64>, Failure);
 
-/// The refusals that the ledger itself gives.
+/// Returns the refusals that can be decided from the ledger, without reading a store.
 pub fn of_plans(change: &Change<'_>, holds: &Holds, plans: &[Plan], checks: Checks) -> Result<Vec<Refusal>> {
     let plans: Vec<_> = plans.iter().filter(|plan| !matches!(plan.order.origin, Origin::Replay { .. })).collect();
     let is_direct_delete =
@@ -44,8 +44,12 @@ pub fn of_plans(change: &Change<'_>, holds: &Holds, plans: &[Plan], checks: Chec
     let mut refusals = Vec::new();
     for plan in plans {
         let order = &plan.order;
-        let of_plan =
-            [misspellings(change, plan, checks)?, bad_facts(plan), held_subjects(change, plan, holds)?].concat();
+        let of_plan = [
+            misspellings(change, plan, checks)?,
+            missing_or_unchangeable_facts(plan),
+            held_subjects(change, plan, holds)?,
+        ]
+        .concat();
         for store in stores.iter().filter(|store| store.project_id == order.project && order.reaches(&store.name)) {
             store.require_bound(&change.writer.ledger)?;
         }
@@ -54,7 +58,7 @@ pub fn of_plans(change: &Change<'_>, holds: &Holds, plans: &[Plan], checks: Chec
     Ok(refusals)
 }
 
-/// The refusals of the requests that name rows of a store. This reads those stores.
+/// Returns the refusals of the requests that name rows of a store. This reads those stores.
 pub fn of_store_rows(writer: &Writer, orders: &[Order]) -> Result<Vec<Refusal>> {
     let mut refusals = Vec::new();
     for order in orders {
@@ -82,14 +86,14 @@ pub fn refuse(mut refusals: Vec<Refusal>) -> Result<()> {
     bail!(Failure { message: lines.join("\n"), ..first.clone() })
 }
 
-fn bad_facts(Plan { order, found, .. }: &Plan) -> Vec<Failure> {
+fn missing_or_unchangeable_facts(Plan { order, found, .. }: &Plan) -> Vec<Failure> {
     if !matches!((&order.origin, &order.keyspace), (Origin::Direct, Keyspace::Records(Table::Facts))) {
         return Vec::new();
     }
     let refusal = |(target, id): (u32, &str)| match found[target as usize] {
         Found::Data => None,
         Found::Nothing | Found::Unknown => Some(fact_not_found(id)),
-        Found::Immovable(status) => Some(
+        Found::CannotDisable(status) => Some(
             Kind::IllegalStatusTransition
                 .because(format!("the fact {} is {status}, so it cannot be disabled", quoted(id))),
         ),
@@ -104,7 +108,8 @@ pub fn fact_not_found(id: &str) -> Failure {
         .hint("see `forgetctl fact list`; a fact's id is never shortened")
 }
 
-/// An id without data is taken for a mistake if a stored one is spelt much like it, unless it was erased before.
+/// Refuses each id that has no data and is spelt much like a stored id, unless it was erased before. With
+/// `require_match`, other ids without data are refused too.
 fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<Failure>> {
     let project = &plan.order.project;
     let mut refusals = Vec::new();
@@ -128,7 +133,7 @@ fn misspellings(change: &Change<'_>, plan: &Plan, checks: Checks) -> Result<Vec<
     Ok(refusals)
 }
 
-/// The holds that a deletion would break.
+/// Returns a refusal for each held subject whose data the plan would delete.
 fn held_subjects(change: &Change<'_>, Plan { order, owners, .. }: &Plan, holds: &Holds) -> Result<Vec<Failure>> {
     if order.mode == Mode::Disable {
         return Ok(Vec::new());
@@ -156,23 +161,24 @@ pub fn legal_hold(project: &str, subject: &str) -> Failure {
         .hint(RELEASE_HINT)
 }
 
-/// A request for rows is refused if they are held, or are not all one subject's.
+/// Refuses a request for store rows if they are under a legal hold, or do not all belong to one subject.
 fn refused_rows(writer: &Writer, order: &Order, database: &Database<'_>) -> Result<Option<Failure>> {
     let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
-    if holds.lack_an_id() {
+    if holds.any_lacks_subject_id() {
         let refusal = Kind::LegalHold.because("a replayed hold has lost its subject's id, so it may cover these rows");
         return Ok(Some(refusal.hint("name the subject again with `forgetctl hold add`")));
     }
     let claims: Vec<_> = order.claims(&database.stores[0].name).map(|(_, claim)| claim).collect();
     let selection = database
-        .read(|store| holds.concern(store))
+        .read(|store| holds.apply_to(store))
         .and_then(|session| stores::select(&*session, &claims, &Spared::held(holds.rows(&*session)?)));
     Ok(match selection.map_err(|error| Failure::of(&error)) {
         Ok(selection) => selection.shares.iter().any(|share| !share.held.is_empty()).then(|| {
             Kind::LegalHold.because("the request names rows of a subject who is under a legal hold").hint(RELEASE_HINT)
         }),
         Err(refusal) if matches!(refusal.kind, Kind::AmbiguousSubject | Kind::InvalidRequest) => Some(refusal),
-        // With no hold at stake, the store is left to fail in its turn, and the receipt names it.
+        // No hold could be broken, so the erasure goes ahead. It will fail when it reaches this store, and the receipt
+        // will say so.
         Err(_) if holds.is_empty() => None,
         Err(failure) => Some(failure),
     })
