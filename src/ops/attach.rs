@@ -31,12 +31,12 @@ pub struct NewStore<'a> {
 pub struct Added {
     pub store: Attachment,
     pub tables: Vec<TableStatus>,
-    /// The tables whose records its retention rule would take.
+    /// The tables from which the store's retention rule would delete records.
     pub expiring: Vec<String>,
     pub lists_subjects: bool,
     /// The tables whose entries in the map still have a `review`.
     pub unreviewed: Vec<String>,
-    /// The file that the same name led to before.
+    /// The store's previous path, if its name now refers to another file.
     pub left_behind: Option<String>,
 }
 
@@ -44,7 +44,7 @@ fn invalid(field: &str, problem: String) -> Failure {
     Kind::InvalidInput.because(problem).field(field)
 }
 
-/// Adding a store again replaces its map, or binds it to a ledger that has moved.
+/// Attaches a store. Adding the same store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
     let ledger = &writer.ledger;
     let mut store = locate(ledger, new)?;
@@ -53,7 +53,8 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let replaced = earlier.clone().filter(|earlier| earlier.is_bound_to(ledger));
     if let Some(replaced) = &replaced {
         require_same_store(replaced, &store)?;
-        // Otherwise, adding the same map again would accept that one of its names now means another column.
+        // Keep the old fingerprint. Otherwise adding the same map again would hide that a name in it now refers to
+        // another column.
         store.fingerprint = replaced.fingerprint.clone();
     }
 
@@ -66,9 +67,9 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
 
     let left_behind = replaced.filter(|replaced| replaced.path != store.path);
     writer.commit(|change| {
-        let place = |store: Attachment| (store.project_id, store.path);
+        let project_and_path = |store: Attachment| (store.project_id, store.path);
         ensure!(
-            attachments::find(change.db, &store.name)?.map(place) == earlier.map(place),
+            attachments::find(change.db, &store.name)?.map(project_and_path) == earlier.map(project_and_path),
             invalid("name", format!("another command has just changed the store {}", store.name))
         );
         if let Some(left_behind) = &left_behind {
@@ -140,7 +141,8 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
     })
 }
 
-/// A name keeps its project and its path. The path may change only if the same link now leads elsewhere.
+/// Fails if the name is being reused for another project or path. The path may change only if it was given as the same
+/// symbolic link, and that link now points elsewhere.
 fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
     let is_repointed = earlier.given_path.is_some() && earlier.given_path == store.given_path;
     let message =
@@ -154,11 +156,13 @@ fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
 
 /// Returns the one preset that fits. A pattern is only suggested, since a wrong one erases the wrong rows.
 fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeouts) -> Result<&'static str> {
-    let unsure = |problem: String| Kind::Usage.because(problem).field("preset");
+    let unrecognised = |problem: String| Kind::Usage.because(problem).field("preset");
     match &discover::fitting_presets(path, options, timeouts)?[..] {
-        [] if Path::new(path).is_dir() => bail!(unsure("no preset fits its collections".to_owned()).hint(ANY_PRESET)),
+        [] if Path::new(path).is_dir() => {
+            bail!(unrecognised("no preset fits its collections".to_owned()).hint(ANY_PRESET))
+        }
         [] => bail!(
-            unsure("no library is recognised by its tables".to_owned())
+            unrecognised("no library is recognised by its tables".to_owned())
                 .hint(format!("{ANY_PRESET}; for a schema of your own, `forgetctl store draft` drafts a --map"))
         ),
         [FittingPreset { preset, patterns }] if patterns.is_empty() || has_pattern => Ok(preset),
@@ -166,15 +170,15 @@ fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeout
             let options = Vec::from_iter(patterns.iter().map(|pattern| format!("--pattern {}", shell_word(pattern))));
             let problem = format!("this is a {preset}, and nothing says where its names have the subject");
             bail!(
-                unsure(problem)
+                unrecognised(problem)
                     .field("pattern")
                     .hint(format!("its names suggest {}", options.join(", and under another name ")))
             )
         }
         several => {
-            let presets = Vec::from_iter(several.iter().map(|fit| fit.preset)).join(", ");
+            let presets = Vec::from_iter(several.iter().map(|fitting| fitting.preset)).join(", ");
             bail!(
-                unsure(format!("several presets fit: {presets}"))
+                unrecognised(format!("several presets fit: {presets}"))
                     .hint("attach it once for each, with --preset and another name")
             )
         }
@@ -186,7 +190,7 @@ pub fn remove(writer: &Writer, name: &str) -> Result<Attachment> {
         let store = attachments::get(change.db, name)?;
         attachments::remove(change.db, name)?;
         unfinished::detach(change.db, &store)?;
-        // Another store may take its name, and must not be purged for that.
+        // Reset the store's retention policy, so that it does not apply to a later store with the same name.
         if policies::current(change.db, policies::purge_of(name))? != policies::purge_of(name) {
             change.record(Event::Policy(policies::purge_of(name)))?;
         }

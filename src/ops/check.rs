@@ -1,4 +1,4 @@
-//! The problems that monitoring should hear of.
+//! Finds the problems that `forgetctl check` reports to monitoring.
 
 use std::collections::HashMap;
 
@@ -22,7 +22,7 @@ use crate::stores::Store;
 pub struct Problem {
     #[serde(rename = "type")]
     pub kind: String,
-    /// The request, receipt or store that it is about.
+    /// The request, receipt or store that the problem concerns.
     pub id: Option<String>,
     pub message: String,
 }
@@ -36,11 +36,21 @@ impl Problem {
 pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_within: Period) -> Result<Vec<Problem>> {
     let db = &ledger.db;
     let now = Timestamp::now();
-    let (key, lacks_key) = ledger.key(&location.key).map_or_else(|error| (None, Err(error)), |key| (Some(key), Ok(())));
+    let mut errors = Vec::new();
+    let key = match ledger.key(&location.key) {
+        Ok(key) => Some(key),
+        Err(error) => {
+            errors.push(error);
+            None
+        }
+    };
     let audit_log = mirror::alignment(&location.audit_log, db)
         .and_then(|alignment| Ok(alignment.require_current(&location.audit_log)?))
         .map(drop);
-    let failures = [lacks_key, audit_log].into_iter().filter_map(Result::err).map(|error| Failure::of(&error));
+    if let Err(error) = audit_log {
+        errors.push(error);
+    }
+    let failures = errors.iter().map(Failure::of);
     let mut problems: Vec<_> = failures.map(|failure| Problem::new(failure.kind, None, failure.message)).collect();
 
     for request in requests::list(db, project)?.into_iter().map(|request| request.state) {
@@ -69,7 +79,9 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     }
     let mut projects = projects::all(db)?;
     projects.retain(|known| project.is_none_or(|named| named == known));
-    for (key, project) in key.iter().flat_map(|key| projects.iter().map(move |project| (key, project))) {
+    // The search for erased subjects needs the key. Its absence has been reported above.
+    let Some(key) = &key else { return Ok(problems) };
+    for project in &projects {
         match classify::search(ledger, key, project) {
             Ok(search) => problems.extend(search.returned.iter().filter_map(came_back)),
             Err(error) => problems.push(Problem::new("store_unreachable", None, Failure::of(&error).message)),
@@ -78,8 +90,10 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     Ok(problems)
 }
 
+/// Describes an erased target that has rows again. Returns `None` if it has none.
 pub fn came_back(returned @ Returned { order, rows, .. }: &Returned) -> Option<Problem> {
-    let (Origin::Replay { original, .. }, (_, id)) = (&order.origin, order.ids().next()?) else { return None };
+    let Origin::Replay { original, .. } = &order.origin else { return None };
+    let (_, id) = order.ids().next()?;
     let place = |(store, ages): (&Option<String>, &Ages)| {
         let place = store.as_ref().map_or("the ledger".to_owned(), |store| format!("the store {store}"));
         format!("{} in {place}", counted(ages.total(), "row"))

@@ -33,7 +33,7 @@ pub fn facts(
         ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[position])
     };
     let list = List {
-        name: name_of(writer, ids),
+        name: list_reference(writer, ids),
         projects: [project.clone()].into(),
         length: distinct.len(),
         order: &order_at,
@@ -50,7 +50,7 @@ pub fn subjects(
     run: Run,
 ) -> Result<Outcome> {
     writer.require_current_log()?;
-    let name = name_of(writer, ids);
+    let name = list_reference(writer, ids);
     // A stopped run of this list has erased some of its subjects, so they match nothing now.
     checks.require_match &= !unfinished::has_list(&writer.ledger.db, &name)?;
     let by_id: BTreeMap<_, _> = ids.iter().map(|listed| (listed.id.as_str(), listed)).collect();
@@ -64,7 +64,8 @@ pub fn subjects(
     erase_list(writer, &list, checks, run)
 }
 
-fn name_of(writer: &Writer, ids: &[ListedId]) -> Reference {
+/// Returns the keyed reference by which a rerun of the same list is recognised.
+fn list_reference(writer: &Writer, ids: &[ListedId]) -> Reference {
     writer.key.list_ref(ids.iter().map(|listed| &*listed.id))
 }
 

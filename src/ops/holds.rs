@@ -30,18 +30,18 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
         found.push(look_up(writer, project, subject, exact)?);
     }
     writer.commit(|change| {
-        found.iter().map(|found| Ok((place(change, found, subject, reason)?, found.has_data))).collect()
+        found.iter().map(|found| Ok((place_hold(change, found, subject, reason)?, found.has_data))).collect()
     })
 }
 
 /// What one project's ledger and stores know of the subject of a new hold.
-struct Found {
+struct SubjectInProject {
     project: String,
     has_data: bool,
     aliases: Vec<Alias>,
 }
 
-fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Result<Found> {
+fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Result<SubjectInProject> {
     let ledger = &writer.ledger;
     let has_data = Presence::open(ledger, &project)?.anywhere(&[subject])?.may_include(subject);
     // A hold on a misspelt id would protect nothing.
@@ -51,10 +51,10 @@ fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Resu
     // An unreachable store must not prevent a hold. Each erasure asks for the aliases again.
     let people = People::find_aliases(ledger, &project, &[subject]);
     let aliases = people.map(|people| people.of(subject).aliases).unwrap_or_default();
-    Ok(Found { project, has_data, aliases })
+    Ok(SubjectInProject { project, has_data, aliases })
 }
 
-fn place(change: &mut Change<'_>, found: &Found, subject: &str, reason: &str) -> Result<Hold> {
+fn place_hold(change: &mut Change<'_>, found: &SubjectInProject, subject: &str, reason: &str) -> Result<Hold> {
     projects::remember(change.db, &found.project)?;
     let subject_ref = change.key.subject_ref(&found.project, subject);
     let state = match holds::on(change.db, &subject_ref)? {
@@ -86,7 +86,7 @@ pub fn release(writer: &Writer, project: Option<&str>, subject: &str) -> Result<
     };
     let held = find_hold(writer, &project, subject)?.ok_or_else(not_found)?.state.subject_ref;
     writer.commit(|change| {
-        // Someone else may have released it meanwhile.
+        // Another process may have released the hold meanwhile.
         let mut hold = holds::on(change.db, &held)?.ok_or_else(not_found)?;
         hold.state.released_at = Some(change.now);
         change.record(Event::Hold(hold.state.clone()))?;
@@ -100,7 +100,7 @@ fn find_hold(writer: &Writer, project: &str, subject: &str) -> Result<Option<Hol
     if let Some(hold) = holds::on(db, &writer.key.subject_ref(project, subject))? {
         return Ok(Some(hold));
     }
-    // Only present aliases count. An id that the person had when the hold was placed may be someone else's by now.
+    // Only current aliases count. An id that the person had when the hold was placed may now belong to someone else.
     let aliases = People::find_aliases(&writer.ledger, project, &[subject])?.of(subject).aliases;
     let mut covering = holds::standing(db, Some(project))?;
     covering.retain(|hold| aliases.iter().any(|alias| Some(&alias.id) == hold.subject_id.as_ref()));

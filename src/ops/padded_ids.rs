@@ -9,7 +9,7 @@ use crate::subjects::id_list::ListedId;
 use crate::subjects::placement::Within;
 use crate::subjects::presence::Presence;
 
-/// Refuses a list in which an id, with the padding that was taken off it, is a subject that has data.
+/// Refuses a list if one of its ids, as written before trimming, is itself a subject that has data.
 pub fn refuse_stored(ledger: &Ledger, within: Within<'_>, ids: &[ListedId]) -> Result<()> {
     let all_padded: Vec<_> = ids.iter().flat_map(|listed| &listed.padded).map(String::as_str).collect();
     if all_padded.is_empty() {

@@ -1,4 +1,4 @@
-//! Saying which ids are one person's, and that an erased person is a user again.
+//! Links and unlinks the ids of one person, and readmits an erased person as a user.
 
 use std::collections::BTreeSet;
 
@@ -16,20 +16,20 @@ use crate::subjects::people::{MOST_IDS, People, Person};
 use crate::subjects::placement;
 use crate::subjects::presence::Presence;
 
-/// A person as they are known after the change.
+/// A person after a link or an unlink.
 pub struct Linked {
     pub project: String,
     pub person: Person,
-    /// Those of the named ids under which nothing is stored.
+    /// The named ids that have no data.
     pub without_data: Vec<String>,
 }
 
-fn logged(change: &Change<'_>, project: &str, ids: &[&str]) -> Subjects {
+fn subjects_to_log(change: &Change<'_>, project: &str, ids: &[&str]) -> Subjects {
     let subject_refs = ids.iter().map(|id| change.key.subject_ref(project, id)).collect();
     Subjects { project_id: project.to_owned(), subject_refs }
 }
 
-/// `ids` has the subject first.
+/// Links `ids` as one person. The first is the subject, and the others are its aliases.
 pub fn link(writer: &Writer, project: Option<&str>, ids: &[&str], exact: bool) -> Result<Linked> {
     let invalid = |problem: String| Kind::InvalidInput.because(problem).field("alias");
     ensure!(BTreeSet::from_iter(ids).len() > 1, invalid("an id cannot be linked to itself".to_owned()));
@@ -59,7 +59,7 @@ pub fn link(writer: &Writer, project: Option<&str>, ids: &[&str], exact: bool) -
             invalid(format!("that would make {count} ids, and one person has at most {MOST_IDS}"))
         );
         projects::remember(change.db, &project)?;
-        change.record(Event::Link(logged(change, &project, ids)))
+        change.record(Event::Link(subjects_to_log(change, &project, ids)))
     })?;
     let person = People::find(ledger, &project, &ids[..1], false)?.of(ids[0]);
     Ok(Linked { project, person, without_data: absent.into_iter().map(str::to_owned).collect() })
@@ -80,7 +80,7 @@ pub fn unlink(writer: &Writer, project: Option<&str>, subject: &str, aliases: &[
             );
             links::unlink(change.db, &project, alias)?;
         }
-        change.record(Event::Unlink(logged(change, &project, aliases)))
+        change.record(Event::Unlink(subjects_to_log(change, &project, aliases)))
     })?;
     let person = People::find(&writer.ledger, &project, &[subject], false)?.of(subject);
     Ok(Linked { project, person, without_data: Vec::new() })
@@ -104,9 +104,11 @@ pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: boo
     let named = writer.key.subject_ref(&project_id, subject);
     let id = LoggedId::from(named.clone());
     let mut subject_refs = BTreeSet::<Reference>::from([named]);
-    for (target, aliases) in receipt.detail.aliases.iter().filter(|_| !exact) {
-        if *target == id || aliases.contains(&id) {
-            subject_refs.extend(aliases.iter().chain([target]).filter_map(LoggedId::as_reference));
+    if !exact {
+        for (target, aliases) in &receipt.detail.aliases {
+            if *target == id || aliases.contains(&id) {
+                subject_refs.extend(aliases.iter().chain([target]).filter_map(LoggedId::as_reference));
+            }
         }
     }
     writer.commit(|change| {

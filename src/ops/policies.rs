@@ -24,10 +24,10 @@ use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
 use crate::sqlite_file::{Query, readable};
 
-/// A receipt names every id, and is read whole. So a rule with more records than this gives several.
+/// A receipt lists every id and is read into memory whole, so a rule with more records than this issues several.
 const RECORDS_PER_RECEIPT: usize = 50_000;
 
-/// A policy as it stands, with what it does.
+/// A policy's current state and its title.
 #[derive(Serialize)]
 pub struct Described {
     #[serde(flatten)]
@@ -68,8 +68,8 @@ pub fn toggle(writer: &Writer, id: &str, enabled: Option<bool>) -> Result<Descri
 
 pub fn set_age(writer: &Writer, id: &str, after: Period) -> Result<Described> {
     update(writer, id, |state| {
-        let ageless = || Kind::InvalidInput.because(format!("the policy {id} has no age to set")).field("after");
-        *state.after.as_mut().ok_or_else(ageless)? = after;
+        let has_no_age = || Kind::InvalidInput.because(format!("the policy {id} has no age to set")).field("after");
+        *state.after.as_mut().ok_or_else(has_no_age)? = after;
         Ok(())
     })
 }
@@ -83,7 +83,7 @@ fn update(writer: &Writer, id: &str, edit: impl FnOnce(&mut PolicyState) -> Resu
     })
 }
 
-/// What a run passed over.
+/// The records and stores that a policy run skipped.
 #[derive(Default, Serialize)]
 pub struct Skipped {
     /// Records that were due, but whose subject is under a legal hold.
@@ -130,7 +130,7 @@ fn rule(policy: Policy) -> Option<Rule> {
     Some(Rule { table, condition, time })
 }
 
-/// What is older is due. `None` if the policy is off.
+/// Returns the time at or before which a record is due, or `None` if the policy is off.
 fn cutoff(db: &Connection, policy: Policy, now: Timestamp) -> Result<Option<Timestamp>> {
     let state = policy.state(db)?;
     Ok(state.enabled.then(|| state.after.map_or(now, |after| now.minus(after))))
@@ -140,9 +140,9 @@ pub fn run(writer: &Writer, project: Option<&str>, run: Run) -> Result<(Outcome,
     writer.require_current_log()?;
     let now = Timestamp::now();
     // With an age of zero, one rule deletes the facts that another has just disabled.
-    let is_chained = cutoff(&writer.ledger.db, Policy::PurgeDisabled, now)? == Some(now);
-    let needs = Needs { real_writes: is_chained, keep_trial: false };
-    erasure::perform(writer, run, needs, |writer, run| run_rules(writer, project, is_chained, run))
+    let purges_at_once = cutoff(&writer.ledger.db, Policy::PurgeDisabled, now)? == Some(now);
+    let needs = Needs { real_writes: purges_at_once, keep_trial: false };
+    erasure::perform(writer, run, needs, |writer, run| run_rules(writer, project, purges_at_once, run))
 }
 
 enum Step<'a> {
@@ -151,10 +151,10 @@ enum Step<'a> {
     Stores(Vec<Order>),
 }
 
-fn run_rules(writer: &Writer, project: Option<&str>, is_chained: bool, run: Run) -> Result<(Outcome, Skipped)> {
+fn run_rules(writer: &Writer, project: Option<&str>, purges_at_once: bool, run: Run) -> Result<(Outcome, Skipped)> {
     let db = &writer.ledger.db;
     let holds = Holds::read(writer, projects::covered(db, project)?)?;
-    let candidates = candidates(db, project, is_chained)?;
+    let candidates = candidates(db, project, purges_at_once)?;
     let mut selection = Selection { project, held: HashSet::new(), skipped: Skipped::default() };
     let (purges, unreadable_stores) = purges::due(writer, project, &mut selection.skipped)?;
 
@@ -163,7 +163,7 @@ fn run_rules(writer: &Writer, project: Option<&str>, is_chained: bool, run: Run)
         steps.extend(rowids.chunks(RECORDS_PER_RECEIPT).map(|rowids| Step::Ledger(*policy, rowids)));
     }
     steps.extend([Step::Ledger(Policy::RedactRequests, &[]), Step::Stores(purges)]);
-    let batch = if is_chained {
+    let batch = if purges_at_once {
         Batch::begin_with(writer, run, holds, Writer::begin)?
     } else {
         Batch::begin(writer, run, holds)?
@@ -185,18 +185,23 @@ fn run_rules(writer: &Writer, project: Option<&str>, is_chained: bool, run: Run)
     Ok((outcome, selection.skipped))
 }
 
-/// By policy, the rowids of the records that may be due. Whole tables are read for this, so without the write lock.
-fn candidates(db: &Connection, project: Option<&str>, is_chained: bool) -> Result<Vec<(Policy, Vec<i64>)>> {
+/// Returns, for each policy, the rowids of the records that may be due. This reads whole tables, so it runs without the
+/// write lock.
+fn candidates(db: &Connection, project: Option<&str>, purges_at_once: bool) -> Result<Vec<(Policy, Vec<i64>)>> {
     let mut found: Vec<(Policy, Vec<i64>)> = Vec::new();
     for &policy in Policy::VARIANTS {
-        let (Some(Rule { table, condition, time }), Some(cutoff)) =
-            (rule(policy), cutoff(db, policy, Timestamp::now())?)
-        else {
-            continue;
-        };
-        let expiring =
-            found.iter().filter(|(of, _)| is_chained && (*of, policy) == (Policy::ExpireFacts, Policy::PurgeDisabled));
-        let mut rowids: Vec<i64> = expiring.flat_map(|(_, rowids)| rowids).copied().collect();
+        let cutoff = cutoff(db, policy, Timestamp::now())?;
+        let Some(Rule { table, condition, time }) = rule(policy) else { continue };
+        let Some(cutoff) = cutoff else { continue };
+        let mut rowids = Vec::new();
+        if purges_at_once && policy == Policy::PurgeDisabled {
+            // The facts that this run is about to disable will be due as well.
+            for (earlier_policy, expiring) in &found {
+                if *earlier_policy == Policy::ExpireFacts {
+                    rowids.extend_from_slice(expiring);
+                }
+            }
+        }
         let sql = format!("SELECT rowid, {time} FROM {table} WHERE {condition} AND (?1 IS NULL OR {IN_PROJECT})");
         db.each(&sql, [project], |row| {
             if Timestamp::read(&readable(row.get_ref(1)?)).is_none_or(|time| time <= cutoff) {
@@ -218,11 +223,12 @@ struct Selection<'a> {
     skipped: Skipped,
 }
 
-/// Ids by project.
+/// The ids of the records that are due, by project.
 type Due = BTreeMap<String, Vec<String>>;
 
 impl Selection<'_> {
-    /// Looks at the policy, the holds and the candidates as they are now, under the lock.
+    /// Returns an order for each project that has records due. The policy, the holds and the candidates are checked
+    /// again here, under the write lock, since they may have changed.
     fn orders(&mut self, batch: &Batch<'_>, policy: Policy, candidates: &[i64]) -> Result<Vec<Order>> {
         let change = &batch.change;
         let Some(cutoff) = cutoff(change.db, policy, change.now)? else { return Ok(Vec::new()) };
@@ -256,7 +262,7 @@ impl Selection<'_> {
             "SELECT id, project_id, subject_id, {time} FROM {table}
              WHERE rowid IN (SELECT value FROM json_each(?2)) AND {condition} AND (?1 IS NULL OR +{IN_PROJECT})"
         );
-        let heeds_holds = policy != Policy::ExpireFacts && !self.held.is_empty();
+        let checks_holds = policy != Policy::ExpireFacts && !self.held.is_empty();
         let mut due = Due::new();
         change.db.each(&sql, params![self.project, serde_json::to_string(candidates)?], |row| {
             let text = |position: usize| row.get_ref(position).map(readable);
@@ -267,7 +273,7 @@ impl Selection<'_> {
                     id: text(0)?,
                 }),
                 Some(time) if time > cutoff => {}
-                Some(_) if heeds_holds && self.held.contains(&change.key.subject_ref(&text(1)?, &text(2)?)) => {
+                Some(_) if checks_holds && self.held.contains(&change.key.subject_ref(&text(1)?, &text(2)?)) => {
                     self.skipped.skipped_held += 1
                 }
                 Some(_) => due.entry(text(1)?).or_default().push(text(0)?),

@@ -1,4 +1,4 @@
-//! Erasing the rows of a store that no subject reaches.
+//! Erases a store's orphans: the rows that belong to no subject.
 
 use anyhow::Result;
 

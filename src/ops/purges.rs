@@ -21,14 +21,15 @@ use crate::proof::receipt::Mode;
 use crate::stores::engine::retention::{Candidates, Portions, select_idle};
 use crate::stores::{Database, map_of};
 
-/// Each store that has times, with its rule.
+/// Returns each store whose map gives a table a time, with its retention rule.
 pub fn rules(db: &Connection, project: Option<&str>) -> Result<Vec<(Attachment, PolicyState)>> {
     let dated =
         attachments::list(db, project)?.into_iter().filter(|store| map_of(store).is_ok_and(|map| map.has_times()));
     dated.map(|store| policies::current(db, policies::purge_of(&store.name)).map(|state| (store, state))).collect()
 }
 
-/// An order for each store that has anything due, and why others could not be looked at.
+/// Returns an order for each store that has rows due or an unfinished purge, and a failure that names the stores that
+/// could not be read.
 pub fn due(writer: &Writer, project: Option<&str>, skipped: &mut Skipped) -> Result<(Vec<Order>, Option<Failure>)> {
     let db = &writer.ledger.db;
     let now = Timestamp::now();
@@ -39,9 +40,9 @@ pub fn due(writer: &Writer, project: Option<&str>, skipped: &mut Skipped) -> Res
         let was_stopped = unfinished::find(db, &store.project_id, &Rerun::Purge(store.name.clone()))?.is_some();
         let mut retention = Retention { policy, cutoff: now, candidates: Rc::default() };
         let mut is_due = false;
-        if let Some(after) = after.filter(|_| enabled) {
+        if enabled && let Some(after) = after {
             retention.cutoff = now.minus(after);
-            match look(writer, &store, &mut retention, skipped) {
+            match find_candidates(writer, &store, &mut retention, skipped) {
                 Ok(found) => is_due = found,
                 Err(error) => {
                     causes.push(format!("the store {} failed: {}", store.name, Failure::of(&error).message));
@@ -65,8 +66,14 @@ pub fn due(writer: &Writer, project: Option<&str>, skipped: &mut Skipped) -> Res
     Ok((orders, (!causes.is_empty()).then_some(failure)))
 }
 
-/// Finds the candidates, and returns whether any of them is due. If none is, no receipt counts what is skipped.
-fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped: &mut Skipped) -> Result<bool> {
+/// Stores the candidates in `retention`, and returns whether any is due. If none is, there will be no receipt to count
+/// the held and undated rows, so they are added to `skipped` here.
+fn find_candidates(
+    writer: &Writer,
+    store: &Attachment,
+    retention: &mut Retention,
+    skipped: &mut Skipped,
+) -> Result<bool> {
     let name = &store.name;
     let database = Database::of(&writer.ledger, store.clone())?;
     let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
@@ -86,7 +93,7 @@ fn look(writer: &Writer, store: &Attachment, retention: &mut Retention, skipped:
     let mut rows_held = 0;
     let mut is_due = false;
     let mut rows_undated = candidates.undated.values().sum();
-    while let Some(portion) = portions.current().filter(|_| !is_due) {
+    while !is_due && let Some(portion) = portions.current() {
         let idle = select_idle(&*session, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
         is_due = !idle.selection.to_delete.is_empty();
         rows_held += idle.selection.shares[0].held.len() as u64;

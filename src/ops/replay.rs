@@ -44,7 +44,7 @@ pub struct Lost {
     pub unfinished_erasures: BTreeSet<String>,
     pub stores: BTreeSet<String>,
     pub imported_records: u64,
-    /// Links between ids that stand nowhere in the backup.
+    /// Links that name an id which is in neither the restored ledger nor its stores.
     pub links: u64,
     /// Lines of the audit log that could not be trusted.
     pub lines: u64,
@@ -60,21 +60,23 @@ pub fn replay(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run)
 }
 
 fn replay_into(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run) -> Result<(Outcome, Replayed)> {
-    let own = &*writer.audit_log;
-    let source = copy.unwrap_or(own);
+    let own_log = &*writer.audit_log;
+    let source = copy.unwrap_or(own_log);
     let ids_in_stores = ids_in_stores(&writer.ledger)?;
     // No hold stops a replay, since the log shows that these erasures have taken place.
     let mut batch = Batch::begin_with(writer, run, Holds::default(), Writer::resume)?;
     let change = &mut batch.change;
     let found = comparison::compare(source, change.db, &change.verifier_key)?;
-    if let Some(damage) = found.damage.as_ref().filter(|_| !accept_loss) {
+    if let Some(damage) = &found.damage
+        && !accept_loss
+    {
         bail!(mirror::untrusted(source, damage));
     }
     if !found.forked {
         found.missing.each(|entry| change.append(entry))?;
     }
-    // A copy may have ended before the ledger's own file does.
-    let replaces_own = match mirror::alignment(own, change.db)?.require_current(own) {
+    // Check the ledger's own audit log too, since it may have entries beyond the end of the copy.
+    let replaces_own_log = match mirror::alignment(own_log, change.db)?.require_current(own_log) {
         Err(failure) if !accept_loss => bail!(failure),
         alignment => alignment.is_err() || (copy.is_none() && found.damage.is_some()),
     };
@@ -91,7 +93,8 @@ fn replay_into(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run
     let unreadable = |cause| rejected(format!("an entry cannot be read: {cause}"));
     found.missing.each(|entry| replayer.apply(serde_json::from_str(entry).map_err(unreadable)?))?;
     let Replayer { mut batch, mut report, .. } = replayer;
-    (report.replayed, report.lost.lines) = (found.missing.count(), found.lines_lost);
+    report.replayed = found.missing.count();
+    report.lost.lines = found.lines_lost;
     if report.replayed > 0 {
         batch.change.record(Event::Replay {
             entries: report.replayed,
@@ -99,7 +102,7 @@ fn replay_into(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run
         })?;
         batch.require_scrub();
     }
-    if replaces_own || found.damage.is_some() {
+    if replaces_own_log || found.damage.is_some() {
         batch.change.record(Event::Gap { lines_lost: found.lines_lost })?;
     }
     let search = || -> Result<Vec<Search>> {
@@ -115,9 +118,10 @@ fn replay_into(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run
         batch.erase(older.into_iter().map(|returned| returned.order).collect())?;
     }
     let outcome = batch.finish()?;
-    // Only now: a crash with the file gone and nothing applied would hide the restore for good.
-    if replaces_own && !run.is_dry_run() {
-        report.set_aside = mirror::set_aside(own)?;
+    // Set the audit log aside last. After a crash with the file gone and nothing applied, the restore could never be
+    // detected.
+    if replaces_own_log && !run.is_dry_run() {
+        report.set_aside = mirror::set_aside(own_log)?;
         writer.mirror();
     }
     Ok((outcome, report))
@@ -125,15 +129,16 @@ fn replay_into(writer: &Writer, copy: Option<&Path>, accept_loss: bool, run: Run
 
 struct Replayer<'w> {
     batch: Batch<'w>,
-    /// By project. They are read before the write lock is taken.
+    /// The subjects' ids in each project's stores. They are read before the write lock is taken.
     ids_in_stores: HashMap<String, BTreeSet<String>>,
     /// Whether the entries are now in the ledger's log. If not, each is logged anew.
     appended: bool,
     /// For each project, the subjects' ids by their references.
     subjects: HashMap<String, HashMap<LoggedId, String>>,
-    /// The erasures applied so far, which an earlier replay's entries would only repeat.
+    /// The erasures applied so far. An earlier replay may have logged the same erasure again, and that entry is
+    /// skipped.
     applied: HashSet<(String, Timestamp)>,
-    /// Erasures, with their entries, whose stores are not known to have been scrubbed.
+    /// The log index and `forget_id` of each erasure whose stores are not known to have been scrubbed.
     awaiting_scrub: Vec<(u64, String)>,
     report: Replayed,
 }
@@ -150,7 +155,9 @@ impl Replayer<'_> {
                 } else {
                     Some(target_id.to_string())
                 };
-                id.map(|id| enable::enable(db, project_id, *scope, &id, entry.time)).transpose()?;
+                if let Some(id) = id {
+                    enable::enable(db, project_id, *scope, &id, entry.time)?;
+                }
             }
             Event::Request { request }
                 if request.status == RequestStatus::Pending && requests::find(db, &request.id)?.is_none() =>
@@ -158,7 +165,9 @@ impl Replayer<'_> {
                 lost.pending_requests.insert(request.id.clone());
                 return Ok(());
             }
-            Event::Request { request } => _ = lost.pending_requests.remove(&request.id),
+            Event::Request { request } => {
+                lost.pending_requests.remove(&request.id);
+            }
             Event::Hold(hold) => {
                 let subject = self.subject(&hold.project_id, &hold.subject_ref.clone().into())?;
                 self.restore(&entry)?;
@@ -166,14 +175,18 @@ impl Replayer<'_> {
             }
             Event::Policy(_) | Event::Readmit(_) => {}
             Event::Link(Subjects { project_id, subject_refs }) => {
-                let ids = self.known(project_id, subject_refs)?;
-                self.report.lost.links += u64::from(ids.len() < subject_refs.len());
+                let ids = self.known_ids(project_id, subject_refs)?;
+                if ids.len() < subject_refs.len() {
+                    self.report.lost.links += 1;
+                }
                 if ids.len() > 1 {
                     links::link(db, project_id, &Vec::from_iter(ids.iter().map(String::as_str)))?;
                 }
             }
             Event::Unlink(Subjects { project_id, subject_refs }) => {
-                self.known(project_id, subject_refs)?.iter().try_for_each(|id| links::unlink(db, project_id, id))?;
+                self.known_ids(project_id, subject_refs)?
+                    .iter()
+                    .try_for_each(|id| links::unlink(db, project_id, id))?;
             }
             Event::Store { name, attached: false, .. } => {
                 lost.stores.remove(name);
@@ -187,7 +200,8 @@ impl Replayer<'_> {
                 lost.imported_records += imported;
                 return Ok(());
             }
-            // It vouches for the stores, but not for the restored file.
+            // A logged scrub still counts for the stores. It does not count for the restored ledger, which must be
+            // scrubbed again.
             Event::Scrub(scrub) => {
                 return self
                     .awaiting_scrub
@@ -258,10 +272,12 @@ impl Replayer<'_> {
         Ok(Target { id: self.subject(project_id, &logged)?, logged, aliases })
     }
 
-    fn known(&mut self, project: &str, references: &[Reference]) -> Result<Vec<String>> {
+    /// Returns the plain ids of the references whose subjects can still be found.
+    fn known_ids(&mut self, project: &str, references: &[Reference]) -> Result<Vec<String>> {
         references.iter().filter_map(|reference| self.subject(project, &reference.clone().into()).transpose()).collect()
     }
 
+    /// Returns the plain id that has this reference, if the ledger or a store has it.
     fn subject(&mut self, project: &str, reference: &LoggedId) -> Result<Option<String>> {
         if !self.subjects.contains_key(project) {
             let in_stores = self.ids_in_stores.remove(project).unwrap_or_default();

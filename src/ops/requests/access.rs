@@ -37,7 +37,8 @@ pub struct Answer {
     pub warnings: Vec<String>,
 }
 
-/// The stores are read without the ledger's write lock, for which the application would have to wait.
+/// Writes the package and approves the request. The stores are read without the ledger's write lock, so that the
+/// application does not have to wait for them.
 pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answer> {
     writer.require_current_log()?;
     let request = approvable(writer, id)?;
@@ -51,15 +52,17 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     let asker = Asker::of(writer, &request, delivery.subjects, delivery.exact)?;
     let subjects = Vec::from_iter(asker.ids.iter().map(String::as_str));
     let holdings = Holdings { ledger: &writer.ledger, project, subjects: &subjects };
-    let judge = |contents: &Contents| {
-        judge(writer, &holdings, contents, delivery).map(|warnings| [warnings, asker.warnings.clone()].concat())
+    let check_contents = |contents: &Contents| {
+        check_contents(writer, &holdings, contents, delivery)
+            .map(|warnings| [warnings, asker.warnings.clone()].concat())
     };
-    let Some(output) = output.filter(|_| !delivery.run.is_dry_run()) else {
+    let output = if delivery.run.is_dry_run() { None } else { output };
+    let Some(output) = output else {
         let contents = holdings.each(|_| Ok(()))?;
-        return Ok(Answer { id, sha256: None, warnings: judge(&contents)?, contents });
+        return Ok(Answer { id, sha256: None, warnings: check_contents(&contents)?, contents });
     };
     let (mut zip, package) = package::write(&holdings, &id, &output)?;
-    let warnings = judge(&package.contents)?;
+    let warnings = check_contents(&package.contents)?;
 
     let mut change = writer.begin()?;
     let Request { state, plain_ids, .. } = approvable(writer, &id)?;
@@ -76,13 +79,13 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     };
     change.record(Event::Request { request: Box::new(state) })?;
     // The file comes first, so that the log never names a package that was not written.
-    output.keep(output.write_temporary(|draft| io::copy(&mut zip, draft).map(drop))?)?;
+    output.keep(output.write_temporary(|file| io::copy(&mut zip, file).map(drop))?)?;
     change.commit().inspect_err(|_| _ = fs::remove_file(&output.path))?;
     Ok(Answer { id, sha256: Some(package.sha256), contents: package.contents, warnings })
 }
 
 /// Refuses a package that would mislead, and returns what the operator should know before sending it.
-fn judge(
+fn check_contents(
     writer: &Writer,
     holdings: &Holdings<'_>,
     contents: &Contents,
@@ -113,11 +116,12 @@ fn judge(
             quoted_list(others)
         ));
     }
-    for (other, held) in placement::across_projects(ledger, subjects)?.into_iter().filter(|(other, _)| other != project)
+    for (other, ids_with_data) in
+        placement::across_projects(ledger, subjects)?.into_iter().filter(|(other, _)| other != project)
     {
         warnings.push(format!(
             "{} also has data in the project {}, which is left out",
-            quoted_list(held),
+            quoted_list(ids_with_data),
             quoted(&other)
         ));
     }

@@ -1,4 +1,4 @@
-//! The ids under which the data of an access request's subject is sought.
+//! Finds the ids whose data belongs in the package for an access request.
 
 use std::collections::BTreeSet;
 
@@ -15,13 +15,15 @@ use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
 use crate::subjects::people::{self, People};
 
+/// The ids of an access request's subject, and warnings about ids that may be missing or someone else's.
 pub struct Asker {
     pub ids: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Asker {
-    /// `given` has the ids that an erasure has left only as references.
+    /// `given` has the ids that the operator passed with `--subject`. They are needed after an erasure, which leaves
+    /// only references in the request.
     pub fn of(writer: &Writer, request: &Request, given: &[String], exact: bool) -> Result<Self> {
         let ledger = &writer.ledger;
         let state = &request.state;
@@ -29,8 +31,8 @@ impl Asker {
         let logged = |id: &String| LoggedId::from(writer.key.subject_ref(project, id));
         let mut erased_ids = ids_when_erased(ledger, state)?;
         let is_known = |reference: LoggedId| state.target_ids.contains(&reference) || erased_ids.contains(&reference);
-        if let Some(stranger) = given.iter().find(|id| !is_known(logged(id))) {
-            bail!(invalid("subject", format!("the request does not name {}", quoted(stranger))));
+        if let Some(unknown_id) = given.iter().find(|id| !is_known(logged(id))) {
+            bail!(invalid("subject", format!("the request does not name {}", quoted(unknown_id))));
         }
 
         let mut ids = Vec::new();
@@ -70,7 +72,9 @@ impl Asker {
                 warnings.push(format!("--exact leaves out the data under the aliases {}", quoted_list(left_out)));
             }
         }
-        ids.iter().for_each(|id| _ = erased_ids.remove(&logged(id)));
+        for id in &ids {
+            erased_ids.remove(&logged(id));
+        }
         if !erased_ids.is_empty() {
             warnings.push(format!(
                 "the subject was erased under {}, which the ledger no longer has; what the erasure kept there is \
@@ -82,12 +86,15 @@ impl Asker {
     }
 }
 
-/// An erasure takes the links between a person's ids too, so only receipts still know them.
+/// Returns the references of all ids that the request's subjects had when they were erased. An erasure also deletes the
+/// links between a person's ids, so only its receipt still has them.
 fn ids_when_erased(ledger: &Ledger, request: &RequestState) -> Result<BTreeSet<LoggedId>> {
     let named = Vec::from_iter(request.target_ids.iter().filter_map(LoggedId::as_reference));
     let erasures = receipts::of_subject(&ledger.db, &named)?.into_iter().map(|stored| stored.receipt);
     let mut ids = BTreeSet::new();
-    for (target, mut person) in erasures.filter(|it| it.mode == Mode::Delete).flat_map(|it| it.detail.aliases) {
+    for (target, mut person) in
+        erasures.filter(|receipt| receipt.mode == Mode::Delete).flat_map(|receipt| receipt.detail.aliases)
+    {
         person.push(target);
         if person.iter().any(|id| request.target_ids.contains(id)) {
             ids.extend(person);

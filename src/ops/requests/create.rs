@@ -36,7 +36,7 @@ pub struct NewRequest<'a> {
 pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Result<Vec<Request>> {
     require_reason(new.reason)?;
     writer.require_current_log()?;
-    // A day's grace, for a date written east of UTC.
+    // Allow one day ahead, since today's date east of UTC may be tomorrow's in UTC.
     let latest = Timestamp::now().plus(Period::days(1));
     let is_future = new.received.is_some_and(|received| received.instant() > latest);
     ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
@@ -49,7 +49,7 @@ pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Resu
     let mut seen = HashSet::new();
     let mut ids = new.ids.clone();
     ids.retain(|&id| seen.insert(if ignores_case { id.to_ascii_lowercase() } else { id.to_owned() }));
-    let by_project = place(writer, within, &keyspace, ids)?;
+    let by_project = ids_by_project(writer, within, &keyspace, ids)?;
     writer.commit(|change| {
         by_project.into_iter().map(|(project, ids)| insert(change, new, &keyspace, project, &ids)).collect()
     })
@@ -85,6 +85,7 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
     ))
 }
 
+/// Returns the tables of `store` whose rows a request may name.
 fn requestable(ledger: &Ledger, store: &Attachment) -> Result<Vec<String>> {
     Ok(Store::open(ledger, store)?.schema.requestable().into_iter().map(str::to_owned).collect())
 }
@@ -97,7 +98,7 @@ fn project_of(db: &Connection, within: Within<'_>, store: &str) -> Result<String
 }
 
 /// Returns the projects in which to file the request, each with its share of the ids.
-fn place<'a>(
+fn ids_by_project<'a>(
     writer: &Writer,
     within: Within<'_>,
     keyspace: &Keyspace,

@@ -1,4 +1,4 @@
-//! Requests, from their receipt to the reply.
+//! Erasure and access requests, from filing to the reply.
 
 mod access;
 mod amend;

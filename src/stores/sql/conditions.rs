@@ -13,9 +13,10 @@ use crate::stores::map::Rule;
 
 #[derive(Default)]
 pub struct Conditions {
-    /// True for the rows that no subject's erasure reaches. In doubt a row is included, since receipts admit these.
+    /// True for the rows that no subject's erasure reaches. Uncertain rows are included, since receipts report these
+    /// rows as remaining.
     pub without_subject: Vec<String>,
-    /// True for the rows that `store prune` deletes. In doubt a row is left out.
+    /// True for the rows that `store prune` deletes. Uncertain rows are left out.
     pub orphans: Vec<String>,
     /// True for the rows that the `where` gives to no subject at all, if that can be written.
     pub reached_by_nobody: Option<String>,

@@ -23,7 +23,8 @@ struct Sample {
     values: Vec<KeyPart>,
 }
 
-/// Returns those of the rows that have an owner. In doubt a row has one, which protects it from others' cascades.
+/// Returns the rows that have an owner. If that is uncertain, a row counts as owned, which protects it from other
+/// subjects' cascades.
 pub fn with_owner<D: Queries>(db: &D, rows: &Rows) -> Result<Rows> {
     owned_unless(db, rows, |conditions| conditions.without_subject.clone())
 }

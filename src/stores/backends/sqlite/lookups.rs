@@ -64,7 +64,7 @@ impl Lookups {
         Ok(())
     }
 
-    /// Whether the lookups have to be filled before this SQL runs. In doubt it says yes.
+    /// Whether the lookups have to be filled before this SQL runs. Returns true if that is uncertain.
     pub fn may_be_read_by(&self, sql: &str) -> bool {
         let is_named =
             |Lookup { name, .. }: &Lookup| name.contains(['"', '`', '\'']) || sql.to_ascii_lowercase().contains(name);

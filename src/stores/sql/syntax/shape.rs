@@ -53,12 +53,12 @@ impl Shape {
         shape.compared_with_pattern = compared_with(tree, ":pattern").map(Expr::to_string);
         shape.has_parent = has_parent(tree).filter(|sql| dialect.parameters(sql).is_empty());
 
-        let mut widened = tree.clone();
-        Widener { dialect, takes_expressions: !shape.searches_values }.condition(&mut widened);
+        let mut rewritten = tree.clone();
+        AnySubjectRewriter { dialect, takes_expressions: !shape.searches_values }.condition(&mut rewritten);
         // A parameter that was not replaced is in a place where matching more rows could make the
         // condition false.
         let is_about_one = |name: &&str| [":subject", ":pattern", ":project"].contains(name);
-        shape.for_anyone = Some(widened.to_string()).filter(|sql| !dialect.parameters(sql).iter().any(is_about_one));
+        shape.for_anyone = Some(rewritten.to_string()).filter(|sql| !dialect.parameters(sql).iter().any(is_about_one));
         shape
     }
 }
@@ -141,13 +141,13 @@ fn grows_with_its_rows(select: &Select) -> bool {
 /// Rewrites a condition that means "this row is this subject's" into one that means "this row is
 /// some subject's". It descends only into the places where a test that is true of more rows makes
 /// the whole condition true of more rows.
-struct Widener {
+struct AnySubjectRewriter {
     dialect: Dialect,
     /// Whether the subject may stand inside an expression, as in `lower(:subject)`.
     takes_expressions: bool,
 }
 
-impl Widener {
+impl AnySubjectRewriter {
     fn condition(&self, condition: &mut Expr) {
         match condition {
             Expr::Nested(inner) => self.condition(inner),
@@ -168,8 +168,8 @@ impl Widener {
                 }
             }
             Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => {
-                if let Some(widened) = self.equality(left, right).or_else(|| self.equality(right, left)) {
-                    *condition = verbatim(widened);
+                if let Some(rewritten) = self.equality(left, right).or_else(|| self.equality(right, left)) {
+                    *condition = verbatim(rewritten);
                 }
             }
             _ => {}

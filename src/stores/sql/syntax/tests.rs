@@ -105,15 +105,15 @@ fn only_real_parameters_are_replaced() {
 }
 
 #[test]
-fn a_condition_is_widened_to_anyone_only_where_that_takes_in_every_subject() {
+fn a_condition_is_rewritten_for_anyone_only_if_that_matches_every_subject() {
     for dialect in [SQLITE, POSTGRES] {
-        let widened = |condition| Shape::of(dialect, condition).for_anyone;
+        let for_anyone = |condition| Shape::of(dialect, condition).for_anyone;
         assert_eq!(
-            widened("m ->> 'a' = :subject OR EXISTS (SELECT 1 FROM t WHERE :pattern = lower(b))").unwrap(),
+            for_anyone("m ->> 'a' = :subject OR EXISTS (SELECT 1 FROM t WHERE :pattern = lower(b))").unwrap(),
             "CAST((m ->> 'a') AS TEXT) <> '' OR EXISTS (SELECT 1 FROM t WHERE CAST((lower(b)) AS TEXT) GLOB :glob)"
         );
         assert_eq!(
-            widened("a=(SELECT id FROM t WHERE b=lower(:subject))").unwrap(),
+            for_anyone("a=(SELECT id FROM t WHERE b=lower(:subject))").unwrap(),
             "a IN (SELECT id FROM t WHERE CAST((b) AS TEXT) <> '')"
         );
         for condition in [
@@ -127,7 +127,7 @@ fn a_condition_is_widened_to_anyone_only_where_that_takes_in_every_subject() {
             "a IN (SELECT id FROM t EXCEPT SELECT id FROM t WHERE b = :subject)",
             "a IN (SELECT t.id FROM t LEFT JOIN u ON u.b = :subject WHERE u.b IS NULL)",
         ] {
-            assert_eq!(widened(condition), None, "{condition}");
+            assert_eq!(for_anyone(condition), None, "{condition}");
         }
     }
 }
