@@ -4,6 +4,7 @@ pub mod error;
 pub mod files;
 #[cfg(test)]
 pub mod fuzz;
+pub mod id_forms;
 pub mod input;
 pub mod json;
 pub mod names;

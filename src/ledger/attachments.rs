@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use rusqlite::types::Type;
 use rusqlite::{Connection, Row, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Ledger;
 use crate::base::error::Kind;
@@ -35,6 +36,22 @@ pub struct Attachment {
     /// Opaque backend state that records what the map's names referred to when the store was added.
     #[serde(skip)]
     pub fingerprint: Option<String>,
+    #[serde(skip)]
+    pub settings: Settings,
+}
+
+/// What the operator said of a store that does not depend on its kind.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The store is searched and never changed.
+    pub unmapped: bool,
+    /// Erasures do not search the store for what its map missed.
+    pub no_search: bool,
+    /// The stores in which an id such as `17` means the same person as in this one.
+    pub same_ids_as: Vec<String>,
+    /// The tables that were uncovered when the store was added. `None` if that was not recorded.
+    pub uncovered_when_added: Option<Vec<String>>,
 }
 
 impl Attachment {
@@ -72,11 +89,26 @@ pub fn save(db: &Connection, store: &Attachment) -> Result<()> {
         options,
         fingerprint,
         history,
+        settings,
     } = store;
+    let settings = serde_json::to_string(settings)?;
     let has_moved = find(db, name)?.is_some_and(|earlier| earlier.ledger_path != *ledger_path);
     db.run(
-        "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
-        params![name, project_id, path, ledger_path, preset, pattern, map, given_path, options, fingerprint, history],
+        "REPLACE INTO attached_stores VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+        params![
+            name,
+            project_id,
+            path,
+            ledger_path,
+            preset,
+            pattern,
+            map,
+            given_path,
+            options,
+            fingerprint,
+            history,
+            settings
+        ],
     )?;
     // Point pending scrubs at the store, if they date from before the ledger moved or a replay added them.
     db.run(
@@ -97,6 +129,8 @@ pub fn remove(db: &Connection, name: &str) -> Result<()> {
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Attachment> {
+    let settings = serde_json::from_str(row.get_ref("settings")?.as_str_or_null()?.unwrap_or("{}"));
+    let settings = settings.map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))?;
     Ok(Attachment {
         name: row.get("name")?,
         project_id: row.get("project_id")?,
@@ -109,6 +143,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Attachment> {
         options: row.get("options")?,
         fingerprint: row.get("pins")?,
         history: row.get("history")?,
+        settings,
     })
 }
 

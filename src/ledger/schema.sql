@@ -211,7 +211,8 @@ CREATE TABLE attached_stores (
     given_path  TEXT, -- as it was named, before links were followed
     options     TEXT,
     pins        TEXT, -- what the map's names referred to when the store was attached
-    history     TEXT  -- the path of mem0's history file
+    history     TEXT, -- the path of mem0's history file
+    settings    TEXT  -- JSON: how the store is searched, and whose ids it shares
 ) WITHOUT ROWID;
 
 -- A store's pending scrub. The row stays when the store is removed.

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, shell_word};
-use crate::ledger::attachments::{self, Attachment};
+use crate::ledger::attachments::{self, Attachment, Settings};
 use crate::ledger::{Ledger, policies, projects, unfinished};
 use crate::proof::entry::Event;
 use crate::stores::discover::{self, FittingPreset};
@@ -26,6 +26,7 @@ pub struct NewStore<'a> {
     pub pattern: Option<String>,
     pub map: Option<String>,
     pub history: Option<PathBuf>,
+    pub settings: Settings,
 }
 
 pub struct Added {
@@ -50,6 +51,12 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let mut store = locate(ledger, new)?;
     let earlier = attachments::find(&ledger.db, &store.name)?;
     store.project_id = projects::chosen(&ledger.db, project.or(earlier.as_ref().map(|earlier| &*earlier.project_id)))?;
+    for other in &store.settings.same_ids_as {
+        ensure!(
+            attachments::get(&ledger.db, other)?.project_id == store.project_id,
+            invalid("same_ids_as", format!("the store {other} belongs to another project"))
+        );
+    }
     let replaced = earlier.clone().filter(|earlier| earlier.is_bound_to(ledger));
     if let Some(replaced) = &replaced {
         require_same_store(replaced, &store)?;
@@ -92,7 +99,7 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
 /// Checks the arguments, and fills in the preset and the history file if they can be recognised.
 /// The result has no project yet.
 fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
-    let NewStore { name, path, mut preset, options, pattern, map, mut history } = new;
+    let NewStore { name, path, mut preset, options, pattern, map, mut history, settings } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     ensure!(
@@ -138,6 +145,7 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
         history,
         ledger_path: ledger.path.to_str().ok_or_else(not_text)?.to_owned(),
         fingerprint: None,
+        settings,
     })
 }
 

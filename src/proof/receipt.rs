@@ -130,6 +130,9 @@ pub struct Detail {
     /// The number of subjects who were not erased, and whose ids differ from a target's only in spelling.
     #[serde(skip_serializing_if = "is_zero")]
     pub other_spellings: u64,
+    /// The number of the targets' other ids that have data, and that were not erased.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub aliases_left: u64,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cascade: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -189,6 +192,7 @@ impl Detail {
     pub fn coverage_now(&self) -> Coverage {
         let is_full = self.remaining.unwrap_or_default() == Remaining::default()
             && self.skipped_held.is_empty()
+            && self.aliases_left == 0
             && self.uncovered.is_empty()
             && self.stores_not_reached.is_empty()
             && self.unknown.is_empty()
@@ -238,6 +242,18 @@ pub struct StoreReport {
     /// Rows that the map assigns to no subject, so they may be the target's.
     #[serde(default)]
     pub rows_without_subject: RowCounts,
+    /// Rows that stay and in which the search found one of the target's ids, apart from those counted above.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rows_mentioning: RowCounts,
+    /// The store, or a part of it, was not searched for the target's ids.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub not_searched: bool,
+    /// The store knows people by ids of a form that the target does not have, so finding no rows proves nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ids_unmatched: bool,
+    /// How many people besides the one who asked lose rows to a request by key.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub others_affected: u64,
     pub uncovered: Vec<String>,
     /// Live data that the map is known to miss. When a receipt is shown, what the scrub left is added.
     #[serde(default)]
@@ -280,7 +296,7 @@ impl StoreReport {
     }
 
     /// The counts of rows that stay, each with a word for why.
-    pub fn rows_left(&self) -> [(&RowCounts, &'static str); 6] {
+    pub fn rows_left(&self) -> [(&RowCounts, &'static str); 7] {
         [
             (&self.rows_shared, "shared"),
             (&self.rows_held, "held"),
@@ -288,6 +304,7 @@ impl StoreReport {
             (&self.rows_newer, "newer"),
             (&self.rows_undated, "undated"),
             (&self.rows_without_subject, "without a subject"),
+            (&self.rows_mentioning, "mentioning"),
         ]
     }
 
@@ -304,7 +321,7 @@ impl StoreReport {
                 *counts.entry(table.clone()).or_default() += count;
             }
         }
-        self.add_names(other);
+        self.add_details(other);
         unite(&mut self.uncovered, other.uncovered.iter().cloned());
         unite(&mut self.out_of_reach, other.out_of_reach.iter().cloned());
     }
@@ -318,10 +335,11 @@ impl StoreReport {
                 counts.entry(table.clone()).and_modify(|known| *known = count.max(*known)).or_insert(count);
             }
         }
-        self.add_names(earlier);
+        self.add_details(earlier);
     }
 
-    fn add_names(&mut self, other: &Self) {
+    fn add_details(&mut self, other: &Self) {
+        self.others_affected = self.others_affected.max(other.others_affected);
         self.kept_reasons.extend(other.kept_reasons.clone());
         self.columns_overwritten.extend(other.columns_overwritten.clone());
         unite(&mut self.holds_unchecked, other.holds_unchecked.iter().cloned());
@@ -332,6 +350,8 @@ impl StoreReport {
     /// False if there is an unknown field or note, which may name data that was left.
     pub fn left_nothing(&self) -> bool {
         !self.failed
+            && !self.not_searched
+            && !self.ids_unmatched
             && self.rows_left().iter().all(|(rows, _)| rows.is_empty())
             && self.uncovered.is_empty()
             && self.out_of_reach.is_empty()

@@ -10,7 +10,7 @@ use crate::base::input::{self, MIB};
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
-use crate::ledger::attachments::Attachment;
+use crate::ledger::attachments::{Attachment, Settings};
 use crate::ops::attach::{self, NewStore};
 use crate::stores::map::preset::MEM0;
 use crate::stores::{TableCoverage, TableStatus, registry};
@@ -41,6 +41,9 @@ pub struct Args {
     /// For mem0, its history.db, so that a memory's history and the messages go with it
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
+    /// Another store in which an id such as 17 means the same person as here; may be repeated
+    #[arg(long, value_name = "STORE", value_hint = Other)]
+    same_ids_as: Vec<String>,
     #[command(flatten)]
     kind_options: KindOptions,
 }
@@ -59,11 +62,12 @@ struct Added<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { name, path, preset, map, pattern, history, kind_options: KindOptions(options) } = self;
+        let Self { name, path, preset, map, pattern, history, same_ids_as, kind_options: KindOptions(options) } = self;
+        let settings = Settings { same_ids_as, ..Settings::default() };
         context.with_writer(|writer| {
             let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
 
-            let new = NewStore { name: &name, path: &path, preset, options, pattern, map, history };
+            let new = NewStore { name: &name, path: &path, preset, options, pattern, map, history, settings };
             show_added(context, &attach::add(writer, context.project(), new)?)
         })
     }

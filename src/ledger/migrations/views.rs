@@ -41,7 +41,7 @@ const VIEWS: &[View] = &[
     view(
         "attached_stores",
         1..=1,
-        Rows::WithColumns("NULL AS given_path, NULL AS options, NULL AS pins, NULL AS history"),
+        Rows::WithColumns("NULL AS given_path, NULL AS options, NULL AS pins, NULL AS history, NULL AS settings"),
     ),
     view("store_scrubs", 1..=1, Rows::WithColumns("NULL AS debt, NULL AS outcome")),
     view("unfinished_erasures", 1..=1, Rows::WithColumns("NULL AS store")),
@@ -59,6 +59,7 @@ const VIEWS: &[View] = &[
     view("readmissions", 1..=2, Rows::Empty(&["subject_ref", "readmitted_at"])),
     view("overwritten_rows", 1..=2, Rows::Empty(&["leaf"])),
     // What format 4 changed.
+    view("attached_stores", 2..=3, Rows::WithColumns("NULL AS settings")),
     view("unfinished_leaves", 2..=3, Rows::WithColumns("NULL AS positions")),
     view("commits_in_doubt", 2..=3, Rows::Query(COMMITS_OF_FORMATS_2_AND_3)),
 ];

@@ -1,0 +1,199 @@
+//! What the look of an id, or of a name, says about it.
+
+use uuid::Uuid;
+
+/// A shorter id turns up in unrelated data by chance.
+const SHORTEST_DISTINCTIVE: usize = 5;
+/// A number of this length is no count, price or row number.
+const DIGITS_OF_LONG_NUMBER: usize = 15;
+const DIGITS_OF_PHONE_NUMBER: usize = 7;
+/// These join a prefix to the rest of an id, as in `usr_42` or `auth0|17`.
+const PREFIX_ENDS: [char; 4] = ['_', '-', ':', '|'];
+
+/// Words that stand for a person in the name of a column, a field or a table.
+const PERSON_WORDS: &[&str] = &[
+    "account",
+    "actor",
+    "assignee",
+    "author",
+    "buyer",
+    "by",
+    "client",
+    "contact",
+    "creator",
+    "cus",
+    "customer",
+    "email",
+    "employee",
+    "login",
+    "member",
+    "owner",
+    "participant",
+    "patient",
+    "people",
+    "person",
+    "phone",
+    "receiver",
+    "recipient",
+    "sender",
+    "subject",
+    "uid",
+    "user",
+    "userid",
+    "username",
+    "usr",
+    "who",
+];
+const ID_WORDS: &[&str] = &["id", "key", "name", "ref", "uuid"];
+const CONVERSATION_WORDS: &[&str] = &["chat", "conv", "conversation", "run", "session", "thread"];
+
+/// A family of ids. An application gives all its users ids of one form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    EmailAddress,
+    PhoneNumber,
+    Uuid,
+    Number,
+    /// Such as `usr_42`, with its prefix in lower case.
+    Prefixed(String),
+    /// A user name, or any other id.
+    Name,
+}
+
+impl Form {
+    pub fn of(id: &str) -> Self {
+        if id.split_once('@').is_some_and(|(local, domain)| !local.is_empty() && !domain.is_empty()) {
+            return Self::EmailAddress;
+        }
+        if is_phone_number(id) {
+            return Self::PhoneNumber;
+        }
+        if Uuid::try_parse(id).is_ok() {
+            return Self::Uuid;
+        }
+        if id.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Self::Number;
+        }
+        let Some((prefix, rest)) = id.split_once(PREFIX_ENDS) else { return Self::Name };
+        let prefix = prefix.to_lowercase();
+        // `mary_ann` is a name, while `usr_ann` and `org_7` have a prefix.
+        let is_prefix = is_one_of(&prefix, PERSON_WORDS) || is_one_of(&prefix, CONVERSATION_WORDS) || has_digit(rest);
+        if is_prefix { Self::Prefixed(prefix) } else { Self::Name }
+    }
+}
+
+fn is_phone_number(id: &str) -> bool {
+    id.strip_prefix('+').is_some_and(|rest| {
+        rest.chars().all(|character| character.is_ascii_digit() || " -()".contains(character))
+            && rest.bytes().filter(u8::is_ascii_digit).count() >= DIGITS_OF_PHONE_NUMBER
+    })
+}
+
+fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// Whether an id means its person wherever it stands, as `usr_42` does. `17` and `ann` may mean anything.
+pub fn is_distinctive(id: &str) -> bool {
+    id.len() >= SHORTEST_DISTINCTIVE
+        && match Form::of(id) {
+            Form::Number => id.len() >= DIGITS_OF_LONG_NUMBER,
+            Form::Name => id.contains(char::is_alphabetic) && (has_digit(id) || id.contains(['_', '.', ':', '|'])),
+            Form::Prefixed(_) => id.contains(char::is_alphabetic),
+            Form::EmailAddress | Form::PhoneNumber | Form::Uuid => true,
+        }
+}
+
+/// Splits `userId`, `user_id` and `user42` into their words, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut previous = ' ';
+    for character in name.chars() {
+        let begins_word = !previous.is_alphanumeric()
+            || (previous.is_lowercase() && character.is_uppercase())
+            || previous.is_numeric() != character.is_numeric();
+        if begins_word {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
+            word.extend(character.to_lowercase());
+        }
+        previous = character;
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+fn is_one_of(word: &str, singulars: &[&str]) -> bool {
+    singulars.contains(&word) || word.strip_suffix('s').is_some_and(|singular| singulars.contains(&singular))
+}
+
+/// Whether the name of a column or a field says that it holds a person's id, as `author` and `userId` do.
+/// A bare `id` does so if its `container`, which is its table or the field around it, is named like `users`.
+pub fn names_person(container: &str, field: &str) -> bool {
+    let is_person = |word: &String| is_one_of(word, PERSON_WORDS);
+    match &words(field)[..] {
+        [only] if is_one_of(only, ID_WORDS) => words(container).last().is_some_and(is_person),
+        [.., word, last] if is_one_of(last, ID_WORDS) => is_person(word),
+        [.., last] => is_person(last),
+        [] => false,
+    }
+}
+
+/// Whether the name of a table, a file or a store looks as if it had someone's id in it, as `chat_usr_42` does.
+pub fn may_contain_id(name: &str) -> bool {
+    let words = words(name);
+    let is_number = |word: &String| word.chars().all(char::is_numeric);
+    // A date, as in `events_20260131`, has fewer digits.
+    let has_long_number = words.iter().any(|word| is_number(word) && word.len() > "YYYYMMDD".len());
+    let has_uuid = [32, 36].into_iter().any(|length| {
+        name.replace('_', "-").as_bytes().windows(length).any(|part| Uuid::try_parse_ascii(part).is_ok())
+    });
+    let has_numbered_person = words.windows(2).any(|pair| PERSON_WORDS.contains(&&*pair[0]) && is_number(&pair[1]));
+    name.contains('@') || has_long_number || has_uuid || has_numbered_person
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_ids_that_can_mean_nothing_else_are_distinctive() {
+        for id in ["a@b.se", "+46 70 000 00 01", "usr_4", "usr_ann", "U024BE7LH", "a0eebc999c0b4ef8bb6d6bb9bd380a11"] {
+            assert!(is_distinctive(id), "{id}");
+        }
+        for id in ["17", "ann", "u1", "1700000000", "mary-ann", "2026-01-31", "+5"] {
+            assert!(!is_distinctive(id), "{id}");
+        }
+    }
+
+    #[test]
+    fn ids_of_one_application_have_one_form() {
+        assert_eq!(Form::of("usr_42"), Form::of("USR_ann"));
+        assert_eq!(Form::of("mary_ann"), Form::of("bo7"));
+        assert_ne!(Form::of("usr_42"), Form::of("conversation_1"));
+        assert_ne!(Form::of("42"), Form::of("+46700000001"));
+    }
+
+    #[test]
+    fn a_field_is_a_persons_by_its_last_words() {
+        for (container, field) in [("t", "user_id"), ("t", "authorId"), ("t", "created_by"), ("app_users", "id")] {
+            assert!(names_person(container, field), "{field}");
+        }
+        for (container, field) in [("t", "user_count"), ("orders", "id"), ("users", "age"), ("t", "thread_id")] {
+            assert!(!names_person(container, field), "{field}");
+        }
+    }
+
+    #[test]
+    fn a_name_with_an_id_is_told_from_an_ordinary_one() {
+        for name in
+            ["chat_usr_42", "user42", "bo@example.test", "c_a0eebc99_9c0b_4ef8_bb6d_6bb9bd380a11", "sms_46700000001"]
+        {
+            assert!(may_contain_id(name), "{name}");
+        }
+        for name in ["mem0_entities", "events_20260131", "users_2026", "user_states", "agno-2"] {
+            assert!(!may_contain_id(name), "{name}");
+        }
+    }
+}
