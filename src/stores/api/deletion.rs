@@ -9,7 +9,7 @@ use crate::stores::map::keep::Keep;
 
 #[derive(Clone, Copy)]
 pub struct Deletion<'a> {
-    /// What selected the rows. A store selects by them again to find the copies that its triggers make.
+    /// The claims that selected the rows. A store runs them again after the delete, to find copies made by triggers.
     pub claims: &'a [Claim<'a>],
     pub to_delete: &'a Rows,
     pub overwrites: &'a [Overwrite],
@@ -49,7 +49,8 @@ pub enum Commit {
     SelectAgain,
     /// Only the rows at these positions in `to_delete` were deleted. Someone else had deleted the others.
     Partly(BTreeSet<u32>),
-    /// The deletion is committed, but a write that began before it may still add a row. It must be run again.
+    /// The deletion is committed, but a write that began before it may still add a row.
+    /// The erasure must be run again.
     WriteInFlight(anyhow::Error),
     /// It is certain that nothing was committed.
     Refused(anyhow::Error),

@@ -39,7 +39,7 @@ pub type Options = BTreeMap<&'static str, String>;
 
 /// No method has a default. A default of "success, and nothing found" would let a forgotten method give a false receipt.
 pub trait Driver: Sync {
-    /// Whether an address is of this kind, be it as the operator typed it or as `locate` returned it.
+    /// Whether an address is of this kind. It may be what the operator typed, or what `locate` returned.
     fn accepts(&self, address: &str) -> bool;
 
     /// Whether a file is an internal part of a store of this kind, and so is never attached by itself.

@@ -83,7 +83,7 @@ impl KeyPart {
     }
 }
 
-/// Returns those of the rows that are in one table, without passing over the others.
+/// Returns the rows that are in one table. It seeks to the first, and so does not visit other tables' rows.
 pub fn of_table<'r>(rows: &'r Rows, table: &Rc<str>) -> impl Iterator<Item = &'r Row> + use<'r> {
     let first = Row { table: table.clone(), key: Key::from_iter([]) };
     let table = table.clone();

@@ -12,7 +12,7 @@ use crate::base::names::stored_as_text;
 use crate::proof::receipt::RowCounts;
 use crate::stores::map::keep::Keep;
 
-/// Tables are named here as they are in a `Row`.
+/// A store's mapped tables. Table names are the internal ones of `Row::table`, and not the display names.
 #[derive(Clone)]
 pub struct Schema {
     /// The mapped tables that may hold personal data.

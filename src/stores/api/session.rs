@@ -41,11 +41,11 @@ pub trait Session {
     /// Returns the foreign-key references that point at these rows.
     fn links(&self, rows: &Rows) -> Result<Vec<Link>>;
 
-    /// Returns the rows of `among` that the map needs in order to find `rows`, or that `rows` belong to.
-    /// They must stay while `rows` are on hold.
+    /// Returns the parents of `rows` that are in `among`: rows that they belong to, or through which the map finds them.
+    /// The parents must stay while `rows` are on hold.
     fn found_through(&self, store: &str, rows: &Rows, among: &Rows) -> Result<Rows>;
 
-    /// Returns those of the rows that any bound map gives to any subject.
+    /// Returns the rows that have an owner according to at least one bound map.
     fn with_owner(&self, rows: &Rows) -> Result<Rows>;
 
     /// Returns a subject that the map gives the row to, if one can be found.
@@ -57,7 +57,7 @@ pub trait Session {
     /// Returns the time of each row whose table has a `time`, or `None` where that cannot be read.
     fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>>;
 
-    /// Returns those of an overwrite's rows that do not hold its constants yet.
+    /// Returns the rows of `overwrite` whose columns have not yet been set to the `keep`'s constants.
     fn not_overwritten(&self, overwrite: &Overwrite) -> Result<Rows>;
 
     /// Returns what may still hold the target's data once `to_delete` is gone.
@@ -131,7 +131,7 @@ pub enum Listing<'a> {
     Names,
     /// For each row of this table, its record columns and then its time. The rows of one record come together.
     Records(&'a str),
-    /// The values in which the map looks for ids. Those that resemble none of `like` may be left out.
+    /// The values of the columns in which the map looks for ids. A store may skip values that resemble no id in `like`.
     IdValues { like: &'a [&'a str] },
 }
 
