@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use chrono::{
     DateTime, Datelike, FixedOffset, Months, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, SubsecRound,
-    TimeDelta, Utc,
+    TimeDelta, TimeZone, Utc,
 };
+use chrono_tz::Tz;
 
 use super::names::stored_as_text;
 
@@ -107,6 +108,96 @@ impl FromStr for Timestamp {
     fn from_str(text: &str) -> Result<Self, String> {
         text.parse().map(LocalTime::instant)
     }
+}
+
+/// The zone in which an application writes the times that have no offset.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub enum Zone {
+    Offset(FixedOffset),
+    Named(Tz),
+}
+
+impl TryFrom<String> for Zone {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let zone = match text.as_str() {
+            "UTC" | "utc" | "Z" => FixedOffset::east_opt(0).map(Self::Offset),
+            offset if offset.starts_with(['+', '-']) => offset.parse().ok().map(Self::Offset),
+            name => name.parse().ok().map(Self::Named),
+        };
+        zone.ok_or("a zone is UTC, an offset such as +01:00, or a name such as Europe/Stockholm")
+    }
+}
+
+impl Zone {
+    pub fn is_utc(self) -> bool {
+        matches!(self, Self::Offset(offset) if offset.local_minus_utc() == 0)
+    }
+
+    /// The first and the last instant at which the zone's clocks showed this time. They differ in the hour that is
+    /// repeated when summer time ends. `None` if the clocks skipped it.
+    fn instants(self, clock: NaiveDateTime) -> Option<(DateTime<Utc>, DateTime<Utc>)> {
+        let instants = match self {
+            Self::Offset(offset) => offset.from_local_datetime(&clock).map(|time| time.to_utc()),
+            Self::Named(zone) => zone.from_local_datetime(&clock).map(|time| time.to_utc()),
+        };
+        instants.earliest().zip(instants.latest())
+    }
+}
+
+/// How far the world's clocks are ahead of UTC, and behind it, at most.
+const MOST_AHEAD: TimeDelta = TimeDelta::hours(14);
+const MOST_BEHIND: TimeDelta = TimeDelta::hours(12);
+
+/// A time that an application stored. Without an offset or a zone, it may mean any instant of a range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StoredTime {
+    /// The time as it is shown: in its zone if that is known, and otherwise as if it were in UTC.
+    pub nominal: Timestamp,
+    pub earliest: Timestamp,
+    /// A row is old enough to delete only if this instant is.
+    pub latest: Timestamp,
+}
+
+impl StoredTime {
+    /// Reads what `Timestamp::stored` reads. `zone` applies if the text is a date or a time without an offset.
+    pub fn read(text: &str, zone: Option<Zone>) -> Option<Self> {
+        let as_utc = Timestamp::stored(text)?;
+        if zone.is_some_and(Zone::is_utc) || !lacks_offset(text) {
+            return Some(Self { nominal: as_utc, earliest: as_utc, latest: as_utc });
+        }
+        // A bare date lasts until its day's end, which has to be found before the offset hides that it is a date.
+        let end = if text.contains(':') { as_utc } else { as_utc.at_the_latest().minus(Period { seconds: 1 }) };
+        let in_zone = |time: Timestamp| zone?.instants(time.0.naive_utc());
+        Some(match in_zone(as_utc).zip(in_zone(end)) {
+            Some(((first, _), (_, last))) => {
+                Self { nominal: Timestamp(first), earliest: Timestamp(first), latest: Timestamp(last) }
+            }
+            None => Self {
+                nominal: as_utc,
+                earliest: Timestamp(as_utc.0 - MOST_AHEAD),
+                latest: Timestamp(end.0 + MOST_BEHIND),
+            },
+        })
+    }
+
+    /// Whether the time falls on either side of `instant`, depending on how it is read.
+    pub fn straddles(self, instant: Timestamp) -> bool {
+        self.earliest != self.latest && self.earliest <= instant && instant < self.latest.at_the_latest()
+    }
+}
+
+/// Whether a text that `Timestamp::stored` accepts is a date or a time without an offset.
+fn lacks_offset(text: &str) -> bool {
+    let text = text.trim();
+    if text.parse::<f64>().is_ok() || uuid::Uuid::try_parse(text).is_ok() {
+        return false;
+    }
+    let has_sign = text.split_once(':').is_some_and(|(_, after_hour)| after_hour.contains(['+', '-']));
+    let names_utc = text.ends_with(['Z', 'z']) || text.to_ascii_uppercase().ends_with("UTC");
+    !has_sign && !names_utc
 }
 
 /// An instant with the offset in which it was written, which decides on what day it fell.
@@ -299,6 +390,22 @@ mod tests {
         let random = "321e315b-b72d-452c-8654-d183d6804273";
         for text in ["0", "-1", "17", "20260701", "202607011000", "2461222.9", "NaN", "1970-01-01", random, ""] {
             assert_eq!(Timestamp::stored(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_without_an_offset_spans_what_its_zone_allows() {
+        for (text, zone, earliest, latest) in [
+            ("2026-07-01 10:00:00", None, "2026-06-30T20:00:00Z", "2026-07-01T22:00:00Z"),
+            ("2026-07-01", None, "2026-06-30T10:00:00Z", "2026-07-02T11:59:59Z"),
+            ("2026-07-01 10:00:00", Some("-08:00"), "2026-07-01T18:00:00Z", "2026-07-01T18:00:00Z"),
+            ("2026-10-25 02:30:00", Some("Europe/Stockholm"), "2026-10-25T00:30:00Z", "2026-10-25T01:30:00Z"),
+            ("2026-07-01 12:00:00+02", Some("-08:00"), "2026-07-01T10:00:00Z", "2026-07-01T10:00:00Z"),
+            ("1782900000", None, "2026-07-01T10:00:00Z", "2026-07-01T10:00:00Z"),
+        ] {
+            let zone = zone.map(|zone| Zone::try_from(zone.to_owned()).unwrap());
+            let time = StoredTime::read(text, zone).unwrap();
+            assert_eq!([time.earliest.to_string(), time.latest.to_string()], [earliest, latest], "{text}");
         }
     }
 

@@ -182,10 +182,10 @@ fn in_store(ledger: &Ledger, store: &Attachment, ids: &[&str], records: Option<&
     let share = store.share_of(ids)?;
     let mut entries = BTreeMap::<_, Entry>::new();
     if let Some(records) = records {
-        let times = store.session.times(&store.name, &share.taken)?;
+        let times = store.session.stored_times(&store.name, &share.taken)?;
         store.each_named(&share.taken, |row, name, content| {
             let entry = entries.entry(name).or_default();
-            let time = times.get(row).copied().flatten();
+            let time = times.get(row).copied().flatten().map(|time| time.nominal);
             // A conversation's latest row may hold no words, only ids.
             let reading = Reading::of(ShownRow::of(&*store.session, row, content).columns);
             let has_words = reading.has_words();

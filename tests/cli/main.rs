@@ -22,6 +22,7 @@ mod later_releases;
 mod layers;
 mod ledger_files;
 mod letters;
+mod library_layouts;
 mod log;
 mod model;
 mod online;
@@ -49,6 +50,7 @@ mod stores;
 mod survival;
 mod sweep;
 mod terminal;
+mod time_zones;
 mod turns;
 mod vec0;
 #[path = "../support/world.rs"]

@@ -77,7 +77,8 @@ fn a_time_means_what_the_application_meant() {
         let spellings = [
             in_zone(-11),
             in_zone(13),
-            time.format("%Y-%m-%d %H:%M:%S").to_string(),
+            // Without an offset, the clock may be 12 hours behind UTC.
+            (time - TimeDelta::hours(12)).format("%Y-%m-%d %H:%M:%S").to_string(),
             time.timestamp().to_string(),
             format!("{}.25", time.timestamp()),
             time.timestamp_millis().to_string(),

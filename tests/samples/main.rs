@@ -1,10 +1,12 @@
 //! Tests on files that are not in this repository. `cargo test` leaves them out: run `cargo test --test samples`.
 //!
-//! `SAMPLES` names a folder of what Haki and the libraries wrote, with `haki`, `mem0`, `postgres` and `stores` in it.
+//! `SAMPLES` names a folder of what Haki and the libraries wrote, with `haki`, `mem0`, `older`, `postgres` and
+//! `stores` in it.
 
 #[path = "../support/discover.rs"]
 mod discover;
 mod libraries;
+mod older;
 #[path = "../support/package.rs"]
 mod package;
 mod postgres;

@@ -10,7 +10,7 @@ use super::deletion::{Applied, Commit, Deletion, Overwrite, Prepared};
 use super::driver::StoreConfig;
 use super::row::{Row, Rows};
 use super::schema::{Schemas, TableStatus};
-use crate::base::time::Timestamp;
+use crate::base::time::{StoredTime, Timestamp};
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::stores::map::Map;
 
@@ -55,7 +55,13 @@ pub trait Session {
     fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool>;
 
     /// Returns the time of each row whose table has a `time`, or `None` where that cannot be read.
-    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>>;
+    fn stored_times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<StoredTime>>>;
+
+    /// Like `stored_times`, but returns the latest instant that each time may mean. That decides a row's age.
+    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+        let times = self.stored_times(store, rows)?.into_iter();
+        Ok(times.map(|(row, time)| (row, time.map(|time| time.latest))).collect())
+    }
 
     /// Returns the rows of `overwrite` whose columns have not yet been set to the `keep`'s constants.
     fn not_overwritten(&self, overwrite: &Overwrite) -> Result<Rows>;

@@ -8,7 +8,7 @@ use super::cascade::CascadeGraph;
 use super::export_line::each_line;
 use super::keeps::Keeps;
 use super::select::{Spared, match_claims};
-use crate::base::time::Timestamp;
+use crate::base::time::{StoredTime, Timestamp};
 use crate::keys::Key;
 use crate::proof::merkle::{self, Hash};
 use crate::stores::api::{Claim, Row, Rows, Schema, Session};
@@ -39,12 +39,12 @@ impl NotOlder {
         for ((Claim { store, .. }, erased_at), matched) in erased.iter().zip(matched) {
             let cascades = CascadeGraph::from(session, &matched.rows, &keeps)?;
             let mut rows = cascades.with_descendants(matched.rows);
-            let times = session.times(store, &rows)?;
+            let times = session.stored_times(store, &rows)?;
             let time = |row: &Row| times.get(row).copied().flatten();
-            let dated = |test: &dyn Fn(Timestamp) -> bool| -> Rows {
+            let dated = |test: &dyn Fn(StoredTime) -> bool| -> Rows {
                 rows.iter().filter(|row| time(row).is_some_and(test)).cloned().collect()
             };
-            let is_older = |time: Timestamp| time.at_the_latest() <= *erased_at;
+            let is_older = |time: StoredTime| time.latest.at_the_latest() <= *erased_at;
             // A row of a table without times is as old as the rows that it belongs to.
             let with_parts = |rows| cascades.with_descendants_where(rows, |part| !times.contains_key(part));
             let older = &with_parts(dated(&is_older)) - &with_parts(dated(&|time| !is_older(time)));
@@ -54,7 +54,8 @@ impl NotOlder {
             for overwrite in keeps.overwrites(session, &unchanged)? {
                 unchanged.retain(|row| !overwrite.rows.contains(row));
             }
-            rows.retain(|row| !older.contains(row) && (!unchanged.contains(row) || time(row) > Some(*erased_at)));
+            let is_later = |row: &Row| time(row).is_some_and(|time| time.earliest > *erased_at);
+            rows.retain(|row| !older.contains(row) && (!unchanged.contains(row) || is_later(row)));
 
             if older.is_empty() {
                 let schema = session.schemas().of(store)?;
@@ -64,7 +65,7 @@ impl NotOlder {
                 found.fresh_starts.push(FreshStart { dated, undated_parts });
             }
             each_line(session, store, &rows, Some(key), |line| {
-                if time(line.row).is_some() {
+                if time(line.row).is_some_and(|time| !time.straddles(*erased_at)) {
                     found.newer.insert(line.row.clone());
                 } else {
                     found.undated.insert(line.row.clone());
@@ -98,7 +99,8 @@ impl NotOlder {
         // A returning person's new conversation may have an undated row that equals an erased one,
         // such as a counter. A matching leaf then proves nothing, so the row is spared after all.
         for FreshStart { dated, undated_parts } in self.fresh_starts {
-            if !dated.is_empty() && dated.is_subset(&self.newer) {
+            let is_spared = |row: &Row| self.newer.contains(row) || self.undated.contains(row);
+            if !dated.is_empty() && dated.iter().all(is_spared) {
                 self.undated.extend(undated_parts);
             }
         }

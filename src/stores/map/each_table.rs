@@ -4,11 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::copies::CopiedTo;
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EachTable {
     /// A query for the names of the tables.
     pub named_by: String,
+    /// A second such query. It is skipped if it reads an `optional` table that the store lacks.
+    pub also_named_by: Option<String>,
+    /// Whether a store that has none of the map's tables is refused.
+    #[serde(default)]
+    pub required: bool,
     pub subject_column: String,
     /// An expression for the subject, if the subject is only a part of `subject_column`.
     pub subject: Option<String>,
@@ -27,6 +34,30 @@ pub struct EachTable {
     pub secret: Vec<String>,
     #[serde(default)]
     pub parts: Vec<Part>,
+    #[serde(default)]
+    pub variants: Vec<Variant>,
+    /// A further rule, for tables of another layout.
+    pub also: Option<Box<EachTable>>,
+}
+
+/// Additions to the rule for those of the covered tables that have certain columns.
+///
+/// In its SQL, `{table}` stands for the table after `FROM`, `{row}` for the row that a condition is about,
+/// `{parent}` for the table that its first foreign key points at, and `{lookup}` for the result of `lookup`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Variant {
+    #[serde(default)]
+    pub columns: Vec<String>,
+    /// If this is given, only the table of this name is meant.
+    pub table: Option<String>,
+    pub lookup: Option<String>,
+    /// True for further rows that are the subject's.
+    pub or_where: Option<String>,
+    pub shared: Option<String>,
+    pub unowned: Option<String>,
+    #[serde(default)]
+    pub copied_to: Vec<CopiedTo>,
 }
 
 /// A table whose rows belong to another table's rows, although no foreign key says so.

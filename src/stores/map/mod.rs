@@ -1,5 +1,6 @@
 //! The map format: which rows of another program's data are a subject's.
 
+pub mod copies;
 pub mod each_table;
 pub mod id_text;
 pub mod keep;
@@ -11,11 +12,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::copies::CopiedTo;
 use self::each_table::EachTable;
 use self::keep::Keep;
 pub use self::preset::Preset;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
+use crate::base::time::Zone;
 
 pub const PLACEHOLDER: &str = "{subject}";
 
@@ -37,6 +40,8 @@ pub struct Map {
     pub names: Option<String>,
     /// The character that separates such a name from the names nested under it.
     pub separator: Option<char>,
+    /// The zone of the times that have no offset, in the tables that name no zone of their own.
+    pub zone: Option<Zone>,
     /// Names live data that the map is known to miss.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
@@ -67,6 +72,10 @@ pub struct Rule {
     pub record_id: Option<Vec<String>>,
     /// When the row was last written.
     pub time: Option<String>,
+    /// The zone of those of its times that have no offset.
+    pub zone: Option<Zone>,
+    #[serde(default)]
+    pub copied_to: Vec<CopiedTo>,
     /// Whether retention takes the table's rows. By default that follows from the rest of the map.
     pub expires: Option<bool>,
     pub keep: Option<Keep>,
@@ -115,13 +124,22 @@ pub fn invalid(problem: impl Into<String>) -> Failure {
 
 impl Map {
     /// Adds to `out_of_reach` each name in `out_of_reach_beside` that is a file or a non-empty
-    /// folder next to the store.
+    /// folder next to the store, or inside a store that is a folder.
     pub fn admit_files_beside(&mut self, store: &Path) {
-        let has_content = |name: &&String| {
-            let path = store.with_file_name(name);
-            path.read_dir().map_or_else(|_| path.exists(), |mut entries| entries.next().is_some())
+        // The address of a vector folder is its path after a scheme, as in `qdrant:/srv/vectors`.
+        let with_scheme = store.to_str().and_then(|address| address.split_once(':'));
+        let store = match with_scheme {
+            Some((_, rest)) if rest.starts_with("//") => return,
+            Some((scheme, path)) if !scheme.contains('/') => Path::new(path),
+            _ => store,
         };
-        self.out_of_reach.extend(self.out_of_reach_beside.iter().filter(has_content).cloned());
+        for relative in &self.out_of_reach_beside {
+            let name = relative.rsplit('/').next().unwrap_or(relative).to_owned();
+            let is_present = store.ancestors().take(2).any(|folder| copies::is_present(folder, relative));
+            if is_present && !self.out_of_reach.contains(&name) {
+                self.out_of_reach.push(name);
+            }
+        }
     }
 
     /// Whether any table has a `keep`.
@@ -243,8 +261,11 @@ impl Rule {
     fn problem(&self) -> Option<&'static str> {
         let selects = self.selects();
         let qualifies_where = self.shared.is_some() || self.unowned.is_some();
-        let is_about_rows =
-            self.orphans.is_some() || self.belongs_to.is_some() || self.time.is_some() || self.keep.is_some();
+        let is_about_rows = self.orphans.is_some()
+            || self.belongs_to.is_some()
+            || self.time.is_some()
+            || self.keep.is_some()
+            || !self.copied_to.is_empty();
         if selects == self.is_impersonal()
             || (self.condition.is_none() && qualifies_where)
             || (!selects && is_about_rows)

@@ -12,6 +12,8 @@ use crate::stores::map::preset::MEM0;
 /// mem0 keeps the names that it draws from a collection's memories in a second collection.
 const ENTITIES_SUFFIX: &str = "_entities";
 const ENTITY_LINKS: &str = "linked_memory_ids";
+/// In a group chat, mem0 notes who spoke under this key.
+const SPEAKER: &str = "actor_id";
 
 pub struct Ownership {
     pub map: Map,
@@ -37,15 +39,37 @@ impl Ownership {
         let is_mem0 = store.preset.as_deref() == Some(MEM0);
         let time_keys = map.each_table.as_ref().map(|each| each.times.clone()).unwrap_or_default();
         let mut ownership = Self { map, records: BTreeMap::new() };
+        let mut speakers = Vec::new();
         records.list(&mut |Head { row, id, fields }| {
             if !ownership.is_impersonal(&row.table) {
                 let memories = if is_mem0 { fields.ids_under(ENTITY_LINKS) } else { Vec::new() };
+                if is_mem0 {
+                    speakers.extend(fields.ids_under(SPEAKER).into_iter().map(|speaker| (row.clone(), speaker)));
+                }
                 let time = time_keys.iter().find_map(|key| fields.ids_under(key).pop()).unwrap_or_default();
                 ownership.records.insert(row, Owned { id, time, owners: fields.ids_under(&owner_field), memories });
             }
             Ok(())
         })?;
+        ownership.share_with(speakers);
         Ok(ownership)
+    }
+
+    /// Makes each speaker a second owner of the memory that is filed under another user. A speaker who is no user
+    /// of the store is left out, because that is usually the user's display name or the assistant's.
+    fn share_with(&mut self, speakers: Vec<(Row, String)>) {
+        if speakers.is_empty() {
+            return;
+        }
+        let users: HashSet<String> = self.records.values().flat_map(|record| record.owners.clone()).collect();
+        for (row, speaker) in speakers.into_iter().filter(|(_, speaker)| users.contains(speaker)) {
+            if let Some(Owned { owners, .. }) = self.records.get_mut(&row)
+                && !owners.is_empty()
+                && !owners.contains(&speaker)
+            {
+                owners.push(speaker);
+            }
+        }
     }
 
     pub fn is_impersonal(&self, collection: &str) -> bool {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::ownership::Ownership;
 use super::{Layout, Records, mentions, recovery};
 use crate::base::text::quoted;
-use crate::base::time::Timestamp;
+use crate::base::time::StoredTime;
 use crate::proof::receipt::RowCounts;
 use crate::stores::api::{
     Applied, Atomicity, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite,
@@ -165,10 +165,14 @@ impl<R: Records> Session for RecordSession<R> {
         Ok(candidates.any(|owner| rows.iter().all(|row| ownership.owners(row).contains(owner))))
     }
 
-    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+    fn stored_times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<StoredTime>>> {
         let ownership = self.ownership(store)?;
         let dated = rows.iter().filter(|row| ownership.has_times(&row.table));
-        Ok(dated.filter_map(|row| Some((row.clone(), Timestamp::stored(&ownership.records.get(row)?.time)))).collect())
+        Ok(dated
+            .filter_map(|row| {
+                Some((row.clone(), StoredTime::read(&ownership.records.get(row)?.time, ownership.map.zone)))
+            })
+            .collect())
     }
 
     fn not_overwritten(&self, overwrite: &Overwrite) -> Result<Rows> {

@@ -63,12 +63,13 @@ impl<D: Binder> Binding<'_, D> {
             self.add_lookup(name, query).with_context(|| format!("lookup {}", quoted(name)))?;
         }
         if let Some(each) = &map.each_table {
-            each_table::add_rules(self.db, &mut self.bound, each, &mut rules)?;
+            each_table::add_rules(self.db, &mut self.bound, each, &missing_tables, &mut rules)?;
         }
         // A program that makes its tables as it runs may have made none yet.
-        let may_be_empty = map.each_table.is_some() && D::DIALECT.may_lack_all_tables;
+        let may_be_empty = map.each_table.as_ref().is_some_and(|each| !each.required) && D::DIALECT.may_lack_all_tables;
         ensure!(!rules.is_empty() || may_be_empty, invalid(format!("{place} has none of the map's tables")));
-        for (name, rule) in rules {
+        for (name, mut rule) in rules {
+            rule.zone = rule.zone.or(map.zone);
             let table = self.db.catalog().get(&name)?;
             let shown = quoted(self.db.display_name(&self.bound, table));
             let mapped = self.map_table(table, rule).with_context(|| format!("table {shown}"))?;
@@ -111,6 +112,7 @@ impl<D: Binder> Binding<'_, D> {
         }
         self.check_columns(table, &mut rule)?;
         self.check_time(table, &mut rule)?;
+        self.check_copies(table, &mut rule)?;
         if let Some(keep) = &mut rule.keep {
             self.check_keep(table, keep)?;
         }
@@ -167,10 +169,28 @@ impl<D: Binder> Binding<'_, D> {
         let Some(time) = &rule.time else { return Ok(()) };
         if !self.bound.is_preset {
             require_no_subject::<D>(time)?;
-            self.inspect(time, Usage::Time(table))?;
+            // `Usage::Time` refuses a type that has no zone. With a `zone`, any expression on the table will do.
+            self.inspect(time, if rule.zone.is_some() { Usage::Condition(table) } else { Usage::Time(table) })?;
         } else if self.resolve(time, Some(table))?.has_unknown_column {
             // Another version of a library may lack the column, and is erased all the same.
             rule.time = None;
+        }
+        Ok(())
+    }
+
+    fn check_copies(&mut self, table: &Table, rule: &mut Rule) -> Result<()> {
+        if self.bound.is_preset {
+            // A preset has a condition for each version of its library, and only some fit this store's columns.
+            let fits = |condition: &String| {
+                self.db.compiles(&self.bound, &format!("SELECT 1 FROM {} WHERE {condition}", table.sql_name))
+            };
+            rule.copied_to.retain(|place| place.condition.as_ref().is_none_or(fits));
+            return Ok(());
+        }
+        for condition in rule.copied_to.iter_mut().filter_map(|place| place.condition.as_mut()) {
+            require_no_subject::<D>(condition)?;
+            self.inspect(condition, Usage::Condition(table))?;
+            *condition = self.db.adapt(&self.bound, table, condition)?;
         }
         Ok(())
     }

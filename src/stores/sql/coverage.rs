@@ -12,6 +12,7 @@ use super::syntax::bracketed;
 use crate::base::error::Failure;
 use crate::base::text::quoted;
 use crate::stores::api::{Gaps, Link, OnDelete, Rows, TableCoverage, TableStatus};
+use crate::stores::map::copies::CopiedTo;
 use crate::stores::map::invalid;
 
 /// One store's view of its database.
@@ -41,7 +42,8 @@ impl<D: Queries + Inspector> Coverage<'_, D> {
 
     /// What may still hold a subject's data once `to_delete` is gone.
     pub fn gaps_for_subject(&self, to_delete: &Rows) -> Gaps {
-        let mut gaps = Gaps { out_of_reach: self.out_of_reach(to_delete), ..Gaps::default() };
+        let mut gaps =
+            Gaps { out_of_reach: self.out_of_reach(to_delete, |place| !place.goes_with_subject), ..Gaps::default() };
         for table in self.db.tables_in_scope(self.map) {
             let name = self.db.display_name(self.map, table).to_owned();
             let coverage = self.of(table);
@@ -83,7 +85,7 @@ impl<D: Queries + Inspector> Coverage<'_, D> {
         let uncovered = BTreeSet::from_iter(tables.into_iter().map(|table| self.db.display_name(self.map, table)));
         Ok(Gaps {
             uncovered: uncovered.into_iter().map(str::to_owned).collect(),
-            out_of_reach: self.out_of_reach(to_delete),
+            out_of_reach: self.out_of_reach(to_delete, |_| true),
             ..Gaps::default()
         })
     }
@@ -119,8 +121,26 @@ impl<D: Queries + Inspector> Coverage<'_, D> {
         Ok(links)
     }
 
-    fn out_of_reach(&self, to_delete: &Rows) -> Vec<String> {
-        [self.map.out_of_reach.clone(), self.db.out_of_reach(to_delete)].concat()
+    /// Names the places that the map never reaches, and those that `stays` accepts and that hold a copy of a
+    /// deleted row. A condition that fails is taken to be true.
+    fn out_of_reach(&self, to_delete: &Rows, stays: impl Fn(&CopiedTo) -> bool) -> Vec<String> {
+        let mut names = [self.map.out_of_reach.clone(), self.db.out_of_reach(to_delete)].concat();
+        for MappedTable { table, rule, .. } in self.map.tables.values() {
+            for place in rule.copied_to.iter().filter(|place| stays(place)) {
+                let rows = table.rows_among(to_delete);
+                if rows.is_empty() || names.contains(&place.name) {
+                    continue;
+                }
+                let is_true_of_any = |condition: &String| {
+                    let copied = self.db.filter(self.map, table, &rows, &[bracketed(condition)]);
+                    !copied.is_ok_and(|copied| copied.is_empty())
+                };
+                if place.condition.as_ref().is_none_or(is_true_of_any) {
+                    names.push(place.name.clone());
+                }
+            }
+        }
+        names
     }
 
     /// A table that cannot be read is taken to have rows.

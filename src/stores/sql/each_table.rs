@@ -7,13 +7,15 @@ use anyhow::Result;
 
 use super::bind::Rules;
 use super::bound_map::BoundMap;
-use super::catalog::Table;
+use super::catalog::{ForeignKey, Table};
 use super::database::Binder;
 use super::syntax::bracketed;
+use super::syntax::names;
 use super::syntax::shape::Shape;
 use crate::base::sql::{column_list, identifier};
 use crate::stores::api::OnDelete;
-use crate::stores::map::each_table::{EachTable, Part};
+use crate::stores::map::copies::CopiedTo;
+use crate::stores::map::each_table::{EachTable, Part, Variant};
 use crate::stores::map::{Parent, Rule};
 
 /// A table that a part's rows may belong to.
@@ -21,18 +23,46 @@ struct Whole<'a> {
     table: &'a Table,
     display_name: &'a str,
     rule: &'a Rule,
+    /// The foreign keys to it from the tables whose rows name their own subject.
+    named_children: Vec<&'a ForeignKey>,
 }
 
 /// Adds an entry to `rules` for each table that `each` covers. Tables that the map names explicitly
 /// keep their entries.
-pub fn add_rules<D: Binder>(db: &D, map: &mut BoundMap<D::State>, each: &EachTable, rules: &mut Rules) -> Result<()> {
+pub fn add_rules<D: Binder>(
+    db: &D,
+    map: &mut BoundMap<D::State>,
+    each: &EachTable,
+    missing_tables: &[&str],
+    rules: &mut Rules,
+) -> Result<()> {
     let stated = BTreeSet::from_iter(rules.keys().cloned());
     let mut tables = db.tables_named_by(map, &each.named_by)?;
+    if let Some(query) = &each.also_named_by
+        && !missing_tables.iter().any(|table| D::DIALECT.has_token(query, table))
+    {
+        tables.extend(db.tables_named_by(map, query)?);
+        tables.sort_by_key(|table| table.name.clone());
+        tables.dedup_by_key(|table| table.name.clone());
+    }
     tables.retain(|table| !stated.contains(&table.name) && db.require_mappable(table).is_ok());
     let (with_subject, others): (Vec<_>, Vec<_>) = tables.iter().partition(|table| has_subject(each, table));
 
     for table in &with_subject {
-        rules.insert(table.name.clone(), rule_for(each, table, is_subjects(each)));
+        let mut rule = rule_for(each, table, is_subjects(each));
+        for (position, variant) in each.variants.iter().enumerate() {
+            let has_name = variant.table.as_ref().is_none_or(|name| name == db.display_name(map, table));
+            if !has_name || table.spelled(&variant.columns).is_err() {
+                continue;
+            }
+            if variant.or_where.is_some() {
+                // The widened `where` no longer shows how to list the subjects.
+                map.listings.add_plain_where(table, &Shape::of(D::DIALECT, &is_subjects(each)));
+            }
+            let lookup = format!("lookup_{position}_of_table_{}", rules.len());
+            add_variant(db, map, variant, table, &lookup, &mut rule)?;
+        }
+        rules.insert(table.name.clone(), rule);
     }
     if each.with_children {
         for table in others {
@@ -48,7 +78,9 @@ pub fn add_rules<D: Binder>(db: &D, map: &mut BoundMap<D::State>, each: &EachTab
         let mut wholes = Vec::new();
         for (name, rule) in rules.iter().filter(|(name, _)| **name != table.name) {
             let table = db.catalog().get(name)?;
-            wholes.push(Whole { table, display_name: db.display_name(map, table), rule });
+            let children = with_subject.iter().flat_map(|child| db.catalog().keys_of(child));
+            let named_children = children.filter(|key| key.parent.name == table.name).collect();
+            wholes.push(Whole { table, display_name: db.display_name(map, table), rule, named_children });
         }
         if let Some(rule) = part_rule(each, part, table, wholes) {
             rules.insert(table.name.clone(), rule);
@@ -57,7 +89,43 @@ pub fn add_rules<D: Binder>(db: &D, map: &mut BoundMap<D::State>, each: &EachTab
             map.listings.add_plain_where(table, &Shape::of(D::DIALECT, &is_subjects(each)));
         }
     }
+    match &each.also {
+        Some(further) => add_rules(db, map, further, missing_tables, rules),
+        None => Ok(()),
+    }
+}
+
+/// Adds a variant to a table's entry, and declares its lookup under the name `lookup`.
+fn add_variant<D: Binder>(
+    db: &D,
+    map: &mut BoundMap<D::State>,
+    variant: &Variant,
+    table: &Table,
+    lookup: &str,
+    rule: &mut Rule,
+) -> Result<()> {
+    let parent = db.catalog().keys_of(table).next().map_or(table, |key| &key.parent);
+    let filled = |sql: &String| {
+        sql.replace("{lookup}", lookup)
+            .replace("{table}", &table.sql_name)
+            .replace("{row}", &table.alias)
+            .replace("{parent}", &parent.sql_name)
+    };
+    if let Some(query) = variant.lookup.as_ref().map(filled) {
+        let names = names::resolve(D::DIALECT, &query, None, &|relation| db.columns_of(map, relation));
+        db.declare_lookup(map, lookup, &query, &names)?;
+    }
+    rule.condition = any_of(rule.condition.take().into_iter().chain(variant.or_where.as_ref().map(filled)));
+    rule.shared = any_of(rule.shared.take().into_iter().chain(variant.shared.as_ref().map(filled)));
+    rule.unowned = any_of(rule.unowned.take().into_iter().chain(variant.unowned.as_ref().map(filled)));
+    for place in &variant.copied_to {
+        rule.copied_to.push(CopiedTo { condition: place.condition.as_ref().map(filled), ..place.clone() });
+    }
     Ok(())
+}
+
+fn any_of(conditions: impl Iterator<Item = String>) -> Option<String> {
+    conditions.reduce(|one, other| format!("{one} OR {other}"))
 }
 
 fn rule_for(each: &EachTable, table: &Table, condition: String) -> Rule {
@@ -116,12 +184,14 @@ fn part_rule(each: &EachTable, part: &Part, table: &Table, mut wholes: Vec<Whole
         Some(format!("{if_unnamed}({own_columns}) IN ({parents})"))
     };
     let ways = has_subject.then(|| is_subjects(each)).into_iter().chain(wholes.iter().filter_map(through_parent));
-    let Some(condition) = ways.reduce(|one, other| format!("{one} OR {other}")) else {
+    let Some(condition) = any_of(ways) else {
         return Some(Rule::default().named_by(part.on.keys().cloned().collect()));
     };
     let mut rule = rule_for(each, table, condition);
     let lacks_owner = Vec::from_iter(wholes.iter().map(|whole| has_no_owner_in(each, whole, part, table)));
     rule.unowned = (!wholes.is_empty()).then(|| format!("{if_unnamed}{}", lacks_owner.join(" AND ")));
+    let has_shared_parent = any_of(wholes.iter().filter_map(|whole| has_shared_parent_in(each, whole, part, table)));
+    rule.shared = has_shared_parent.map(|condition| format!("{if_unnamed}({condition})"));
     if let [whole] = &wholes[..] {
         rule.belongs_to = Some(Parent { table: whole.display_name.to_owned(), on: part.on.clone() });
         rule.orphans = part.orphans.clone();
@@ -129,10 +199,28 @@ fn part_rule(each: &EachTable, part: &Part, table: &Table, mut wholes: Vec<Whole
     Some(rule)
 }
 
+/// A condition on a part's table: the row's parent in `whole` is also someone else's, or has a child that is.
+fn has_shared_parent_in(each: &EachTable, whole: &Whole<'_>, part: &Part, table: &Table) -> Option<String> {
+    let has_strangers_child = |key: &&ForeignKey| {
+        let subject = format!("child.{}", identifier(&each.subject_column));
+        let join = key.join(&whole.table.alias, "child");
+        let children = &key.child.sql_name;
+        format!("EXISTS (SELECT 1 FROM {children} AS child WHERE {join} AND {subject} <> :subject AND {subject} <> '')")
+    };
+    let is_shared =
+        any_of(whole.rule.shared.iter().cloned().chain(whole.named_children.iter().map(has_strangers_child)))?;
+    let join = join_to_parent(whole, part, table);
+    Some(format!("EXISTS (SELECT 1 FROM {} WHERE {join} AND ({is_shared}))", whole.table.sql_name))
+}
+
+fn join_to_parent(whole: &Whole<'_>, part: &Part, table: &Table) -> String {
+    let equals = |(own, its): (&String, &String)| format!("{} = {}", whole.table.qualified(its), table.qualified(own));
+    Vec::from_iter(part.on.iter().map(equals)).join(" AND ")
+}
+
 /// A condition on a part's table: the row has no parent in `whole` that has an owner.
 fn has_no_owner_in(each: &EachTable, whole: &Whole<'_>, part: &Part, table: &Table) -> String {
-    let equals = |(own, its): (&String, &String)| format!("{} = {}", whole.table.qualified(its), table.qualified(own));
-    let join = Vec::from_iter(part.on.iter().map(equals)).join(" AND ");
+    let join = join_to_parent(whole, part, table);
     let unowned = whole.rule.unowned.clone().unwrap_or_else(|| names_nobody(each));
     format!("NOT EXISTS (SELECT 1 FROM {} WHERE {join} AND NOT ({unowned}))", whole.table.sql_name)
 }

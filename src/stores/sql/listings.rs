@@ -11,7 +11,7 @@ use super::database::Queries;
 use super::syntax::bracketed;
 use super::syntax::shape::Shape;
 use crate::base::sql::column_list;
-use crate::base::time::Timestamp;
+use crate::base::time::StoredTime;
 use crate::stores::api::{Listing, Row, Rows};
 
 #[derive(Default)]
@@ -44,7 +44,9 @@ pub fn list<D: Queries>(
         Listing::Aliases => &map.listings.aliases,
         Listing::Subjects => &map.listings.subjects,
         Listing::Names => &map.listings.names,
-        Listing::Records(table) => &vec![records_query(map.tables.get(table).context("the table is not in the map")?)?],
+        Listing::Records(table) => {
+            return list_records(db, map, map.tables.get(table).context("the table is not in the map")?, visit);
+        }
         Listing::IdValues { like } => {
             let columns = BTreeSet::from_iter(map.tables.values().flat_map(|mapped| &mapped.reads.columns));
             let mut visit_value = |value: String| visit(from_ref(&value));
@@ -54,13 +56,33 @@ pub fn list<D: Queries>(
     queries.iter().try_for_each(|query| db.each_text(map, query, visit))
 }
 
+/// Whoever reads the listing takes a time without an offset for UTC, so a time in another zone is converted.
+fn list_records<D: Queries>(
+    db: &D,
+    map: &BoundMap<D::State>,
+    mapped: &MappedTable,
+    visit: &mut dyn FnMut(&[String]),
+) -> Result<()> {
+    let query = records_query(mapped)?;
+    let Some(zone) = mapped.rule.zone.filter(|zone| !zone.is_utc()) else { return db.each_text(map, &query, visit) };
+    db.each_text(map, &query, &mut |values| {
+        let mut values = values.to_vec();
+        if let Some(text) = values.last_mut()
+            && let Some(time) = StoredTime::read(text, Some(zone))
+        {
+            *text = time.latest.to_string();
+        }
+        visit(&values);
+    })
+}
+
 fn records_query(MappedTable { table, rule, .. }: &MappedTable) -> Result<String> {
     let columns = column_list(&table.alias, &table.spelled(rule.record_columns())?);
     let time = bracketed(rule.time.as_deref().unwrap_or("NULL"));
     Ok(format!("SELECT {columns}, {time} FROM {} ORDER BY {columns}", table.sql_name))
 }
 
-pub fn times<D: Queries>(db: &D, map: &BoundMap<D::State>, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+pub fn times<D: Queries>(db: &D, map: &BoundMap<D::State>, rows: &Rows) -> Result<HashMap<Row, Option<StoredTime>>> {
     let mut times = HashMap::with_capacity(rows.len());
     for MappedTable { table, rule, .. } in map.tables.values() {
         let rows = table.rows_among(rows);
@@ -68,7 +90,7 @@ pub fn times<D: Queries>(db: &D, map: &BoundMap<D::State>, rows: &Rows) -> Resul
             && !rows.is_empty()
         {
             db.evaluate(map, table, &rows, &[bracketed(time)], &mut |row, values| {
-                times.insert(row, Timestamp::stored(&values[0].text()));
+                times.insert(row, StoredTime::read(&values[0].text(), rule.zone));
             })?;
         }
     }

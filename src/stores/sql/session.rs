@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::coverage::Coverage;
 use super::database::{Binder, Inspector, Queries, Writer};
 use super::{belongings, listings, owner, select};
-use crate::base::time::Timestamp;
+use crate::base::time::StoredTime;
 use crate::stores::api::{
     Applied, Atomicity, Capabilities, Claim, Commit, Content, Deletion, Gaps, Guard, Link, Listing, Matched, Overwrite,
     Prepared, Row, Rows, Schemas, Selector, Session, StoreConfig, TableStatus,
@@ -85,7 +85,7 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
         owner::have_common_owner(&self.db, self.db.maps().get(store)?, rows)
     }
 
-    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
+    fn stored_times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<StoredTime>>> {
         listings::times(&self.db, self.db.maps().get(store)?, rows)
     }
 

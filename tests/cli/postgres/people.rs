@@ -59,6 +59,9 @@ fn idle_conversations_go_whole_whatever_the_servers_zone_and_date_style() {
     server.sql(&format!("{} {}", TALKS.replace("at TEXT", "at timestamp"), talks.concat()));
     let unsure = World::new();
     unsure.fails_saying(&server.adding(&unsure, &talks_map()), "invalid_input", "without a time zone");
+    let mut with_zone = talks_map();
+    with_zone["zone"] = "UTC".into();
+    unsure.ok(&server.adding(&unsure, &with_zone));
     server.sql("ALTER TABLE turns ALTER at TYPE timestamptz USING at AT TIME ZONE 'UTC'");
     let world = server.attached(&talks_map());
     turn_on(&world);

@@ -13,8 +13,12 @@ use crate::sqlite_file::catalog::{self, TableKind};
 use crate::sqlite_file::{Query, identifier, readable};
 use crate::stores::records::Collection;
 
-/// The last migration of each kind, as in chromadb 1.5.9.
-const VERSION: &str = "embeddings_queue 2, metadb 6, sysdb 10";
+/// The last migration of each kind, in the releases of chromadb from 1.0 to 1.5.9.
+const VERSIONS: [&str; 3] = [
+    "embeddings_queue 2, metadb 5, sysdb 9",
+    "embeddings_queue 2, metadb 5, sysdb 10",
+    "embeddings_queue 2, metadb 6, sysdb 10",
+];
 const OWN_TABLES: [&str; 16] = [
     "acquire_write",
     "collection_metadata",
@@ -56,7 +60,7 @@ pub fn require_known_format(db: &Connection, file: &Path) -> Result<()> {
     let sql = "SELECT dir || ' ' || max(version) FROM migrations GROUP BY dir ORDER BY dir";
     let version = db.column::<String>(sql, []).with_context(|| format!("cannot read {}", file.display()))?.join(", ");
     let other_topic = "SELECT 1 FROM embeddings_queue WHERE substr(topic, 1, length(?1)) != ?1";
-    let difference = if version != VERSION {
+    let difference = if !VERSIONS.contains(&&*version) {
         format!("its migrations are {}", quoted(&version))
     } else if db.any("SELECT 1 FROM sqlite_schema WHERE type = 'trigger'", [])? {
         "it has a trigger".to_owned()
@@ -66,7 +70,7 @@ pub fn require_known_format(db: &Connection, file: &Path) -> Result<()> {
         return Ok(());
     };
     bail!(Kind::InvalidInput.because(format!(
-        "{} is in a format that forgetctl does not know: {difference}; it knows that of Chroma 1.5.9",
+        "{} is in a format that forgetctl does not know: {difference}; it knows those of Chroma 1.0 to 1.5.9",
         file.display()
     )))
 }
@@ -80,10 +84,14 @@ pub fn other_tables_with_rows(db: &Connection) -> Result<Vec<String>> {
 
 /// Returns the collections by name. Outside the default database, a name is `TENANT/DATABASE/NAME`.
 pub fn collections(db: &Connection) -> Result<BTreeMap<String, Segments>> {
-    let sql =
+    // Chroma 1.0 and 1.1 keep no schema for a collection.
+    let has_schemas = db.any("SELECT 1 FROM pragma_table_info('collections') WHERE name = 'schema_str'", [])?;
+    let schema_column = if has_schemas { "schema_str" } else { "NULL" };
+    let sql = &format!(
         "SELECT collections.id, coalesce(tenant_id || '/' || databases.name, database_id) || '/' || collections.name,
-                      dimension, coalesce(schema_str, 'null'), coalesce(config_json_str, 'null')
-               FROM collections LEFT JOIN databases ON databases.id = database_id";
+                dimension, coalesce({schema_column}, 'null'), coalesce(config_json_str, 'null')
+         FROM collections LEFT JOIN databases ON databases.id = database_id"
+    );
     let mut collections = BTreeMap::new();
     for (id, name, dimension, schema, config) in
         db.rows::<(String, String, Option<u64>, String, String)>(sql, [], |row| row.try_into())?

@@ -9,9 +9,22 @@ use crate::sqlite_file::Query;
 use crate::stores::api::Content;
 
 const DOCUMENT: &str = "chroma:document";
+/// The table of the metadata values that are lists.
+const LISTS: &str = "embedding_metadata_array";
+
+/// Whether the folder has the table `LISTS`, which came with Chroma 1.5.
+fn has_lists(db: &Connection) -> Result<bool> {
+    db.any("SELECT 1 FROM sqlite_schema WHERE name = ?1", [LISTS])
+}
+
 /// The tables that hold parts of a record, each with the column that holds the record's number.
-const PARTS: [(&str, &str); 3] =
-    [("embedding_metadata", "id"), ("embedding_metadata_array", "id"), ("embedding_fulltext_search", "rowid")];
+fn parts(db: &Connection) -> Result<Vec<(&'static str, &'static str)>> {
+    let mut parts = vec![("embedding_metadata", "id"), ("embedding_fulltext_search", "rowid")];
+    if has_lists(db)? {
+        parts.push((LISTS, "id"));
+    }
+    Ok(parts)
+}
 
 /// Visits each record's number and id, oldest first.
 pub fn each(db: &Connection, segments: &Segments, mut visit: impl FnMut(i64, &str) -> Result<()>) -> Result<()> {
@@ -38,7 +51,8 @@ pub fn metadata(db: &Connection, number: i64) -> Result<Value> {
         })
     };
     let mut metadata = entries("embedding_metadata")?;
-    for list in entries("embedding_metadata_array")?.chunk_by(|(one, _), (other, _)| one == other) {
+    let items = if has_lists(db)? { entries(LISTS)? } else { Vec::new() };
+    for list in items.chunk_by(|(one, _), (other, _)| one == other) {
         metadata.push((list[0].0.clone(), Value::List(list.iter().map(|(_, item)| item.clone()).collect())));
     }
     Ok(Value::Map(metadata))
@@ -56,7 +70,7 @@ pub fn content(id: &str, mut metadata: Value, vector: Option<Vec<f32>>) -> Conte
 }
 
 pub fn delete(db: &Connection, number: i64) -> Result<()> {
-    for (table, column) in PARTS.into_iter().chain([("embeddings", "id")]) {
+    for (table, column) in parts(db)?.into_iter().chain([("embeddings", "id")]) {
         db.run(&format!("DELETE FROM {table} WHERE {column} = ?1"), [number])?;
     }
     Ok(())
@@ -69,7 +83,7 @@ pub fn delete_orphans(db: &Connection) -> Result<()> {
     for number in db.column(&format!("SELECT id FROM embeddings WHERE segment_id NOT IN ({in_use})"), [])? {
         delete(db, number)?;
     }
-    for (table, column) in PARTS {
+    for (table, column) in parts(db)? {
         db.run(&format!("DELETE FROM {table} WHERE {column} NOT IN (SELECT id FROM embeddings)"), [])?;
     }
     Ok(())

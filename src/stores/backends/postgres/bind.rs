@@ -175,7 +175,7 @@ impl PostgresDatabase {
         ensure!(
             statement.columns().iter().all(|column| *column.type_() != Type::TIMESTAMP),
             invalid("its \"time\" is a timestamp without a time zone, so it is not clear which moment it means")
-                .hint(format!("name the zone that the application writes in, as in {time} AT TIME ZONE 'UTC'"))
+                .hint(r#"name the zone that the application writes in, as in "zone": "UTC""#)
         );
         Ok(())
     }

@@ -86,7 +86,9 @@ impl Lookups {
         // A lookup can read only the lookups declared before it, so one pass backwards finds all.
         for lookup in self.declared.iter().rev() {
             if tables.contains(&&*lookup.table) {
-                tables.extend(lookup.reads.iter().map(|(table, _)| table.as_str()));
+                // SQLite reports its JSON functions as tables, but they only unpack a value of another table.
+                let read = lookup.reads.iter().map(|(table, _)| table.as_str());
+                tables.extend(read.filter(|table| !matches!(*table, "json_each" | "json_tree")));
             }
         }
         tables.retain(|table| !self.has_table(table));

@@ -11,7 +11,7 @@ use super::ScrubState;
 use super::file::{HISTORY_TABLES, unmarked};
 use super::joined::{WithHistory, of_memories};
 use super::neighbours::find;
-use crate::base::time::Timestamp;
+use crate::base::time::StoredTime;
 use crate::proof::receipt::StoreNote;
 use crate::stores::api::{
     Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
@@ -149,10 +149,10 @@ impl Session for WithHistory {
         Ok(memories.len() < 2 || self.memories.have_common_owner(store, &memories)?)
     }
 
-    fn times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<Timestamp>>> {
-        let mut times = self.memories.times(store, &of_memories(rows))?;
+    fn stored_times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<StoredTime>>> {
+        let mut times = self.memories.stored_times(store, &of_memories(rows))?;
         if let Some(file) = self.file_of(store) {
-            let in_file = file.session.times(store, &file.own(rows))?;
+            let in_file = file.session.stored_times(store, &file.own(rows))?;
             times.extend(in_file.iter().map(|(row, &time)| (file.marked(row), time)));
         }
         Ok(times)
