@@ -5,8 +5,10 @@ mod contention;
 mod erasing;
 mod kills;
 mod leftovers;
+mod libpq_settings;
 mod maps;
 mod people;
+mod pooler;
 mod presets;
 mod scrubbing;
 #[path = "../../support/server.rs"]

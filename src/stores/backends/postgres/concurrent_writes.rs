@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 use postgres::types::Type;
 
 use super::connection::poll;
-use super::database::{BEGIN, PostgresDatabase};
+use super::database::{PostgresDatabase, READ_ONLY};
 use crate::stores::api::{Commit, Deletion, Matched};
 use crate::stores::sql::select_claims;
 
@@ -32,7 +32,7 @@ impl PostgresDatabase {
                 "its rows are deleted, but {late} is still writing to its tables, and may add one"
             )));
         }
-        self.db.run(&format!("{BEGIN} READ ONLY"))?;
+        self.db.begin(READ_ONLY)?;
         let is_new =
             |matched: &Matched| matched.rows.difference(&matched.shared).any(|row| !deletion.held.contains(row));
         Ok(if select_claims(self, deletion.claims)?.iter().any(is_new) { Commit::SelectAgain } else { Commit::Done })

@@ -1,9 +1,9 @@
 //! One transaction in a PostgreSQL database.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sqlparser::dialect::PostgreSqlDialect;
 
 use super::bind::MapState;
@@ -13,12 +13,14 @@ use super::map_query::select_any;
 use super::options::StoreOptions;
 use super::scrub::ScrubScope;
 use super::{condition_forms, ctids, overwrite, ticket};
+use crate::base::error::Kind;
 use crate::stores::api::{Access, Applied, Commit, Deletion, Location, Prepared, StoreConfig, Timeouts};
 use crate::stores::map::keep::Keep;
 use crate::stores::sql::syntax::{Dialect, bracketed};
 use crate::stores::sql::{self, Base, BoundMap, BoundMaps, Catalog, Table, Writer};
 
-pub const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ";
+const READ_WRITE: &str = "ISOLATION LEVEL REPEATABLE READ";
+pub const READ_ONLY: &str = "ISOLATION LEVEL REPEATABLE READ READ ONLY";
 /// The key of the advisory lock that lets one erasure run at a time. It is "forgetct" in ASCII.
 const ERASURE_LOCK: i64 = 0x666f_7267_6574_6374;
 
@@ -49,10 +51,10 @@ impl PostgresDatabase {
     pub fn open(location: &Location, access: Access, timeouts: Timeouts) -> Result<Self> {
         let db = StoreOptions::of(location)?.connect(&location.address, timeouts)?;
         if access == Access::Erase {
-            // The session of a killed run may still be committing. Our snapshot must come after it.
-            db.run(&format!("SELECT pg_advisory_lock({ERASURE_LOCK})")).context("another erasure is under way")?;
+            begin_erasure(&db).context("another erasure is under way")?;
+        } else {
+            db.begin(if access == Access::Read { READ_ONLY } else { READ_WRITE })?;
         }
-        db.run(&if access == Access::Read { format!("{BEGIN} READ ONLY") } else { BEGIN.to_owned() })?;
         let relations = Relations::read(&db)?;
         Ok(Self {
             search_path: db.value("SELECT current_schemas(false)::text[]", &[])?,
@@ -86,10 +88,20 @@ impl PostgresDatabase {
     }
 }
 
-impl Drop for PostgresDatabase {
-    /// An open snapshot would hold up the scrub. If the rollback fails, the connection is closed anyway.
-    fn drop(&mut self) {
-        _ = self.db.run("ROLLBACK");
+/// Begins a transaction that holds the erasure lock.
+///
+/// The session of a killed run may still be committing, and our snapshot must come after it. A transaction that waits
+/// for the lock already has its snapshot. So one transaction waits, and the next takes the lock only if it is free.
+fn begin_erasure(db: &Connection) -> Result<()> {
+    let started = Instant::now();
+    loop {
+        db.run(&format!("SELECT pg_advisory_xact_lock({ERASURE_LOCK})"))?;
+        db.begin(READ_WRITE)?;
+        if db.value(&format!("SELECT pg_try_advisory_xact_lock({ERASURE_LOCK})"), &[])? {
+            return Ok(());
+        }
+        db.rollback()?;
+        ensure!(started.elapsed() < db.wait, Kind::StoreFailed.because("it holds the lock; raise --wait"));
     }
 }
 
@@ -136,8 +148,14 @@ impl Writer for PostgresDatabase {
     fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared> {
         let touched = self.delete(deletion)?;
         let scope = ScrubScope::of(self, deletion.claims.iter().map(|claim| claim.store), touched)?;
-        let has_work = !self.is_dry_run && !deletion.to_delete.is_empty();
-        let ticket = if has_work { ticket::issue(&self.db)? } else { String::new() };
+        let ticket = if deletion.to_delete.is_empty() {
+            String::new()
+        } else if self.is_dry_run {
+            ticket::require_possible(&self.db)?;
+            String::new()
+        } else {
+            ticket::issue(&self.db)?
+        };
         Ok(Prepared { ticket, scrub_state: serde_json::to_string(&scope)? })
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use postgres::types::{FromSqlOwned, Type};
 
-use super::connection::milliseconds;
+use super::connection::{NameTaken, milliseconds};
 use super::ctids::{self, Ctids};
 use super::database::{DIALECT, Map, PostgresDatabase};
 use crate::base::sql::identifier;
@@ -19,6 +19,8 @@ pub const TYPES: [Type; 6] =
 /// A table of the ids, for conditions that went through `for_each_id`. Its names are unlike any map's.
 pub const IDS: &str = r#"unnest($3, $4) WITH ORDINALITY AS "the ids" ("the id", "its pattern", "its position")"#;
 pub const POSITION: &str = r#""its position""#;
+/// How many names of other clients' prepared statements to pass over.
+const MOST_NAMES_TRIED: usize = 1_000;
 
 #[derive(Clone, Copy)]
 pub struct MapQuery<'a> {
@@ -71,7 +73,14 @@ impl PostgresDatabase {
 
     /// Has the server check a query of the map, and describe its parameters and columns.
     pub fn compile(&self, map: &Map, sql: &str) -> Result<postgres::Statement> {
-        self.guarded(map, || self.db.prepare(&statement(map, sql), &TYPES))
+        let attempt = || self.guarded(map, || self.db.prepare(&statement(map, sql), &TYPES));
+        for _ in 0..MOST_NAMES_TRIED {
+            match attempt() {
+                Err(error) if error.is::<NameTaken>() => {}
+                outcome => return outcome,
+            }
+        }
+        attempt()
     }
 
     /// Rewrites a query to return all its columns as text.

@@ -1,7 +1,7 @@
 //! Tells, after a crash, whether a transaction committed. The ticket is the transaction's id, whose
 //! outcome the server records.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use postgres::types::Type;
 
 use super::connection::Connection;
@@ -11,8 +11,21 @@ use super::connection::Connection;
 /// a later id first prevents that.
 pub fn issue(db: &Connection) -> Result<String> {
     let id: String = db.value("SELECT pg_current_xact_id()::text", &[])?;
-    db.another()?.run("SET synchronous_commit = local; SELECT pg_logical_emit_message(true, 'forgetctl', '')")?;
+    second_connection(db)?
+        .run("SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, 'forgetctl', '')")?;
     Ok(format!("{} {id}", db.identity()?))
+}
+
+/// Fails if `issue` would, and writes nothing.
+pub fn require_possible(db: &Connection) -> Result<()> {
+    let sql = "SELECT bool_and(has_function_privilege(oid, 'EXECUTE')) FROM pg_proc
+               WHERE proname = 'pg_logical_emit_message' AND proargtypes[2] = 'text'::regtype";
+    ensure!(second_connection(db)?.value::<bool>(sql, &[])?, "permission denied for function pg_logical_emit_message");
+    Ok(())
+}
+
+fn second_connection(db: &Connection) -> Result<Connection> {
+    db.another().context("an erasure needs a second connection")
 }
 
 pub fn has_committed(db: &Connection, ticket: &str) -> Result<bool> {

@@ -7,22 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::settings::{self, Role, SETTINGS};
+use super::{keywords, service};
 use crate::base::error::{Failure, Kind};
 
-/// The settings that are passed to the client library unchanged, each with the environment variable
-/// that gives its default.
-const PASSED_THROUGH: [(&str, &str); 6] = [
-    ("hostaddr", "PGHOSTADDR"),
-    ("options", "PGOPTIONS"),
-    ("application_name", "PGAPPNAME"),
-    ("connect_timeout", "PGCONNECT_TIMEOUT"),
-    ("channel_binding", "PGCHANNELBINDING"),
-    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
-];
-const SERVER: [(&str, &str); 5] =
-    [("host", "PGHOST"), ("port", "PGPORT"), ("dbname", "PGDATABASE"), ("user", "PGUSER"), ("sslmode", "PGSSLMODE")];
-const FILES: [(&str, &str); 4] =
-    [("sslrootcert", "PGSSLROOTCERT"), ("sslcert", "PGSSLCERT"), ("sslkey", "PGSSLKEY"), ("passfile", "PGPASSFILE")];
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const DEFAULT_PORT: u16 = 5432;
 
@@ -31,9 +19,11 @@ pub struct Address {
     url: String,
     /// The settings that the URL states, without defaults from the environment.
     stated: BTreeMap<String, String>,
+    /// The settings of the service that the URL or `PGSERVICE` names.
+    of_service: BTreeMap<String, String>,
 }
 
-fn invalid(problem: impl Into<String>) -> Failure {
+pub fn invalid(problem: impl Into<String>) -> Failure {
     Kind::InvalidInput.because(problem).field("path")
 }
 
@@ -42,19 +32,22 @@ fn holds_password() -> Failure {
         .hint("give a postgresql:// URL without it, and put it in ~/.pgpass or PGPASSWORD")
 }
 
-fn settings() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SERVER.into_iter().chain(FILES).chain(PASSED_THROUGH)
-}
-
 /// SQLAlchemy names its driver in the scheme, as in `postgresql+psycopg://`.
 pub fn is_address(text: &str) -> bool {
-    text.split_once("://")
-        .is_some_and(|(scheme, _)| matches!(scheme.split('+').next(), Some("postgresql" | "postgres")))
+    keywords::is_list(text)
+        || text
+            .split_once("://")
+            .is_some_and(|(scheme, _)| matches!(scheme.split('+').next(), Some("postgresql" | "postgres")))
 }
 
 /// If the text holds a PostgreSQL URL with a password, returns only the part before the password.
 /// The rest is dropped too, because it is not certain where a password ends.
 pub fn redact(text: &str) -> String {
+    if keywords::is_list(text)
+        && let Some((before, _)) = text.split_once("password")
+    {
+        return format!("{before}...");
+    }
     let Some((_, rest)) = text.split_once("://").filter(|(scheme, _)| scheme.contains("postgres")) else {
         return text.to_owned();
     };
@@ -68,6 +61,13 @@ pub fn redact(text: &str) -> String {
 
 impl Address {
     pub fn parse(url: &str) -> Result<Self> {
+        if keywords::is_list(url) {
+            let pairs = keywords::parse(url).ok_or_else(|| invalid("the address is not a list of name=value"))?;
+            let parameter = |(name, value): &(&str, String)| {
+                format!("{}={}", utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED))
+            };
+            return Self::parse(&format!("postgresql://?{}", Vec::from_iter(pairs.iter().map(parameter)).join("&")));
+        }
         let (_, rest) = url.split_once("://").ok_or_else(|| invalid("the address is not a URL"))?;
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (user, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
@@ -79,13 +79,15 @@ impl Address {
 
         let mut pairs = vec![("user", user), ("host", &*hosts), ("port", &*ports), ("dbname", database)];
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            // libpq accepts this spelling, which is JDBC's.
+            let pair = if pair == "ssl=true" { "sslmode=require" } else { pair };
             pairs.push(pair.split_once('=').ok_or_else(|| invalid("a parameter of the URL has no value"))?);
         }
         let mut stated = BTreeMap::new();
         for (name, value) in pairs {
             ensure!(!name.ends_with("password"), holds_password());
-            if !settings().any(|(known, _)| known == name) {
-                let known = Vec::from_iter(settings().map(|(known, _)| known)).join(", ");
+            if settings::find(name).is_none() {
+                let known = Vec::from_iter(SETTINGS.iter().map(|setting| setting.name)).join(", ");
                 bail!(invalid(format!("the URL has a parameter other than {known}")));
             }
             let value = percent_decode_str(value).decode_utf8().map_err(|_| invalid("the URL is not UTF-8"))?;
@@ -93,23 +95,23 @@ impl Address {
                 stated.insert(name.to_owned(), value.into_owned());
             }
         }
-        let address = Self { url: url.to_owned(), stated };
+        let mut address = Self { url: url.to_owned(), stated, of_service: BTreeMap::new() };
+        if let Some(name) = address.get("service") {
+            address.of_service = service::read(&name)?;
+        }
         // Refuses an invalid port now, rather than at the first connection.
         address.servers()?;
         Ok(address)
     }
 
-    /// Returns the URL with the current environment's settings written into it, so that it means
-    /// the same under cron.
+    /// Returns the URL with the settings of the environment and the service written into it, so that it means the
+    /// same under cron.
     pub fn with_environment(&self) -> Result<String> {
-        ensure!(
-            env::var_os("PGSERVICE").is_none() || self.get("host").and(self.get("dbname")).is_some(),
-            invalid("PGSERVICE is set, and service files are not read").hint("name the host and database in the URL")
-        );
         let mut url = self.url.clone();
-        for (name, _) in SERVER.into_iter().chain(FILES) {
+        for setting in SETTINGS.iter().filter(|setting| setting.role != Role::Other) {
+            let name = setting.name;
             let Some(mut value) = self.get(name) else { continue };
-            if FILES.iter().any(|(file, _)| *file == name) && value != "system" {
+            if setting.role == Role::StoredPath && value != "system" {
                 value = std::path::absolute(value)?.display().to_string();
             }
             if self.stated.get(name) != Some(&value) {
@@ -120,9 +122,23 @@ impl Address {
         Ok(url)
     }
 
+    /// As in libpq, the URL comes before the service, and the service before the environment.
     pub fn get(&self, name: &str) -> Option<String> {
-        let from_environment = || env::var(settings().find(|(known, _)| *known == name)?.1).ok();
-        self.stated.get(name).cloned().or_else(from_environment).filter(|value| !value.is_empty())
+        let from_environment = || env::var(settings::find(name)?.variable?).ok();
+        let given = self.stated.get(name).or(self.of_service.get(name));
+        given.cloned().or_else(from_environment).filter(|value| !value.is_empty())
+    }
+
+    pub fn number(&self, name: &str) -> Result<Option<u32>> {
+        let not_a_number = |_| invalid(format!("{name} is not a whole number"));
+        Ok(self.get(name).map(|value| value.trim().parse()).transpose().map_err(not_a_number)?)
+    }
+
+    /// Returns the same address, with more command-line options for the server's process.
+    pub fn with_options(&self, options: &str) -> Self {
+        let mut address = self.clone();
+        address.stated.insert("options".to_owned(), format!("{} {options}", self.get("options").unwrap_or_default()));
+        address
     }
 
     /// Returns the file that the setting `name` gives, or else `in_home` under the home folder if
@@ -134,6 +150,12 @@ impl Address {
     pub fn user(&self) -> String {
         let account = || nix::unistd::User::from_uid(nix::unistd::geteuid()).ok().flatten().map(|user| user.name);
         self.get("user").or_else(account).unwrap_or_default()
+    }
+
+    /// The name under which the server lists our sessions. Characters that would need escaping are replaced.
+    pub fn application_name(&self) -> String {
+        let name = self.get("application_name").or_else(|| self.get("fallback_application_name"));
+        name.as_deref().unwrap_or("forgetctl").replace(['\'', '\\'], "?")
     }
 
     pub fn database(&self) -> String {
@@ -151,14 +173,6 @@ impl Address {
             Ok((host.to_owned(), port.map_err(|_| invalid("the port is not a number from 0 to 65535"))?))
         };
         hosts.split(',').zip(ports.split(',').cycle()).map(server).collect()
-    }
-
-    pub fn passed_through_settings(&self) -> Result<postgres::Config> {
-        let setting = |(name, _): &(&str, &str)| {
-            Some(format!("{name}='{}' ", self.get(name)?.replace('\\', "\\\\").replace('\'', "\\'")))
-        };
-        let config = String::from_iter(PASSED_THROUGH.iter().filter_map(setting)).parse();
-        Ok(config.map_err(|error| invalid(super::describe(&error)))?)
     }
 }
 

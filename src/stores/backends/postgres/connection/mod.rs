@@ -1,13 +1,20 @@
 //! A connection to a PostgreSQL database, set up so that nothing fails in silence.
+//!
+//! The address may be a pooler's, which lends a server process for one transaction at a time and then lends it to the
+//! application. So every statement runs in a transaction, and no setting, lock or prepared statement outlasts that.
 
 mod address;
+mod certificate;
 mod dial;
+mod keywords;
 mod lock_wait;
 mod password;
 mod pool;
+mod service;
+mod settings;
 mod tls;
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::error::Error;
 use std::time::Duration;
 
@@ -27,14 +34,23 @@ use crate::stores::map::invalid;
 /// every parameter.
 pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
-/// The settings of every connection. They turn row-level security into an error, make commits
+/// The settings of every transaction. They turn row-level security into an error, make commits
 /// durable, and make a value's text independent of the role's own settings. The keepalives free our
 /// locks if this machine goes away.
 const SETTINGS: &str = "
-    SET row_security = off; SET statement_timeout = 0; SET standard_conforming_strings = on; SET jit = off;
-    SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'postgres'; SET extra_float_digits = 1;
-    SET bytea_output = 'hex'; SET work_mem = '64MB'; SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 20;
-    SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'";
+    SET LOCAL row_security = off; SET LOCAL statement_timeout = 0; SET LOCAL standard_conforming_strings = on;
+    SET LOCAL jit = off; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD';
+    SET LOCAL IntervalStyle = 'postgres'; SET LOCAL extra_float_digits = 1; SET LOCAL bytea_output = 'hex';
+    SET LOCAL work_mem = '64MB'; SET LOCAL tcp_keepalives_idle = 20; SET LOCAL tcp_keepalives_interval = 20;
+    SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'";
+/// Ends a query soon after this process is killed. Not every server platform supports it.
+const CHECK_CLIENT: &str = "client_connection_check_interval=500";
+
+/// The server process already has a prepared statement of the name that the client library chose. Behind a pooler,
+/// the application may have left it there. The next attempt gets another name.
+#[derive(Debug, thiserror::Error)]
+#[error("the server's connection has too many prepared statements of other clients")]
+pub struct NameTaken;
 
 pub struct Connection {
     /// `None` only while the connection is being dropped.
@@ -42,20 +58,76 @@ pub struct Connection {
     address: Address,
     /// How long to wait for other sessions.
     pub wait: Duration,
-    /// The id of this connection's process on the server.
-    process: i32,
+    /// Whether the server supports `CHECK_CLIENT`.
+    checks_client: bool,
+    is_in_transaction: Cell<bool>,
+    /// The statements that the client library has prepared in this transaction, to look up types of extensions.
+    type_lookups: RefCell<Vec<String>>,
+    /// False once the library has made such statements. It would use them again after they have been deallocated.
+    is_reusable: Cell<bool>,
 }
 
 impl Connection {
     pub fn open(address: &Address, wait: Duration) -> Result<Self> {
-        let client = pool::take(address).map_or_else(|| dial::primary(address), Ok)?;
-        let mut db = Self { client: Some(client).into(), address: address.clone(), wait, process: 0 };
-        db.run(&format!("{SETTINGS}; SET lock_timeout = {}", milliseconds(wait)))?;
-        // Ends a query soon after this process is killed. The error is ignored, because not every
-        // server platform supports the setting.
-        _ = db.run("SET client_connection_check_interval = 500");
-        db.process = db.value("SELECT pg_backend_pid()", &[])?;
-        Ok(db)
+        let mut client = pool::take(address).map_or_else(|| dial::primary(address), Ok)?;
+        // Two statements in one message form a transaction, with which the setting ends.
+        let checks_client = client.batch_execute(&format!("SET LOCAL {CHECK_CLIENT}; SELECT")).is_ok();
+        Ok(Self {
+            client: Some(client).into(),
+            address: address.clone(),
+            wait,
+            checks_client,
+            is_in_transaction: false.into(),
+            type_lookups: RefCell::default(),
+            is_reusable: true.into(),
+        })
+    }
+
+    /// Begins a transaction with these characteristics, as in `READ ONLY`. It takes its snapshot at once.
+    pub fn begin(&self, characteristics: &str) -> Result<()> {
+        let check = if self.checks_client { format!("SET LOCAL {CHECK_CLIENT};") } else { String::new() };
+        let limit = milliseconds(self.wait);
+        self.is_in_transaction.set(true);
+        // PgBouncer would leave a name that is given at login on the application's connections.
+        let name = self.address.application_name();
+        self.send(&format!(
+            "BEGIN {characteristics}; SET LOCAL application_name = '{name}'; SET LOCAL lock_timeout = {limit};
+             {check} {SETTINGS}"
+        ))
+    }
+
+    pub fn rollback(&self) -> Result<()> {
+        if !self.is_in_transaction.replace(false) {
+            return Ok(());
+        }
+        // A failed transaction accepts no `DEALLOCATE`. Chaining a new one to it keeps the server process ours.
+        let cleanup = self.deallocations();
+        let sql =
+            if cleanup.is_empty() { "ROLLBACK".to_owned() } else { format!("ROLLBACK AND CHAIN; {cleanup} ROLLBACK") };
+        self.send(&sql).inspect_err(|_| self.is_reusable.set(false))
+    }
+
+    fn deallocations(&self) -> String {
+        self.type_lookups.take().iter().map(|name| format!("DEALLOCATE {name}; ")).collect()
+    }
+
+    /// Runs `work` in the open transaction, or else in one of its own.
+    fn in_transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.is_in_transaction.get() {
+            return work();
+        }
+        match self.begin("ISOLATION LEVEL READ COMMITTED").and_then(|()| work()) {
+            Ok(result) => self.commit()?.map_or(Ok(result), Err),
+            Err(error) => {
+                _ = self.rollback();
+                Err(error)
+            }
+        }
+    }
+
+    /// Sends statements as they are, without a transaction or settings.
+    fn send(&self, sql: &str) -> Result<()> {
+        self.client()?.batch_execute(sql).map_err(failure)
     }
 
     fn client(&self) -> Result<RefMut<'_, Client>> {
@@ -75,22 +147,24 @@ impl Connection {
 
     /// Runs one or more statements that have no parameters.
     pub fn run(&self, sql: &str) -> Result<()> {
-        self.client()?.batch_execute(sql).map_err(failure)
+        self.in_transaction(|| self.send(sql))
     }
 
     /// Visits a query's rows one at a time, so that memory does not grow with the result. `visit`
     /// must not use the connection.
     pub fn each(&self, sql: &str, parameters: &[Parameter], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        let mut client = self.client()?;
-        let mut rows = client.query_typed_raw(sql, parameters.iter().cloned()).map_err(failure)?;
-        while let Some(row) = rows.next().map_err(failure)? {
-            visit(row)?;
-        }
-        Ok(())
+        self.in_transaction(|| {
+            let mut client = self.client()?;
+            let mut rows = client.query_typed_raw(sql, parameters.iter().cloned()).map_err(failure)?;
+            while let Some(row) = rows.next().map_err(failure)? {
+                visit(row)?;
+            }
+            Ok(())
+        })
     }
 
     pub fn column<T: FromSqlOwned>(&self, sql: &str, parameters: &[Parameter]) -> Result<Vec<T>> {
-        let rows = self.client()?.query_typed(sql, parameters).map_err(failure)?;
+        let rows = self.in_transaction(|| self.client()?.query_typed(sql, parameters).map_err(failure))?;
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
@@ -99,32 +173,58 @@ impl Connection {
     }
 
     /// Has the server check a statement, and describe its parameters and columns. An error in the
-    /// SQL is reported as an invalid map.
+    /// SQL is reported as an invalid map. The statement must be dropped before the open transaction ends.
     pub fn prepare(&self, sql: &str, types: &[Type]) -> Result<postgres::Statement> {
         // These SQLSTATE classes are bad data, bad syntax or names, and unsupported features.
         let is_in_text = |state: &SqlState| {
             *state != SqlState::INSUFFICIENT_PRIVILEGE && matches!(state.code().get(..2), Some("22" | "42" | "0A"))
         };
-        self.client()?.prepare_typed(sql, types).map_err(|error| {
-            if error.code().is_some_and(is_in_text) { invalid(describe(&error)).into() } else { failure(error) }
-        })
+        let statement = self.client()?.prepare_typed(sql, types).map_err(|error| match error.code() {
+            Some(&SqlState::DUPLICATE_PSTATEMENT) => NameTaken.into(),
+            Some(state) if is_in_text(state) => invalid(describe(&error)).into(),
+            _ => failure(error),
+        })?;
+        let mut used = statement.params().iter().chain(statement.columns().iter().map(postgres::Column::type_));
+        if used.any(|used| Type::from_oid(used.oid()).is_none()) {
+            self.note_type_lookups()?;
+        }
+        Ok(statement)
+    }
+
+    fn note_type_lookups(&self) -> Result<()> {
+        let sql = "SELECT name FROM pg_prepared_statements
+                   WHERE name ~ '^s[0-9]+$' AND prepare_time >= now() AND statement ~ 'FROM pg_catalog[.]pg_(type|enum|attribute)'";
+        self.is_reusable.set(false);
+        self.type_lookups.replace(self.column(sql, &[])?);
+        Ok(())
     }
 
     /// Commits. Returns `Ok(Some(error))` if the server refused, so that nothing was committed.
     /// After `Err`, the outcome is unknown.
     pub fn commit(&self) -> Result<Option<anyhow::Error>> {
+        let cleanup = self.deallocations();
+        if !cleanup.is_empty()
+            && let Err(refusal) = self.send(&cleanup)
+        {
+            return Ok(Some(refusal));
+        }
+        self.is_in_transaction.set(false);
         let outcome = self.client()?.batch_execute("COMMIT");
         match outcome {
             Ok(()) => Ok(None),
-            Err(error) if self.run("SELECT").is_ok() => Ok(Some(failure(error))),
+            Err(error) if self.send("SELECT").is_ok() => Ok(Some(failure(error))),
             Err(error) => Err(failure(error)),
         }
     }
 }
 
 impl Drop for Connection {
+    /// An open snapshot would hold up the scrub. If the rollback fails, the connection is closed.
     fn drop(&mut self) {
-        if let Some(client) = self.client.take() {
+        if self.rollback().is_ok()
+            && self.is_reusable.get()
+            && let Some(client) = self.client.take()
+        {
             pool::keep(&self.address, client);
         }
     }

@@ -6,7 +6,9 @@ use std::{env, fs};
 use super::address::Address;
 
 pub fn find(address: &Address, host: &str, port: u16) -> Option<String> {
-    if let Some(password) = env::var("PGPASSWORD").ok().filter(|password| !password.is_empty()) {
+    // Only a service file can give the address a password.
+    let given = address.get("password").or_else(|| env::var("PGPASSWORD").ok());
+    if let Some(password) = given.filter(|password| !password.is_empty()) {
         return Some(password);
     }
     let path = address.file("passfile", ".pgpass")?;

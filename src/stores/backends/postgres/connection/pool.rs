@@ -9,12 +9,9 @@ use super::address::Address;
 
 static SPARES: Mutex<Vec<(Address, Client)>> = Mutex::new(Vec::new());
 
-/// Resets a connection, which frees its locks, and keeps it. The reset fails inside a transaction,
-/// and the connection is then closed.
-pub fn keep(address: &Address, mut client: Client) {
-    if client.batch_execute("DISCARD ALL").is_ok()
-        && let Ok(mut spares) = SPARES.lock()
-    {
+/// Keeps a connection that has no open transaction.
+pub fn keep(address: &Address, client: Client) {
+    if let Ok(mut spares) = SPARES.lock() {
         spares.push((address.clone(), client));
     }
 }

@@ -22,9 +22,9 @@ pub fn not_maintainable(db: &Connection, tables: &[Oid]) -> Result<Vec<String>> 
 /// Runs a maintenance command on the tables. With no tables it does nothing, because the bare
 /// command would process the whole database.
 pub fn maintain(db: &Connection, command: &str, tables: &[Oid]) -> Result<()> {
-    let sql = "SELECT oid::regclass::text FROM pg_class WHERE oid = ANY ($1)";
+    let sql = "SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = ANY ($1)";
     let names: Vec<String> = db.column(sql, &[(&tables, Type::OID_ARRAY)])?;
-    if names.is_empty() { Ok(()) } else { db.with_lock_wait(|| db.run(&format!("{command} {}", names.join(", ")))) }
+    if names.is_empty() { Ok(()) } else { db.run_outside_transaction(&format!("{command} {}", names.join(", "))) }
 }
 
 /// Vacuums the tables, and checks that their dead rows are gone. Without `INDEX_CLEANUP`, a small
