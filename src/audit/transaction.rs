@@ -68,7 +68,7 @@ impl Change<'_> {
     }
 
     fn sign(&self) -> Result<String> {
-        Ok(self.verifier_key.sign(self.key.signing_key(&self.verifier_key)?, self.tree.size(), self.tree.root()))
+        self.writer.sign(&self.verifier_key, self.tree.size(), self.tree.root())
     }
 
     pub fn commit(self) -> Result<()> {

@@ -11,10 +11,15 @@ use crate::base::error::{Failure, Kind};
 use crate::base::time::Timestamp;
 use crate::keys::Key;
 use crate::ledger::{Ledger, Location};
+use crate::proof::merkle::Hash;
+use crate::proof::note::VerifierKey;
 
 pub struct Writer {
     pub ledger: Ledger,
     pub key: Key,
+    key_path: PathBuf,
+    /// The key file as it was read again, after another process rotated the signing key.
+    rotated_key: RefCell<Option<Key>>,
     pub actor: String,
     pub audit_log: PathBuf,
     pub opened_at: Timestamp,
@@ -32,7 +37,16 @@ impl Writer {
     pub fn new(ledger: Ledger, key: Key, location: &Location, actor: &str) -> Self {
         let audit_log = location.audit_log.clone();
         let opened_at = Timestamp::now();
-        Self { ledger, key, actor: actor.to_owned(), audit_log, opened_at, lag: RefCell::new(None) }
+        Self {
+            ledger,
+            key,
+            key_path: location.key.clone(),
+            rotated_key: RefCell::new(None),
+            actor: actor.to_owned(),
+            audit_log,
+            opened_at,
+            lag: RefCell::new(None),
+        }
     }
 
     /// Returns a writer for a dry run, whose changes go to a copy of the ledger in memory.
@@ -40,11 +54,23 @@ impl Writer {
         Ok(Self {
             ledger: self.ledger.private_copy()?,
             key: self.key.clone(),
+            key_path: self.key_path.clone(),
+            rotated_key: self.rotated_key.clone(),
             actor: self.actor.clone(),
             audit_log: self.audit_log.clone(),
             opened_at: self.opened_at,
             lag: RefCell::new(None),
         })
+    }
+
+    /// Signs a checkpoint with the key of `verifier`. If that is newer than this writer, the key file is read again.
+    pub(super) fn sign(&self, verifier: &VerifierKey, size: u64, root: Hash) -> Result<String> {
+        let mut rotated = self.rotated_key.borrow_mut();
+        if rotated.as_ref().unwrap_or(&self.key).signing_key(verifier).is_err() {
+            *rotated = Key::read(&self.key_path).ok().filter(|key| key.has_same_secret(&self.key));
+        }
+        let key = rotated.as_ref().unwrap_or(&self.key);
+        Ok(verifier.sign(key.signing_key(verifier)?, size, root))
     }
 
     /// Brings the audit log up to date. Fails if it is ahead of the ledger, has diverged from it, or cannot be written.

@@ -9,6 +9,7 @@ pub mod input;
 pub mod json;
 pub mod names;
 pub mod new_file;
+pub mod phone_numbers;
 pub mod progress;
 pub mod scrub_method;
 pub mod spellings;

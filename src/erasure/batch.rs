@@ -192,7 +192,9 @@ impl<'w> Batch<'w> {
             require_full(self.open_receipts.iter().map(|open| open.receipt.detail.clone()), &store_errors)?;
         }
         let views = self.open_receipts.into_iter().map(|open| ReceiptView::of_dry_run(self.change.db, open));
-        Ok(Outcome::of_dry_run(views.collect::<Result<_>>()?, self.skipped_held, store_errors))
+        let mut views = views.collect::<Result<Vec<_>>>()?;
+        views.iter_mut().try_for_each(|view| scrub::foresee(self.change.db, view))?;
+        Ok(Outcome::of_dry_run(views, self.skipped_held, store_errors))
     }
 
     fn finish_real_run(self) -> Result<Outcome> {

@@ -101,13 +101,15 @@ pub struct Order {
     pub line: Option<u64>,
     /// The targets that were left out for a legal hold.
     pub skipped_held: Vec<LoggedId>,
+    /// How many of the targets' other ids have data, and are not erased.
+    pub aliases_left: u64,
 }
 
 impl Order {
     pub fn new(project: &str, mode: Mode, keyspace: Keyspace, targets: Vec<Target>, origin: Origin) -> Self {
         let project = project.to_owned();
         let skipped_held = Vec::new();
-        Self { project, mode, keyspace, targets, origin, cascade: false, line: None, skipped_held }
+        Self { project, mode, keyspace, targets, origin, cascade: false, line: None, skipped_held, aliases_left: 0 }
     }
 
     /// Returns every id and alias, each with the position of its target.

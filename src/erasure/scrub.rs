@@ -1,10 +1,12 @@
 //! Scrubs the ledger and its stores, and only then marks receipts complete.
 
 use anyhow::{Context, Result};
+use rusqlite::Connection;
 use serde::Serialize;
 
 use super::reappeared::before_scrub;
 use super::receipt::superseded;
+use super::receipt::view::ReceiptView;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::ledger::store_scrubs::{self, PendingScrub, ScrubProgress};
@@ -13,6 +15,8 @@ use crate::proof::entry::{Event, Scrub};
 use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite_file::scrub::{self, Method, Report};
 use crate::stores;
+use crate::stores::engine::attached::{driver_of, location_of};
+use crate::stores::engine::mem0_history::split_scrub_states;
 
 const RECEIPTS_PER_TURN: usize = 20_000;
 
@@ -134,12 +138,9 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &pending.store)?;
         let scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
-        if let Some(store) = &attached
-            && store.path == *path
-        {
-            before_scrub::require_still_erased(writer, store)?;
-        }
-        Ok(scrubbed)
+        let unchanged = attached.as_ref().filter(|store| store.path == *path);
+        let doubt = before_scrub::check(writer, &pending.store, unchanged)?;
+        Ok(stores::Scrubbed { limit: scrubbed.limit.into_iter().chain(doubt).reduce(StoreLimit::and), ..scrubbed })
     };
     let (stores::Scrubbed { method, limit }, error) = match attempt().map_err(|error| Failure::of(&error)) {
         Ok(scrubbed) => (scrubbed, None),
@@ -149,6 +150,20 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         Err(failure) => (stores::Scrubbed::default(), Some(failure.message)),
     };
     StoreScrub { name: pending.store.clone(), method, error, limit }
+}
+
+/// Adds to a dry run's receipt the limits that each store's scrub is known to have before it runs.
+pub(super) fn foresee(db: &Connection, view: &mut ReceiptView) -> Result<()> {
+    let receipt = &mut view.receipt;
+    for report in receipt.detail.stores.iter_mut().filter(|report| !report.failed) {
+        let Some(store) = attachments::find(db, &report.name)? else { continue };
+        let (_, states) = split_scrub_states(&store_scrubs::states(db, &receipt.forget_id, &store.name)?);
+        if let Some(limit) = driver_of(&store)?.foresee_scrub(&location_of(&store), &states)? {
+            report.scrub = Some(limit.scrub);
+            report.out_of_reach.extend(limit.out_of_reach);
+        }
+    }
+    Ok(())
 }
 
 impl Scrubbed {

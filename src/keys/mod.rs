@@ -70,6 +70,11 @@ impl Key {
         }
     }
 
+    /// Whether both keys give the same references, as a key and its rotation do.
+    pub fn has_same_secret(&self, other: &Self) -> bool {
+        self.secret == other.secret
+    }
+
     /// Writes the key file atomically, and syncs it to disk before anything depends on it.
     pub fn write(&self, path: &Path, ledger: &Path) -> Result<()> {
         let temporary = beside(path, ".new");

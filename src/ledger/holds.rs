@@ -1,6 +1,7 @@
 //! Legal holds. They are matched by the subject's reference, because a replayed hold has no plain id.
 
 use anyhow::Result;
+use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 
@@ -18,14 +19,24 @@ pub struct Hold {
 
 /// Stores a hold's state. Its subject's id and its reason stay unchanged.
 pub fn save(db: &Connection, state: &HoldState) -> Result<()> {
-    let sql = "INSERT INTO legal_holds (id, subject_ref, released_at, project_id, created_by, created_at)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET subject_ref = ?2, released_at = ?3";
+    let sql = "INSERT INTO legal_holds (id, subject_ref, released_at, project_id, created_by, created_at, alias_refs)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+               ON CONFLICT DO UPDATE SET subject_ref = ?2, released_at = ?3, alias_refs = ?7";
     if state.released_at.is_some() {
         db.run("DELETE FROM hold_aliases WHERE hold_id = ?1", [&state.id])?;
     }
+    let alias_refs = serde_json::to_string(&state.alias_refs)?;
     db.run(
         sql,
-        params![state.id, state.subject_ref, state.released_at, state.project_id, state.created_by, state.created_at],
+        params![
+            state.id,
+            state.subject_ref,
+            state.released_at,
+            state.project_id,
+            state.created_by,
+            state.created_at,
+            alias_refs
+        ],
     )
     .map(drop)
 }
@@ -48,10 +59,12 @@ pub fn noted_aliases(db: &Connection, id: &str) -> Result<Vec<String>> {
 }
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Hold> {
+    let alias_refs = row.get::<_, Option<String>>("alias_refs")?.map(|json| serde_json::from_str(&json));
     let state = HoldState {
         id: row.get("id")?,
         project_id: row.get("project_id")?,
         subject_ref: row.get("subject_ref")?,
+        alias_refs: alias_refs.transpose().map_err(FromSqlError::other)?.unwrap_or_default(),
         created_by: row.get("created_by")?,
         created_at: row.get("created_at")?,
         released_at: row.get("released_at")?,
@@ -67,7 +80,7 @@ pub fn on(db: &Connection, subject_ref: &Reference) -> Result<Option<Hold>> {
 /// Returns the holds that have not been released.
 pub fn standing(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
     db.rows(
-        "SELECT * FROM legal_holds WHERE released_at IS NULL AND (?1 IS NULL OR project_id = ?1) ORDER BY rowid",
+        "SELECT * FROM legal_holds WHERE released_at IS NULL AND (?1 IS NULL OR project_id = ?1) ORDER BY created_at, project_id",
         [project],
         read,
     )
@@ -75,5 +88,9 @@ pub fn standing(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
 
 /// Returns all holds, including released ones.
 pub fn all(db: &Connection, project: Option<&str>) -> Result<Vec<Hold>> {
-    db.rows("SELECT * FROM legal_holds WHERE ?1 IS NULL OR project_id = ?1 ORDER BY rowid", [project], read)
+    db.rows(
+        "SELECT * FROM legal_holds WHERE ?1 IS NULL OR project_id = ?1 ORDER BY created_at, project_id",
+        [project],
+        read,
+    )
 }

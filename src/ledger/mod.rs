@@ -165,8 +165,10 @@ impl Ledger {
 
     /// Reads the key file, and checks that it holds the key that signs this ledger's log.
     pub fn key(&self, path: &Path) -> Result<Key> {
+        // A rotation writes the key file before it commits, so reading in this order never meets a file that is behind.
+        let verifier = verifier_key(&self.db)?;
         let key = Key::read(path)?;
-        if key.signing_key(&verifier_key(&self.db)?).is_err() {
+        if key.signing_key(&verifier).is_err() {
             let is_earlier = rotations::list(&self.db)?.iter().any(|rotation| key.signing_key(&rotation.from).is_ok());
             let what = if is_earlier { "from before the log's key was rotated" } else { "the key of another ledger" };
             bail!(Kind::KeyMismatch.because(format!("{} is {what}", path.display())).hint(KEY_HINT));

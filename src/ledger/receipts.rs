@@ -1,5 +1,7 @@
 //! Stored receipts, their leaves, and the state of their scrubs.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Row, params};
@@ -65,6 +67,11 @@ pub fn save(db: &Connection, receipt: &Receipt, log_index: u64) -> Result<()> {
             // A replay may repeat an erasure from before the readmission.
             let sql = "DELETE FROM readmissions WHERE subject_ref = ?1 AND (?2 OR readmitted_at < ?3)";
             db.run(sql, params![subject_ref, detail.replay_of.is_none(), erased_at])?;
+        }
+    }
+    if receipt.scope == Scope::StoreRow && detail.replay_of.is_none() {
+        for key_ref in detail.target_ids.iter().filter_map(LoggedId::as_reference) {
+            db.run("DELETE FROM readmissions WHERE subject_ref = ?1", [key_ref])?;
         }
     }
     Ok(())
@@ -153,6 +160,19 @@ pub fn count_awaiting_scrub(db: &Connection, project: Option<&str>) -> Result<u6
         &format!("SELECT count(*) FROM forget_receipts WHERE {AWAITING_SCRUB} AND (?1 IS NULL OR project_id = ?1)"),
         [project],
     )
+}
+
+/// Whether a deletion by a retention rule waits for its scrub.
+pub fn any_policy_awaits_scrub(db: &Connection) -> Result<bool> {
+    db.any(&format!("SELECT 1 FROM forget_receipts WHERE {AWAITING_SCRUB} AND detail ->> 'policy' NOT NULL"), [])
+}
+
+/// Returns, in lower case, the ids of the facts that an operator has named in an erasure with these settings.
+pub fn named_facts(db: &Connection, project: &str, mode: Mode, cascade: bool) -> Result<HashSet<String>> {
+    let sql = "SELECT lower(target.value) FROM forget_receipts, json_each(detail, '$.target_ids') AS target
+               WHERE scope = 'fact' AND project_id = ?1 AND mode = ?2 AND detail ->> 'policy' IS NULL
+               AND coalesce(detail ->> 'cascade', false) = ?3";
+    Ok(db.column(sql, params![project, mode, cascade])?.into_iter().collect())
 }
 
 /// Returns up to `most` waiting deletions that `scrub` finishes, each with its index in the log.

@@ -193,7 +193,8 @@ CREATE TABLE legal_holds (
     reason      TEXT NOT NULL DEFAULT '',
     created_by  TEXT NOT NULL,
     created_at  TEXT NOT NULL,
-    released_at TEXT
+    released_at TEXT,
+    alias_refs  TEXT -- a JSON array: the references of the ids in hold_aliases
 );
 CREATE INDEX legal_holds_by_subject ON legal_holds (subject_ref);
 

@@ -85,6 +85,11 @@ pub fn finish_as_logged(db: &Connection, forget_id: &str, limits: &Limits) -> Re
     db.run("DELETE FROM store_scrubs WHERE forget_id = ?1 AND outcome IS NULL", [forget_id]).map(drop)
 }
 
+/// Returns the backend states that one erasure has saved for a store's scrub.
+pub fn states(db: &Connection, forget_id: &str, store: &str) -> Result<Vec<String>> {
+    db.column("SELECT debt FROM store_scrubs WHERE forget_id = ?1 AND store = ?2 AND debt NOT NULL", [forget_id, store])
+}
+
 pub fn waiting_erasures(db: &Connection) -> Result<Vec<String>> {
     db.column("SELECT DISTINCT forget_id FROM store_scrubs WHERE outcome IS NULL", [])
 }

@@ -9,7 +9,8 @@ use crate::ledger::{projects, records};
 use crate::proof::entry::{Enabling, Event};
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Scope;
-use crate::subjects::{people, placement, presence};
+use crate::subjects::people::{People, Reach};
+use crate::subjects::{placement, presence};
 
 pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str, exact: bool) -> Result<Enabling> {
     if id.trim().is_empty() {
@@ -45,7 +46,7 @@ pub fn enable(writer: &Writer, project: Option<&str>, scope: Scope, id: &str, ex
 fn find_person(writer: &Writer, project: Option<&str>, id: &str, exact: bool) -> Result<(String, Vec<String>)> {
     let ledger = &writer.ledger;
     let project = projects::known(&ledger.db, project)?;
-    let ids = people::ids_of(ledger, &project, id, exact)?;
+    let ids = People::find_for(ledger, &project, &[id], exact, Reach::Ledger)?.ids_of(id)?;
     for alias in &ids {
         if records::has_subject(&ledger.db, &project, alias)? {
             return Ok((project, ids));

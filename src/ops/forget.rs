@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
+use rusqlite::Connection;
 
 use crate::audit::Writer;
 use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{List, Outcome, Run, erase_list};
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::tables::Table;
-use crate::ledger::{projects, unfinished};
+use crate::ledger::records::RecordReader;
+use crate::ledger::tables::{FactStatus, Table};
+use crate::ledger::{projects, receipts, unfinished};
 use crate::proof::ids::Reference;
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
@@ -27,18 +29,41 @@ pub fn facts(
     writer.require_current_log()?;
     let project = projects::chosen(&writer.ledger.db, project)?;
     let mut seen = HashSet::new();
-    let distinct = Vec::from_iter(ids.iter().filter(move |listed| seen.insert(listed.id.to_ascii_lowercase())));
+    let mut distinct = Vec::from_iter(ids.iter().filter(move |listed| seen.insert(listed.id.to_ascii_lowercase())));
+    let name = list_reference(writer, ids);
+    if unfinished::has_list(&writer.ledger.db, &name)? {
+        distinct = not_yet_erased(&writer.ledger.db, &project, distinct, mode, cascade)?;
+    }
     let order_at = |position: usize| Order {
         cascade,
         ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[position])
     };
-    let list = List {
-        name: list_reference(writer, ids),
-        projects: [project.clone()].into(),
-        length: distinct.len(),
-        order: &order_at,
-    };
+    let list = List { name, projects: [project.clone()].into(), length: distinct.len(), order: &order_at };
     erase_list(writer, &list, Checks { skip_held, ..Checks::default() }, run)
+}
+
+/// Leaves out the facts that a stopped run of the list has erased, so that none gets a second receipt.
+fn not_yet_erased<'a>(
+    db: &Connection,
+    project: &str,
+    ids: Vec<&'a ListedId>,
+    mode: Mode,
+    cascade: bool,
+) -> Result<Vec<&'a ListedId>> {
+    let with_receipt = receipts::named_facts(db, project, mode, cascade)?;
+    let erased = if mode == Mode::Delete { FactStatus::Deleted } else { FactStatus::Disabled };
+    let mut facts = RecordReader::new(db, Table::Facts)?;
+    let mut left = Vec::new();
+    for listed in ids {
+        if with_receipt.contains(&listed.id.to_ascii_lowercase())
+            && let Some(rowid) = facts.find(project, &listed.id)?
+            && facts.with(rowid, |fact| Ok(fact.status() == Some(erased)))?
+        {
+            continue;
+        }
+        left.push(listed);
+    }
+    Ok(left)
 }
 
 pub fn subjects(

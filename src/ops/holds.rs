@@ -1,5 +1,7 @@
 //! Placing and releasing legal holds.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 
 use crate::audit::{Change, Writer};
@@ -57,22 +59,25 @@ fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Resu
 fn place_hold(change: &mut Change<'_>, found: &SubjectInProject, subject: &str, reason: &str) -> Result<Hold> {
     projects::remember(change.db, &found.project)?;
     let subject_ref = change.key.subject_ref(&found.project, subject);
-    let state = match holds::on(change.db, &subject_ref)? {
+    let mut state = match holds::on(change.db, &subject_ref)? {
         Some(hold) => hold.state,
         None => HoldState {
             id: uuid::Uuid::new_v4().to_string(),
             project_id: found.project.clone(),
             subject_ref,
+            alias_refs: BTreeSet::new(),
             created_by: change.writer.actor.clone(),
             created_at: change.now,
             released_at: None,
         },
     };
-    change.record(Event::Hold(state.clone()))?;
-    holds::describe(change.db, &state.id, subject, Some(reason))?;
     for alias in &found.aliases {
         holds::note_alias(change.db, &state.id, &alias.id)?;
     }
+    let aliases = holds::noted_aliases(change.db, &state.id)?;
+    state.alias_refs.extend(aliases.iter().map(|alias| change.key.subject_ref(&found.project, alias)));
+    change.record(Event::Hold(state.clone()))?;
+    holds::describe(change.db, &state.id, subject, Some(reason))?;
     Ok(Hold { state, subject_id: Some(subject.to_owned()), reason: reason.to_owned() })
 }
 

@@ -7,8 +7,7 @@ use anyhow::{Result, bail, ensure};
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
 use crate::base::text::{MAX_ID_LENGTH, quoted};
-use crate::erasure::reappeared::classify::{self, Returned};
-use crate::ledger::{erased, links, projects, receipts, store_scrubs};
+use crate::ledger::{erased, links, projects, receipts};
 use crate::proof::entry::{Event, Subjects};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::{Receipt, Status};
@@ -92,18 +91,22 @@ fn require_aliases_readable(writer: &Writer, project: &str, ids: &[&str]) -> Res
     People::find(&writer.ledger, project, ids, false).map(drop)
 }
 
-/// Readmits all ids under which the person was erased, or only the named one if `exact`.
+/// Readmits all ids under which the person was erased, or only the named one if `exact`. `subject` may also be
+/// an erased key that a store has given to a new row.
 pub fn readmit(writer: &Writer, project: Option<&str>, subject: &str, exact: bool) -> Result<Subjects> {
     writer.require_current_log()?;
     let db = &writer.ledger.db;
     let project_id = projects::known(db, project)?;
-    let receipt = finished_erasure(writer, &project_id, subject)?;
-    if store_scrubs::waiting_erasures(db)?.contains(&receipt.forget_id) {
-        refuse_before_scrub(writer, &project_id, subject)?;
-    }
     let named = writer.key.subject_ref(&project_id, subject);
+    let keys = erased_keys(writer, &project_id, subject)?;
+    if !keys.is_empty() && !erased::subjects(db, &project_id)?.contains_key(&named) {
+        let readmitted = Subjects { project_id, subject_refs: keys };
+        writer.commit(|change| change.record(Event::Readmit(readmitted.clone())))?;
+        return Ok(readmitted);
+    }
+    let receipt = finished_erasure(writer, &project_id, subject)?;
     let id = LoggedId::from(named.clone());
-    let mut subject_refs = BTreeSet::<Reference>::from([named]);
+    let mut subject_refs = BTreeSet::<Reference>::from_iter(keys.into_iter().chain([named]));
     if !exact {
         for (target, aliases) in &receipt.detail.aliases {
             if *target == id || aliases.contains(&id) {
@@ -143,16 +146,14 @@ fn finished_erasure(writer: &Writer, project: &str, subject: &str) -> Result<Rec
     Ok(receipt)
 }
 
-/// A pending scrub checks that no backup has brought the person back, and a readmission would weaken that check. So the
-/// scrub must come first, unless it is itself waiting for the operator to decide about the person's undated rows.
-fn refuse_before_scrub(writer: &Writer, project: &str, subject: &str) -> Result<()> {
-    let search = classify::search(&writer.ledger, &writer.key, project)?;
-    let is_theirs = |returned: &&Returned| returned.order.ids().any(|(_, other)| other == subject);
-    ensure!(
-        search.returned.iter().find(is_theirs).is_some_and(Returned::is_undecided),
-        Kind::IllegalStatusTransition
-            .because(format!("the erasure of {} still awaits the scrub of a store", quoted(subject)))
-            .hint("run `forgetctl scrub` first")
-    );
-    Ok(())
+/// Returns the references under which `id` was erased as the key of a store's row.
+fn erased_keys(writer: &Writer, project: &str, id: &str) -> Result<Vec<Reference>> {
+    let mut references = BTreeSet::new();
+    for Receipt { detail, .. } in receipts::of_keys(&writer.ledger.db, project)? {
+        let reference = writer.key.store_ref(&detail.target_keyspace, id);
+        if detail.target_ids.contains(&reference.clone().into()) {
+            references.insert(reference);
+        }
+    }
+    Ok(references.into_iter().collect())
 }

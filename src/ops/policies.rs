@@ -18,7 +18,7 @@ use crate::ledger::keyspace::Keyspace;
 use crate::ledger::policies::{PURGE_STORE, Policy};
 use crate::ledger::records::IN_PROJECT;
 use crate::ledger::tables::Table;
-use crate::ledger::{holds, projects, requests};
+use crate::ledger::{holds, projects, receipts, requests};
 use crate::proof::entry::{Event, PolicyState};
 use crate::proof::ids::{LoggedId, Reference};
 use crate::proof::receipt::Mode;
@@ -163,11 +163,15 @@ fn run_rules(writer: &Writer, project: Option<&str>, purges_at_once: bool, run: 
         steps.extend(rowids.chunks(RECORDS_PER_RECEIPT).map(|rowids| Step::Ledger(*policy, rowids)));
     }
     steps.extend([Step::Ledger(Policy::RedactRequests, &[]), Step::Stores(purges)]);
-    let batch = if purges_at_once {
+    let mut batch = if purges_at_once {
         Batch::begin_with(writer, run, holds, Writer::begin)?
     } else {
         Batch::begin(writer, run, holds)?
     };
+    // An earlier run may have been killed before its scrub, and nothing may be due now.
+    if receipts::any_policy_awaits_scrub(batch.change.db)? {
+        batch.require_scrub();
+    }
     let mut outcome = batch.in_turns(steps, |batch, step| {
         let orders = match step {
             Step::Ledger(policy, rowids) => selection.orders(batch, policy, rowids)?,

@@ -18,7 +18,7 @@ use crate::ledger::unfinished::{self, Rerun};
 use crate::proof::entry::PolicyState;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
-use crate::stores::engine::retention::{Candidates, Portions, select_idle};
+use crate::stores::engine::retention::{Candidates, Portions, Protected, select_idle};
 use crate::stores::{Database, map_of};
 
 /// Returns each store whose map gives a table a time, with its retention rule.
@@ -83,7 +83,8 @@ fn find_candidates(
     );
     let session = database.read(|store| holds.apply_to(store))?;
     let held = holds.rows(&*session)?;
-    let candidates = Candidates::find(&*session, name, retention.cutoff)?;
+    let protected = Protected { rows: &held, ids: holds.ids_in(name) };
+    let candidates = Candidates::find(&*session, name, map_of(store)?, retention.cutoff)?;
     skipped.unreadable.extend(candidates.undated_examples.iter().map(|(table, id)| Unreadable {
         policy: retention.policy.clone(),
         keyspace: format!("{name}.{table}"),
@@ -94,7 +95,7 @@ fn find_candidates(
     let mut is_due = false;
     let mut rows_undated = candidates.undated.values().sum();
     while !is_due && let Some(portion) = portions.current() {
-        let idle = select_idle(&*session, name, &candidates.claims(name, portion), retention.cutoff, &held)?;
+        let idle = select_idle(&*session, name, &candidates, portion, retention.cutoff, &protected)?;
         is_due = !idle.selection.to_delete.is_empty();
         rows_held += idle.selection.shares[0].held.len() as u64;
         rows_undated += idle.selection.shares[0].undated.len() as u64;

@@ -67,6 +67,8 @@ fn carry_over(change: &mut Change<'_>) -> Result<Vec<HoldState>> {
     }
     let mut ended_holds = Vec::new();
     for holds::Hold { mut state, subject_id, .. } in holds::all(db, None)? {
+        let aliases = holds::noted_aliases(db, &state.id)?;
+        state.alias_refs = aliases.iter().map(|alias| key.subject_ref(&state.project_id, alias)).collect();
         match subject_id {
             Some(subject) => state.subject_ref = key.subject_ref(&state.project_id, &subject),
             // The hold has only a reference under the old key, which can never match a subject

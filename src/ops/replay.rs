@@ -171,6 +171,11 @@ impl Replayer<'_> {
             Event::Hold(hold) => {
                 let subject = self.subject(&hold.project_id, &hold.subject_ref.clone().into())?;
                 self.restore(&entry)?;
+                if hold.released_at.is_none() {
+                    for alias in self.known_ids(&hold.project_id, &Vec::from_iter(hold.alias_refs.iter().cloned()))? {
+                        holds::note_alias(db, &hold.id, &alias)?;
+                    }
+                }
                 return subject.map_or(Ok(()), |subject| holds::describe(db, &hold.id, &subject, None));
             }
             Event::Policy(_) | Event::Readmit(_) => {}

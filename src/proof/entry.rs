@@ -1,5 +1,7 @@
 //! The entries of the log. They hold ids, references, counters and roots, never users' text.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
@@ -182,6 +184,9 @@ pub struct HoldState {
     pub id: String,
     pub project_id: String,
     pub subject_ref: Reference,
+    /// The other ids that the person had when the hold was placed, so that a replay can cover them again.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub alias_refs: BTreeSet<Reference>,
     pub created_by: String,
     pub created_at: Timestamp,
     pub released_at: Option<Timestamp>,

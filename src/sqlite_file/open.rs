@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use nix::unistd::geteuid;
-use rusqlite::backup::Backup;
+use rusqlite::backup::{Backup, StepResult};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
@@ -37,7 +37,10 @@ pub fn copy_into_memory(db: &Connection) -> Result<Connection> {
     let mut copy = Connection::open_in_memory()?;
     copy.pragma_update(None, "page_size", db.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0))?)?;
     // One step for all pages, because a write between two steps would restart the copy.
-    Backup::new(db, &mut copy)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)?;
+    // The step waits for a lock for as long as the connection's busy timeout, and is not tried again.
+    if Backup::new(db, &mut copy)?.step(-1)? != StepResult::Done {
+        bail!(Kind::LedgerBusy.because("another program has the database locked").hint("run the same command again"));
+    }
     copy.execute_batch("PRAGMA foreign_keys = ON")?;
     Ok(copy)
 }

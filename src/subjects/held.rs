@@ -6,20 +6,63 @@ use anyhow::Result;
 
 use super::people::People;
 use crate::keys::Key;
-use crate::ledger::Ledger;
 use crate::ledger::holds::{self, Hold};
+use crate::ledger::{Ledger, attachments};
 use crate::proof::ids::Reference;
+use crate::stores::Store;
 
-/// Maps each held subject's reference to its plain id. A hold that a replay restored may lack the id.
-pub type Held = HashMap<Reference, Option<String>>;
+/// Maps the reference of each held id to what is known of that id.
+pub type Held = HashMap<Reference, HeldId>;
+
+/// A hold that a replay restored has only references, unless the ledger or a store still has the plain ids.
+#[derive(Clone, PartialEq)]
+pub enum HeldId {
+    Known(String),
+    /// The id is unknown, so any row may be the held person's.
+    Lost,
+    /// The id is an unknown alias, and no store has it.
+    Unused,
+}
+
+impl HeldId {
+    pub fn known(&self) -> Option<&str> {
+        if let Self::Known(id) = self { Some(id) } else { None }
+    }
+}
 
 pub fn in_project(ledger: &Ledger, key: &Key, project: &str) -> Result<Held> {
     let mut held = Held::new();
+    let mut alias_refs = BTreeSet::new();
     for (hold, ids) in with_ids(ledger, project)? {
-        held.entry(hold.state.subject_ref).or_default();
-        held.extend(ids.into_iter().map(|id| (key.subject_ref(project, &id), Some(id))));
+        held.entry(hold.state.subject_ref).or_insert(HeldId::Lost);
+        held.extend(ids.into_iter().map(|id| (key.subject_ref(project, &id), HeldId::Known(id))));
+        alias_refs.extend(hold.state.alias_refs);
+    }
+    alias_refs.retain(|reference| !held.contains_key(reference));
+    if !alias_refs.is_empty() {
+        held.extend(find_in_stores(ledger, key, project, &alias_refs)?);
     }
     Ok(held)
+}
+
+/// Looks for the ids that have these references. A store that has one may have been attached again after the replay.
+fn find_in_stores(ledger: &Ledger, key: &Key, project: &str, references: &BTreeSet<Reference>) -> Result<Held> {
+    let mut found = Held::new();
+    let mut is_complete = true;
+    for store in attachments::list(&ledger.db, Some(project))?.iter().filter(|store| !store.settings.unmapped) {
+        let mut note = |id: &str| {
+            let reference = key.subject_ref(project, id);
+            if references.contains(&reference) {
+                found.insert(reference, HeldId::Known(id.to_owned()));
+            }
+        };
+        let listed = Store::open(ledger, store).and_then(|store| store.each_id(&mut note).map(|()| store));
+        is_complete &= listed.is_ok_and(|store| store.schema.lists_subjects);
+    }
+    for reference in references {
+        found.entry(reference.clone()).or_insert(if is_complete { HeldId::Unused } else { HeldId::Lost });
+    }
+    Ok(found)
 }
 
 /// Returns each active hold, with the ids that its person has now or had when the hold was placed.

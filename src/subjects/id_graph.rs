@@ -4,12 +4,14 @@
 //! Each link or row is a group of ids. Groups that share an id are connected, and a person's
 //! aliases are the ids reachable from the one that was named. The first id of a group is its
 //! primary id. If the search reaches two primary ids in one store, they may be two people, and the
-//! result is marked as ambiguous.
+//! result is marked as ambiguous. So it is if only a phone number joins two groups.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use serde::Serialize;
 
+use crate::base::id_forms::{Form, is_distinctive};
+use crate::base::phone_numbers::{is_phone_number, own_key};
 use crate::base::text::quoted;
 
 /// The most ids that one person may have.
@@ -59,7 +61,7 @@ impl IdGraph {
     /// exceeds `MOST_IDS`, so that the excess can be detected.
     pub fn add(&mut self, id: &str, source: &Source, row: &[&str]) {
         let groups = self.groups.entry(id.to_owned()).or_default();
-        let group = (source.clone(), row[0].to_owned());
+        let group = (source.clone(), own_key(row).to_owned());
         if groups.len() <= MOST_IDS {
             groups.insert(group.clone());
             let members = self.members.entry(group).or_default();
@@ -164,8 +166,64 @@ impl IdGraph {
         if let Some(rivalry) = ids().find_map(|id| self.rivalry(id)) {
             return Some(rivalry);
         }
+        if let Some(doubt) = self.joined_only_by_phone(&Vec::from_iter(ids())) {
+            return Some(doubt);
+        }
         let exceeds_limit = others.len() >= MOST_IDS || ids().any(|id| !self.known.contains(id));
         exceeds_limit.then(|| format!("its aliases lead to too many other ids; one person has at most {MOST_IDS}"))
+    }
+
+    /// Returns why `ids` are ambiguous, if they fall into two sets that only a phone number joins. A family may share
+    /// a phone, and numbers are given out again.
+    fn joined_only_by_phone(&self, ids: &[&str]) -> Option<String> {
+        let phone = ids.iter().find(|id| is_phone_number(id))?;
+        let mut others = ids.iter().filter(|id| !is_phone_number(id));
+        let first = others.next()?;
+        let without_phones = self.reach(first, |id| !is_phone_number(id));
+        if without_phones.len() >= MOST_IDS {
+            return None;
+        }
+        let apart = others.find(|id| !without_phones.contains_key(**id))?;
+        Some(format!("only the phone number {} joins {} and {}", quoted(phone), quoted(first), quoted(apart)))
+    }
+
+    /// Returns the aliases of `named` that mean the person only in some stores, each with those stores. Such an alias
+    /// is a row number or a short name that a store gave, and that the operator neither typed nor linked.
+    ///
+    /// `share_ids` says whether such ids mean the same people in two stores.
+    pub fn local_aliases(&self, named: &str, share_ids: impl Fn(&str, &str) -> bool) -> BTreeMap<&str, BTreeSet<&str>> {
+        let Some((named, _)) = self.groups.get_key_value(named) else { return BTreeMap::new() };
+        let is_global = |id: &str| {
+            id == named
+                || is_distinctive(id)
+                || Form::of(id) == Form::EmailAddress
+                || self.groups_of(id).any(|group| !matches!(group.0, Source::Store(_)))
+        };
+        let mut local = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut followed = HashSet::new();
+        // Each id comes with the store that gave it.
+        let mut waiting = vec![(named.as_str(), None)];
+        while followed.len() <= MOST_IDS * MOST_IDS
+            && let Some((id, given_by)) = waiting.pop()
+        {
+            let only_in: Option<&str> = if is_global(id) { None } else { given_by };
+            if let Some(store) = only_in {
+                local.entry(id).or_default().insert(store);
+            }
+            for group in self.groups_of(id) {
+                let store = if let Source::Store(store) = &group.0 { Some(store.as_str()) } else { None };
+                let means_the_person = only_in.zip(store).is_none_or(|(one, other)| share_ids(one, other));
+                if means_the_person && followed.insert(group) {
+                    waiting.extend(self.members[group].iter().map(|member| (member.as_str(), store)));
+                }
+            }
+        }
+        local
+    }
+
+    /// Whether the `aliases` query of `store` returned `id`.
+    pub fn is_listed_by(&self, id: &str, store: &str) -> bool {
+        self.groups_of(id).any(|group| matches!(&group.0, Source::Store(name) if name == store))
     }
 
     /// Returns why `alias` is ambiguous, if a store might also match it to someone else.

@@ -3,6 +3,7 @@
 pub mod held;
 mod id_graph;
 pub mod id_list;
+mod local_ids;
 pub mod people;
 pub mod placement;
 pub mod presence;

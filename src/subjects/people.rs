@@ -1,11 +1,13 @@
 //! Finds all the ids of a person, starting from one of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
 pub use super::id_graph::{Alias, MOST_IDS, Person};
 use super::id_graph::{IdGraph, Source};
+use super::local_ids;
+pub use super::local_ids::Reach;
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
@@ -15,23 +17,33 @@ use crate::stores::{Store, map_of};
 /// How far from the named id an alias may be. Each step reads every alias query once.
 const MOST_STEPS: usize = 8;
 
-pub struct People(IdGraph);
+pub struct People {
+    graph: IdGraph,
+    /// By named id, why one of its aliases may be someone else in another store.
+    clashes: HashMap<String, String>,
+}
 
 impl People {
     /// Looks up the aliases of `ids`. With `exact`, the only aliases are those that an unfinished erasure of the id
     /// recorded.
     pub fn find(ledger: &Ledger, project: &str, ids: &[&str], exact: bool) -> Result<Self> {
+        Self::find_for(ledger, project, ids, exact, Reach::Stores)
+    }
+
+    /// Like `find`, for a command that may reach only the ledger.
+    pub fn find_for(ledger: &Ledger, project: &str, ids: &[&str], exact: bool, reach: Reach) -> Result<Self> {
         let (mut graph, stores) = Self::follow(ledger, project, ids, exact)?;
         for store in &stores {
             add_rivals(&mut graph, store).map_err(|error| unreadable(&store.name, &error))?;
         }
-        Ok(Self(graph))
+        let clashes = local_ids::clashes(ledger, project, &graph, ids, reach)?;
+        Ok(Self { graph, clashes })
     }
 
     /// Like `find`, for callers that ignore `Person::ambiguity`. It skips the search of the stores for other people who
     /// may share an alias.
     pub fn find_aliases(ledger: &Ledger, project: &str, ids: &[&str]) -> Result<Self> {
-        Self::follow(ledger, project, ids, false).map(|(graph, _)| Self(graph))
+        Self::follow(ledger, project, ids, false).map(|(graph, _)| Self { graph, clashes: HashMap::new() })
     }
 
     /// Builds the graph of the ids connected to `ids`. Also returns the stores that were queried.
@@ -74,7 +86,20 @@ impl People {
 
     /// Returns the person with this id, which must be one of the ids that were looked up.
     pub fn of(&self, id: &str) -> Person {
-        self.0.person(id)
+        let mut person = self.graph.person(id);
+        if person.ambiguity.is_none() {
+            person.ambiguity = self.clashes.get(id).cloned();
+        }
+        person
+    }
+
+    /// Returns `id` and then its aliases. Fails if they may belong to more than one person.
+    pub fn ids_of(&self, id: &str) -> Result<Vec<String>> {
+        let Person { aliases, ambiguity } = self.of(id);
+        if let Some(ambiguity) = ambiguity {
+            bail!(ambiguous(id, &ambiguity));
+        }
+        Ok([id.to_owned()].into_iter().chain(aliases.into_iter().map(|alias| alias.id)).collect())
     }
 }
 
@@ -92,11 +117,7 @@ fn add_rivals(graph: &mut IdGraph, store: &Store) -> Result<()> {
 
 /// Returns `id` and then its aliases. Fails if they may belong to more than one person.
 pub fn ids_of(ledger: &Ledger, project: &str, id: &str, exact: bool) -> Result<Vec<String>> {
-    let Person { aliases, ambiguity } = People::find(ledger, project, &[id], exact)?.of(id);
-    if let Some(ambiguity) = ambiguity {
-        bail!(ambiguous(id, &ambiguity));
-    }
-    Ok([id.to_owned()].into_iter().chain(aliases.into_iter().map(|alias| alias.id)).collect())
+    People::find(ledger, project, &[id], exact)?.ids_of(id)
 }
 
 pub fn ambiguous(id: &str, ambiguity: &str) -> Failure {

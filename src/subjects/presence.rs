@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::people::People;
 use crate::base::error::{Failure, Kind};
@@ -47,6 +47,7 @@ impl<'l> Presence<'l> {
         };
         let aliases = Vec::from_iter(others.iter().map(|id| people.of(id).aliases));
         let of_aliases = self.without_aliases(&Vec::from_iter(aliases.iter().flatten().map(|alias| &*alias.id)))?;
+        with_data.is_incomplete |= of_aliases.is_incomplete;
         for (id, aliases) in others.into_iter().zip(&aliases) {
             if aliases.iter().any(|alias| of_aliases.certain.contains(&alias.id)) {
                 with_data.certain.insert(id.to_owned());
@@ -68,6 +69,23 @@ impl<'l> Presence<'l> {
         }
         let mut with_data = self.in_stores(&others);
         with_data.certain.extend(in_ledger);
+        Ok(with_data)
+    }
+
+    /// Returns the `aliases` that have data which the ids in `erased` do not reach.
+    pub fn apart_from(&self, aliases: &[&str], erased: &[&str]) -> Result<WithData> {
+        let mut with_data = WithData { is_incomplete: self.has_unreadable_store, ..WithData::default() };
+        for &alias in aliases {
+            if records::has_subject(&self.ledger.db, &self.project, alias)? {
+                with_data.certain.insert(alias.to_owned());
+            }
+        }
+        for store in &self.stores {
+            match store.those_with_other_rows(aliases, erased) {
+                Ok(found) => with_data.certain.extend(found.into_iter().map(str::to_owned)),
+                Err(_) => with_data.is_incomplete = true,
+            }
+        }
         Ok(with_data)
     }
 
@@ -93,7 +111,14 @@ impl<'l> Presence<'l> {
             return Ok(HashMap::new());
         }
         let mut stored = records::near_spellings(&self.ledger.db, &self.project, subjects)?;
-        stored.extend(self.stores.iter().flat_map(|store| store.near_spellings(subjects)).flatten());
+        for store in &self.stores {
+            match store.near_spellings(subjects) {
+                Ok(near) => stored.extend(near),
+                // The map fails altogether, which an erasure reports when it reaches the store.
+                Err(_) if store.those_with_rows(subjects).is_err() => {}
+                Err(error) => bail!(spellings_unreadable(&store.name, &error)),
+            }
+        }
         for subject in subjects {
             stored.remove(*subject);
         }
@@ -104,6 +129,13 @@ impl<'l> Presence<'l> {
         let near = |subject: &&str| Some(((*subject).to_owned(), by_fold.get(&fold(subject))?.clone()));
         Ok(subjects.iter().filter_map(near).collect())
     }
+}
+
+fn spellings_unreadable(store: &str, error: &anyhow::Error) -> Failure {
+    let cause = Failure::of(error).message;
+    Kind::StoreFailed
+        .because(format!("the store {store} cannot be searched for other spellings of an id: {cause}"))
+        .hint("nothing was changed; mend that, then run the same command again")
 }
 
 pub fn misspelt(project: &str, subject: &str, stored: &[String]) -> Failure {

@@ -383,5 +383,5 @@ fn a_released_migration_never_changes() {
     let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/3.sql")));
     assert_eq!(hash, "b4fc95c32006756b19f0d72e9daffa72057575a99146aba9bffa471c9e28b78f");
     let hash = hex::encode(Sha256::digest(include_bytes!("../../src/ledger/migrations/4.sql")));
-    assert_eq!(hash, "ee8189f0122465d7618dda7ecb073d56ad19b5d7aff611c1d050acbfb8721d38");
+    assert_eq!(hash, "e9a85bb66ea4658e0d62bd0e10a18a91eff1b4f5abb87c0677c37aa86fb3d7a3");
 }

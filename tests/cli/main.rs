@@ -9,6 +9,7 @@ mod coverage;
 #[path = "../support/discover.rs"]
 mod discover;
 mod discovery;
+mod doubts;
 mod drafts;
 mod faults;
 mod forgetting;
@@ -18,6 +19,7 @@ mod id_lists;
 mod importing;
 mod integer_keys;
 mod keeping;
+mod late_scrubs;
 mod later_releases;
 mod layers;
 mod ledger_files;

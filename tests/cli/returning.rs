@@ -141,40 +141,11 @@ fn a_store_restored_before_a_deferred_scrub_is_not_complete() {
     restore(&world, &["chat.db"]);
     world.fails_saying("scrub", "scrub_pending", "log replay");
     world.fails(&delete("usr_7"), "scrub_pending");
-    world.fails_saying("subject readmit usr_42", "illegal_status_transition", "awaits the scrub");
     assert_eq!(world.ok(&shown)["scrub"], "pending");
     world.ok(REPLAY);
     assert_eq!(world.ok(&shown)["scrub"], "complete");
     world.assert_gone("hazelnuts");
     world.ok("subject readmit usr_42");
-}
-
-#[test]
-fn a_row_without_a_time_keeps_a_deferred_scrub_pending_until_the_operator_decides() {
-    for decision in [delete("ann"), "subject readmit ann".to_owned()] {
-        let (world, app) = with_file("CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ann', 'reworded')");
-        attach(&world, json!({"notes": {"where": "user = :subject"}}));
-        let shown = format!("receipt show {}", text(&world.ok(&delete("ann --defer-scrub"))["forget_id"]));
-        app.execute_batch("INSERT INTO notes VALUES ('ann', 'as first written')").unwrap();
-        world.fails_saying("scrub", "scrub_pending", "rows without a time");
-        assert_eq!(world.ok(&shown)["scrub"], "pending");
-        world.ok(&decision);
-        world.ok("scrub");
-        assert_eq!(world.ok(&shown)["scrub"], "complete");
-    }
-}
-
-#[test]
-fn neither_a_hold_nor_a_readmission_hides_a_restored_row_from_a_deferred_scrub() {
-    for hiding in ["hold add ann --reason case", "subject readmit ann"] {
-        let (world, app) = with_file("CREATE TABLE notes (user, body); INSERT INTO notes VALUES ('ann', 'hazelnuts')");
-        attach(&world, json!({"notes": {"where": "user = :subject"}}));
-        world.ok(&delete("ann --defer-scrub"));
-        app.execute_batch("INSERT INTO notes VALUES ('ann', 'hello again')").unwrap();
-        world.ok(hiding);
-        app.execute_batch("REPLACE INTO notes (rowid, user, body) VALUES (1, 'ann', 'hazelnuts')").unwrap();
-        world.fails_saying("scrub", "scrub_pending", "are back");
-    }
 }
 
 #[test]

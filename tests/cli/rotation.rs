@@ -192,3 +192,18 @@ fn a_folder_fails_if_a_replaced_key_went_on_signing() {
         }
     }
 }
+
+#[test]
+fn an_erasure_goes_on_under_a_key_that_was_rotated_while_it_waited() {
+    let (world, app) = crate::app::with_file("CREATE TABLE notes (user); INSERT INTO notes VALUES ('eva')");
+    crate::app::attach(&world, serde_json::json!({"notes": {"where": "user = :subject"}}));
+    app.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let erasure = world.spawn(&crate::app::delete("eva"));
+    let ledger = world.app();
+    wait_until(|| count(&ledger, "forget_receipts") > 0);
+    world.ok("log rotate-key");
+    app.execute_batch("ROLLBACK").unwrap();
+    let output = erasure.wait_with_output().unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    world.ok("log verify");
+}

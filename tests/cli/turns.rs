@@ -167,3 +167,25 @@ fn dry_runs_go_on_while_the_application_holds_the_write_locks() {
     assert_eq!(planned("store prune notes")["status"], "dry_run");
     world.fails("forget subject usr_42 --mode delete --yes --wait 0", "ledger_busy");
 }
+
+#[test]
+fn the_rerun_of_a_stopped_list_of_facts_gives_no_fact_a_second_receipt() {
+    const LISTED: u64 = 5_000;
+    let world = World::new();
+    world.add_facts("default", "listed", LISTED);
+    world.sql("UPDATE facts SET subject_id = 'usr_' || rowid");
+    let app = world.app();
+    world.write(
+        "facts.txt",
+        app.query_row("SELECT group_concat(id, char(10)) FROM facts", [], |row| row.get::<_, String>(0)).unwrap(),
+    );
+    world.sql(
+        "CREATE TRIGGER stops BEFORE UPDATE ON facts WHEN (SELECT max(position) FROM forget_receipts) > 0
+         BEGIN SELECT RAISE(ABORT, 'stop'); END",
+    );
+    let line = "forget fact --from-file facts.txt --mode delete --yes";
+    world.fails(line, "erasure_unfinished");
+    world.sql("DROP TRIGGER stops");
+    world.ok(line);
+    assert_eq!(count(&app, "forget_receipts WHERE scrub = 'complete'"), LISTED);
+}

@@ -1,101 +1,182 @@
-//! Checks that a store was not replaced by an older copy between an erasure and its scrub. Such a copy would have clean
-//! free space, but the erased rows would be back.
+//! The check that a scrub makes when it runs later than its erasure. The store may have been replaced by an older copy
+//! meanwhile, which would have clean free space, but the erased rows would be back.
+//!
+//! The scrub is complete only if no row stands under an erased id or key. It stays pending if erasing again would
+//! remove such a row. It is limited if any other row stands there, or if the check cannot be made.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::slice::from_ref;
 
 use anyhow::{Result, ensure};
-use rusqlite::Connection;
 
 use super::classify;
 use super::find_ids::ErasedIdFinder;
 use crate::audit::Writer;
-use crate::base::error::Kind;
-use crate::erasure::order::Origin;
+use crate::base::error::{Failure, Kind};
+use crate::erasure::order::{Order, Origin, Target};
 use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::{erased, receipts, store_scrubs};
-use crate::proof::ids::LoggedId;
+use crate::ledger::receipts::{self, Stored};
+use crate::ledger::store_scrubs;
+use crate::proof::limits::StoreLimit;
 use crate::proof::merkle;
-use crate::proof::receipt::{Receipt, Status};
-use crate::stores::{self, Store};
-use crate::subjects::held::{self, Held};
+use crate::proof::receipt::{Mode, Receipt, ScrubState, Status};
+use crate::stores::{self, Spared, Store};
 
-/// Fails if the store again has rows that an earlier call erased, and that erasure is still waiting for the store's
-/// scrub.
-pub fn require_still_erased(writer: &Writer, store: &Attachment) -> Result<()> {
-    let ledger = &writer.ledger;
-    let mut waiting = Vec::new();
-    for forget_id in store_scrubs::erasures_waiting_for(&ledger.db, &store.name)? {
-        waiting.push(receipts::get(&ledger.db, &forget_id)?.receipt);
-    }
-    waiting.retain(|receipt| receipt.status == Status::Ok && receipt.created_at < writer.opened_at);
-    if waiting.is_empty() {
-        return Ok(());
-    }
-    let rows_are_back =
-        |hint| Kind::ScrubPending.because("rows that were erased from it are back, as from a backup").hint(hint);
-    let finder = ErasedIdFinder::new(&ledger.db, &writer.key, &store.project_id)?;
-    let search = classify::search_stores(ledger, &writer.key, finder, std::slice::from_ref(store))?;
-    let originals: HashSet<_> = waiting.iter().map(|receipt| receipt.original().forget_id).collect();
-    let is_awaited =
-        |origin: &Origin| matches!(origin, Origin::Replay { original, .. } if originals.contains(&original.forget_id));
-    let awaited = Vec::from_iter(search.returned.iter().filter(|returned| is_awaited(&returned.order.origin)));
-    ensure!(!awaited.iter().any(|returned| returned.has_older_rows()), rows_are_back("run `forgetctl log replay`"));
-    ensure!(
-        !awaited.iter().any(|returned| returned.is_undecided()),
-        Kind::ScrubPending
-            .because("a person who was erased from it has rows without a time, which may be from a backup")
-            .hint("`forgetctl check` names them: erase them again, or `forgetctl subject readmit` them")
-    );
+const ROWS_STAND: &str = "rows_under_erased_id";
+const STORE_REMOVED: &str = "not_checked:store_removed";
+const KEY_LOST: &str = "not_checked:key_lost";
+const SUBJECTS_NOT_LISTED: &str = "not_checked:subjects_not_listed";
 
-    let has_no_ids = |receipt: &Receipt| {
-        matches!(Keyspace::named(&receipt.detail.target_keyspace), Some(Keyspace::Orphans | Keyspace::Expired))
-    };
-    let held = held::in_project(ledger, &writer.key, &store.project_id)?;
-    let mut not_searched_by_id = Vec::new();
-    for receipt in waiting {
-        if has_no_ids(&receipt) || !search.not_searched.is_empty() || is_skipped_by_search(&ledger.db, &held, &receipt)?
-        {
-            not_searched_by_id.push(receipt);
+/// Checks the store `name` for the earlier erasures that wait for its scrub. `attached` is `None` if the name no longer
+/// refers to the scrubbed store. Fails if the scrub must stay pending, and returns a limit if it cannot be complete.
+pub fn check(writer: &Writer, name: &str, attached: Option<&Attachment>) -> Result<Option<StoreLimit>> {
+    let late = late_erasures(writer, name)?;
+    if late.is_empty() {
+        return Ok(None);
+    }
+    let Some(attachment) = attached else { return Ok(limit([STORE_REMOVED].into())) };
+    let mut reasons = BTreeSet::new();
+    // A new key starts a new log. References and leaves under the old key match nothing.
+    let (late, under_lost_key): (Vec<_>, Vec<_>) = late.into_iter().partition(|stored| stored.log_index.is_some());
+    if !under_lost_key.is_empty() {
+        reasons.insert(KEY_LOST);
+    }
+    let late = Vec::from_iter(late.into_iter().map(|stored| stored.receipt));
+    require_nothing_to_replay(writer, attachment, &late)?;
+
+    let store = Store::open(&writer.ledger, attachment)?;
+    let mut by_keyspace = BTreeMap::<_, Vec<_>>::new();
+    for receipt in &late {
+        by_keyspace.entry((&receipt.project_id, &receipt.detail.target_keyspace)).or_default().push(receipt);
+    }
+    for ((project, keyspace), erasures) in by_keyspace {
+        match Keyspace::named(keyspace) {
+            Some(Keyspace::Subjects) if !store.schema.lists_subjects => {
+                require_no_erased_row(writer, &store, &erasures)?;
+                reasons.insert(SUBJECTS_NOT_LISTED);
+            }
+            Some(keyspace @ (Keyspace::Subjects | Keyspace::Store { .. })) => {
+                if has_rows_under_ids(writer, &store, project, keyspace, &erasures)? {
+                    reasons.insert(ROWS_STAND);
+                }
+            }
+            // A purge or a prune names no ids.
+            _ => require_no_erased_row(writer, &store, &erasures)?,
         }
     }
-    ensure!(!has_erased_row(writer, store, &not_searched_by_id)?, rows_are_back("run the erasure again"));
+    Ok(limit(reasons))
+}
+
+fn limit(reasons: BTreeSet<&str>) -> Option<StoreLimit> {
+    let out_of_reach = BTreeSet::from_iter(reasons.into_iter().map(str::to_owned));
+    (!out_of_reach.is_empty()).then_some(StoreLimit { scrub: ScrubState::Limited, out_of_reach })
+}
+
+/// Returns the erasures of earlier commands that wait for the store's scrub. An erasure is left out if this command has
+/// just erased all of its ids again, since that is the strongest check there is.
+fn late_erasures(writer: &Writer, store: &str) -> Result<Vec<Stored>> {
+    let db = &writer.ledger.db;
+    let waiting = store_scrubs::erasures_waiting_for(db, store)?;
+    let mut late = Vec::new();
+    let mut just_erased = HashSet::new();
+    for forget_id in waiting {
+        let stored = receipts::get(db, &forget_id)?;
+        let Receipt { status, created_at, detail, .. } = &stored.receipt;
+        if *status != Status::Ok {
+            continue;
+        }
+        if *created_at < writer.opened_at {
+            late.push(stored);
+        } else if detail.replay_of.is_none() {
+            just_erased.extend(detail.all_ids().filter_map(|id| id.as_reference()));
+        }
+    }
+    late.retain(|stored| {
+        !stored.receipt.detail.all_ids().all(|id| id.as_reference().is_some_and(|id| just_erased.contains(&id)))
+    });
+    Ok(late)
+}
+
+fn rows_are_back(hint: &'static str) -> Failure {
+    Kind::ScrubPending.because("rows that were erased from it are back, as from a backup").hint(hint)
+}
+
+fn require_nothing_to_replay(writer: &Writer, store: &Attachment, erasures: &[Receipt]) -> Result<()> {
+    let finder = ErasedIdFinder::new(&writer.ledger.db, &writer.key, &store.project_id)?;
+    let search = classify::search_stores(&writer.ledger, &writer.key, finder, from_ref(store))?;
+    let originals = HashSet::<_>::from_iter(erasures.iter().map(|receipt| receipt.original().forget_id));
+    for returned in search.returned.iter().filter(|returned| returned.has_older_rows()) {
+        if let Origin::Replay { original, .. } = &returned.order.origin {
+            ensure!(!originals.contains(&original.forget_id), rows_are_back("run `forgetctl log replay`"));
+        }
+    }
     Ok(())
 }
 
-/// Whether the search by id may have skipped this receipt's targets. It skips subjects who are held or readmitted.
-fn is_skipped_by_search(db: &Connection, held: &Held, Receipt { detail, .. }: &Receipt) -> Result<bool> {
-    if Keyspace::named(&detail.target_keyspace) != Some(Keyspace::Subjects) {
-        return Ok(!held.is_empty());
+/// Whether the store has rows under an id that one of `erasures` named, apart from those that the erasure left on
+/// purpose. The rows' age makes no difference, and neither does a hold or a readmission since.
+fn has_rows_under_ids(
+    writer: &Writer,
+    store: &Store,
+    project: &str,
+    keyspace: Keyspace,
+    erasures: &[&Receipt],
+) -> Result<bool> {
+    let erased = HashSet::<_>::from_iter(erasures.iter().flat_map(|receipt| receipt.detail.all_ids()));
+    let mut found = BTreeMap::new();
+    let mut note = |id: &str| {
+        let target = Target::new(&writer.key, project, &keyspace, id.to_owned());
+        if erased.contains(&target.logged) {
+            found.insert(target.logged.clone(), target);
+        }
+    };
+    match &keyspace {
+        Keyspace::Store { table, .. } => store.each_record_id(table, &mut note)?,
+        _ => store.each_id(&mut note)?,
     }
-    let ids = detail.target_ids.iter().chain(detail.aliases.values().flatten());
-    for reference in ids.filter_map(LoggedId::as_reference) {
-        if held.contains_key(&reference) || erased::readmitted_at(db, &reference)?.is_some() {
+    for Receipt { detail, .. } in erasures {
+        let targets = Vec::from_iter(detail.all_ids().filter_map(|id| found.get(id)).cloned());
+        if targets.is_empty() {
+            continue;
+        }
+        let order = Order::new(project, Mode::Delete, keyspace.clone(), targets, Origin::Direct);
+        let claims = Vec::from_iter(order.claims(&store.name).map(|(_, claim)| claim));
+        let selection = stores::select(&*store.session, &claims, &Spared::default())?;
+        let reports = detail.stores.iter().filter(|report| report.name == store.name);
+        let left_for_holds: u64 = reports.flat_map(|report| report.rows_held.values()).sum();
+        let to_overwrite: usize = selection.overwrites.iter().map(|overwrite| overwrite.rows.len()).sum();
+        if (selection.to_delete.len() + to_overwrite) as u64 > left_for_holds {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// Whether the store has a row that one of `erasures` deleted. No id leads to these rows, so every row of the affected
+/// Fails if the store has a row that one of `erasures` deleted. No id leads to these rows, so every row of the affected
 /// tables is compared with the leaves of the proofs.
-fn has_erased_row(writer: &Writer, store: &Attachment, erasures: &[Receipt]) -> Result<bool> {
+fn require_no_erased_row(writer: &Writer, store: &Store, erasures: &[&Receipt]) -> Result<()> {
+    let Store { name, session, schema, .. } = store;
     let mut leaves = HashSet::new();
     let mut tables = BTreeSet::new();
-    let mut is_found = false;
     for Receipt { proof_hash, detail, .. } in erasures {
         if let Some(root) = *proof_hash {
             leaves.extend(receipts::leaves(&writer.ledger.db, root)?);
         }
-        let reports = detail.stores.iter().filter(|report| report.name == store.name);
-        tables.extend(reports.flat_map(|report| report.rows_deleted.keys()));
+        let reports = detail.stores.iter().filter(|report| report.name == *name);
+        tables.extend(reports.flat_map(|report| report.rows_deleted.keys()).map(String::as_str));
+    }
+    // A receipt may name a table by a reference. Any mapped table may then be meant.
+    let mapped = BTreeSet::from_iter(schema.tables.iter().map(|table| schema.display_name(&table.name)));
+    if !tables.is_subset(&mapped) {
+        tables = mapped;
     }
     for table in tables {
-        let Store { name, session, .. } = Store::open(&writer.ledger, store)?;
-        stores::each_line(&*session, &name, &session.rows_with_keys(&name, table, None)?, Some(&writer.key), |line| {
-            is_found |= leaves.contains(&merkle::leaf(line.text));
+        let rows = session.rows_with_keys(name, table, None)?;
+        stores::each_line(&**session, name, &rows, Some(&writer.key), |line| {
+            ensure!(!leaves.contains(&merkle::leaf(line.text)), rows_are_back("run the erasure again"));
             Ok(())
         })?;
     }
-    Ok(is_found)
+    Ok(())
 }

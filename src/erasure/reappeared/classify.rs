@@ -7,6 +7,7 @@ use anyhow::Result;
 use rusqlite::Connection;
 use strum::VariantArray;
 
+use super::earlier_aliases;
 use super::find_ids::ErasedIdFinder;
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin};
@@ -59,12 +60,6 @@ impl Returned {
     pub fn has_older_rows(&self) -> bool {
         self.rows.values().any(|ages| ages.older > 0)
     }
-
-    /// Whether only the operator can say if this is a backup or a person who has come back.
-    pub fn is_undecided(&self) -> bool {
-        let has_undated_rows = self.rows.values().any(|ages| ages.undated > 0);
-        self.order.keyspace == Keyspace::Subjects && has_undated_rows && !self.has_older_rows()
-    }
 }
 
 /// Searches a project's records in the ledger, and all its stores, for erased targets that are back.
@@ -78,9 +73,14 @@ pub fn search(ledger: &Ledger, key: &Key, project: &str) -> Result<Search> {
     for returned in &mut search.returned {
         returned.rows.retain(|_, ages| ages.total() > 0);
     }
-    // A store may reuse an erased key for a new row. So newer rows are reported only for subjects.
-    let is_back = |returned: &Returned| returned.order.keyspace == Keyspace::Subjects && !returned.rows.is_empty();
+    // A store may reuse an erased key for a new row. So newer rows are reported only for subjects. A row without a time
+    // may be an earlier wording of the erased one, and is always reported.
+    let is_back = |returned: &Returned| match returned.order.keyspace {
+        Keyspace::Subjects => !returned.rows.is_empty(),
+        _ => returned.rows.values().any(|ages| ages.undated > 0),
+    };
     search.returned.retain(|returned| returned.is_to_replay() || is_back(returned));
+    earlier_aliases::add_to(ledger, key, project, &mut search.returned)?;
     Ok(search)
 }
 

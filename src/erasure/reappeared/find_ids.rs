@@ -1,18 +1,20 @@
 //! Finds erased ids in the ledger and in stores. A reference cannot be turned back into an id, so the reference of
 //! every stored id is computed and compared.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::Connection;
 
+use crate::base::id_forms::is_distinctive;
 use crate::erasure::order::{Order, Origin, Return, Target};
 use crate::keys::Key;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Rerun};
 use crate::ledger::{erased, receipts, records};
 use crate::proof::ids::LoggedId;
-use crate::proof::receipt::{Mode, Receipt, Status};
+use crate::proof::receipt::{Mode, Receipt, Status, unite};
 use crate::stores::Store;
 use crate::subjects::people::Alias;
 
@@ -102,7 +104,8 @@ impl<'a> ErasedIdFinder<'a> {
     ///
     /// The order for a subject reaches all of `stores`, since a store may have rows for an id that it does not list.
     pub fn into_orders(self, stores: &[&str], not_searched: &[String]) -> Result<Vec<(Order, bool)>> {
-        let mut orders = Vec::new();
+        let mut orders = Vec::<(Order, bool)>::new();
+        let mut positions = HashMap::<_, usize>::new();
         for (forget_id, mut seen) in self.seen {
             let receipt = receipts::get(self.db, &forget_id)?.receipt;
             let detail = &receipt.detail;
@@ -114,12 +117,18 @@ impl<'a> ErasedIdFinder<'a> {
             for logged in &detail.target_ids {
                 let mut target = Target::known_as(logged.clone(), None);
                 let mut reached = BTreeSet::new();
+                let mut doubtful = BTreeSet::new();
                 let mut proofs = Vec::from_iter(receipt.proof_hash);
                 for name in [logged].into_iter().chain(detail.aliases.get(logged).into_iter().flatten()) {
                     let Some(Seen { id, stores: seen_in }) = seen.remove(name) else { continue };
                     let Some(reference) = name.as_reference() else { continue };
                     if erased::readmitted_at(self.db, &reference)?.is_some() {
                         continue;
+                    }
+                    // In a store that the erasure did not check, an alias such as `17` may be someone else.
+                    if name != logged && !is_distinctive(&id) {
+                        let is_new = |store: &&String| !detail.stores.iter().any(|report| report.name == **store);
+                        doubtful.extend(seen_in.iter().filter(is_new).cloned());
                     }
                     reached.extend(seen_in);
                     if keyspace == Keyspace::Subjects {
@@ -133,15 +142,39 @@ impl<'a> ErasedIdFinder<'a> {
                         target.aliases.push((name.clone(), Alias { id, source: "receipt".to_owned() }));
                     }
                 }
-                if target.ids().next().is_some() {
-                    let returned = Some(Return { stores: reached, not_searched: not_searched.to_vec(), proofs });
-                    let origin =
-                        Origin::Replay { original: receipt.original(), postdated: detail.postdated.clone(), returned };
-                    let order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
-                    orders.push((order, self.unfinished_replays.contains(logged.as_str())));
+                if target.ids().next().is_none() {
+                    continue;
+                }
+                let not_searched = not_searched.iter().chain(&doubtful).cloned().collect();
+                let returned = Some(Return { stores: &reached - &doubtful, not_searched, proofs });
+                let origin =
+                    Origin::Replay { original: receipt.original(), postdated: detail.postdated.clone(), returned };
+                let order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
+                match positions.entry((receipt.original().forget_id, logged.clone())) {
+                    Entry::Occupied(position) => merge(&mut orders[*position.get()].0, order),
+                    Entry::Vacant(position) => {
+                        position.insert(orders.len());
+                        orders.push((order, self.unfinished_replays.contains(logged.as_str())));
+                    }
                 }
             }
         }
         Ok(orders)
+    }
+}
+
+/// Joins two orders for one person. The receipt of an earlier replay may name aliases that the original's lacks.
+fn merge(order: &mut Order, other: Order) {
+    for Target { id, aliases, .. } in other.targets {
+        let target = &mut order.targets[0];
+        target.id = target.id.take().or(id);
+        target.aliases.extend(aliases);
+    }
+    if let Origin::Replay { returned: Some(returned), .. } = &mut order.origin
+        && let Origin::Replay { returned: Some(more), .. } = other.origin
+    {
+        returned.stores.retain(|store| more.stores.contains(store));
+        returned.proofs.extend(more.proofs);
+        unite(&mut returned.not_searched, more.not_searched);
     }
 }

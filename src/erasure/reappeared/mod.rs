@@ -2,4 +2,5 @@
 
 pub mod before_scrub;
 pub mod classify;
+mod earlier_aliases;
 pub mod find_ids;

@@ -35,6 +35,8 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
             .map(|target| (target.logged.clone(), target.aliases.iter().map(|(logged, _)| logged.clone()).collect()))
             .collect(),
         skipped_held: order.skipped_held.clone(),
+        // The row that named the aliases may be gone by the time of a rerun.
+        aliases_left: order.aliases_left.max(earlier.map_or(0, |earlier| earlier.detail.aliases_left)),
         cascade: order.cascade,
         other_spellings: plan.other_spellings.values().map(|others| others.len() as u64).sum(),
         remaining: plan.remaining,

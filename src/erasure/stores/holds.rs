@@ -11,7 +11,7 @@ use crate::ledger::attachments::Attachment;
 use crate::ledger::{Ledger, holds};
 use crate::proof::ids::Reference;
 use crate::stores::{self, Database, Rows, Session};
-use crate::subjects::held::{self, Held};
+use crate::subjects::held::{self, Held, HeldId};
 
 pub struct StoreHolds {
     /// The held subjects by store name. Stores without any are left out.
@@ -63,24 +63,25 @@ impl StoreHolds {
         self.by_store.contains_key(&store.name)
     }
 
+    /// Returns the known ids of the people whose holds apply to a store, or `None` if no hold applies.
+    pub fn ids_in(&self, store: &str) -> Option<Vec<&str>> {
+        self.by_store.get(store).map(|held| held.values().filter_map(HeldId::known).collect())
+    }
+
     pub fn cover(&self, subject: &Reference) -> bool {
         self.by_store.values().any(|held| held.contains_key(subject))
     }
 
     /// Whether any hold has lost its subject's plain id, so that the held rows cannot be found.
     pub fn any_lacks_subject_id(&self) -> bool {
-        self.by_store.values().flat_map(HashMap::values).any(Option::is_none)
+        self.by_store.values().flat_map(HashMap::values).any(|id| *id == HeldId::Lost)
     }
 
     /// Returns the rows of all held subjects whose ids are known.
     pub fn rows(&self, session: &dyn Session) -> Result<Rows> {
         let mut rows = Rows::new();
         for (store, held) in &self.by_store {
-            rows.extend(stores::held_rows(
-                session,
-                store,
-                &Vec::from_iter(held.values().filter_map(Option::as_deref)),
-            )?);
+            rows.extend(stores::held_rows(session, store, &Vec::from_iter(held.values().filter_map(HeldId::known)))?);
         }
         Ok(rows)
     }

@@ -16,7 +16,7 @@ use crate::erasure::targets::refusals;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle::{self, Hash};
 use crate::proof::receipt::StoreReport;
-use crate::stores::engine::retention::select_idle;
+use crate::stores::engine::retention::{Protected, select_idle};
 use crate::stores::{self, Access, Atomicity, Claim, Database, OpenDatabase, Row, Rows, Selection, Session};
 
 pub struct Planner<'a> {
@@ -170,8 +170,8 @@ impl<'a> Planner<'a> {
         if let [open] = receipts
             && let Some(Retention { cutoff, candidates, .. }) = open.order.retention()
         {
-            let due = candidates.claims(&names[0], self.portion.clone());
-            let idle = select_idle(session, &names[0], &due, *cutoff, &held)?;
+            let protected = Protected { rows: &held, ids: self.holds.ids_in(&names[0]) };
+            let idle = select_idle(session, &names[0], candidates, self.portion.clone(), *cutoff, &protected)?;
             let mentions = vec![Rows::new()];
             return Ok(Selected {
                 claims: idle.claims,

@@ -8,7 +8,9 @@ use rusqlite::Connection;
 use super::holds::StoreHolds;
 use crate::erasure::order::Order;
 use crate::ledger::journal;
+use crate::ledger::keyspace::Keyspace;
 use crate::proof::receipt::{StoreNote, StoreReport, unite};
+use crate::stores::engine::owners;
 use crate::stores::{Gaps, Guard, OpenDatabase, Rows, Selection, Selector, Share};
 
 pub struct Reporter<'a> {
@@ -73,6 +75,10 @@ impl<'a> Reporter<'a> {
         };
         if self.session.capabilities().guard == Guard::Unchecked {
             unite(&mut report.notes, [StoreNote::RunningNotChecked]);
+        }
+        if order.request().is_some() && matches!(order.keyspace, Keyspace::Store { .. }) {
+            let taken = Vec::from_iter(targets.iter().map(|rows| &rows.share.taken));
+            report.others_affected = owners::count(&**self.session, store, &taken)?.saturating_sub(1);
         }
         self.describe_keeps(store, &kept, &mut report)?;
         let memories_with_history = self.check_history(store, targets, &mut report)?;

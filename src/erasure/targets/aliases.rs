@@ -7,7 +7,9 @@ use anyhow::Result;
 use super::refusals::Refusal;
 use crate::audit::Writer;
 use crate::erasure::order::{Order, Target};
-use crate::subjects::people::{self, People};
+use crate::ledger::Ledger;
+use crate::subjects::people::{self, People, Reach};
+use crate::subjects::presence::Presence;
 
 /// A person who is named by two ids is erased once. Returns a refusal for each id whose person is not clear.
 pub fn add_to(writer: &Writer, orders: &mut Vec<Order>, exact: bool) -> Result<Vec<Refusal>> {
@@ -17,7 +19,9 @@ pub fn add_to(writer: &Writer, orders: &mut Vec<Order>, exact: bool) -> Result<V
     for project in projects {
         let is_here = |order: &Order| order.names_people() && order.project == project;
         let named = orders.iter().filter(|order| is_here(order)).flat_map(Order::named_ids).map(|(_, id)| id);
-        let people = People::find(&writer.ledger, &project, &Vec::from_iter(named), exact)?;
+        let deletes = orders.iter().any(|order| is_here(order) && order.deletes_subjects());
+        let reach = if deletes { Reach::Stores } else { Reach::Ledger };
+        let people = People::find_for(&writer.ledger, &project, &Vec::from_iter(named), exact, reach)?;
         let mut aliases_taken = HashSet::new();
         for Order { targets, line, .. } in orders.iter_mut().filter(|order| is_here(order)) {
             targets.retain_mut(|Target { id, aliases, .. }| {
@@ -37,7 +41,32 @@ pub fn add_to(writer: &Writer, orders: &mut Vec<Order>, exact: bool) -> Result<V
                 true
             });
         }
+        if exact {
+            count_left(&writer.ledger, &project, orders.iter_mut().filter(|order| is_here(order)).collect())?;
+        }
     }
     orders.retain(|order| !order.targets.is_empty());
     Ok(refusals)
+}
+
+/// Sets each order's `aliases_left` to the number of aliases that `--exact` leaves out, and that have data.
+fn count_left(ledger: &Ledger, project: &str, orders: Vec<&mut Order>) -> Result<()> {
+    let taken = Vec::from_iter(orders.iter().flat_map(|order| order.ids()).map(|(_, id)| id.to_owned()));
+    let taken = Vec::from_iter(taken.iter().map(String::as_str));
+    let is_taken = HashSet::<_>::from_iter(taken.iter().copied());
+    let people = People::find_aliases(ledger, project, &taken)?;
+    let mut left = Vec::new();
+    for order in &orders {
+        let aliases = order.ids().flat_map(|(_, id)| people.of(id).aliases).map(|alias| alias.id);
+        left.push(BTreeSet::from_iter(aliases.filter(|alias| !is_taken.contains(alias.as_str()))));
+    }
+    let all_left = Vec::from_iter(left.iter().flatten().map(String::as_str));
+    if all_left.is_empty() {
+        return Ok(());
+    }
+    let with_data = Presence::open(ledger, project)?.apart_from(&all_left, &taken)?;
+    for (order, aliases) in orders.into_iter().zip(&left) {
+        order.aliases_left = aliases.iter().filter(|alias| with_data.may_include(alias)).count() as u64;
+    }
+    Ok(())
 }

@@ -59,6 +59,7 @@ const VIEWS: &[View] = &[
     view("readmissions", 1..=2, Rows::Empty(&["subject_ref", "readmitted_at"])),
     view("overwritten_rows", 1..=2, Rows::Empty(&["leaf"])),
     // What format 4 changed.
+    view("legal_holds", 1..=3, Rows::WithColumns("NULL AS alias_refs")),
     view("attached_stores", 2..=3, Rows::WithColumns("NULL AS settings")),
     view("unfinished_leaves", 2..=3, Rows::WithColumns("NULL AS positions")),
     view("commits_in_doubt", 2..=3, Rows::Query(COMMITS_OF_FORMATS_2_AND_3)),

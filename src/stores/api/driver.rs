@@ -65,6 +65,9 @@ pub trait Driver: Sync {
     /// Describes the tables for `store draft`.
     fn outline(&self, location: &Location, timeouts: Timeouts) -> Result<Vec<TableOutline>>;
 
+    /// Returns the limit that a scrub with these `Prepared::scrub_state`s is certain to have, for a dry run.
+    fn foresee_scrub(&self, location: &Location, states: &[String]) -> Result<Option<StoreLimit>>;
+
     /// Removes the bytes that deleted rows have left behind. After an error the scrub stays pending.
     fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed>;
 

@@ -8,6 +8,7 @@ pub mod keeps;
 pub mod mem0_history;
 pub mod mentions;
 pub mod open;
+pub mod owners;
 pub mod record_names;
 pub mod restored_rows;
 pub mod retention;

@@ -1,7 +1,7 @@
 //! Retention in a store. A conversation is a record with all the rows that belong to it. Its latest activity
 //! decides, and it is deleted whole or not at all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use anyhow::{Result, bail};
@@ -9,11 +9,12 @@ use anyhow::{Result, bail};
 use super::cascade::CascadeGraph;
 use super::keeps::Keeps;
 use super::select::{Selection, Share, match_claims};
+use crate::base::id_forms::Form;
 use crate::base::text::quoted;
 use crate::base::time::Timestamp;
 use crate::proof::receipt::RowCounts;
 use crate::stores::api::{Claim, Listing, Row, Rows, Schema, Selector, Session, TableSchema};
-use crate::stores::map::{self, invalid};
+use crate::stores::map::{self, Map, PLACEHOLDER, invalid};
 
 /// Returns the tables whose records expire. Fails if the map would let a conversation be deleted in part.
 pub fn expiring(schema: &Schema) -> Result<Vec<&TableSchema>> {
@@ -73,6 +74,8 @@ fn ancestors<'s>(schema: &'s Schema, table: &'s TableSchema, follow: Parents) ->
 /// are looked at later, under the store's lock.
 #[derive(Default)]
 pub struct Candidates {
+    /// The store's map, if it has a pattern.
+    patterned: Option<Map>,
     tables: Vec<String>,
     /// All ids, one after another in one string, since there may be millions.
     ids: String,
@@ -103,14 +106,18 @@ struct ListedRecord {
 }
 
 impl Candidates {
-    pub fn find(session: &dyn Session, store: &str, cutoff: Timestamp) -> Result<Self> {
-        let mut found = Self::default();
+    pub fn find(session: &dyn Session, store: &str, map: Map, cutoff: Timestamp) -> Result<Self> {
+        let foreign_names = names_outside_pattern(session, store, &map)?;
+        let mut found = Self { patterned: map.pattern.is_some().then_some(map), ..Self::default() };
         let schema = session.schemas().of(store)?;
         for table in expiring(schema)? {
             found.tables.push(schema.display_name(&table.name).to_owned());
             let mut record = ListedRecord::default();
             session.list(store, Listing::Records(&table.name), &mut |values| {
                 let Some((time, parts)) = values.split_last() else { return };
+                if parts.first().is_some_and(|name| foreign_names.contains(name)) {
+                    return;
+                }
                 if record.parts != parts {
                     found.add(std::mem::replace(
                         &mut record,
@@ -157,12 +164,65 @@ impl Candidates {
         self.records.len()
     }
 
-    pub fn claims<'a>(&'a self, store: &'a str, positions: Range<usize>) -> Vec<Claim<'a>> {
+    fn claims<'a>(&'a self, store: &'a str, positions: Range<usize>) -> Vec<Claim<'a>> {
         let claim = |Candidate { id, table, .. }: &Candidate| {
             let id = &self.ids[id.start as usize..id.end as usize];
             Claim::new(store, Selector::Key { table: &self.tables[*table as usize], id })
         };
         self.records[positions].iter().map(claim).collect()
+    }
+}
+
+/// Returns the names in the store that do not fit its pattern. They are the application's own, or another store's.
+fn names_outside_pattern(session: &dyn Session, store: &str, map: &Map) -> Result<HashSet<String>> {
+    let mut outside = HashSet::new();
+    if map.pattern.as_deref().is_some_and(|pattern| pattern != PLACEHOLDER) {
+        session.list(store, Listing::Names, &mut |names| {
+            outside.extend(names.iter().filter(|name| map.subject_in(name).is_none()).cloned());
+        })?;
+    }
+    Ok(outside)
+}
+
+/// What legal holds protect in a store.
+pub struct Protected<'a> {
+    pub rows: &'a Rows,
+    /// The held people's ids, or `None` if no hold applies to the store.
+    pub ids: Option<Vec<&'a str>>,
+}
+
+/// Answers what a purge must know about who owns a conversation.
+struct Owners<'a> {
+    session: &'a dyn Session,
+    store: &'a str,
+    patterned: Option<&'a Map>,
+    /// The forms of the held people's ids, or `None` if no hold applies.
+    held_forms: Option<HashSet<Form>>,
+    /// The candidates' rows that have an owner. This is only filled under a hold.
+    owned: Rows,
+}
+
+impl Owners<'_> {
+    /// Whether the store was attached for a pattern, and the record with this id and these rows does not fit it.
+    fn is_outside_pattern(&self, id: &str, own_rows: &[&Row]) -> Result<bool> {
+        let (Some(map), Some(row)) = (self.patterned, own_rows.first()) else { return Ok(false) };
+        if map.pattern.as_deref() == Some(PLACEHOLDER) || map.subject_in(id).is_some() {
+            return Ok(false);
+        }
+        Ok(self.session.owner(self.store, row)?.is_none())
+    }
+
+    /// Whether a hold applies, and the store cannot say that the record is not the held person's.
+    fn may_be_held(&self, own_rows: &[&Row]) -> Result<bool> {
+        let (Some(held_forms), Some(row)) = (&self.held_forms, own_rows.first()) else { return Ok(false) };
+        if own_rows.iter().any(|row| !self.owned.contains(row)) {
+            return Ok(true);
+        }
+        if self.patterned.and_then(|map| map.pattern.as_deref()) != Some(PLACEHOLDER) {
+            return Ok(false);
+        }
+        // Under the pattern `{subject}` every name passes for an owner, even `conversation_1`.
+        Ok(self.session.owner(self.store, row)?.is_none_or(|owner| !held_forms.contains(&Form::of(&owner))))
     }
 }
 
@@ -182,31 +242,46 @@ pub struct IdleRecords<'a> {
 
 pub fn select_idle<'a>(
     session: &dyn Session,
-    store: &str,
-    claims: &[Claim<'a>],
+    store: &'a str,
+    candidates: &'a Candidates,
+    portion: Range<usize>,
     cutoff: Timestamp,
-    held: &Rows,
+    protected: &Protected<'_>,
 ) -> Result<IdleRecords<'a>> {
+    let claims = &candidates.claims(store, portion);
+    let held = protected.rows;
     let matched = match_claims(session, claims)?;
     let keeps = Keeps::decide(session, claims, &matched)?;
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
     let cascades = CascadeGraph::from(session, &roots, &keeps)?;
+    let owners = Owners {
+        session,
+        store,
+        patterned: candidates.patterned.as_ref(),
+        held_forms: protected.ids.as_ref().map(|ids| ids.iter().map(|id| Form::of(id)).collect()),
+        owned: if protected.ids.is_some() { session.with_owner(&roots)? } else { Rows::new() },
+    };
+    let schema = session.schemas().of(store)?;
     let times = session.times(store, &cascades.with_descendants(roots))?;
     let mut share = Share::default();
     let mut due = Vec::new();
     let mut going = Vec::new();
     let mut rows_read = 0;
     for (claim, matched) in claims.iter().zip(matched) {
+        let Selector::Key { table, id } = claim.selector else { continue };
         let rows = cascades.with_descendants(matched.rows);
         rows_read += rows.len();
+        let own_rows = Vec::from_iter(rows.iter().filter(|row| schema.display_name(&row.table) == table));
         let own_times = Vec::from_iter(rows.iter().filter_map(|row| times.get(row).copied()));
-        if own_times.iter().flatten().any(|&time| is_recent(time, cutoff)) {
+        if own_times.iter().flatten().any(|&time| is_recent(time, cutoff))
+            || owners.is_outside_pattern(id, &own_rows)?
+        {
             continue;
         }
         let is_held = |row: &Row| held.contains(row) || cascades.links_to(row).any(|link| held.contains(&link.child));
         if own_times.is_empty() || own_times.contains(&None) {
             share.undated.extend(rows);
-        } else if rows.iter().any(is_held) {
+        } else if rows.iter().any(is_held) || owners.may_be_held(&own_rows)? {
             share.held.extend(rows);
         } else if !matched.shared.is_empty() || cascades.restrictions(&rows).next().is_some() {
             share.shared.extend(rows);

@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::open::Store;
+use crate::base::phone_numbers::own_key;
 use crate::base::text::{fold, unpadded};
 use crate::stores::api::{Listing, Row, Rows, Selector};
 use crate::stores::map::{Map, PLACEHOLDER, keep, record_id};
 
 impl Map {
     /// The subject that a name holds, if the name fits the pattern.
-    fn subject_in<'n>(&self, name: &'n str) -> Option<&'n str> {
+    pub(super) fn subject_in<'n>(&self, name: &'n str) -> Option<&'n str> {
         let (before, after) = self.pattern.as_deref()?.split_once(PLACEHOLDER)?;
         let rest = name.strip_prefix(before)?;
         let Some(separator) = self.separator else { return rest.strip_suffix(after) };
@@ -44,6 +45,15 @@ impl Store {
         self.each_alias_row(&mut |ids| ids[1..].iter().for_each(|id| visit(id)))
     }
 
+    /// Returns the `ids` that have a row here which none of the ids in `others` has.
+    pub fn those_with_other_rows<'a>(&self, ids: &[&'a str], others: &[&str]) -> Result<Vec<&'a str>> {
+        let select =
+            |ids: &[&str]| self.session.select(&self.name, &Vec::from_iter(ids.iter().map(|id| Selector::Subject(id))));
+        let of_others = Rows::from_iter(select(others)?.into_iter().flat_map(|matched| matched.rows));
+        let matched = ids.iter().zip(select(ids)?);
+        Ok(matched.filter(|(_, matched)| !matched.rows.is_subset(&of_others)).map(|(&id, _)| id).collect())
+    }
+
     /// Visits every id by which a request could name rows of a table. One may come more than once.
     pub fn each_record_id(&self, table: &str, visit: &mut dyn FnMut(&str)) -> Result<()> {
         let found = self.schema.tables.iter().find(|mapped| self.schema.display_name(&mapped.name) == table);
@@ -68,7 +78,7 @@ impl Store {
         aliases.iter().for_each(|&alias| alike.entry(comparison_key(alias)).or_default().push(alias));
         self.each_alias_row(&mut |ids| {
             let found = ids.iter().filter_map(|id| alike.get(&comparison_key(id))).flatten();
-            found.for_each(|alias| visit(ids[0], alias));
+            found.for_each(|alias| visit(own_key(ids), alias));
         })?;
         // The `aliases` query may leave a person out, so the tables of people are asked as well.
         let people_of = |ids: &[&str]| -> Result<Vec<Rows>> {

@@ -11,6 +11,7 @@ use crate::base::error::Kind;
 use crate::base::files;
 use crate::base::scrub_method::Method;
 use crate::decode::value::Value;
+use crate::proof::limits::StoreLimit;
 use crate::scan::{Finding, Place, Scan};
 use crate::sqlite_file::scrub::Report;
 use crate::stores::api::{
@@ -109,6 +110,11 @@ impl<F: LocalFolder> Driver for FolderDriver<F> {
 
     fn outline(&self, _: &Location, _: Timeouts) -> Result<Vec<TableOutline>> {
         bail!(invalid_path("this kind of store takes a preset, and no map".to_owned()))
+    }
+
+    /// A folder's scrub is limited only by damage, which shows when it runs.
+    fn foresee_scrub(&self, _: &Location, _: &[String]) -> Result<Option<StoreLimit>> {
+        Ok(None)
     }
 
     fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed> {

@@ -79,12 +79,13 @@ fn rows_from_a_dump_are_erased_again_and_keep_a_deferred_scrub_from_finishing() 
     server.sql(&format!("DROP TABLE notes; {NOTES} INSERT INTO notes VALUES (4, 'usr_42', 'almonds')"));
     world.fails_saying("scrub", "scrub_pending", "log replay");
     // Nothing says whether the last row is from the dump too.
-    assert_eq!(deleted(&world.falls_short("log replay --yes", "scrub_pending")["receipts"][0]), &json!({"notes": 2}));
+    let replay = &world.ok("log replay --yes")["receipts"][0];
+    assert_eq!(deleted(replay), &json!({"notes": 2}));
+    assert_eq!(replay["stores"][0]["out_of_reach"], json!(["replicas", "rows_under_erased_id", "server_logs", "wal"]));
     let problems = world.falls_short("check", "check_failed")["problems"].clone();
     let types = Vec::from_iter(problems.as_array().unwrap().iter().map(|problem| text(&problem["type"])));
-    assert_eq!(types, ["scrub_pending", "subject_returned"]);
+    assert_eq!(types, ["subject_returned"]);
     world.ok("subject readmit usr_42");
-    world.ok("scrub");
     world.ok("check");
 
     let found = &world.falls_short("scan almonds --subject usr_42", "text_found")["findings"][0];

@@ -38,7 +38,8 @@ fn what_keeps_old_rows_is_named_and_a_later_scrub_finishes() {
     world.ok("store remove app");
     assert_eq!(world.ok("scrub")["receipts_completed"], 1);
     let receipt = stored(&world, &receipt);
-    assert_eq!([&receipt["scrub"], &receipt["stores"][0]["scrub"]], ["limited", "vacuumed"]);
+    assert_eq!([&receipt["scrub"], &receipt["stores"][0]["scrub"]], ["limited", "limited"]);
+    assert_eq!(receipt["stores"][0]["out_of_reach"][0], "not_checked:store_removed");
     assert_eq!(versions(), 1);
 }
 

@@ -11,6 +11,8 @@ checks! {
     a_restore_is_noticed_and_replayed: [],
     a_replay_leaves_what_was_written_since: [],
     a_restore_keeps_a_deferred_scrub_pending: [],
+    a_hold_does_not_hide_a_restore_from_a_deferred_scrub: [],
+    a_removed_store_cannot_be_checked_by_a_deferred_scrub: [],
 }
 
 #[track_caller]
@@ -62,4 +64,25 @@ fn a_restore_keeps_a_deferred_scrub_pending(kind: &'static Kind) {
     assert_eq!(site.receipts()[0]["scrub"], "pending");
     site.world.ok("log replay --yes");
     site.world.ok("check");
+}
+
+fn a_hold_does_not_hide_a_restore_from_a_deferred_scrub(kind: &'static Kind) {
+    assert_limited_after(kind, &format!("hold add {SUBJECT} --reason case"), "rows_under_erased_id");
+}
+
+fn a_removed_store_cannot_be_checked_by_a_deferred_scrub(kind: &'static Kind) {
+    assert_limited_after(kind, "store remove app", "not_checked:store_removed");
+}
+
+/// Restores the store between an erasure and its scrub, and runs the command `meanwhile`.
+fn assert_limited_after(kind: &'static Kind, meanwhile: &str, reason: &str) {
+    let mut site = Site::attached(kind);
+    site.store.snapshot();
+    site.world.ok(&format!("{FORGET} --defer-scrub"));
+    site.store.restore();
+    site.world.ok(meanwhile);
+    site.world.ok("scrub");
+    let receipt = &site.receipts()[0];
+    assert_eq!(receipt["scrub"], "limited");
+    assert!(report(receipt)["out_of_reach"].as_array().unwrap().contains(&json!(reason)), "{receipt}");
 }

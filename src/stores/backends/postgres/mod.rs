@@ -35,6 +35,7 @@ use self::database::PostgresDatabase;
 use self::options::{SCHEMA, SCRUB, ScrubLevel, StoreOptions};
 use crate::base::error::Kind;
 use crate::base::text::quoted;
+use crate::proof::limits::StoreLimit;
 use crate::scan::Scan;
 use crate::stores::api::{
     Access, Driver, Location, Options, ScrubJob, Scrubbed, Session, StoreConfig, StoreKind, TableOutline, Timeouts,
@@ -124,6 +125,10 @@ impl Driver for PostgresDriver {
     fn outline(&self, location: &Location, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
         let database = PostgresDatabase::open(location, Access::Read, timeouts)?;
         Ok(outline::of(&database.relations, &StoreOptions::of(location)?.schema))
+    }
+
+    fn foresee_scrub(&self, location: &Location, _: &[String]) -> Result<Option<StoreLimit>> {
+        Ok(Some(scrub::limit_at(StoreOptions::of(location)?.scrub)))
     }
 
     fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed> {

@@ -29,6 +29,7 @@ use anyhow::{Result, ensure};
 
 use self::database::SqliteDatabase;
 use crate::base::files::length_of;
+use crate::proof::limits::StoreLimit;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub;
 use crate::stores::api::{
@@ -96,6 +97,10 @@ impl Driver for SqliteDriver {
         SqliteDatabase::open(current_path(location)?, Access::Read, timeouts)?.outline()
     }
 
+    fn foresee_scrub(&self, _: &Location, states: &[String]) -> Result<Option<StoreLimit>> {
+        Ok(local_path::scrubbed(None, left_by_deletions(states)?).limit)
+    }
+
     fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed> {
         let path = Path::new(job.address);
         if local_path::is_gone(path, job)? {
@@ -104,10 +109,8 @@ impl Driver for SqliteDriver {
         let rules = job.attached.map(StoreConfig::map).transpose()?.into_iter().flat_map(|map| map.tables);
         let impersonal = rules.filter(|(_, rule)| rule.is_impersonal()).map(|(table, _)| table).collect();
         let report = scrub::scrub_file(path, job.method, timeouts.lock, &impersonal)?;
-        let mut out_of_reach = BTreeSet::from_iter(report.out_of_reach);
-        for state in job.states {
-            out_of_reach.extend(serde_json::from_str::<Vec<String>>(state)?);
-        }
+        let mut out_of_reach = left_by_deletions(job.states)?;
+        out_of_reach.extend(report.out_of_reach);
         Ok(local_path::scrubbed(Some(report.method), out_of_reach))
     }
 
@@ -116,6 +119,15 @@ impl Driver for SqliteDriver {
         scan.database(path);
         scan.note_failure(path, local_path::require_same_target(&store.location, path));
     }
+}
+
+/// Returns what the deletions with these scrub states have left where no scrub may remove it.
+fn left_by_deletions(states: &[String]) -> Result<BTreeSet<String>> {
+    let mut left = BTreeSet::new();
+    for state in states {
+        left.extend(serde_json::from_str::<Vec<String>>(state)?);
+    }
+    Ok(left)
 }
 
 fn current_path(location: &Location) -> Result<&Path> {

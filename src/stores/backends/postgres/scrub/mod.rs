@@ -72,10 +72,15 @@ fn scrub(db: &Connection, tables: &[Oid], level: ScrubLevel) -> Result<StoreLimi
         vacuum::rewrite(db, &stored)?;
         are_statistics_clear &= statistics::rewrite(db)?;
     }
-    let mut out_of_reach = Vec::from(OUT_OF_REACH);
+    let mut limit = limit_at(level);
     if !are_statistics_clear {
-        out_of_reach.push("statistics");
+        limit.out_of_reach.insert("statistics".to_owned());
     }
+    Ok(limit)
+}
+
+/// The limit that every scrub at this level has.
+pub fn limit_at(level: ScrubLevel) -> StoreLimit {
     let scrub = if level == ScrubLevel::Rewrite { ScrubState::Rewritten } else { ScrubState::Vacuumed };
-    Ok(StoreLimit { scrub, out_of_reach: out_of_reach.into_iter().map(str::to_owned).collect() })
+    StoreLimit { scrub, out_of_reach: OUT_OF_REACH.map(str::to_owned).into() }
 }
