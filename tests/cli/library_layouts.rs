@@ -100,3 +100,21 @@ fn a_map_names_the_places_that_hold_copies_of_its_rows() {
     assert_eq!(world.delete_subject("bo")["coverage"], "full");
     assert_eq!(erase(&world, "ann")["out_of_reach"], json!(["mail"]));
 }
+
+#[test]
+fn a_compaction_that_may_quote_a_deleted_run_is_admitted_until_it_is_erased() {
+    // The compaction was made either during Ann's own run, or during a later one.
+    for (anns_run, folded_in) in [(1, "2"), (0, "1")] {
+        let (world, _app) = with_file(&format!(
+            "{AGNO_3} ALTER TABLE agno_runs ADD run_index;
+             UPDATE agno_runs SET run_index = CASE user_id WHEN 'ann' THEN {anns_run} WHEN 'bo' THEN 1 - {anns_run} END;
+             CREATE TABLE agno_compactions (compaction_id TEXT PRIMARY KEY, session_id, run_id, user_id);
+             INSERT INTO agno_compactions VALUES ('fold', 'group', '{folded_in}', 'bo')"
+        ));
+        world.ok(&format!("{ADD} --preset agno"));
+        assert_eq!(world.delete_subject("ann")["coverage"], "partial");
+        assert_eq!(erase(&world, "ann")["rows_without_subject"], json!({"agno_compactions": 1}));
+        world.ok(&approval(&world, "app.agno_compactions", "fold"));
+        assert_eq!(world.delete_subject("cy")["coverage"], "full");
+    }
+}

@@ -56,10 +56,11 @@ def test_a_chroma_folder_from_before_lists_and_schemas_is_not_migrated():
 
 @pytest.mark.filterwarnings("ignore:ShallowPostgresSaver")
 def test_a_shallow_savers_thread_is_not_taken_for_its_last_users(server):
+    thread = {"configurable": {"thread_id": "t", "checkpoint_ns": ""}}
     with ShallowPostgresSaver.from_conn_string(server.url) as saver:
         saver.setup()
         for user in ["usr_7", "usr_42"]:
-            saver.put({"configurable": {"thread_id": "t", "checkpoint_ns": ""}}, empty_checkpoint(), {"user_id": user}, {})
+            saver.put(thread, empty_checkpoint(), {"user_id": user}, {})
     forgetctl("init")
     forgetctl(f"store add app {server.url} --preset langgraph-checkpoints")
     [store] = forgetctl(FORGET)["stores"]

@@ -70,4 +70,6 @@ pub struct Part {
     /// Each column here, with the parent's column that it equals.
     pub on: BTreeMap<String, String>,
     pub orphans: Option<String>,
+    /// True for further rows that may hold the words of someone unknown. It is skipped if it does not fit the tables.
+    pub also_unowned: Option<String>,
 }

@@ -82,7 +82,12 @@ pub fn add_rules<D: Binder>(
             let named_children = children.filter(|key| key.parent.name == table.name).collect();
             wholes.push(Whole { table, display_name: db.display_name(map, table), rule, named_children });
         }
-        if let Some(rule) = part_rule(each, part, table, wholes) {
+        if let Some(mut rule) = part_rule(each, part, table, wholes) {
+            if let (Some(unowned), Some(further)) = (&mut rule.unowned, &part.also_unowned)
+                && db.compiles(map, &format!("SELECT 1 FROM {} WHERE {further}", table.sql_name))
+            {
+                *unowned = format!("{unowned} OR {further}");
+            }
             rules.insert(table.name.clone(), rule);
         }
         if has_subject(each, table) {

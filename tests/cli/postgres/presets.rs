@@ -110,3 +110,21 @@ fn mem0_on_supabase_is_erased_apart_from_what_a_group_said() {
     let report = erase_with(&server, "--preset mem0 --schema vecs");
     assert_eq!([&report["rows_deleted"], &report["rows_shared"]], [&json!({"mem0": 1}), &json!({"mem0": 2})]);
 }
+
+#[test]
+fn agnos_quotes_of_a_guest_are_admitted_on_a_second_erasure_too() {
+    let server = Server::new();
+    server.sql(
+        "CREATE SCHEMA ai; SET search_path = ai;
+         CREATE TABLE agno_sessions (session_id text PRIMARY KEY, user_id text);
+         CREATE TABLE agno_runs (run_id text PRIMARY KEY, user_id text, run_index int, run_data json,
+                                 session_id text REFERENCES agno_sessions ON DELETE CASCADE);
+         CREATE TABLE agno_compactions (compaction_id text PRIMARY KEY, session_id text, run_id text, user_id text);
+         INSERT INTO agno_sessions VALUES ('group', 'usr_7');
+         INSERT INTO agno_runs VALUES ('1', 'usr_42', 0, '{}', 'group'), ('2', 'usr_7', 1, '{}', 'group');
+         INSERT INTO agno_compactions VALUES ('fold', 'group', '2', 'usr_7')",
+    );
+    let first = erase_with(&server, "--preset agno");
+    assert!(first["out_of_reach"].to_string().contains("quotes_in_shared_sessions"), "{first}");
+    assert_eq!(erase_with(&server, "--preset agno")["rows_without_subject"], json!({"agno_compactions": 1}));
+}
