@@ -42,6 +42,10 @@ class InFile:
         with closing(sqlite3.connect(source)) as one, closing(sqlite3.connect(target)) as other:
             one.backup(other)
 
+    def move_back_12_hours(self, table, column):
+        with closing(sqlite3.connect(self.file)) as db, db:
+            db.execute(f"UPDATE {table} SET {column} = datetime({column}, '-12 hours')")
+
 
 class OnServer:
     def __init__(self, kind, server):
@@ -56,6 +60,9 @@ class OnServer:
         self.server.control("run", "psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", f"{self.server.folder}/dump.sql", "app")
         for file, history in self.histories.items():
             file.write_bytes(history)
+
+    def move_back_12_hours(self, table, column):
+        self.server.as_admin(f"UPDATE {table} SET {column} = {table}.{column} - interval '12 hours'")
 
 
 @pytest.fixture(params=DATED + postgres_libraries.ALL, ids=lambda kind: f"{kind.__module__}.{kind.__name__}")
@@ -81,6 +88,11 @@ def test_idle_conversations_go_and_the_library_goes_on(store):
     # Some libraries keep whole seconds, and such a time may stand for a second later.
     time.sleep(IDLE_SECONDS + 1.1)
     forgetctl(f"policy set purge-store:app --after {IDLE_SECONDS}s")
+    if isinstance(library, libraries.AdkDatabase):
+        # Its times have no offset, so they may be from a zone that is 12 hours behind UTC.
+        assert forgetctl("policy run --yes")["count"] == 0
+        store.move_back_12_hours("sessions", "update_time")
+        store.move_back_12_hours("events", "timestamp")
     library.write("revived", 0, "revived said more")
     result = forgetctl("policy run --yes")
 
