@@ -1096,7 +1096,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__fact)
-            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --cascade --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --cascade --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1195,7 +1195,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__subject)
-            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2179,7 +2179,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__replay)
-            opts="-y -h --accept-loss --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --accept-loss --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2637,7 +2637,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy__subcmd__run)
-            opts="-y -h --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3668,7 +3668,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__approve)
-            opts="-y -h --exact --skip-held --output --subject --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --exact --skip-held --output --subject --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4376,12 +4376,19 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__scan)
-            opts="-h --subject --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --also --match-case --subject --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --also)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --subject)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -4731,7 +4738,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__add)
-            opts="-h --preset --map --pattern --history --schema --scrub --key --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --preset --map --unmapped --no-search --pattern --history --same-ids-as --schema --scrub --key --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4754,6 +4761,13 @@ _forgetctl() {
                     ;;
                 --history)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --same-ids-as)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
                     return 0
                     ;;
                 --schema)
@@ -4855,7 +4869,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__discover)
-            opts="-h --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --attach --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -5134,7 +5148,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__prune)
-            opts="-y -h --dry-run --yes --defer-scrub --require-full --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -202,6 +202,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l cascade -d 'Also delete the events, conflict sets and traces that may quote the fact'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s h -l help -d 'Print help'
@@ -221,6 +222,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id as it is: without its aliases, and even if a stored one is spelt much like it'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-match -d 'Fail if the subject has no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l all-projects -d 'Act on every project that holds the subject'
@@ -365,6 +367,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l reason -d 'Why; kept with the request, never logged' -r -f
@@ -482,6 +485,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l ledger -d 'The ledger file' -r -F
@@ -593,6 +597,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l ledger -d 'The ledger file' -r -F
@@ -632,6 +637,7 @@ sqlite-vec\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l history -d 'For mem0, its history.db, so that a memory\'s history and the messages go with it' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l same-ids-as -d 'Another store in which an id such as 17 means the same person as here; may be repeated' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l schema -d 'In PostgreSQL, the schema of the tables [default: the role\'s own; ai for Agno]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l scrub -d 'In PostgreSQL, how to scrub; rewrite locks each table meanwhile [default: vacuum]' -r -f -a "vacuum\t''
 rewrite\t''"
@@ -643,6 +649,8 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l unmapped -d 'Search the store for each erased person, and never change it; it may be any file or folder'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l no-search -d 'Never search the store for what its map missed; its receipts are then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l ledger -d 'The ledger file' -r -F
@@ -652,6 +660,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l attach -d 'Attach the stores that are found'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l subject -d 'The column that holds a subject\'s id' -r -f
@@ -686,6 +695,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -s y -l yes -d 'Do not ask; required without a terminal'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l ledger -d 'The ledger file' -r -F
@@ -707,6 +717,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l map-timeou
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l rewrite -d 'Use VACUUM in place of the sweep: slower, but it shrinks the file. In PostgreSQL, VACUUM FULL'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l also -d 'Another text to look for; may be repeated' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l subject -d 'Show only this person\'s rows' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l project -d 'The project to act on, if the ledger has several' -r -f
@@ -715,6 +726,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l key-file -d
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l match-case -d 'Let letter case count, except in full-text indexes'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scan" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand stats" -l ledger -d 'The ledger file' -r -F

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::shared::args::not_blank;
@@ -12,22 +12,29 @@ use crate::base::text::{counted, escape, shell_word};
 use crate::ops::attribution::{self, Attribution, Attributions};
 use crate::ops::{self};
 use crate::scan::{Finding, Scan, Unread};
+use crate::stores::is_server_address;
 
 const LONGEST_KEY: usize = 60;
 
 /// Say where a text still stands: in a row, an index, free space or a side file
 ///
-/// Never changes a database. Letter case counts, except in full-text indexes. The exit status is 0
-/// only if everything was read and nothing was found.
+/// Never changes a database. It ignores letter case, and sees through escapes, base64 and compression. The exit
+/// status is 0 only if everything was read and nothing was found.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  forgetctl scan person@example.com checkpoints.db")]
 pub struct Args {
     /// The text to look for, taken literally
     #[arg(value_parser = not_blank, value_hint = clap::ValueHint::Other)]
     text: String,
-    /// SQLite files or folders to look in [default: the ledger, its audit log and its stores]
+    /// Files or folders to look in [default: the ledger, its audit log and its stores]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Another text to look for; may be repeated
+    #[arg(long, value_name = "TEXT", value_parser = not_blank, value_hint = clap::ValueHint::Other)]
+    also: Vec<String>,
+    /// Let letter case count, except in full-text indexes
+    #[arg(long)]
+    match_case: bool,
     /// Show only this person's rows
     #[arg(long, value_name = "ID", conflicts_with = "paths", value_parser = not_blank, value_hint = clap::ValueHint::Other)]
     subject: Option<String>,
@@ -54,7 +61,16 @@ impl Args {
         let location = &context.location;
         let project = context.project();
         let subject = self.subject.as_deref();
-        let mut scan = Scan::new(&self.text, location.wait);
+        // No message may repeat a server's address, which could hold a password.
+        ensure!(
+            !self.paths.iter().any(|path| is_server_address(&path.to_string_lossy())),
+            Kind::InvalidInput
+                .because("a PATH is a file or a folder, and not a server's address")
+                .field("path")
+                .hint("attach the server with `forgetctl store add`, and scan without a PATH")
+        );
+        let texts = [&[self.text][..], &self.also].concat();
+        let mut scan = Scan::new(texts, !self.match_case, location.wait)?;
         let mut attributions = Attributions::default();
         if self.paths.is_empty() {
             let scanned = ops::scan::everything(location, project, &mut scan)?;
@@ -81,7 +97,7 @@ impl Args {
             0 if subject.is_some() => "Not found in the subject's rows.".to_owned(),
             0 => format!("Not found in {}.", counted(paths.len() as u64, "file")),
             _ => {
-                output::table(&["FILE", "PLACE", "WHERE"], findings.iter().map(|found| row(found.finding)))
+                output::table(&["FILE", "PLACE", "WHERE", "CONTEXT"], findings.iter().map(|found| row(found.finding)))
                     + &records(&findings)
             }
         });
@@ -106,7 +122,7 @@ fn row(finding: &Finding) -> Vec<String> {
     if let Some(page) = finding.page {
         place += &format!("page {page}");
     }
-    vec![file.display().to_string(), finding.place.to_string(), place]
+    vec![file.display().to_string(), finding.place.to_string(), place, finding.context.clone().unwrap_or_default()]
 }
 
 /// Lists the memories and conversations that the found rows belong to, each with its owner and the

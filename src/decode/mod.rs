@@ -5,7 +5,7 @@ mod decoding;
 mod json;
 mod memories;
 mod messages;
-mod msgpack;
+pub mod msgpack;
 pub mod pickle;
 pub mod value;
 mod wording;

@@ -181,12 +181,13 @@ impl<'w> Batch<'w> {
         for open in &mut self.open_receipts {
             open.receipt.detail.stores.retain(|report| keeping.iter().any(|store| store.name == report.name));
         }
-        let errors = Pass::DryRun(&self.change).through_stores(&mut self.open_receipts);
+        let errors =
+            Pass::DryRun(&self.change).through_stores(&mut self.open_receipts, Run { searches: false, ..self.run });
         StoreError::foresee(&errors).map_or(Ok(()), |failure| bail!(failure))
     }
 
     fn finish_dry_run(mut self) -> Result<Outcome> {
-        let store_errors = Pass::DryRun(&self.change).through_stores(&mut self.open_receipts);
+        let store_errors = Pass::DryRun(&self.change).through_stores(&mut self.open_receipts, self.run);
         close(&mut self.change, &mut self.open_receipts)?;
         if self.run.require_full {
             require_full(self.open_receipts.iter().map(|open| open.receipt.detail.clone()), &store_errors)?;
@@ -209,7 +210,8 @@ impl<'w> Batch<'w> {
         let mut store_errors = Vec::new();
         let late_failure = if open_receipts.iter().any(OpenReceipt::is_unfinished) {
             change.commit()?;
-            store_errors = Pass::Real { writer, require_full: run.require_full }.through_stores(&mut open_receipts);
+            store_errors = Pass::Real(writer).through_stores(&mut open_receipts, run);
+            Issued::update(&mut issued, &open_receipts);
             let closed = writer.resume().and_then(|mut change| {
                 close(&mut change, &mut open_receipts)?;
                 commit(change, scrubs)
@@ -240,7 +242,7 @@ fn require_full(details: impl Iterator<Item = Detail>, store_errors: &[StoreErro
     }
     let mut causes = BTreeSet::from_iter(store_errors.iter().map(StoreError::foreseen));
     for detail in &partial {
-        causes.extend(explain::of(detail).into_iter().map(|leftover| leftover.what));
+        causes.extend(explain::of(detail, &[]).into_iter().map(|leftover| leftover.what));
         causes.extend(detail.stores_not_reached.iter().map(|store| format!("it does not reach the store {store}")));
     }
     let message =

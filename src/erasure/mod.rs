@@ -33,6 +33,8 @@ pub struct Run {
     pub extent: Extent,
     /// Refuse a plan that would leave anything.
     pub require_full: bool,
+    /// Search the stores for what their maps missed.
+    pub searches: bool,
 }
 
 /// How far an erasure goes.

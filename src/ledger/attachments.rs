@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use rusqlite::types::Type;
 use rusqlite::{Connection, Row, params};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::json;
 
 use super::Ledger;
 use crate::base::error::Kind;
@@ -36,7 +37,7 @@ pub struct Attachment {
     /// Opaque backend state that records what the map's names referred to when the store was added.
     #[serde(skip)]
     pub fingerprint: Option<String>,
-    #[serde(skip)]
+    #[serde(flatten, serialize_with = "Settings::show")]
     pub settings: Settings,
 }
 
@@ -52,6 +53,14 @@ pub struct Settings {
     pub same_ids_as: Vec<String>,
     /// The tables that were uncovered when the store was added. `None` if that was not recorded.
     pub uncovered_when_added: Option<Vec<String>>,
+}
+
+impl Settings {
+    /// Writes the fields that commands show.
+    fn show<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        json!({"unmapped": self.unmapped, "search": !self.no_search, "same_ids_as": self.same_ids_as})
+            .serialize(serializer)
+    }
 }
 
 impl Attachment {

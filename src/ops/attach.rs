@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
+use crate::base::id_forms::may_contain_id;
 use crate::base::text::{quoted, shell_word};
 use crate::ledger::attachments::{self, Attachment, Settings};
 use crate::ledger::{Ledger, policies, projects, unfinished};
@@ -13,7 +14,7 @@ use crate::proof::entry::Event;
 use crate::stores::discover::{self, FittingPreset};
 use crate::stores::engine::{mem0_history, retention};
 use crate::stores::map::preset::MEM0;
-use crate::stores::{self, Options, Store, TableStatus, Timeouts, registry};
+use crate::stores::{self, Options, Store, TableCoverage, TableStatus, Timeouts, registry};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -71,6 +72,8 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let expiring = retention::expiring(&schema)?.into_iter().map(|table| schema.display_name(&table.name).to_owned());
     let expiring = expiring.collect();
     store.fingerprint = Some(schema.fingerprint);
+    let uncovered = tables.iter().filter(|table| table.coverage == TableCoverage::Uncovered);
+    store.settings.uncovered_when_added = Some(uncovered.map(|table| table.table.clone()).collect());
 
     let left_behind = replaced.filter(|replaced| replaced.path != store.path);
     writer.commit(|change| {
@@ -109,8 +112,18 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
             format!("a store's name is 1 to {LONGEST_NAME} letters, digits, - and _, not {}", quoted(name))
         )
     );
+    ensure!(
+        !may_contain_id(name) || attachments::find(&ledger.db, name)?.is_some(),
+        invalid("name", format!("the name {name} looks as if it had someone's id in it, and the log would keep it"))
+            .hint("choose a name that says nothing about a person")
+    );
+    let mut path = path.to_owned();
+    if settings.unmapped {
+        path = registry::unmapped_address(&path);
+    }
+    let path = &*path;
     let timeouts = stores::timeouts(ledger);
-    if preset.is_none() && map.is_none() {
+    if preset.is_none() && map.is_none() && !settings.unmapped {
         let recognised = recognise(path, &options, pattern.is_some(), timeouts)?;
         preset = Some(recognised.to_owned());
         let inside = Path::new(path).join("history.db");
@@ -120,10 +133,13 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
         }
     }
     let location = registry::locate(path, preset.as_deref(), &options, timeouts)?;
-    ensure!(
-        Path::new(&location.address) != ledger.path,
-        invalid("path", "the ledger cannot be its own store".to_owned())
-    );
+    // The search would find the ledger's own records, and closing its file would drop this process's locks on it.
+    let has_ledger = location
+        .given_path
+        .as_ref()
+        .and_then(|path| Path::new(path).canonicalize().ok())
+        .is_some_and(|path| ledger.path == path || (settings.unmapped && ledger.path.starts_with(path)));
+    ensure!(!has_ledger, invalid("path", "the ledger cannot be its own store, or be in one".to_owned()));
     let history = history.map(|file| mem0_history::locate(&file, preset.as_deref())).transpose()?;
     if let Some(file) = &history {
         ensure!(
@@ -152,6 +168,7 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
 /// Fails if the name is being reused for another project or path. The path may change only if it was given as the same
 /// symbolic link, and that link now points elsewhere.
 fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
+    // The address of a folder also changes when it is given a map after having had none.
     let is_repointed = earlier.given_path.is_some() && earlier.given_path == store.given_path;
     let message =
         format!("the store {} is {}, in the project {}", store.name, earlier.path, quoted(&earlier.project_id));
@@ -173,8 +190,8 @@ fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeout
             unrecognised("no library is recognised by its tables".to_owned())
                 .hint(format!("{ANY_PRESET}; for a schema of your own, `forgetctl store draft` drafts a --map"))
         ),
-        [FittingPreset { preset, patterns }] if patterns.is_empty() || has_pattern => Ok(preset),
-        [FittingPreset { preset, patterns }] => {
+        [FittingPreset { preset, patterns, .. }] if patterns.is_empty() || has_pattern => Ok(preset),
+        [FittingPreset { preset, patterns, .. }] => {
             let options = Vec::from_iter(patterns.iter().map(|pattern| format!("--pattern {}", shell_word(pattern))));
             let problem = format!("this is a {preset}, and nothing says where its names have the subject");
             bail!(

@@ -7,16 +7,17 @@ use serde::Serialize;
 
 use crate::audit::mirror;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::{counted, quoted};
+use crate::base::text::{counted, quoted, quoted_list};
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::Origin;
 use crate::erasure::reappeared::classify::{self, Ages, Returned};
+use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Rerun};
 use crate::ledger::{Ledger, Location, attachments, projects, receipts, requests};
 use crate::proof::entry::RequestStatus;
 use crate::proof::receipt::Receipt;
-use crate::stores::Store;
+use crate::stores::{Rows, Selector, Store};
 
 #[derive(Serialize)]
 pub struct Problem {
@@ -72,9 +73,20 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
     }
     problems.extend(unfinished_erasures(ledger, project)?);
     for store in attachments::list(db, project)? {
-        if let Err(error) = Store::open(ledger, &store) {
-            let message = format!("the store {}: {}", store.name, Failure::of(&error).message);
-            problems.push(Problem::new("store_unreachable", Some(&store.name), message));
+        match new_tables(ledger, &store) {
+            Ok(tables) if tables.is_empty() => {}
+            Ok(tables) => {
+                let message = format!(
+                    "the store {} has rows in new tables that its map does not cover: {}; map them and add the store again",
+                    store.name,
+                    quoted_list(tables)
+                );
+                problems.push(Problem::new("store_drift", Some(&store.name), message));
+            }
+            Err(error) => {
+                let message = format!("the store {}: {}", store.name, Failure::of(&error).message);
+                problems.push(Problem::new("store_unreachable", Some(&store.name), message));
+            }
         }
     }
     let mut projects = projects::all(db)?;
@@ -88,6 +100,18 @@ pub fn check(ledger: &Ledger, location: &Location, project: Option<&str>, due_wi
         }
     }
     Ok(problems)
+}
+
+/// Returns the tables that have rows and are not covered, except those that were so when the store was added.
+fn new_tables(ledger: &Ledger, attachment: &Attachment) -> Result<Vec<String>> {
+    let store = Store::open(ledger, attachment)?;
+    let Some(known) = &attachment.settings.uncovered_when_added else { return Ok(Vec::new()) };
+    let mut tables = store.session.gaps(&store.name, Selector::Subject(""), &Rows::new())?.uncovered;
+    tables.retain(|table| {
+        !known.contains(table)
+            && store.schema.tables.iter().all(|mapped| store.schema.display_name(&mapped.name) != table)
+    });
+    Ok(tables)
 }
 
 /// Describes an erased target that has rows again. Returns `None` if it has none.

@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::attach::LONGEST_NAME;
+use super::attach::{self, LONGEST_NAME, NewStore};
+use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::quoted;
-use crate::ledger::attachments::{self, Attachment};
+use crate::base::id_forms::may_contain_id;
+use crate::base::text::{quoted, quoted_list};
+use crate::ledger::attachments::{self, Attachment, Settings};
 use crate::ledger::{Ledger, Location};
+use crate::sqlite_file::is_database;
 use crate::stores::discover::walk::{self, Found};
 use crate::stores::discover::{self, FittingPreset};
 use crate::stores::map::preset::{MEM0, MEM0_HISTORY};
@@ -17,6 +20,9 @@ use crate::stores::{self, Options, Timeouts, registry};
 
 /// Folders that are not searched, because they hold other people's code and its test data.
 const SKIPPED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
+
+/// How the names of the stores of FAISS, LanceDB, Kuzu and LangGraph's development server end.
+const UNREACHABLE: [&str; 4] = [".faiss", ".lance", ".kuzu", ".langgraph_api"];
 
 pub struct Discovered {
     /// The proposed attachment, which is not saved in the ledger. Its path is spelt as it was
@@ -28,7 +34,7 @@ pub struct Discovered {
 #[derive(Default)]
 pub struct Discovery {
     pub stores: Vec<Discovered>,
-    /// SQLite files and folders of vectors that no preset fits.
+    /// The paths of the stores that no preset fits. `stores` has them as unmapped.
     pub unrecognised: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -44,11 +50,7 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     let mut discovery = Discovery::default();
     let mut stores = Vec::new();
     for path in candidates(folders, &location.ledger, &mut discovery.warnings) {
-        match discover::fitting_presets(&path, &Options::new(), timeouts) {
-            Ok(fits) if fits.is_empty() => discovery.unrecognised.push(path),
-            Ok(fits) => stores.extend(fits.into_iter().flat_map(|fit| unnamed(&path, fit))),
-            Err(error) => discovery.warnings.push(format!("{path} is left out: {}", Failure::of(&error).message)),
-        }
+        stores.extend(propose(path, timeouts, &mut discovery));
     }
     pair_histories(&mut stores, timeouts);
 
@@ -56,9 +58,13 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     let attached = ledger.map(|ledger| attachments::list(&ledger.db, None)).transpose()?.unwrap_or_default();
     let mut taken = BTreeSet::from_iter(attached.iter().map(|store| store.name.clone()));
     for mut store in stores {
-        let identity = |store: &Attachment| (stores::identity(store), store.preset.clone(), store.pattern.clone());
-        let known = attached.iter().find(|known| identity(known) == identity(&store));
-        store.name = known.map_or_else(|| free_name(&store.path, &mut taken), |known| known.name.clone());
+        let is_same = |known: &&Attachment| {
+            // A store that has any map by now needs no proposal to attach it without one.
+            is_at(known, &store.path)
+                && (store.settings.unmapped || (known.preset == store.preset && known.pattern == store.pattern))
+        };
+        let known = attached.iter().find(is_same);
+        store.name = known.map_or_else(|| free_name(&store.name, &mut taken), |known| known.name.clone());
         let is_attached = known.is_some_and(|known| known.history.is_some() || store.history.is_none());
         if let Some(pattern) = &store.pattern
             && !is_attached
@@ -68,6 +74,89 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
         discovery.stores.push(Discovered { store, is_attached });
     }
     Ok(discovery)
+}
+
+fn is_at(store: &Attachment, path: &str) -> bool {
+    let identity_of = |path: String| stores::identity(&Attachment { path, ..Attachment::default() });
+    [path.to_owned(), registry::unmapped_address(path)].map(identity_of).contains(&stores::identity(store))
+}
+
+/// Returns the attachments for one path. Each has a name that another may have too.
+fn propose(path: String, timeouts: Timeouts, discovery: &mut Discovery) -> Vec<Attachment> {
+    let is_known_kind = registry::is_store_folder(Path::new(&path)) || is_database(Path::new(&path));
+    let fits = if is_known_kind { discover::fitting_presets(&path, &Options::new(), timeouts) } else { Ok(Vec::new()) };
+    let is_unreadable = fits.is_err();
+    let fits = fits.unwrap_or_else(|error| {
+        discovery.warnings.push(format!("{path} cannot be mapped: {}", Failure::of(&error).message));
+        Vec::new()
+    });
+    let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    // A store's name is logged, so it must not have anyone's id in it.
+    let is_personal = may_contain_id(&stem) || fits.iter().any(|fit| fit.is_named_after_subject);
+    let name = if is_personal { fits.first().map_or("store", |fit| fit.preset).to_owned() } else { stem };
+    let store = Attachment { name, path, ..Attachment::default() };
+
+    let mut stores = Vec::new();
+    for FittingPreset { preset, patterns, is_risky, .. } in fits {
+        let with_preset = Attachment { preset: Some(preset.to_owned()), ..store.clone() };
+        if is_risky {
+            discovery.warnings.push(format!(
+                "{} is a {preset}, but the pattern {} could take other people's rows: add it with --pattern",
+                store.path,
+                quoted_list(&patterns)
+            ));
+        } else if patterns.is_empty() {
+            stores.push(with_preset);
+        } else {
+            stores.extend(
+                patterns.into_iter().map(|pattern| Attachment { pattern: Some(pattern), ..with_preset.clone() }),
+            );
+        }
+    }
+    if stores.is_empty() {
+        discovery.unrecognised.push(store.path.clone());
+        // SQLite cannot open a damaged file, but its bytes can still be searched.
+        let path = if is_unreadable { registry::as_plain_files(&store.path) } else { store.path.clone() };
+        stores.push(Attachment { path, settings: Settings { unmapped: true, ..Settings::default() }, ..store });
+    }
+    stores
+}
+
+/// Attaches the stores that are not attached yet. One that fails does not stop the others, and gets a warning.
+pub fn attach_all(writer: &Writer, project: Option<&str>, discovery: &mut Discovery) -> Option<Failure> {
+    let mut first_failure = None;
+    for Discovered { store, is_attached } in discovery.stores.iter_mut().filter(|found| !found.is_attached) {
+        let new = NewStore {
+            name: &store.name,
+            path: &store.path,
+            preset: store.preset.clone(),
+            options: Options::new(),
+            pattern: store.pattern.clone(),
+            map: None,
+            history: store.history.as_ref().map(PathBuf::from),
+            settings: store.settings.clone(),
+        };
+        match attach::add(writer, project, new).map_err(|error| Failure::of(&error)) {
+            Ok(_) => *is_attached = true,
+            Err(failure) => {
+                discovery.warnings.push(format!("{} was not attached: {}", store.path, failure.message));
+                first_failure.get_or_insert(failure);
+            }
+        }
+    }
+    first_failure
+}
+
+/// If the file belongs to a store of a kind that no backend reaches, returns that store's path.
+fn unreachable_store(root: &Path, file: &Path) -> Option<PathBuf> {
+    let is_store = |path: &&Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        UNREACHABLE.iter().any(|ending| name.ends_with(ending))
+    };
+    let store = file.ancestors().take_while(|path| path.starts_with(root)).filter(is_store).last();
+    // FAISS has only vectors. The texts are in a file of the same name beside it.
+    let has_texts_of_faiss = || file.with_extension("faiss").is_file();
+    store.or_else(|| has_texts_of_faiss().then_some(file)).map(Path::to_owned)
 }
 
 /// Returns the folders to search, and mem0's default history file. mem0's default folders in `/tmp`
@@ -85,6 +174,10 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
     for root in search_roots(folders) {
         for found in walk::walk(&root, enters) {
             let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
+            let found = match found {
+                Some(Found::File(file)) => unreachable_store(&root, &file).map(Found::StoreFolder),
+                other => other,
+            };
             match found {
                 Some(Found::Database(path)) if registry::is_part_of_store(&path) => {}
                 Some(Found::StoreFolder(path) | Found::Database(path)) if seen.insert(path.canonicalize().ok()) => {
@@ -99,17 +192,6 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
         }
     }
     paths
-}
-
-/// Returns an attachment for each suggested pattern, or a single one if the preset needs no pattern. They have no names yet.
-fn unnamed(path: &str, FittingPreset { preset, patterns }: FittingPreset) -> Vec<Attachment> {
-    let store = |pattern| Attachment {
-        path: path.to_owned(),
-        preset: Some(preset.to_string()),
-        pattern,
-        ..Attachment::default()
-    };
-    if patterns.is_empty() { vec![store(None)] } else { patterns.into_iter().map(Some).map(store).collect() }
 }
 
 /// A history file that knows a mem0 store's memories is attached with that store, and not by itself.
@@ -131,8 +213,7 @@ fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
     stores.retain(|store| !(has_preset(store, MEM0_HISTORY) && paired.contains(&store.path)));
 }
 
-fn free_name(path: &str, taken: &mut BTreeSet<String>) -> String {
-    let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+fn free_name(stem: &str, taken: &mut BTreeSet<String>) -> String {
     let words = Vec::from_iter(
         stem.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty()),
     );

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, Location};
 use crate::scan::Scan;
+use crate::sqlite_file::is_database;
 use crate::stores::discover::walk::{Found, walk};
 use crate::stores::{self, Timeouts};
 
@@ -38,8 +39,14 @@ pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -
     Ok(scanned)
 }
 
-/// Scans a path from the command line: a database, or everything under a folder.
+/// Scans a path from the command line: a file, or everything under a folder.
 pub fn named(path: &Path, location: &Location, scan: &mut Scan) {
+    // A file that is named like a database and is none may be an encrypted one, which must not pass for searched.
+    let is_named_like_database =
+        path.extension().is_some_and(|extension| ["db", "sqlite", "sqlite3"].iter().any(|known| extension == *known));
+    if path.is_file() && !is_database(path) && !is_named_like_database {
+        return scan.plain_file(path);
+    }
     if !path.is_dir() {
         return scan.database(path);
     }

@@ -35,16 +35,30 @@ pub struct Source {
     pub rows_without_subject: RowCounts,
     pub uncovered: Vec<String>,
     pub out_of_reach: Vec<String>,
+    /// These three fields mean what they do on a receipt.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rows_mentioning: RowCounts,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub not_searched: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ids_unmatched: bool,
+}
+
+impl Source {
+    fn is_whole(&self) -> bool {
+        [&self.rows_shared, &self.rows_without_subject, &self.rows_mentioning].iter().all(|rows| rows.is_empty())
+            && self.uncovered.is_empty()
+            && self.out_of_reach.is_empty()
+            && !self.not_searched
+            && !self.ids_unmatched
+    }
 }
 
 impl Contents {
     pub fn of(sources: Vec<Source>) -> Self {
-        let is_whole = |Source { rows_shared, rows_without_subject, uncovered, out_of_reach, .. }: &Source| {
-            rows_shared.is_empty() && rows_without_subject.is_empty() && uncovered.is_empty() && out_of_reach.is_empty()
-        };
         Self {
             records: sources.iter().flat_map(|source| source.rows.values()).sum(),
-            coverage: if sources.iter().all(is_whole) { Coverage::Full } else { Coverage::Partial },
+            coverage: if sources.iter().all(Source::is_whole) { Coverage::Full } else { Coverage::Partial },
             sources,
         }
     }

@@ -245,6 +245,9 @@ pub struct StoreReport {
     /// Rows that stay and in which the search found one of the target's ids, apart from those counted above.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub rows_mentioning: RowCounts,
+    /// All of the store was searched for the target's ids. Only an erasure of subjects searches.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub searched: bool,
     /// The store, or a part of it, was not searched for the target's ids.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub not_searched: bool,

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
+use aho_corasick::AhoCorasick;
 use anyhow::Result;
-use memchr::memmem::{self, Finder};
+use memchr::memchr2_iter;
 
 use crate::base::json;
 use crate::sqlite_file::page::{u16_at, u32_at};
@@ -66,38 +67,64 @@ impl Paging {
     }
 }
 
-/// The encodings that a text may have in a database.
-pub struct Needles(Vec<Finder<'static>>);
+/// The forms that some texts may have in a database's pages. A deleted value is in pieces there, so it cannot be decoded.
+pub struct Needles {
+    forms: Vec<Vec<u8>>,
+    automaton: AhoCorasick,
+    ignores_case: bool,
+}
+
+/// A text as it is, in UTF-16, in JSON, and in JSON inside JSON.
+fn encodings(text: &str) -> [Vec<u8>; 7] {
+    let mut as_json = String::new();
+    json::push_string(&mut as_json, text);
+    let as_json = &as_json[1..as_json.len() - 1];
+    // Python's `json` module escapes everything that is not ASCII.
+    let mut as_ascii_json = String::new();
+    for unit in as_json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => as_ascii_json.push(byte.into()),
+            _ => as_ascii_json += &format!("\\u{unit:04x}"),
+        }
+    }
+    let nested = |json: &str| json.replace('\\', "\\\\").replace('"', "\\\"");
+    [
+        nested(as_json).into(),
+        nested(&as_ascii_json).into(),
+        text.into(),
+        as_json.into(),
+        as_ascii_json.into(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ]
+}
+
+/// The automaton ignores the case of ASCII letters only. For other letters, the usual spellings are tried.
+fn letter_cases(text: &str) -> [String; 3] {
+    let lower = text.to_lowercase();
+    let capitalized = lower.split_inclusive(' ').flat_map(|word| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters)
+    });
+    [capitalized.collect(), text.to_uppercase(), lower]
+}
 
 impl Needles {
-    pub fn new(text: &str) -> Self {
-        let mut as_json = String::new();
-        json::push_string(&mut as_json, text);
-        let as_json = &as_json[1..as_json.len() - 1];
-        // Python's `json` module escapes everything that is not ASCII.
-        let mut as_ascii_json = String::new();
-        for unit in as_json.encode_utf16() {
-            match u8::try_from(unit) {
-                Ok(byte) if byte.is_ascii() => as_ascii_json.push(byte.into()),
-                _ => as_ascii_json += &format!("\\u{unit:04x}"),
-            }
+    pub fn new(texts: &[String], ignores_case: bool) -> Result<Self> {
+        let mut spellings = texts.to_vec();
+        if ignores_case {
+            spellings.extend(texts.iter().filter(|text| !text.is_ascii()).flat_map(|text| letter_cases(text)));
         }
-        // A tool's output is JSON inside JSON.
-        let nested = |json: &str| json.replace('\\', "\\\\").replace('"', "\\\"");
-        let forms: HashSet<Vec<u8>> = HashSet::from([
-            nested(as_json).into(),
-            nested(&as_ascii_json).into(),
-            text.into(),
-            as_json.into(),
-            as_ascii_json.into(),
-            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        ]);
-        Self(forms.iter().map(|form| Finder::new(&form[..form.len().min(LONGEST_MATCH)]).into_owned()).collect())
+        let mut forms = Vec::from_iter(spellings.iter().flat_map(|text| encodings(text)));
+        forms.iter_mut().for_each(|form| form.truncate(LONGEST_MATCH));
+        forms.sort_unstable();
+        forms.dedup();
+        let automaton = AhoCorasick::builder().ascii_case_insensitive(ignores_case).build(&forms)?;
+        Ok(Self { forms, automaton, ignores_case })
     }
 
-    pub fn are_in(&self, bytes: &[u8]) -> bool {
-        self.0.iter().any(|needle| needle.find(bytes).is_some())
+    fn are_equal(&self, bytes: Option<&[u8]>, part: &[u8]) -> bool {
+        bytes.is_some_and(|bytes| if self.ignores_case { bytes.eq_ignore_ascii_case(part) } else { bytes == part })
     }
 
     pub fn search(&self, mut file: &File, paging: fn(&[u8]) -> Paging) -> Result<Vec<Hit>> {
@@ -115,8 +142,8 @@ impl Needles {
         let mut window = Vec::new();
         let mut start = 0;
         while file.take(1 << 20).read_to_end(&mut window)? > 0 {
-            for at in self.0.iter().flat_map(|needle| needle.find_iter(&window)) {
-                let at = start + at as u64;
+            for found in self.automaton.find_overlapping_iter(&window) {
+                let at = start + found.start() as u64;
                 hits.push(Hit { page: (at / page_size) as u32 + 1, offset: (at % page_size) as usize });
             }
             let passed = window.len().saturating_sub(LONGEST_MATCH);
@@ -132,8 +159,10 @@ impl Needles {
     fn search_split(&self, file: &File, paging: Paging) -> Result<Vec<Hit>> {
         let mut continued_on: BTreeMap<&[u8], HashSet<u32>> = BTreeMap::new();
         paging.each_page(file, |number, page| {
-            for needle in self.0.iter().map(Finder::needle) {
-                for split in (1..needle.len()).filter(|&split| page[4..].starts_with(&needle[split..])) {
+            for needle in &self.forms {
+                for split in (1..needle.len())
+                    .filter(|&split| self.are_equal(page[4..].get(..needle.len() - split), &needle[split..]))
+                {
                     continued_on.entry(&needle[..split]).or_default().insert(number);
                 }
             }
@@ -142,8 +171,11 @@ impl Needles {
         paging.each_page(file, |number, page| {
             for (beginning, pages) in &continued_on {
                 let points_to_rest = |pointer| u32_at(page, pointer).is_some_and(|next| pages.contains(&next));
-                let in_cell = memmem::find_iter(page, beginning).find(|at| points_to_rest(at + beginning.len()));
-                let at_end = (page.ends_with(beginning) && points_to_rest(0)).then(|| page.len() - beginning.len());
+                let is_at = |start: usize| self.are_equal(page.get(start..start + beginning.len()), beginning);
+                let first = beginning[0];
+                let mut starts = memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), page);
+                let in_cell = starts.find(|&start| is_at(start) && points_to_rest(start + beginning.len()));
+                let at_end = Some(page.len() - beginning.len()).filter(|&start| is_at(start) && points_to_rest(0));
                 hits.extend(in_cell.or(at_end).map(|offset| Hit { page: number, offset }));
             }
         })?;

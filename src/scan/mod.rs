@@ -1,6 +1,7 @@
 //! Finds where in a file a text still occurs. Never writes.
 
 mod bytes;
+pub mod matcher;
 mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,16 +11,18 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde::Serialize;
 use strum::{Display, EnumString};
 
 use self::bytes::{Hit, Needles, Paging};
+use self::matcher::{Field, Matcher, Matches};
 use crate::base::error::Failure;
 use crate::base::files::{beside, locate};
 use crate::base::names::stored_as_text;
+use crate::base::progress;
 use crate::base::text::quoted;
 use crate::sqlite_file::catalog::{self, TableInfo, TableKind};
 use crate::sqlite_file::walk::{self, Pages};
@@ -49,6 +52,8 @@ pub struct Finding {
     pub column: Option<String>,
     pub key: Option<String>,
     pub page: Option<u32>,
+    /// The words around the match, if it is in a live value or a plain file.
+    pub context: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,7 +63,10 @@ pub struct Unread {
 }
 
 pub struct Scan {
-    text: String,
+    texts: Vec<String>,
+    /// Searches live values and plain files.
+    pub matcher: Matcher,
+    /// Searches the pages of a database, including the free ones.
     needles: Needles,
     wait: Duration,
     pub paths: Vec<String>,
@@ -68,14 +76,29 @@ pub struct Scan {
 
 impl Finding {
     fn at(path: &Path, place: Place) -> Self {
-        Self { path: path.display().to_string(), place, table: None, column: None, key: None, page: None }
+        Self {
+            path: path.display().to_string(),
+            place,
+            table: None,
+            column: None,
+            key: None,
+            page: None,
+            context: None,
+        }
     }
 }
 
 impl Scan {
-    pub fn new(text: &str, wait: Duration) -> Self {
-        let needles = Needles::new(text);
-        Self { text: text.to_owned(), needles, wait, paths: Vec::new(), findings: BTreeSet::new(), unread: Vec::new() }
+    pub fn new(texts: Vec<String>, ignores_case: bool, wait: Duration) -> Result<Self> {
+        Ok(Self {
+            matcher: Matcher::for_texts(&texts, ignores_case)?,
+            needles: Needles::new(&texts, ignores_case)?,
+            texts,
+            wait,
+            paths: Vec::new(),
+            findings: BTreeSet::new(),
+            unread: Vec::new(),
+        })
     }
 
     /// Scans an SQLite file and its side files. This process must have no connection to it, because closing the file
@@ -88,11 +111,15 @@ impl Scan {
 
     pub fn plain_file(&mut self, path: &Path) {
         self.paths.push(path.display().to_string());
-        self.search_if_present(path, Place::File, |_| Paging::NONE);
-    }
-
-    pub fn is_in(&self, bytes: &[u8]) -> bool {
-        self.needles.are_in(bytes)
+        let mut matches = Matches::default();
+        let outcome = match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return,
+            opened => opened.map_err(Into::into).and_then(|file| self.matcher.in_file(file, &mut matches)),
+        };
+        if !matches.found.is_empty() {
+            self.findings.insert(Finding { context: matches.context, ..Finding::at(path, Place::File) });
+        }
+        self.note_failure(path, outcome.and_then(|()| require_complete(matches.is_incomplete)));
     }
 
     pub fn note_failure(&mut self, path: &Path, outcome: Result<()>) {
@@ -145,12 +172,16 @@ impl Scan {
     fn read_table(&mut self, path: &Path, db: &Connection, table: &TableInfo) -> Result<()> {
         let in_table = |place| Finding { table: Some(table.name.clone()), ..Finding::at(path, place) };
         match table.kind {
-            TableKind::FullText(index) if terms::holds(db, table, index, &self.text)? => {
-                self.findings.insert(in_table(Place::FullTextIndex));
+            TableKind::FullText(index) => {
+                for text in &self.texts {
+                    if terms::holds(db, table, index, text)? {
+                        self.findings.insert(in_table(Place::FullTextIndex));
+                    }
+                }
                 return Ok(());
             }
             // A virtual table keeps its data in shadow tables, which are read as any other.
-            TableKind::FullText(_) | TableKind::OtherVirtual => return Ok(()),
+            TableKind::OtherVirtual => return Ok(()),
             TableKind::Ordinary | TableKind::Shadow => {}
         }
         let columns = table.columns(db)?;
@@ -159,24 +190,30 @@ impl Scan {
             key = table.row_key(db)?;
         }
         let selected: Vec<_> = columns.iter().chain(&key).map(|name| identifier(name)).collect();
+        let progress = progress::counter("Searching rows:");
+        let mut is_incomplete = false;
         db.each(&format!("SELECT {} FROM {}", selected.join(", "), identifier(&table.name)), [], |row| {
+            progress.inc(1);
             for (position, column) in columns.iter().enumerate() {
-                let found = match row.get_ref(position)? {
-                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => self.needles.are_in(bytes),
-                    other => readable(other).contains(&self.text),
+                let matches = match row.get_ref(position)? {
+                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => self.matcher.in_bytes(Field::default(), bytes),
+                    other => self.matcher.in_bytes(Field::default(), readable(other).as_bytes()),
                 };
-                if found {
+                is_incomplete |= matches.is_incomplete;
+                if !matches.found.is_empty() {
                     let key: Vec<_> =
                         (columns.len()..selected.len()).filter_map(|at| row.get_ref(at).ok()).map(readable).collect();
                     self.findings.insert(Finding {
                         column: Some(column.clone()),
                         key: Some(key.join(", ")),
+                        context: matches.context,
                         ..in_table(Place::Row)
                     });
                 }
             }
             Ok(())
-        })
+        })?;
+        require_complete(is_incomplete)
     }
 
     /// Attributes each match in the file's raw bytes to a table, an index or free space.
@@ -218,4 +255,9 @@ impl Scan {
         }
         Ok(())
     }
+}
+
+fn require_complete(is_incomplete: bool) -> Result<()> {
+    ensure!(!is_incomplete, "a value is too large or too deeply encoded");
+    Ok(())
 }

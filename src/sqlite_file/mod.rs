@@ -4,6 +4,7 @@
 pub mod catalog;
 mod deadline;
 pub mod full_text;
+mod header;
 mod open;
 pub mod page;
 mod query;
@@ -19,6 +20,7 @@ pub mod walk;
 pub use deadline::Deadline;
 pub use full_text::miscount;
 pub use full_text::upkeep::is_kept_with_other_text;
+pub use header::is_database;
 pub use open::{copy_into_memory, open, open_until, open_untouched, open_untouched_until};
 pub use query::{Query, readable};
 pub use safety::require_safe_to_write;

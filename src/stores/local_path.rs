@@ -13,6 +13,9 @@ use crate::base::scrub_method::Method;
 use crate::proof::limits::StoreLimit;
 use crate::proof::receipt::ScrubState;
 
+/// What the address of unmapped files begins with.
+pub const OPAQUE_SCHEME: &str = "files:";
+
 pub fn invalid_path(problem: String) -> Failure {
     Kind::InvalidInput.because(problem).field("path")
 }

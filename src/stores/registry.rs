@@ -6,12 +6,18 @@ use anyhow::{Result, bail, ensure};
 
 use super::api::{Location, OptionSpec, Options, StoreKind, Timeouts};
 use super::backends;
-use super::local_path::invalid_path;
+use super::local_path::{OPAQUE_SCHEME, invalid_path};
 use crate::base::error::{Failure, Kind};
+use crate::sqlite_file;
 
 /// An address belongs to the first kind that accepts it. SQLite comes last, since it accepts any path of a file.
-static KINDS: &[&StoreKind] =
-    &[&backends::postgres::KIND, &backends::chroma::KIND, &backends::qdrant::KIND, &backends::sqlite::KIND];
+static KINDS: &[&StoreKind] = &[
+    &backends::postgres::KIND,
+    &backends::chroma::KIND,
+    &backends::qdrant::KIND,
+    &backends::opaque::KIND,
+    &backends::sqlite::KIND,
+];
 
 /// Returns the kind of store at an address. The error does not quote an address of an unknown kind,
 /// which could hold a password anywhere.
@@ -19,10 +25,12 @@ pub fn kind_of(address: &str) -> Result<&'static StoreKind, Failure> {
     if let Some(kind) = KINDS.iter().find(|kind| kind.driver.accepts(address)) {
         return Ok(kind);
     }
-    let known = Vec::from_iter(KINDS.iter().map(|kind| kind.name)).join(", ");
+    let erasable = KINDS.iter().filter(|kind| !kind.presets.is_empty());
+    let known = Vec::from_iter(erasable.map(|kind| kind.name)).join(", ");
     if Path::new(address).is_dir() {
         let problem = format!("{address} is a folder, but not a store of a known kind ({known})");
-        return Err(invalid_path(problem).hint("`forgetctl store discover` looks inside it"));
+        return Err(invalid_path(problem)
+            .hint("`forgetctl store discover` looks inside it, and --unmapped attaches it to be searched"));
     }
 
     Err(invalid_path(format!("the address does not name a store of a known kind ({known})"))
@@ -54,7 +62,33 @@ pub fn refuse_credentials(argument: &str) -> Result<()> {
                 .hint(format!("leave it out; the manual's page on {} says where it goes", kind.name))
         );
     }
+    ensure!(
+        !is_url_with_secret(argument),
+        invalid_path("a URL on the command line holds a password or a token".to_owned()).hint("leave that out")
+    );
     Ok(())
+}
+
+/// This covers the URLs of servers that no backend knows.
+fn is_url_with_secret(argument: &str) -> bool {
+    const SECRET_NAMES: [&str; 5] = ["password", "secret", "token", "apikey", "signature"];
+    let Some((_, url)) = argument.split_once("://").filter(|(scheme, _)| !scheme.contains(' ')) else { return false };
+    let (location, query) = url.split_once('?').unwrap_or((url, ""));
+    let has_password = location.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'));
+    let mut names =
+        query.split('&').filter_map(|pair| Some(pair.split_once('=')?.0.to_lowercase().replace(['_', '-'], "")));
+    has_password || names.any(|name| SECRET_NAMES.iter().any(|secret| name.ends_with(secret)))
+}
+
+/// Returns the address under which a path is attached with `--unmapped`. Anything on a local disk but an SQLite file
+/// is then searched as plain files, because its format may be one that no backend can open.
+pub fn unmapped_address(given: &str) -> String {
+    let path = Path::new(given);
+    if path.exists() && !sqlite_file::is_database(path) { as_plain_files(given) } else { given.to_owned() }
+}
+
+pub fn as_plain_files(path: &str) -> String {
+    format!("{OPAQUE_SCHEME}{path}")
 }
 
 /// Whether a folder is a store, as Chroma's is.

@@ -368,6 +368,7 @@ fn a_package_of_100_000_rows_is_written_in_under_150_mib() {
 pub fn assert_is_packed_in_150_mib(world: &World, name: &str) {
     let approve = format!("request approve {} --output p.zip", ask(world, "ann"));
     let timed = world.shell(&format!("env time -f '%M %e' \"$0\" --json {approve}"));
+    assert!(timed.status.success(), "{}", stderr(&timed));
     assert_eq!(parse(&timed.stdout)["package"]["records"], 100_000);
     let measured = stderr(&timed);
     let (kib, seconds) = measured.trim().split_once(' ').unwrap();

@@ -170,14 +170,22 @@ fn a_disable_knows_of_data_that_only_a_store_has() {
 fn people_are_told_first_what_was_left_and_what_to_type() {
     let (world, app) = with_chats("");
     let plan = world.prints(&(delete("ida") + " --dry-run"));
-    assert!(plan.starts_with("Dry run: nothing was changed. The real run would leave nothing."), "{plan}");
+    assert!(
+        plan.starts_with("Dry run: nothing was changed. The real run would leave nothing in the ledger and 1 store."),
+        "{plan}"
+    );
     assert!(plan.lines().any(|line| line.split_whitespace().eq(["app.chats", "1"])), "{plan}");
-    assert!(world.prints(&delete("ida")).starts_with("Erased; nothing was left.\n  Next  forgetctl proof show "));
+    assert!(world.prints(&delete("ida")).starts_with(
+        "Erased from the ledger and 1 store; a search found nothing of theirs left.\n  Next  forgetctl proof show "
+    ));
 
     app.execute_batch("INSERT INTO lines VALUES (9, 'orphan')").unwrap();
     world.write("ids", "\nnobody\njon");
     let list = world.prints("forget subject --from-file ids --mode delete --yes");
-    assert!(list.starts_with("Erased; some data was left.\n  Next  forgetctl store prune app"), "{list}");
+    assert!(
+        list.starts_with("Erased from the ledger and 1 store; some data was left.\n  Next  forgetctl store prune app"),
+        "{list}"
+    );
     let rows: Vec<Vec<_>> = list.lines().rev().take(2).map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(
         rows.iter().map(|row| [row[0], row[1], row[4]]).collect::<Vec<_>>(),
@@ -227,7 +235,7 @@ fn an_empty_owner_is_no_subject_and_a_prune_says_that_it_left_the_row() {
     attach(&world, json!({"notes": by_user()}));
     assert_eq!(erase(&world, "ida")["rows_without_subject"], json!({"notes": 1}));
     let pruned = world.prints("store prune app --yes");
-    assert!(pruned.contains("some data was left") && !pruned.contains("store prune"), "{pruned}");
+    assert!(pruned.contains("some data may be left") && !pruned.contains("store prune"), "{pruned}");
 }
 
 #[test]

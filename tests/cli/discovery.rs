@@ -56,21 +56,21 @@ fn each_command_that_discover_prints_works_as_printed_and_only_once() {
     world.ok("store add chat elsewhere/chat.db");
 
     let found = parse(&discover(&world, "app --json").stdout);
-    assert_eq!(column(&found, "name"), json!(["chat-2", "chat-3", "names", "names-2", "history"]));
+    assert_eq!(column(&found, "name"), json!(["chat-2", "cut", "chat-3", "names", "names-2", "own", "history"]));
     let command = "forgetctl store add chat-2 app/.hidden/chat --preset openai-agents";
     let first = json!({
         "name": "chat-2", "path": "app/.hidden/chat", "preset": "openai-agents", "pattern": null, "history": null,
-        "attached": false, "command": command,
+        "unmapped": false, "attached": false, "command": command,
     });
     assert_eq!(found["stores"][0], first);
-    assert_eq!(found["unrecognised"], json!(["app/own.db"]));
-    assert!(found["warnings"][0].as_str().unwrap().starts_with("app/cut.db is left out"), "{found}");
+    assert_eq!(found["unrecognised"], json!(["app/cut.db", "app/own.db"]));
+    assert!(found["warnings"][0].as_str().unwrap().starts_with("app/cut.db cannot be mapped"), "{found}");
 
     assert!(stderr(&discover(&world, "app")).contains("is a guess"));
     run_script(&world, &stdout(&discover(&world, "app")));
     assert_eq!(
         column(&parse(&discover(&world, "app --json").stdout), "attached"),
-        json!([true, true, true, true, true])
+        json!([true, true, true, true, true, true, true])
     );
     assert!(stdout(&discover(&world, "app")).lines().all(|line| line.starts_with('#')));
     world.delete_subject("ida");

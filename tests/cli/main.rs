@@ -42,6 +42,7 @@ mod returning;
 mod rotation;
 mod scan;
 mod scrubbing;
+mod search;
 mod store_holds;
 mod store_maps;
 mod store_presets;
@@ -54,6 +55,7 @@ mod sweep;
 mod terminal;
 mod time_zones;
 mod turns;
+mod unmapped;
 mod vec0;
 #[path = "../support/world.rs"]
 mod world;

@@ -345,7 +345,11 @@ fn a_partial_coverage_that_only_something_unknown_explains_is_not_explained_away
         let (world, id) = erased_from_a_store();
         add_to_the_log(&world, &to_receipt, &to_report, &json!({}));
         world.ok("log verify");
-        assert!(world.prints(&format!("receipt show {id}")).starts_with("Erased; some data was left."));
+        assert!(
+            world
+                .prints(&format!("receipt show {id}"))
+                .starts_with("Erased from the ledger and 1 store; some data was left.")
+        );
     }
 }
 

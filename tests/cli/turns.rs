@@ -93,7 +93,7 @@ fn held_facts_are_skipped_though_a_long_list_ends_with_nothing_else() {
     );
     world.ok("hold add held --reason dispute");
     let shown = world.prints("forget fact --from-file ids --mode delete --yes --skip-held");
-    assert_eq!(shown.lines().next(), Some("Erased; some data was left."));
+    assert_eq!(shown.lines().next(), Some("Erased from the ledger; some data was left."));
     assert_eq!(count(&world.app(), "active_facts"), 1);
 }
 
@@ -120,7 +120,7 @@ fn a_long_list_of_facts_says_what_its_dry_run_said() {
     assert_eq!((&done["count"], sum(&done, "facts_deleted")), (&LISTED.into(), LISTED));
     assert!(receipts(&done).iter().all(|receipt| receipt["scrub"] == "complete"));
     assert!(count(&world.app(), "(SELECT DISTINCT created_at FROM forget_receipts)") > 1, "it took one turn");
-    assert!(for_people.starts_with("Erased; some data was left."));
+    assert!(for_people.starts_with("Erased from the ledger; some data was left."));
     assert_eq!(for_people.matches("-0000-4000-8000-000000000000").count() as u64, LISTED);
 }
 

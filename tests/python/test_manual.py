@@ -112,7 +112,7 @@ def test_a_pages_commands_run(page):
     shown = STABLE_OUTPUT.findall("".join(blocks(page, "text")))
     assert set(shown) <= set(STABLE_OUTPUT.findall(printed)), printed
     if name_of(page) == "README.md":
-        assert "Erased; nothing was left." in outcome.stdout
+        assert "a search found nothing of theirs left." in outcome.stdout
         assert run("forgetctl scan hazelnuts .").returncode == 0
 
 

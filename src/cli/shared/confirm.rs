@@ -13,6 +13,9 @@ use crate::erasure::{Extent, Outcome, Run, StoreError};
 use crate::proof::receipt::Scope;
 use crate::subjects::placement;
 
+/// This keeps the plan within one screen.
+const WARNINGS_IN_PLAN: usize = 8;
+
 #[derive(clap::Args)]
 pub struct Confirm {
     /// List what would be erased, and change nothing
@@ -27,6 +30,9 @@ pub struct Confirm {
     /// Change nothing unless the receipt would admit to leaving no data
     #[arg(long)]
     require_full: bool,
+    /// Do not search the stores for what their maps missed; the receipt is then partial
+    #[arg(long)]
+    no_search: bool,
 }
 
 impl Confirm {
@@ -38,7 +44,7 @@ impl Confirm {
             Self { defer_scrub: true, .. } => Extent::DeferScrub,
             _ => Extent::Full,
         };
-        Run { extent, require_full: self.require_full }
+        Run { extent, require_full: self.require_full, searches: !self.no_search }
     }
 
     /// Shows the dry run that `preview` makes, asks for confirmation, and returns the settings of
@@ -61,7 +67,13 @@ impl Confirm {
         }
         writeln!(stderr(), "{}", receipts::preview(&plan.receipts))?;
         let failing = plan.store_errors.iter().map(StoreError::foreseen).collect();
-        output::warn(&[receipts::warnings(&plan), failing, in_other_projects(writer, &plan)?].concat());
+        let mut warnings = [failing, in_other_projects(writer, &plan)?, receipts::warnings(&plan)].concat();
+        if warnings.len() > WARNINGS_IN_PLAN {
+            let more = warnings.split_off(WARNINGS_IN_PLAN - 1).len();
+            warnings.push(format!("and {more} more, which --dry-run shows"));
+        }
+        output::warn(&warnings);
+        writeln!(stderr(), "\n{}", receipts::summary(&plan.receipts))?;
         write!(stderr(), "This cannot be undone. Go on? [y/N] ")?;
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use super::output::{self, short};
 use super::verdict::{self, Verdict};
 use crate::base::text::{counted, quoted, quoted_list};
+use crate::erasure::ledger::plan::RecordId;
+use crate::erasure::receipt::open::MentioningRow;
 use crate::erasure::receipt::view::ReceiptView;
 use crate::erasure::{Outcome, Skipped};
 use crate::ledger::keyspace::Keyspace;
@@ -14,7 +16,9 @@ use crate::proof::receipt::{Counters, Mode, Receipt, Remaining, Scope, ScrubStat
 pub const HEADINGS: &[&str] = &["RECEIPT", "DATE", "PROJECT", "ACTION", "RECORDS", "COVERAGE", "SCRUB"];
 /// How many subjects a plan names for one receipt.
 const NAMED_IN_PLAN: usize = 10;
-const RECORDS_IN_PREVIEW: usize = 20;
+/// These keep a plan at the terminal within one screen.
+const ROWS_IN_PREVIEW: usize = 5;
+const PLANS_IN_PREVIEW: usize = 8;
 
 pub fn warnings(outcome: &Outcome) -> Vec<String> {
     let mut seen = HashSet::new();
@@ -73,6 +77,15 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
     }
     for (counts, why) in report.rows_left().into_iter().filter(|(counts, _)| !counts.is_empty()) {
         parts.push(format!("{} {why}, left", counts.values().sum::<u64>()));
+    }
+    if report.ids_unmatched {
+        parts.push("has ids of another form".to_owned());
+    }
+    if report.not_searched {
+        parts.push("not searched".to_owned());
+    }
+    if report.others_affected > 0 {
+        parts.push(format!("{} affected", counted(report.others_affected, "other subject")));
     }
     for (table, reason) in &report.kept_reasons {
         let columns =
@@ -148,6 +161,7 @@ fn effects(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
         ("Remaining", remaining(detail.remaining)),
         ("Not covered", detail.uncovered.join(", ")),
         ("Not reached", detail.stores_not_reached.join(", ")),
+        ("Other ids left", tally([(detail.aliases_left, "id")])),
         ("Other spellings", tally([(detail.other_spellings, "subject")])),
         ("Coverage", coverage(receipt)),
     ])
@@ -203,26 +217,49 @@ fn by_line(views: &[ReceiptView]) -> String {
     output::table(&["LINE", "ID", "PROJECT", "RECEIPT", "RECORDS", "COVERAGE", "SCRUB"], views.iter().map(row))
 }
 
-/// A blank line, and a table of up to `most` of the records that a dry run lists.
-fn records(views: &[ReceiptView], most: usize) -> String {
-    let all = || views.iter().flat_map(|view| view.records.iter().flatten());
-    let rows = all()
-        .take(most)
-        .map(|record| vec![record.keyspace.to_string(), record.key.as_ref().unwrap_or(&record.id).to_string()]);
-    match all().count() {
+/// A blank line, and a table of up to `most` rows. It is empty if there are none.
+fn listing(headings: &[&str], rows: impl Iterator<Item = Vec<String>> + Clone, most: usize) -> String {
+    let table = || output::table(headings, rows.clone().take(most));
+    match rows.clone().count() {
         0 => String::new(),
-        count if count <= most => format!("\n\n{}", output::table(&["KEYSPACE", "KEY"], rows)),
-        count => format!(
-            "\n\n{}\nand {} more, which --dry-run lists",
-            output::table(&["KEYSPACE", "KEY"], rows),
-            count - most
-        ),
+        count if count <= most => format!("\n\n{}", table()),
+        count => format!("\n\n{}\nand {} more, which --dry-run lists", table(), count - most),
     }
 }
 
-/// The text that is shown before asking for confirmation at a terminal.
+/// Lists the records that a dry run would erase.
+fn records(views: &[ReceiptView]) -> String {
+    let row =
+        |record: &RecordId| vec![record.keyspace.to_string(), record.key.as_ref().unwrap_or(&record.id).to_string()];
+    listing(&["KEYSPACE", "KEY"], views.iter().flat_map(|view| view.records.iter().flatten()).map(row), usize::MAX)
+}
+
+/// Lists the rows that a dry run would leave although they have the person's id.
+fn mentions(views: &[ReceiptView], most: usize) -> String {
+    let row = |row: &MentioningRow| vec![row.keyspace.clone(), row.key.clone().unwrap_or("-".to_owned())];
+    listing(&["LEFT, WITH THE ID", "KEY"], views.iter().flat_map(|view| &view.mentioning).map(row), most)
+}
+
+/// The plan that is shown at a terminal. It counts the records, and leaves their keys to `--dry-run`.
 pub fn preview(views: &[ReceiptView]) -> String {
-    views.iter().map(plan).collect::<Vec<_>>().join("\n") + &records(views, RECORDS_IN_PREVIEW)
+    let plans = match views {
+        [view] => plan(view),
+        _ if views.len() <= PLANS_IN_PREVIEW => table(views),
+        _ => format!(
+            "{}\nand {} more, which --dry-run lists",
+            table(&views[..PLANS_IN_PREVIEW]),
+            views.len() - PLANS_IN_PREVIEW
+        ),
+    };
+    plans + &mentions(views, ROWS_IN_PREVIEW)
+}
+
+/// One line that sums up a plan. It comes last, next to the question.
+pub fn summary(views: &[ReceiptView]) -> String {
+    let records = counted(views.iter().map(|view| record_count(&view.receipt)).sum(), "record");
+    let mut verdict = Verdict::default();
+    views.iter().for_each(|view| verdict.add(view));
+    verdict.summary_of_plan(&records)
 }
 
 pub fn table(views: &[ReceiptView]) -> String {
@@ -242,5 +279,5 @@ pub fn render_under(verdict: Verdict, views: &[ReceiptView]) -> String {
         [view] => format!("{}\n\n{}", by_line(views), card(view)),
         _ => table(views),
     };
-    format!("{}\n\n{receipts}{}", verdict::of(verdict, views), records(views, usize::MAX))
+    format!("{}\n\n{receipts}{}{}", verdict::of(verdict, views), records(views), mentions(views, usize::MAX))
 }

@@ -1,9 +1,12 @@
 //! The first lines of a result: whether anything was left, and what to type next.
 
+use std::collections::BTreeSet;
+
 use super::output::{self, short};
+use crate::base::text::counted;
 use crate::erasure::Outcome;
 use crate::erasure::receipt::view::ReceiptView;
-use crate::proof::receipt::{Coverage, Mode, ScrubState, Status};
+use crate::proof::receipt::{Coverage, Mode, Scope, ScrubState, Status};
 
 /// A summary of a command's receipts. A flag is set if it is true of at least one receipt.
 #[derive(Default)]
@@ -19,6 +22,10 @@ pub struct Verdict {
     skips_held: bool,
     is_pending: bool,
     is_limited: bool,
+    /// The stores that the erasures passed through.
+    stores: BTreeSet<String>,
+    has_unsearched_store: bool,
+    reaches_ledger: bool,
     next: Vec<String>,
 }
 
@@ -48,6 +55,9 @@ impl Verdict {
         self.found_data |= detail.deleted_count > 0 || detail.has_overwritten();
         self.is_partial |= detail.coverage == Some(Coverage::Partial);
         self.leaves_more_than_kept |= detail.coverage == Some(Coverage::Partial) && !detail.leaves_only_kept_rows();
+        self.stores.extend(detail.stores.iter().map(|store| store.name.clone()));
+        self.reaches_ledger |= receipt.scope != Scope::StoreRow;
+        self.has_unsearched_store |= detail.stores.iter().any(|store| !store.searched);
         self.is_uncounted |= detail.coverage.is_none();
         self.has_other_spellings |= detail.other_spellings > 0;
         self.is_pending |= view.scrub == ScrubState::Pending;
@@ -74,26 +84,49 @@ impl Verdict {
             Self { is_uncounted: true, .. } => "what was left is not all counted",
             Self { is_limited: true, .. } => "no row was left, but some bytes are out of reach",
             Self { is_pending: true, .. } => "no row was left",
+            Self { has_unsearched_store: false, .. } if !self.stores.is_empty() => {
+                "a search found nothing of theirs left"
+            }
             _ => "nothing was left",
         }
     }
 
+    /// Where the command looked.
+    fn scope(&self) -> String {
+        match self.stores.len() {
+            0 => "the ledger".to_owned(),
+            count if !self.reaches_ledger => counted(count as u64, "store"),
+            count => format!("the ledger and {}", counted(count as u64, "store")),
+        }
+    }
+
+    fn leaves_data(&self) -> bool {
+        self.is_partial || self.has_other_spellings || self.skips_held
+    }
+
+    pub fn summary_of_plan(&self, records: &str) -> String {
+        let left = if self.leaves_data() { ", and leaves some data" } else { "" };
+        format!("This erases {records} from {}{left}.", self.scope())
+    }
+
     pub fn to_text(&self) -> String {
         let left = self.what_was_left();
+        let scope = self.scope();
         let (verdict, first_step) = if self.is_dry_run {
-            let would_leave =
-                if self.is_partial || self.has_other_spellings || self.skips_held { "some data" } else { "nothing" };
-            (format!("Dry run: nothing was changed. The real run would leave {would_leave}."), None)
+            let would_leave = if self.leaves_data() { "some data" } else { "nothing" };
+            (format!("Dry run: nothing was changed. The real run would leave {would_leave} in {scope}."), None)
         } else if self.is_unfinished {
             ("Not finished: a store may still hold rows.".to_owned(), Some("forgetctl check  # says what to run again"))
         } else if !self.deletes {
             ("Disabled; nothing was deleted.".to_owned(), None)
         } else if self.is_pending {
-            (format!("Deleted, and {left}. The bytes remain until the scrub."), Some("forgetctl scrub"))
+            (format!("Deleted from {scope}, and {left}. The bytes remain until the scrub."), Some("forgetctl scrub"))
         } else if self.found_data {
-            (format!("Erased; {left}."), None)
+            (format!("Erased from {scope}; {left}."), None)
+        } else if self.leaves_data() {
+            (format!("Nothing was found to erase in {scope}; some data may be left."), None)
         } else {
-            (format!("Nothing was found to erase; {left}."), None)
+            (format!("Nothing was found to erase in {scope}."), None)
         };
         let steps = first_step.map(str::to_owned).into_iter().chain(self.next.clone());
         // Only the first step is labelled.

@@ -35,6 +35,12 @@ pub struct Args {
     /// A JSON file that says which rows are a subject's
     #[arg(long, group = "mapping", value_name = "FILE")]
     map: Option<PathBuf>,
+    /// Search the store for each erased person, and never change it; it may be any file or folder
+    #[arg(long, group = "mapping", conflicts_with_all = ["pattern", "history", "no_search"])]
+    unmapped: bool,
+    /// Never search the store for what its map missed; its receipts are then partial
+    #[arg(long)]
+    no_search: bool,
     /// How the file spells a subject, such as memories.{subject}
     #[arg(long, value_name = "TEMPLATE", value_hint = Other)]
     pattern: Option<String>,
@@ -62,8 +68,19 @@ struct Added<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { name, path, preset, map, pattern, history, same_ids_as, kind_options: KindOptions(options) } = self;
-        let settings = Settings { same_ids_as, ..Settings::default() };
+        let Self {
+            name,
+            path,
+            preset,
+            map,
+            pattern,
+            history,
+            unmapped,
+            no_search,
+            same_ids_as,
+            kind_options: KindOptions(options),
+        } = self;
+        let settings = Settings { unmapped, no_search, same_ids_as, ..Settings::default() };
         context.with_writer(|writer| {
             let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
 
@@ -106,7 +123,10 @@ fn show_added(
     if store.preset.as_deref() == Some(MEM0) && store.history.is_none() {
         warnings.push("mem0's history keeps every memory's text: add the store again with --history FILE".to_owned());
     }
-    if !added.uncovered.is_empty() {
+    if store.settings.unmapped {
+        warnings
+            .push("the store is only searched, so receipts are partial until it has a map or is removed".to_owned());
+    } else if !added.uncovered.is_empty() {
         warnings.push(format!("a subject's erasure does not cover {}", quoted_list(&added.uncovered)));
     }
     if added.rows_without_subject > 0 {
@@ -130,7 +150,7 @@ fn show_added(
                 quoted_list(expiring)
             );
         }
-        if !lists_subjects {
+        if !lists_subjects && !store.settings.unmapped {
             text += "\n\nWithout a \"subjects\" query in its map, an erased subject's return goes unnoticed here.";
         }
         text

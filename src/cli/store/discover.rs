@@ -5,18 +5,22 @@ use serde::Serialize;
 
 use crate::base::text::{escape, shell_word};
 use crate::cli::shared::globals::{Context, DEFAULT_LEDGER};
+use crate::cli::shared::output;
 use crate::ledger::attachments::Attachment;
-use crate::ops::discover::{self, Discovered};
+use crate::ops::discover::{self, Discovered, Discovery};
 
 /// Find the stores under folders and in mem0's default places, each with the command that attaches it
 ///
-/// Changes nothing, and needs no ledger. The output is a shell script.
+/// Without --attach it changes nothing and needs no ledger, and the output is a shell script.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  forgetctl store discover ~/agent")]
 pub struct Args {
     /// The folders to look in [default: this one, /tmp/qdrant and /tmp/chroma]
     #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     folders: Vec<PathBuf>,
+    /// Attach the stores that are found
+    #[arg(long)]
+    attach: bool,
 }
 
 #[derive(Serialize)]
@@ -33,25 +37,37 @@ struct Store<'a> {
     preset: Option<&'a str>,
     pattern: Option<&'a str>,
     history: Option<&'a str>,
+    unmapped: bool,
     attached: bool,
     command: String,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let discovery = discover::discover(&context.location, &self.folders)?;
-        let stores = Vec::from_iter(discovery.stores.iter().map(|Discovered { store, is_attached }| Store {
-            name: &store.name,
-            path: &store.path,
-            preset: store.preset.as_deref(),
-            pattern: store.pattern.as_deref(),
-            history: store.history.as_deref(),
-            attached: *is_attached,
-            command: command(context, store),
-        }));
-        let document = Document { stores: &stores, count: stores.len(), unrecognised: &discovery.unrecognised };
-        context.show(&document, &discovery.warnings, || script(&document))
+        let mut discovery = discover::discover(&context.location, &self.folders)?;
+        if !self.attach {
+            return show(context, &discovery);
+        }
+        context.with_writer(|writer| {
+            let failure = discover::attach_all(writer, context.project(), &mut discovery);
+            output::ending(show(context, &discovery), failure)
+        })
     }
+}
+
+fn show(context: &Context, discovery: &Discovery) -> Result<()> {
+    let stores = Vec::from_iter(discovery.stores.iter().map(|Discovered { store, is_attached }| Store {
+        name: &store.name,
+        path: &store.path,
+        preset: store.preset.as_deref(),
+        pattern: store.pattern.as_deref(),
+        history: store.history.as_deref(),
+        unmapped: store.settings.unmapped,
+        attached: *is_attached,
+        command: command(context, store),
+    }));
+    let document = Document { stores: &stores, count: stores.len(), unrecognised: &discovery.unrecognised };
+    context.show(&document, &discovery.warnings, || script(&document))
 }
 
 fn command(context: &Context, store: &Attachment) -> String {
@@ -65,6 +81,9 @@ fn command(context: &Context, store: &Attachment) -> String {
     ];
     let path = if store.path.starts_with('-') { format!("./{}", store.path) } else { store.path.clone() };
     let mut command = format!("forgetctl store add {} {}", store.name, shell_word(&path));
+    if store.settings.unmapped {
+        command += " --unmapped";
+    }
     for (flag, value) in options {
         let Some(value) = value else { continue };
         // As a word of its own, a value with a leading dash would be read as an option.
@@ -74,7 +93,7 @@ fn command(context: &Context, store: &Attachment) -> String {
     command
 }
 
-fn script(Document { stores, unrecognised, .. }: &Document<'_>) -> String {
+fn script(Document { stores, .. }: &Document<'_>) -> String {
     let line = |store: &Store<'_>| match store {
         Store { attached: true, name, path, .. } => format!("# {path} is attached as {name}"),
         // Escaping this command for the terminal would make it name another file.
@@ -85,8 +104,8 @@ fn script(Document { stores, unrecognised, .. }: &Document<'_>) -> String {
     if stores.is_empty() {
         lines.push("# No store was found.".to_owned());
     }
-    for path in *unrecognised {
-        lines.push(format!("# no preset fits {path}; for an SQLite file, `forgetctl store draft` drafts a map"));
+    if stores.iter().any(|store| store.unmapped) {
+        lines.push("# An unmapped store is searched, and never changed. For an SQLite file, `forgetctl store draft` drafts a map.".to_owned());
     }
     Vec::from_iter(lines.iter().map(|line| escape(line).to_string())).join("\n")
 }

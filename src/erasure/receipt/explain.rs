@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::text::{counted, quoted_list};
-use crate::ledger::keyspace::Keyspace;
+
 use crate::proof::receipt::{Detail, RowCounts, StoreReport};
 
 pub struct Leftover {
@@ -17,7 +17,8 @@ fn rows(counts: &RowCounts) -> String {
 }
 
 /// Lists everything that makes the coverage partial, except stores that were not reached or not finished.
-pub fn of(detail: &Detail) -> Vec<Leftover> {
+/// A prune is suggested only for `stores_with_orphans`.
+pub fn of(detail: &Detail, stores_with_orphans: &[String]) -> Vec<Leftover> {
     let mut left = Vec::new();
     let mut add = |what: String, next: Option<&str>| left.push(Leftover { what, next: next.map(str::to_owned) });
     let remaining = detail.remaining.unwrap_or_default();
@@ -42,18 +43,38 @@ pub fn of(detail: &Detail) -> Vec<Leftover> {
             Some("forgetctl hold list  # file a new request once the hold has ended"),
         );
     }
-    let is_prune = Keyspace::named(&detail.target_keyspace) == Some(Keyspace::Orphans);
-    left.extend(detail.stores.iter().flat_map(|report| of_store(report, is_prune)));
+    if detail.aliases_left > 0 {
+        add(
+            format!("data stays under {} that the person has", counted(detail.aliases_left, "other id")),
+            Some("forgetctl subject show ID  # names the other ids"),
+        );
+    }
+    left.extend(detail.stores.iter().flat_map(|report| of_store(report, stores_with_orphans.contains(&report.name))));
     left
 }
 
-fn of_store(report: &StoreReport, is_prune: bool) -> Vec<Leftover> {
+fn of_store(report: &StoreReport, has_orphans: bool) -> Vec<Leftover> {
     const SCAN: &str = "forgetctl scan TEXT  # finds where a text still stands";
     let name = &report.name;
     let mut left = Vec::new();
     let mut add = |what: String, next: Option<&str>| {
         left.push(Leftover { what: format!("the store {name} {what}"), next: next.map(str::to_owned) });
     };
+    if !report.rows_mentioning.is_empty() {
+        add(
+            format!("still has the person's id in {}", rows(&report.rows_mentioning)),
+            Some("forgetctl scan ID  # shows each row that still has the id"),
+        );
+    }
+    if report.ids_unmatched {
+        add(
+            "knows people by ids of another form, so finding none of this person's rows proves nothing".to_owned(),
+            Some("forgetctl subject link ID OTHER_ID  # gives the person's other id; then erase again"),
+        );
+    }
+    if report.not_searched {
+        add("was not searched in full for what its map missed".to_owned(), Some(SCAN));
+    }
     if !report.uncovered.is_empty() {
         add(format!("has rows in tables that are not covered: {}", quoted_list(&report.uncovered)), Some(SCAN));
     }
@@ -85,7 +106,7 @@ fn of_store(report: &StoreReport, is_prune: bool) -> Vec<Leftover> {
     }
     if !report.rows_without_subject.is_empty() {
         let prune = format!("forgetctl store prune {name} --dry-run  # lists those that are orphans");
-        let next = if is_prune { SCAN } else { &prune };
+        let next = if has_orphans { &prune } else { SCAN };
         add(format!("has {} without a subject, which may be anyone's", rows(&report.rows_without_subject)), Some(next));
     }
     if !report.out_of_reach.is_empty() {

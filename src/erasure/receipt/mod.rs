@@ -2,6 +2,7 @@
 
 pub mod explain;
 pub mod initial;
+
 pub mod open;
 pub mod paging;
 pub mod seal;

@@ -1,19 +1,21 @@
 //! The receipt of an erasure in progress. It is sealed at once, unless stores still have to be erased.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
+use serde::Serialize;
 
 use super::{initial, seal};
 use crate::audit::Change;
 use crate::base::error::Kind;
 use crate::base::time::Timestamp;
-use crate::erasure::ledger::plan::{Found, Plan, RecordId};
+use crate::erasure::ledger::plan::{self, Plan, RecordId};
 use crate::erasure::order::Order;
 use crate::ledger::unfinished::{self, Intent};
 use crate::ledger::{journal, receipts};
 use crate::proof::receipt::{Receipt, Status, StoreReport};
+use crate::stores::engine::search::Mention;
 
 #[derive(Clone)]
 pub struct OpenReceipt {
@@ -24,6 +26,28 @@ pub struct OpenReceipt {
     pub other_spellings: BTreeMap<String, Vec<String>>,
     pub last_activity: Option<Timestamp>,
     pub records: Option<Vec<RecordId>>,
+    /// The rows that stay although they hold one of the ids, if a dry run lists them.
+    pub mentions: Vec<MentioningRow>,
+    /// Why parts of stores were not searched.
+    pub unsearched: Vec<String>,
+    /// The stores in which `store prune` would find rows.
+    pub stores_with_orphans: Vec<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct MentioningRow {
+    pub keyspace: String,
+    /// `None` if the id is in a name or in a file.
+    pub key: Option<String>,
+}
+
+/// What a pass found in one store that is shown to the operator, and is not logged.
+#[derive(Default)]
+pub struct Found {
+    /// The rows to delete, if a dry run lists them.
+    pub records: Vec<RecordId>,
+    pub mentions: BTreeSet<Mention>,
+    pub unsearched: Vec<String>,
 }
 
 impl OpenReceipt {
@@ -49,7 +73,17 @@ impl OpenReceipt {
             _ => seal::seal(change, &mut receipt, plan.leaves)?,
         }
         let Plan { order, found, other_spellings, last_activity, records, .. } = plan;
-        Ok(Self { order, receipt, matched: found.contains(&Found::Data), other_spellings, last_activity, records })
+        Ok(Self {
+            order,
+            receipt,
+            matched: found.contains(&plan::Found::Data),
+            other_spellings,
+            last_activity,
+            records,
+            mentions: Vec::new(),
+            unsearched: Vec::new(),
+            stores_with_orphans: Vec::new(),
+        })
     }
 
     pub fn forget_id(&self) -> &str {
@@ -65,9 +99,19 @@ impl OpenReceipt {
     }
 
     /// Records the report of a store that has been erased, in place of its placeholder.
-    pub fn add_report(&mut self, report: StoreReport, records: Vec<RecordId>) {
+    pub fn add_report(&mut self, report: StoreReport, found: Found) {
+        let store = &report.name;
+        self.unsearched.extend(
+            found.unsearched.iter().map(|reason| format!("the store {store} was not searched in full: {reason}")),
+        );
         if let Some(listed) = &mut self.records {
-            listed.extend(records);
+            listed.extend(found.records);
+            self.mentions.extend(
+                found
+                    .mentions
+                    .into_iter()
+                    .map(|Mention { table, key, .. }| MentioningRow { keyspace: format!("{store}.{table}"), key }),
+            );
         }
         if let Some(placeholder) =
             self.receipt.detail.stores.iter_mut().find(|placeholder| placeholder.name == report.name)

@@ -1,5 +1,7 @@
 //! Reads receipts back from the ledger a page at a time, so that a call keeps little of each in memory.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use rusqlite::Connection;
 
@@ -26,6 +28,16 @@ impl Issued {
         Self { forget_id: open.forget_id().into(), line: open.order.line, call }
     }
 
+    /// Takes over what the pass through the stores has found for these receipts.
+    pub fn update(issued: &mut [Self], receipts: &[OpenReceipt]) {
+        let by_id = HashMap::<_, _>::from_iter(receipts.iter().map(|open| (open.forget_id(), open)));
+        for issued in issued {
+            if let Some(open) = by_id.get(&*issued.forget_id) {
+                *issued = Self::of(open);
+            }
+        }
+    }
+
     pub fn line(&self) -> Option<u64> {
         self.line
     }
@@ -36,7 +48,7 @@ pub fn first_page(db: &Connection, issued: &[Issued]) -> Result<Vec<ReceiptView>
     let mut page = Vec::new();
     let mut targets = 0;
     for Issued { forget_id, line, call } in issued {
-        let view = ReceiptView::of(db, receipts::get(db, forget_id)?)?.made_by(db, call.clone(), *line)?;
+        let view = ReceiptView::made_by(db, receipts::get(db, forget_id)?, call.clone(), *line)?;
         targets += view.receipt.detail.target_ids.len();
         page.push(view);
         if targets >= TARGETS_PER_PAGE {

@@ -13,6 +13,7 @@ use crate::proof::document::not_found_leaf;
 use crate::proof::entry::{Event, RequestStatus};
 use crate::proof::merkle;
 use crate::proof::receipt::{Mode, Receipt, Status, StoreReport, unite};
+use crate::stores::engine::personal_names::PersonalNames;
 
 /// Returns the journalled leaves of the ledger's records and of all rows whose deletion a store has committed. Also
 /// sets each store's `rows_deleted` from those leaves.
@@ -32,6 +33,11 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
         }
         leaves.push(leaf);
     })?;
+    // An earlier pass may have matched the person's rows, which the last pass could then not find.
+    for report in reports.iter_mut() {
+        report.ids_unmatched &=
+            receipt.detail.target_ids.len() > 1 || (report.rows_deleted.is_empty() && report.rows_kept.is_empty());
+    }
     Ok(leaves)
 }
 
@@ -80,6 +86,7 @@ pub fn seal(change: &mut Change<'_>, receipt: &mut Receipt, mut leaves: Vec<Leaf
 }
 
 pub fn log(change: &mut Change<'_>, receipt: &mut Receipt) -> Result<()> {
+    PersonalNames::default().hide_all(change.key, &mut receipt.detail.uncovered);
     receipt.detail.coverage = Some(receipt.detail.coverage_now());
     change.record(Event::Forget { receipt: Box::new(receipt.clone()) }).map(drop)
 }

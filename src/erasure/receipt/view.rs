@@ -7,8 +7,8 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::explain::{self, Leftover};
-use super::open::OpenReceipt;
-use crate::base::text::{quoted, quoted_list};
+use super::open::{MentioningRow, OpenReceipt};
+use crate::base::text::{counted, quoted, quoted_list};
 use crate::base::time::Timestamp;
 use crate::erasure::ledger::plan::RecordId;
 use crate::ledger::keyspace::Keyspace;
@@ -34,6 +34,9 @@ pub struct ReceiptView {
     pub line: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<Vec<RecordId>>,
+    /// The rows that would stay although they hold one of the person's ids. Only a plan shows them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mentioning: Vec<MentioningRow>,
     /// The aliases in plain text. Only a dry run shows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alias_ids: Vec<Alias>,
@@ -58,6 +61,8 @@ pub struct Call {
     pub other_spellings: BTreeMap<String, Vec<String>>,
     pub last_activity: Option<Timestamp>,
     pub matched_nothing: bool,
+    unsearched: Vec<String>,
+    stores_with_orphans: Vec<String>,
 }
 
 impl Call {
@@ -71,6 +76,8 @@ impl Call {
             other_spellings: open.other_spellings.clone(),
             last_activity: open.last_activity,
             matched_nothing: !open.matched,
+            unsearched: open.unsearched.clone(),
+            stores_with_orphans: open.stores_with_orphans.clone(),
         }
     }
 }
@@ -78,7 +85,7 @@ impl Call {
 impl ReceiptView {
     pub fn of(db: &Connection, stored: Stored) -> Result<Self> {
         let Stored { mut receipt, scrub, scrub_method: method, scrub_limits, .. } = stored;
-        let leftovers = explain::of(&receipt.detail);
+        let leftovers = explain::of(&receipt.detail, &[]);
         let unknown = unknown::describe(&receipt.detail, &scrub_limits);
         let progress = ScrubProgress::of(db, &receipt.forget_id)?;
         let stores = &mut receipt.detail.stores;
@@ -97,6 +104,7 @@ impl ReceiptView {
             out_of_reach: scrub_limits.ledger,
             line: None,
             records: None,
+            mentioning: Vec::new(),
             alias_ids: Vec::new(),
             leftovers,
             unknown,
@@ -106,24 +114,26 @@ impl ReceiptView {
     }
 
     /// Adds the details that only the erasing command knows.
-    pub fn made_by(self, db: &Connection, mut call: Call, line: Option<u64>) -> Result<Self> {
-        let detail = &self.receipt.detail;
+    pub fn made_by(db: &Connection, stored: Stored, mut call: Call, line: Option<u64>) -> Result<Self> {
+        let leftovers = explain::of(&stored.receipt.detail, &call.stores_with_orphans);
+        let view = Self::of(db, stored)?;
+        let detail = &view.receipt.detail;
         let may_have_rows = detail.stores.iter().any(|store| {
             store.failed || [&store.rows_shared, &store.rows_held, &store.rows_kept].iter().any(|rows| !rows.is_empty())
         });
         call.matched_nothing &= detail.deleted_count == 0 && !may_have_rows;
-        let deletes_subjects = self.receipt.mode == Mode::Delete && self.receipt.scope == Scope::Subject;
+        let deletes_subjects = view.receipt.mode == Mode::Delete && view.receipt.scope == Scope::Subject;
         let awaiting_access =
             if deletes_subjects { requests::awaiting_access(db, detail.all_ids())? } else { Vec::new() };
-        Ok(Self { line, call, awaiting_access, ..self })
+        Ok(Self { line, call, awaiting_access, leftovers, ..view })
     }
 
     pub fn of_dry_run(db: &Connection, open: OpenReceipt) -> Result<Self> {
-        let mut view =
-            Self::of(db, receipts::get(db, open.forget_id())?)?.made_by(db, Call::of(&open), open.order.line)?;
+        let mut view = Self::made_by(db, receipts::get(db, open.forget_id())?, Call::of(&open), open.order.line)?;
         view.receipt.status = Status::DryRun;
         view.scrub = ScrubState::NotNeeded;
         view.records = open.records;
+        view.mentioning = open.mentions;
         for store in &mut view.receipt.detail.stores {
             store.scrub = Some(ScrubState::NotNeeded);
         }
@@ -155,6 +165,11 @@ impl ReceiptView {
         // A policy that deletes facts by age is not meant to delete the records that quote them, so it gets no warning.
         if detail.policy.is_none() || names_store || !detail.uncovered.is_empty() {
             warnings.extend(self.leftovers.iter().map(|leftover| leftover.what.clone()));
+        }
+        warnings.extend(self.call.unsearched.iter().cloned());
+        for store in detail.stores.iter().filter(|store| store.others_affected > 0) {
+            let others = counted(store.others_affected, "other subject");
+            warnings.push(format!("the named rows of the store {} include rows of {others}", store.name));
         }
         for store in detail.stores.iter().filter(|store| !store.holds_unchecked.is_empty()) {
             warnings.push(format!(

@@ -1,6 +1,7 @@
 //! The part of an erasure that changes attached stores. Each database commits by itself.
 
 pub mod crash_recovery;
+mod cross_check;
 pub mod holds;
 pub mod plan;
 pub mod report;

@@ -11,7 +11,7 @@ use crate::audit::Writer;
 use crate::erasure::ledger::plan::RecordId;
 use crate::erasure::order::Retention;
 use crate::erasure::reappeared::classify;
-use crate::erasure::receipt::open::OpenReceipt;
+use crate::erasure::receipt::open::{Found, OpenReceipt};
 use crate::erasure::targets::refusals;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle::{self, Hash};
@@ -34,6 +34,8 @@ pub struct StorePlan<'a> {
     pub claims: Vec<Claim<'a>>,
     pub selection: Selection,
     pub held: Rows,
+    /// For each claim, the rows that the store itself knows to mention its target. The reports count them as shared.
+    pub mentions: Vec<Rows>,
     pub parts: Vec<Part>,
     /// The mem0 history file that this round commits, if it does not commit the database itself.
     pub history_file: Option<String>,
@@ -49,8 +51,7 @@ pub struct Part {
     pub memories_with_history: Vec<String>,
     /// The leaves of the rows to delete, by table.
     pub leaves: BTreeMap<String, TableLeaves>,
-    /// The rows to delete, if a dry run lists them.
-    pub records: Vec<RecordId>,
+    pub found: Found,
     /// The leaves of the kept rows as they are before the overwrite. A restored copy is recognised by them.
     pub overwritten_leaves: Vec<Hash>,
     /// How many rows a purge looked at.
@@ -99,7 +100,8 @@ impl<'a> Planner<'a> {
             _ => !history_counted.contains(row),
         };
 
-        let mut shares = selection.shares.iter().zip(mentions).map(|(share, mentions)| TargetRows { share, mentions });
+        let mut shares =
+            selection.shares.iter().zip(mentions.clone()).map(|(share, mentions)| TargetRows { share, mentions });
         let mut reporter = Reporter::new(&self.writer.ledger.db, session, self.holds, &selection);
         let mut parts = Vec::new();
         let mut rows_to_count = BTreeMap::<_, BTreeMap<&Row, CountedFor>>::new();
@@ -123,7 +125,7 @@ impl<'a> Planner<'a> {
                 report,
                 memories_with_history,
                 leaves: BTreeMap::new(),
-                records: Vec::new(),
+                found: Found::default(),
                 rows_read,
             });
         }
@@ -141,7 +143,7 @@ impl<'a> Planner<'a> {
             Some((_, history_rows)) => history_counted.extend(history_rows),
             None => {}
         }
-        Ok(StorePlan { claims, selection, held, parts, history_file })
+        Ok(StorePlan { claims, selection, held, mentions, parts, history_file })
     }
 
     /// A hold may have been added since the ledger's part was checked.
@@ -220,14 +222,18 @@ impl<'a> Planner<'a> {
             |line| {
                 let &CountedFor { part, target } =
                     rows_to_count.get(line.row).context("the store gave a row that was not asked for")?;
-                let Part { receipt, leaves, records, .. } = &mut parts[part];
+                let Part { receipt, leaves, found, .. } = &mut parts[part];
                 let of_table = leaves.entry(line.table.to_owned()).or_default();
                 of_table.leaves.push(Leaf { target, hash: merkle::leaf(&line.text) });
                 of_table.positions.extend(positions.get(line.row));
                 if self.receipts[*receipt].records.is_some() {
                     let id = line.reference.map(|reference| reference.to_string()).unwrap_or_default();
                     let keyspace = format!("{store}.{}", line.table);
-                    records.push(RecordId { keyspace: keyspace.into(), id: id.into(), key: Some(line.key.into()) });
+                    found.records.push(RecordId {
+                        keyspace: keyspace.into(),
+                        id: id.into(),
+                        key: Some(line.key.into()),
+                    });
                 }
                 Ok(())
             },

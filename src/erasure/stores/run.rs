@@ -12,17 +12,20 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::crash_recovery::{self, Recovery};
+use super::cross_check::CrossCheck;
 use super::holds::StoreHolds;
 use super::plan::{Part, Planner, StorePlan};
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
+use crate::erasure::Run;
 use crate::erasure::order::Origin;
-use crate::erasure::receipt::open::OpenReceipt;
+use crate::erasure::receipt::open::{Found, OpenReceipt};
 use crate::ledger::journal::{self, InDoubtCommit, StoreTable};
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::{attachments, erased, migrations, store_scrubs, unfinished};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
-use crate::stores::{Access, Applied, Commit, Database, Deletion, Prepared, Rows, Selection};
+use crate::stores::{Access, Applied, Commit, Database, Deletion, Prepared, Rows, Selection, Selector};
 
 /// How often a database is erased again for rows that the application has written meanwhile.
 const MOST_ROUNDS: usize = 8;
@@ -55,15 +58,12 @@ impl StoreError {
 pub enum Pass<'a> {
     /// A dry run writes its journal in a change that will be rolled back, and no store commits.
     DryRun(&'a Change<'a>),
-    Real {
-        writer: &'a Writer,
-        require_full: bool,
-    },
+    Real(&'a Writer),
 }
 
 impl<'a> Pass<'a> {
     /// Fills in each receipt's store reports. A store that fails does not stop the others.
-    pub fn through_stores(self, receipts: &mut [OpenReceipt]) -> Vec<StoreError> {
+    pub fn through_stores(self, receipts: &mut [OpenReceipt], run: Run) -> Vec<StoreError> {
         let ledger = &self.writer().ledger;
         let reports = receipts.iter().flat_map(|open| &open.receipt.detail.stores);
         let mut waiting = BTreeSet::from_iter(reports.map(|report| report.name.clone()));
@@ -74,8 +74,15 @@ impl<'a> Pass<'a> {
             let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
             let names = Vec::from_iter([first].into_iter().chain(siblings.filter(|name| waiting.remove(name))));
             let outcome = database.and_then(|database| {
-                DatabasePass { pass: self, database: &database, history_counted: &mut history_counted }
-                    .run(&names, receipts)
+                let cross_check = CrossCheck::new(self.writer(), &database, &names, receipts, run.searches)?;
+                DatabasePass {
+                    pass: self,
+                    require_full: run.require_full,
+                    database: &database,
+                    cross_check,
+                    history_counted: &mut history_counted,
+                }
+                .run(&names, receipts)
             });
             if let Err(error) = outcome {
                 let message = Failure::of(&error).message;
@@ -88,7 +95,7 @@ impl<'a> Pass<'a> {
     fn writer(self) -> &'a Writer {
         match self {
             Self::DryRun(change) => change.writer,
-            Self::Real { writer, .. } => writer,
+            Self::Real(writer) => writer,
         }
     }
 
@@ -96,7 +103,7 @@ impl<'a> Pass<'a> {
     fn in_ledger<T>(self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         match self {
             Self::DryRun(change) => work(change.db),
-            Self::Real { writer, .. } => {
+            Self::Real(writer) => {
                 let change = writer.resume()?;
                 let result = work(change.db)?;
                 change.commit().map(|()| result)
@@ -108,7 +115,9 @@ impl<'a> Pass<'a> {
 /// A pass through one database. In its methods, `names` are those of its stores that the erasures reach.
 struct DatabasePass<'a> {
     pass: Pass<'a>,
+    require_full: bool,
     database: &'a Database<'a>,
+    cross_check: CrossCheck,
     /// The rows of history files that a dry run has counted. It deletes nothing, so it would find them again.
     history_counted: &'a mut Rows,
 }
@@ -117,8 +126,9 @@ impl DatabasePass<'_> {
     fn run(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
         if receipts.iter().all(|open| open.order.retention().is_none()) {
             for part in self.erase_until_none_left(names, receipts, 0..0)? {
-                receipts[part.receipt].add_report(part.report, part.records);
+                receipts[part.receipt].add_report(part.report, part.found);
             }
+            self.look_for_orphans(names, receipts);
             return Ok(());
         }
         for open in receipts {
@@ -127,6 +137,25 @@ impl DatabasePass<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Notes the stores in which some of the rows without a subject are orphans, so that a prune is suggested only there.
+    fn look_for_orphans(&self, names: &[String], receipts: &mut [OpenReceipt]) {
+        for name in names {
+            let has_ownerless_rows = |open: &OpenReceipt| {
+                let mut reports = open.receipt.detail.stores.iter();
+                open.order.keyspace != Keyspace::Orphans
+                    && reports.any(|report| report.name == *name && !report.rows_without_subject.is_empty())
+            };
+            let has_orphans = || -> Result<bool> {
+                let matched = self.database.read(|store| store.name == *name)?.select(name, &[Selector::Orphans])?;
+                Ok(matched.iter().any(|matched| !matched.rows.is_empty()))
+            };
+            // The erasure is done, so a failure here costs only the suggestion.
+            if receipts.iter().any(has_ownerless_rows) && has_orphans().unwrap_or(false) {
+                receipts.iter_mut().for_each(|open| open.stores_with_orphans.push(name.clone()));
+            }
+        }
     }
 
     /// Each portion of the candidates has a transaction of its own, which bounds both the memory and the time
@@ -146,10 +175,10 @@ impl DatabasePass<'_> {
             for part in self.erase_until_none_left(from_ref(name), from_ref(open), portion)? {
                 portions.advance(part.rows_read);
                 report.add_what_stays(&part.report);
-                records.extend(part.records);
+                records.extend(part.found.records);
             }
         }
-        open.add_report(report, records);
+        open.add_report(report, Found { records, ..Found::default() });
         if let Origin::Retention(retention) = &mut open.order.origin {
             // Frees memory for sealing the receipt.
             retention.candidates = Rc::default();
@@ -190,14 +219,24 @@ impl DatabasePass<'_> {
     ) -> Result<(Vec<Part>, Commit)> {
         let Self { pass, database, .. } = *self;
         let writer = pass.writer();
-        let access = if let Pass::Real { .. } = pass { Access::Erase } else { database.dry_run_access() };
+        let is_mapped =
+            |name: &String| database.stores.iter().any(|store| store.name == *name && !store.settings.unmapped);
+        let access = match pass {
+            _ if !names.iter().any(is_mapped) => Access::Read,
+            Pass::Real(_) => Access::Erase,
+            Pass::DryRun(_) => database.dry_run_access(),
+        };
         let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
         let session = database.open(access, |store| names.contains(&store.name) || holds.apply_to(store))?;
 
         let planner = Planner { writer, database, names, holds: &holds, receipts, portion };
-        let plan = planner.plan(&session, access, self.history_counted)?;
-        if let Pass::Real { require_full: true, .. } = pass {
+        let mut plan = planner.plan(&session, access, self.history_counted)?;
+        self.cross_check.amend(&writer.key, &*session, &mut plan)?;
+        if self.require_full && matches!(pass, Pass::Real(_)) {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
+        }
+        if access == Access::Read {
+            return Ok((plan.parts, Commit::Done));
         }
         let recovery = Recovery::find(writer, database, &session, &plan, receipts)?;
         let Selection { to_delete, overwrites, .. } = &plan.selection;

@@ -5,11 +5,14 @@ use strum::VariantArray;
 
 use crate::decode;
 use crate::decode::value::Value;
+use crate::keys::Key;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::ops::export::each_record;
 use crate::proof::package::{Contents, Source};
+use crate::stores::engine::evidence::{Evidence, Unconfirmed};
+use crate::stores::engine::search::count_mentions;
 
 use crate::stores::{Database, Disclosure, Gaps, Session, ShownRow, disclosures, map_of};
 
@@ -22,6 +25,9 @@ pub struct Holdings<'a> {
     pub project: &'a str,
     /// The person's ids.
     pub subjects: &'a [&'a str],
+    pub key: &'a Key,
+    /// Whether to search the stores for what their maps missed.
+    pub searches: bool,
 }
 
 pub struct Record<'a> {
@@ -74,8 +80,23 @@ impl Holdings<'_> {
         // not be withheld.
         let session = database.read(|store| is_here(store) || map_of(store).is_ok_and(|map| map.has_secrets()))?;
         database.stores.retain(is_here);
+        database.stores.sort_by(|one, other| one.name.cmp(&other.name));
+        let names = Vec::from_iter(database.stores.iter().map(|store| store.name.clone()));
+        let mut evidence = Evidence::gather(self.ledger, &database, &names, &[self.subjects.to_vec()], self.searches)?;
         let disclosures = disclosures(&session, &database.stores, self.subjects)?;
-        disclosures.into_iter().map(|disclosure| in_store(&*session, disclosure, visit)).collect()
+        for Disclosure { store, rows, shared, .. } in &disclosures {
+            evidence.account_for(store, 0, &[rows, shared]);
+        }
+        let mut sources = Vec::new();
+        for disclosure in disclosures {
+            let Unconfirmed { mentions, not_searched, ids_unmatched, .. } = evidence.of(disclosure.store, &[0]);
+            let rows_mentioning = count_mentions(&mentions);
+            let mut source =
+                Source { rows_mentioning, not_searched, ids_unmatched, ..in_store(&*session, disclosure, visit)? };
+            evidence.names.hide_in_source(self.key, &mut source);
+            sources.push(source);
+        }
+        Ok(sources)
     }
 }
 

@@ -22,7 +22,7 @@ use zip::write::SimpleFileOptions;
 
 pub use self::gather::Holdings;
 use self::gather::Record;
-pub use self::omissions::{omissions, place, unsearched};
+pub use self::omissions::{omissions, place, unconfirmed, unsearched};
 use self::page::Page;
 use self::spool::Spool;
 use crate::base::new_file::NewFile;

@@ -10,9 +10,8 @@ pub fn place(store: Option<&str>) -> String {
 
 pub fn omissions(contents: &Contents) -> Vec<String> {
     let mut sentences = Vec::new();
-    for Source { store, columns_withheld, rows_shared, rows_without_subject, uncovered, out_of_reach, .. } in
-        &contents.sources
-    {
+    for source in &contents.sources {
+        let Source { store, columns_withheld, rows_shared, rows_without_subject, uncovered, out_of_reach, .. } = source;
         let place = place(store.as_deref());
         for (table, columns) in columns_withheld {
             let columns = quoted_list(columns);
@@ -23,6 +22,11 @@ pub fn omissions(contents: &Contents) -> Vec<String> {
             let records = counted(rows_shared.values().sum(), "record");
             sentences.push(format!("We withheld {records} in {place} that you may share with someone else."));
         }
+        if !source.rows_mentioning.is_empty() {
+            let records = counted(source.rows_mentioning.values().sum(), "other record");
+            sentences.push(format!("We left out {records} in {place} in which your identifier appears."));
+        }
+        sentences.extend(unconfirmed(&place, source.not_searched, source.ids_unmatched));
         sentences.extend(unsearched(&place, uncovered, out_of_reach, rows_without_subject));
     }
     sentences
@@ -43,6 +47,19 @@ pub fn unsearched(place: &str, uncovered: &[String], out_of_reach: &[String], ow
     if !ownerless.is_empty() {
         sentences
             .push(format!("Some records in {place} do not say whose they are, so we cannot tell if any is yours."));
+    }
+    sentences
+}
+
+/// Describes why we cannot be sure that a store has nothing more of the person's.
+pub fn unconfirmed(place: &str, not_searched: bool, ids_unmatched: bool) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if not_searched {
+        sentences.push(format!("We did not search all of {place} for other records that mention you."));
+    }
+    if ids_unmatched {
+        sentences
+            .push(format!("In {place}, people have identifiers of another kind, and we do not know if one is yours."));
     }
     sentences
 }

@@ -51,7 +51,13 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
     let project = &*request.state.project_id;
     let asker = Asker::of(writer, &request, delivery.subjects, delivery.exact)?;
     let subjects = Vec::from_iter(asker.ids.iter().map(String::as_str));
-    let holdings = Holdings { ledger: &writer.ledger, project, subjects: &subjects };
+    let holdings = Holdings {
+        ledger: &writer.ledger,
+        project,
+        subjects: &subjects,
+        key: &writer.key,
+        searches: delivery.run.searches,
+    };
     let check_contents = |contents: &Contents| {
         check_contents(writer, &holdings, contents, delivery)
             .map(|warnings| [warnings, asker.warnings.clone()].concat())
@@ -91,7 +97,7 @@ fn check_contents(
     contents: &Contents,
     delivery: &Delivery<'_>,
 ) -> Result<Vec<String>> {
-    let Holdings { ledger, project, subjects } = *holdings;
+    let Holdings { ledger, project, subjects, .. } = *holdings;
     if contents.records == 0 && !delivery.exact {
         placement::refuse_misspelt(ledger, &writer.key, &BTreeSet::from([project.to_owned()]), subjects)?;
     }

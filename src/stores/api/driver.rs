@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::outline::TableOutline;
+use super::search::Search;
 use super::session::Session;
 use crate::base::error::Failure;
 use crate::base::scrub_method::Method;
@@ -71,6 +72,10 @@ pub trait Driver: Sync {
     /// Removes the bytes that deleted rows have left behind. After an error the scrub stays pending.
     fn scrub(&self, job: &ScrubJob<'_>, timeouts: Timeouts) -> Result<Scrubbed>;
 
+    /// Gives `search` all the live data of the database that these stores are in, whatever their maps say of it.
+    /// It takes no write lock. After an error, the database counts as not searched.
+    fn search(&self, stores: &[StoreConfig], timeouts: Timeouts, search: &mut Search<'_>) -> Result<()>;
+
     /// Adds to `scan` each place that holds its text, and each part of the store that could not be read.
     fn scan(&self, store: &StoreConfig, timeouts: Timeouts, scan: &mut Scan);
 }
@@ -95,6 +100,8 @@ pub struct StoreConfig {
     pub preset: Option<String>,
     /// The preset's map or the operator's, as JSON.
     pub map_text: String,
+    /// Whether the store was attached only to be searched, and so has no map.
+    pub is_unmapped: bool,
     pub pattern: Option<String>,
     /// What `Schema::fingerprint` was when the store was added.
     pub fingerprint: Option<String>,
@@ -102,6 +109,9 @@ pub struct StoreConfig {
 
 impl StoreConfig {
     pub fn map(&self) -> Result<Map, Failure> {
+        if self.is_unmapped {
+            return Ok(Map::default());
+        }
         let mut map = Map::read(&self.map_text, self.pattern.as_deref())?;
         map.admit_files_beside(Path::new(&self.location.address));
         Ok(map)

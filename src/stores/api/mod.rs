@@ -10,6 +10,7 @@ mod driver;
 mod outline;
 mod row;
 mod schema;
+mod search;
 mod session;
 
 pub use self::capabilities::{Atomicity, Capabilities, Guard};
@@ -20,4 +21,5 @@ pub use self::driver::{
 pub use self::outline::{ColumnOutline, Reference, TableOutline};
 pub use self::row::{KeyPart, Row, Rows, by_table, of_table};
 pub use self::schema::{BelongsTo, Schema, Schemas, TableCoverage, TableSchema, TableStatus};
+pub use self::search::{Hit, Search};
 pub use self::session::{Claim, Content, Gaps, Link, Listing, Matched, OnDelete, Selector, Session, select_by_store};

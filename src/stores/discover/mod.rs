@@ -4,7 +4,14 @@ pub mod draft_map;
 mod patterns;
 pub mod walk;
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use anyhow::Result;
+
+use self::patterns::Suggestion;
+use super::map::id_text::possible_ids;
+use crate::base::text::fold;
 
 use super::api::{Access, Listing, Options, Session, TableOutline, Timeouts};
 use super::engine::attached::map_of;
@@ -22,6 +29,10 @@ pub struct FittingPreset {
     pub preset: &'static str,
     /// If the preset needs a pattern: the patterns that the stored names suggest.
     pub patterns: Vec<String>,
+    /// Whether one of those patterns could take other people's rows.
+    pub is_risky: bool,
+    /// Whether the name of the file or folder has the id of one of its subjects in it.
+    pub is_named_after_subject: bool,
 }
 
 fn open(given: &str, preset: &str, options: &Options, timeouts: Timeouts) -> Result<(Attachment, Box<dyn Session>)> {
@@ -49,11 +60,23 @@ pub fn fitting_presets(given: &str, options: &Options, timeouts: Timeouts) -> Re
         let needs_pattern = map_of(&store).is_err();
         store.pattern = needs_pattern.then(|| PLACEHOLDER.to_owned());
         if bind(&mut *session, &store).is_ok() && !session.schemas().of(NAME)?.requestable().is_empty() {
-            let patterns = if needs_pattern { patterns::suggest(&*session, NAME)? } else { Vec::new() };
-            fitting.push(FittingPreset { preset, patterns });
+            let Suggestion { patterns, is_risky } =
+                if needs_pattern { patterns::suggest(&*session, NAME)? } else { Suggestion::default() };
+            let is_named_after_subject = is_named_after_subject(&*session, given)?;
+            fitting.push(FittingPreset { preset, patterns, is_risky, is_named_after_subject });
         }
     }
     Ok(fitting)
+}
+
+fn is_named_after_subject(session: &dyn Session, given: &str) -> Result<bool> {
+    let name = fold(&Path::new(given).file_stem().unwrap_or_default().to_string_lossy());
+    let parts = HashSet::<_>::from_iter(possible_ids(&name, None));
+    let mut is_found = false;
+    for listing in [Listing::Subjects, Listing::Names] {
+        session.list(NAME, listing, &mut |ids| is_found |= ids.iter().any(|id| parts.contains(&*fold(id))))?;
+    }
+    Ok(is_found)
 }
 
 /// Whether the file has the history of any memory in a mem0 store. `None` if the store has no memory to ask about.

@@ -1,11 +1,10 @@
 //! Walks a folder, and classifies each entry by how it has to be read.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::sqlite_file::is_database;
 use crate::stores::registry;
 
 pub enum Found {
@@ -40,11 +39,4 @@ pub fn classify(path: PathBuf) -> Option<Found> {
         return None;
     }
     Some(if is_database(&path) { Found::Database(path) } else { Found::File(path) })
-}
-
-fn is_database(path: &Path) -> bool {
-    let mut header = [0; 16];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
-        && header == *b"SQLite format 3\0"
 }

@@ -43,6 +43,8 @@ pub fn config_of(store: &Attachment) -> Result<StoreConfig, Failure> {
         location: location_of(store),
         preset: store.preset.clone(),
         map_text,
+        is_unmapped: store.settings.unmapped,
+
         pattern: store.pattern.clone(),
         fingerprint: store.fingerprint.clone(),
     })
@@ -58,6 +60,7 @@ pub fn identity(store: &Attachment) -> String {
 }
 
 /// Scrubs a store and its history files. The files are scrubbed even if the store itself fails.
+/// An unmapped store is never changed.
 pub fn scrub(
     address: &str,
     pending: &PendingScrub,
@@ -65,6 +68,9 @@ pub fn scrub(
     method: Method,
     timeouts: Timeouts,
 ) -> Result<Scrubbed> {
+    if attached.is_some_and(|store| store.settings.unmapped) {
+        return Ok(Scrubbed::default());
+    }
     let run = |address: &str, states: &[String], attached: Option<&Attachment>| -> Result<Scrubbed> {
         let config = attached.map(config_of).transpose()?;
         let job = ScrubJob { store: &pending.store, address, states, attached: config.as_ref(), method };

@@ -57,7 +57,7 @@ impl<'l> Database<'l> {
     /// Opens the database for an erasure and closes it again, if it cannot be read. That makes SQLite roll back the
     /// journal of a killed transaction. Any other fault is reported when the database is used.
     pub fn repair_if_unreadable(&self) {
-        if self.read(|_| false).is_err() {
+        if self.stores.iter().any(|store| !store.settings.unmapped) && self.read(|_| false).is_err() {
             _ = self.open(Access::Erase, |_| false);
         }
     }

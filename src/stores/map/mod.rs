@@ -22,7 +22,7 @@ use crate::base::time::Zone;
 
 pub const PLACEHOLDER: &str = "{subject}";
 
-#[derive(Debug, Deserialize)]
+#[derive(Default, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Map {
     pub pattern: Option<String>,

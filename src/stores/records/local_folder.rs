@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::path::Path;
+use std::slice::from_ref;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -10,12 +11,11 @@ use super::{RecordOptions, RecordSession, Records};
 use crate::base::error::Kind;
 use crate::base::files;
 use crate::base::scrub_method::Method;
-use crate::decode::value::Value;
 use crate::proof::limits::StoreLimit;
-use crate::scan::{Finding, Place, Scan};
+use crate::scan::Scan;
 use crate::sqlite_file::scrub::Report;
 use crate::stores::api::{
-    Access, Driver, Location, Options, ScrubJob, Scrubbed, Session, StoreConfig, TableOutline, Timeouts,
+    Access, Driver, Location, Options, ScrubJob, Scrubbed, Search, Session, StoreConfig, TableOutline, Timeouts,
 };
 use crate::stores::local_path::{self, invalid_path};
 use crate::stores::map::preset::MEM0;
@@ -127,41 +127,19 @@ impl<F: LocalFolder> Driver for FolderDriver<F> {
         Ok(local_path::scrubbed(method, reports.into_iter().flat_map(|report| report.out_of_reach).collect()))
     }
 
+    fn search(&self, stores: &[StoreConfig], timeouts: Timeouts, search: &mut Search<'_>) -> Result<()> {
+        let folder = Self::current_folder(&stores[0].location)?;
+        super::search::search(&F::open(folder, Access::Read, timeouts.lock)?, search)
+    }
+
+    /// Searching the files is not enough. They hold numbers in binary, and a request cannot name a record by its row there.
     fn scan(&self, store: &StoreConfig, timeouts: Timeouts, scan: &mut Scan) {
         let folder = Self::folder(&store.location.address);
-        let outcome = F::scan_files(folder, scan)
-            .and_then(|()| scan_records(&F::open(folder, Access::Read, timeouts.lock)?, folder, scan));
-        scan.note_failure(folder, Self::current_folder(&store.location).and(outcome));
-    }
-}
-
-/// Searching the files is not enough. They hold numbers in binary, and a request cannot name a record by its row there.
-fn scan_records(records: &impl Records, folder: &Path, scan: &mut Scan) -> Result<()> {
-    records.list(&mut |head| {
-        let id = (Value::from("id"), Value::from(&*head.id));
-        for (name, value) in [&id].into_iter().chain(head.fields.entries()) {
-            if holds_text(scan, name) || holds_text(scan, value) {
-                scan.findings.insert(Finding {
-                    path: folder.display().to_string(),
-                    place: Place::Row,
-                    table: Some(head.row.table.to_string()),
-                    column: name.as_id(),
-                    key: Some(head.id.clone()),
-                    page: None,
-                });
-            }
+        match F::scan_files(folder, scan) {
+            Ok(()) => Search::for_scan(scan, &folder.to_string_lossy(), |search| {
+                self.search(from_ref(store), timeouts, search)
+            }),
+            failed => scan.note_failure(folder, Self::current_folder(&store.location).and(failed)),
         }
-        Ok(())
-    })
-}
-
-fn holds_text(scan: &Scan, value: &Value) -> bool {
-    match value {
-        Value::Null | Value::Bool(_) => false,
-        Value::Integer(_) | Value::Real(_) => scan.is_in(value.to_json().as_bytes()),
-        Value::Text(text) | Value::Numeral(text) => scan.is_in(text.as_bytes()),
-        Value::Bytes(bytes) => scan.is_in(bytes),
-        Value::List(items) => items.iter().any(|item| holds_text(scan, item)),
-        Value::Map(entries) => entries.iter().any(|(name, value)| holds_text(scan, name) || holds_text(scan, value)),
     }
 }

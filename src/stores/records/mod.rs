@@ -7,6 +7,7 @@ pub mod local_folder;
 mod mentions;
 mod ownership;
 mod recovery;
+mod search;
 mod session;
 #[cfg(test)]
 mod tests;

@@ -65,9 +65,13 @@ impl<D: Binder> Binding<'_, D> {
         if let Some(each) = &map.each_table {
             each_table::add_rules(self.db, &mut self.bound, each, &missing_tables, &mut rules)?;
         }
+        let is_unmapped = map.tables.is_empty() && map.each_table.is_none();
         // A program that makes its tables as it runs may have made none yet.
         let may_be_empty = map.each_table.as_ref().is_some_and(|each| !each.required) && D::DIALECT.may_lack_all_tables;
-        ensure!(!rules.is_empty() || may_be_empty, invalid(format!("{place} has none of the map's tables")));
+        ensure!(
+            !rules.is_empty() || may_be_empty || is_unmapped,
+            invalid(format!("{place} has none of the map's tables"))
+        );
         for (name, mut rule) in rules {
             rule.zone = rule.zone.or(map.zone);
             let table = self.db.catalog().get(&name)?;

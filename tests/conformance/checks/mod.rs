@@ -22,6 +22,7 @@ mod interruptions;
 mod maps;
 mod model;
 mod restores;
+mod search;
 
 pub struct Check {
     pub name: &'static str,
@@ -35,6 +36,7 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
         interruptions::CHECKS,
         history::CHECKS,
         model::CHECKS,
+        search::CHECKS,
         erasing::CHECKS,
         failures::CHECKS,
         concurrency::CHECKS,

@@ -8,7 +8,7 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::erasure::receipt::view::ReceiptView;
 use crate::ledger::{Ledger, receipts};
-use crate::ops::package::{place, unsearched};
+use crate::ops::package::{place, unconfirmed, unsearched};
 use crate::proof::entry::RequestState;
 use crate::proof::receipt::{
     Coverage, Detail, Receipt, Remaining, RowCounts, Scope, ScrubState, StoreNote, StoreReport,
@@ -107,6 +107,12 @@ fn remaining_items(detail: &Detail) -> Vec<String> {
              data for legal reasons."
         ));
     }
+    if detail.aliases_left > 0 {
+        items.push(
+            "We left data that is stored under another identifier of yours, which may also be someone else's."
+                .to_owned(),
+        );
+    }
     items.extend(detail.stores.iter().flat_map(remaining_in_store));
     for name in &detail.stores_not_reached {
         items.push(format!("We did not search {}.", place(Some(name))));
@@ -132,6 +138,7 @@ fn remaining_in_store(report: &StoreReport) -> Vec<String> {
     for (counts, why) in [
         (&report.rows_held, "that we must preserve for legal reasons"),
         (&report.rows_shared, "that you may share with someone else"),
+        (&report.rows_mentioning, "in which your identifier appears, but which may be someone else's"),
         (&report.rows_newer, "from after the day on which we first erased your data"),
         (&report.rows_undated, "whose age we could not tell"),
     ] {
@@ -145,6 +152,7 @@ fn remaining_in_store(report: &StoreReport) -> Vec<String> {
     if report.notes.contains(&StoreNote::RunningNotChecked) {
         items.push(format!("We could not check that no running program would write data back to {place}."));
     }
+    items.extend(unconfirmed(&place, report.not_searched, report.ids_unmatched));
     items.extend(unsearched(&place, &report.uncovered, &report.out_of_reach, &report.rows_without_subject));
     items
 }

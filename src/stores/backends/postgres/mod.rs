@@ -20,13 +20,15 @@ mod outline;
 mod overwrite;
 mod queries;
 mod reads;
-mod scan;
+
 mod schema_fingerprint;
 mod scrub;
+mod search;
 mod side_effects;
 mod ticket;
 
 use std::path::Path;
+use std::slice::from_ref;
 
 use anyhow::{Context, Result, ensure};
 
@@ -38,7 +40,8 @@ use crate::base::text::quoted;
 use crate::proof::limits::StoreLimit;
 use crate::scan::Scan;
 use crate::stores::api::{
-    Access, Driver, Location, Options, ScrubJob, Scrubbed, Session, StoreConfig, StoreKind, TableOutline, Timeouts,
+    Access, Driver, Location, Options, ScrubJob, Scrubbed, Search, Session, StoreConfig, StoreKind, TableOutline,
+    Timeouts,
 };
 use crate::stores::map::preset::{MEM0, Preset};
 use crate::stores::sql::{GOOGLE_ADK_PRESET, SqlSession};
@@ -135,9 +138,12 @@ impl Driver for PostgresDriver {
         Ok(Scrubbed { method: None, limit: Some(scrub::run(job, timeouts)?) })
     }
 
+    fn search(&self, stores: &[StoreConfig], timeouts: Timeouts, search: &mut Search<'_>) -> Result<()> {
+        PostgresDatabase::read(&stores[0], timeouts)?.search(&stores[0], search)
+    }
+
     fn scan(&self, store: &StoreConfig, timeouts: Timeouts, scan: &mut Scan) {
         scan.paths.push(store.location.address.clone());
-        let outcome = PostgresDatabase::read(store, timeouts).and_then(|database| database.scan(store, scan));
-        scan.note_failure(Path::new(&store.location.address), outcome);
+        Search::for_scan(scan, &store.location.address, |search| self.search(from_ref(store), timeouts, search));
     }
 }

@@ -14,6 +14,7 @@ mod outline;
 mod overwrite;
 mod queries;
 mod schema_fingerprint;
+mod search;
 mod side_effects;
 mod table;
 #[cfg(test)]
@@ -33,11 +34,12 @@ use crate::proof::limits::StoreLimit;
 use crate::scan::Scan;
 use crate::sqlite_file::scrub;
 use crate::stores::api::{
-    Access, Driver, Location, Options, ScrubJob, Scrubbed, Session, StoreConfig, StoreKind, TableOutline, Timeouts,
+    Access, Driver, Location, Options, ScrubJob, Scrubbed, Search, Session, StoreConfig, StoreKind, TableOutline,
+    Timeouts,
 };
 use crate::stores::local_path::{self, invalid_path};
 use crate::stores::map::preset::{MEM0_HISTORY, Preset};
-use crate::stores::sql::{GOOGLE_ADK_PRESET, SqlSession};
+use crate::stores::sql::{self, GOOGLE_ADK_PRESET, SqlSession};
 
 pub static KIND: StoreKind = StoreKind {
     name: "SQLite",
@@ -112,6 +114,15 @@ impl Driver for SqliteDriver {
         let mut out_of_reach = left_by_deletions(job.states)?;
         out_of_reach.extend(report.out_of_reach);
         Ok(local_path::scrubbed(Some(report.method), out_of_reach))
+    }
+
+    /// The maps only tell which tables are indexes of others, and which virtual tables can be read.
+    fn search(&self, stores: &[StoreConfig], timeouts: Timeouts, search: &mut Search<'_>) -> Result<()> {
+        let mut database = SqliteDatabase::open(current_path(&stores[0].location)?, Access::Read, timeouts)?;
+        for store in stores {
+            sql::bind(&mut database, store, store.map()?)?;
+        }
+        database.search(search)
     }
 
     fn scan(&self, store: &StoreConfig, _: Timeouts, scan: &mut Scan) {

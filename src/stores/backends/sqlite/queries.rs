@@ -6,6 +6,7 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
+use uuid::Uuid;
 
 use super::compile::{Action, PARAMETERS};
 use super::content::displayed;
@@ -161,7 +162,7 @@ impl Queries for SqliteDatabase {
             let mut results = statement.raw_query();
             while let Some(result) = results.next()? {
                 for (position, value) in values.iter_mut().enumerate() {
-                    *value = readable(result.get_ref(position)?);
+                    *value = listed(result.get_ref(position)?);
                 }
                 visit(&values);
             }
@@ -319,4 +320,14 @@ fn other_forms(id: &str) -> impl Iterator<Item = ValueRef<'_>> {
     let is_fraction = |number: &f64| number.is_finite() && id.contains('.') && number.to_string() == id;
     let real = id.parse().ok().filter(is_fraction).map(ValueRef::Real);
     integer.into_iter().chain(real).chain([ValueRef::Blob(id.as_bytes())])
+}
+
+/// A value as an id. A binary id becomes a UUID or hex digits, by which the search finds its bytes.
+fn listed(value: ValueRef<'_>) -> String {
+    match value {
+        ValueRef::Blob(bytes) if str::from_utf8(bytes).is_err() => {
+            Uuid::from_slice(bytes).map_or_else(|_| hex::encode(bytes), |uuid| uuid.to_string())
+        }
+        other => readable(other),
+    }
 }

@@ -32,6 +32,10 @@ struct Entry {
     memory_id: serde_json::Value,
 }
 
+pub fn marked_table(path: &str, table: &str) -> Rc<str> {
+    format!("{path}{MARK}{table}").into()
+}
+
 /// Splits a marked table's name into the file's path and the table's own name.
 pub fn unmarked(table: &str) -> Option<(&str, &str)> {
     table.split_once(MARK)
@@ -60,7 +64,7 @@ impl HistoryFile {
     }
 
     pub fn marked_table(&self, table: &str) -> Rc<str> {
-        format!("{}{MARK}{table}", self.path).into()
+        marked_table(&self.path, table)
     }
 
     pub fn all_marked(&self, rows: &Rows) -> Rows {

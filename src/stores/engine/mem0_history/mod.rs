@@ -14,6 +14,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use self::file::HistoryFile;
+pub use self::file::marked_table;
 pub use self::joined::WithHistory;
 use self::neighbours::Neighbour;
 use super::open::connect;

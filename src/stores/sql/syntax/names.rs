@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    BinaryOperator, Expr, Ident, ObjectName, Query, Select, SelectItem, SetExpr, TableAlias, TableFactor,
+    BinaryOperator, Expr, Ident, InTarget, ObjectName, Query, Select, SelectItem, SetExpr, TableAlias, TableFactor,
     TableWithJoins, Visit, Visitor,
 };
 
@@ -145,9 +145,11 @@ impl Visitor for Resolver<'_> {
 
     fn pre_visit_expr(&mut self, expression: &Expr) -> ControlFlow<()> {
         self.in_exists = matches!(expression, Expr::Exists { .. });
-        if let Expr::BinaryOp { left, op: BinaryOperator::Eq, right } = expression {
-            self.check_equality(left, right);
-        } else if let Some(ColumnUse { name, source, .. }) = self.column_use(expression) {
+        self.check_two_spellings(expression);
+        for (left, right) in compared_pairs(expression) {
+            self.check_comparison(left, right);
+        }
+        if let Some(ColumnUse { name, source, .. }) = self.column_use(expression) {
             // PostgreSQL takes a table's name for its whole row.
             let is_whole_row = self.scopes.iter().flat_map(|scope| &scope.relations).any(|table| table.alias == name);
             self.names.has_unknown_column |= source.is_none() && !is_whole_row;
@@ -161,14 +163,36 @@ impl Visitor for Resolver<'_> {
 }
 
 impl Resolver<'_> {
-    /// A subquery's result column that comes from the outer row alone makes `a IN (SELECT a ...)` true of every row.
+    /// A subquery's result column that comes from the outer row can make `a IN (SELECT a ...)` true of every row.
     fn check_result_column(&mut self, item: &SelectItem) {
-        self.refuse_if_all_outer(self.uses_in(item));
+        let uses = self.uses_in(item);
+        let outer = Vec::from_iter(uses.iter().filter(|column| self.is_outer(column)));
+        let suspect = outer.iter().find(|column| !column.is_qualified || outer.len() == uses.len());
+        if let Some(column) = suspect {
+            self.refuse(column);
+        }
     }
 
-    /// An equality in a subquery is meant to join it to the outer row. It joins nothing if both sides are one
+    /// An author who writes both `post` and `likes.post` in one test takes them for two columns.
+    fn check_two_spellings(&mut self, expression: &Expr) {
+        let joins_tests = matches!(expression, Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. });
+        if self.scopes.len() < 2 || joins_tests || matches!(expression, Expr::Nested(_) | Expr::UnaryOp { .. }) {
+            return;
+        }
+        let uses = self.uses_in(expression);
+        let is_also_qualified = |column: &ColumnUse| {
+            uses.iter().any(|other| other.is_qualified && (&other.name, other.source) == (&column.name, column.source))
+        };
+        if let Some(column) =
+            uses.iter().find(|column| !column.is_qualified && self.is_outer(column) && is_also_qualified(column))
+        {
+            self.refuse(column);
+        }
+    }
+
+    /// A comparison in a subquery is meant to join it to the outer row. It joins nothing if both sides are one
     /// column, or if both come from the outer row.
-    fn check_equality(&mut self, left: &Expr, right: &Expr) {
+    fn check_comparison(&mut self, left: &Expr, right: &Expr) {
         if self.scopes.len() < 2 {
             return;
         }
@@ -178,7 +202,11 @@ impl Resolver<'_> {
             return;
         }
         uses.extend(of_right);
-        self.refuse_if_all_outer(uses);
+        if uses.iter().all(|column| self.is_outer(column))
+            && let Some(column) = uses.iter().find(|column| !column.is_qualified)
+        {
+            self.refuse(column);
+        }
         if let (Some(left), Some(right)) = (self.column_use(left), self.column_use(right))
             && left.source.is_some()
             && (&left.name, left.source) == (&right.name, right.source)
@@ -188,16 +216,19 @@ impl Resolver<'_> {
         }
     }
 
-    fn refuse_if_all_outer(&mut self, uses: Vec<ColumnUse>) {
+    /// Whether a subquery that has tables of its own takes this column from outside.
+    fn is_outer(&self, column: &ColumnUse) -> bool {
         let innermost = self.scopes.len() - 1;
-        let is_outer = |column: &ColumnUse| column.source.is_some_and(|(scope, _)| scope < innermost);
-        if !self.scopes[innermost].relations.is_empty()
-            && uses.iter().all(is_outer)
-            && let Some(column) = uses.iter().find(|column| !column.is_qualified)
-        {
-            let mistake = format!("the table of a subquery has no column {}", quoted(&column.name));
-            self.names.mistake.get_or_insert(mistake);
-        }
+        !self.scopes[innermost].relations.is_empty() && column.source.is_some_and(|(scope, _)| scope < innermost)
+    }
+
+    fn refuse(&mut self, column: &ColumnUse) {
+        let name = quoted(&column.name);
+        self.names.mistake.get_or_insert(if column.is_qualified {
+            format!("a subquery returns the outer row's own column {name}")
+        } else {
+            format!("the table of a subquery has no column {name}")
+        });
     }
 
     /// The columns that a piece of the tree uses itself, outside any subquery in it.
@@ -313,6 +344,9 @@ impl Resolver<'_> {
             SetExpr::Select(select) => select,
             SetExpr::Query(query) => return self.result_columns(query),
             SetExpr::SetOperation { left, .. } => return self.result_columns_of_set(left),
+            SetExpr::Values(values) => {
+                return Some((1..=values.rows.first()?.len()).map(|number| format!("column{number}")).collect());
+            }
             _ => return None,
         };
         let mut columns = Vec::new();
@@ -343,6 +377,29 @@ impl Resolver<'_> {
     }
 }
 
+/// The operands that an expression compares with each other. Two rows of values are compared item by item.
+fn compared_pairs(expression: &Expr) -> Vec<(&Expr, &Expr)> {
+    use BinaryOperator::{Eq, GtEq, LtEq};
+    let pairs = match expression {
+        Expr::BinaryOp { left, op: Eq | LtEq | GtEq, right } | Expr::IsNotDistinctFrom(left, right) => {
+            vec![(&**left, &**right)]
+        }
+        Expr::Between { expr, low, high, .. } => vec![(&**expr, &**low), (&**expr, &**high)],
+        Expr::In { expr, target: InTarget::List(items), .. } => items.iter().map(|item| (&**expr, item)).collect(),
+        _ => Vec::new(),
+    };
+    let by_item = pairs.into_iter().flat_map(|pair| match pair {
+        (Expr::Tuple(left), Expr::Tuple(right)) => left.iter().zip(right).collect(),
+        _ => vec![pair],
+    });
+    by_item.collect()
+}
+
+/// False for a query such as `SELECT a`, whose names are those of the query around it.
+fn has_tables(query: &Query) -> bool {
+    !matches!(&*query.body, SetExpr::Select(select) if select.from.is_empty())
+}
+
 /// Gathers the columns for `Resolver::uses_in`.
 struct Collector<'r, 'a> {
     resolver: &'r Resolver<'a>,
@@ -354,15 +411,17 @@ struct Collector<'r, 'a> {
 impl Visitor for Collector<'_, '_> {
     type Break = ();
 
-    fn pre_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-        self.depth += 1;
-        // What a subquery returns comes from no one relation, and so is never taken for the outer row's.
-        self.uses.push(ColumnUse { name: String::new(), is_qualified: true, source: None });
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        if has_tables(query) {
+            self.depth += 1;
+            // What a subquery returns comes from no one relation, and so is never taken for the outer row's.
+            self.uses.push(ColumnUse { name: String::new(), is_qualified: true, source: None });
+        }
         ControlFlow::Continue(())
     }
 
-    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-        self.depth -= 1;
+    fn post_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        self.depth -= usize::from(has_tables(query));
         ControlFlow::Continue(())
     }
 

@@ -49,6 +49,16 @@ fn a_name_that_a_subquery_takes_from_the_outer_row_by_mistake_is_found() {
         "EXISTS (SELECT 1 FROM notes WHERE id = note_id AND author = :subject)",
         "EXISTS (SELECT 1 FROM notes WHERE notes.key = key AND author = :subject)",
         ":subject = (SELECT author FROM notes WHERE note_id = note_id)",
+        "EXISTS (SELECT 1 FROM notes WHERE (note_id, author) = (tags.note_id, :subject))",
+        "EXISTS (SELECT 1 FROM notes WHERE (id, author) = (note_id, :subject))",
+        "EXISTS (SELECT 1 FROM notes WHERE note_id IS NOT DISTINCT FROM tags.note_id AND author = :subject)",
+        "EXISTS (SELECT 1 FROM notes WHERE note_id IN (tags.note_id) AND author = :subject)",
+        "EXISTS (SELECT 1 FROM notes WHERE note_id BETWEEN tags.note_id AND tags.id AND author = :subject)",
+        "EXISTS (SELECT 1 FROM notes WHERE instr(tag, tags.tag) > 0 AND author = :subject)",
+        "note_id IN (SELECT tags.note_id FROM notes WHERE author = :subject)",
+        "note_id IN (SELECT coalesce(note_id, key) FROM notes WHERE author = :subject)",
+        "note_id IN (SELECT (SELECT note_id) FROM notes WHERE author = :subject)",
+        "note_id IN (SELECT note_id FROM notes, (VALUES (1)) AS v WHERE author = :subject)",
     ] {
         for dialect in [SQLITE, POSTGRES] {
             assert!(resolve(dialect, condition).mistake.is_some(), "{condition}");
@@ -68,7 +78,7 @@ fn a_subquery_may_name_the_outer_row_on_purpose() {
         (":subject IN (SELECT tag UNION SELECT id)", "id tag"),
         ("id IN (SELECT id FROM (SELECT key AS id, author FROM notes) AS n WHERE author = :subject)", "id"),
         ("id IN (SELECT id FROM some_view WHERE tag = :subject)", "id"),
-        ("id IN (SELECT (SELECT max(key) FROM notes) + id FROM notes WHERE author = :subject)", "id"),
+        ("id IN (SELECT (SELECT max(key) FROM notes) + tags.id FROM notes WHERE author = :subject)", "id"),
     ] {
         for dialect in [SQLITE, POSTGRES] {
             let names = resolve(dialect, condition);

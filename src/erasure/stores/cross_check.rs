@@ -1,0 +1,80 @@
+//! Checks a plan against evidence that does not come from the maps, and adds to its reports what it missed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+
+use super::plan::{Part, StorePlan};
+use crate::audit::Writer;
+use crate::erasure::receipt::open::OpenReceipt;
+use crate::keys::Key;
+use crate::stores::engine::evidence::Evidence;
+use crate::stores::engine::search::count_mentions;
+use crate::stores::{Database, Selector, Session};
+
+/// It lasts for all rounds of a pass through one database, because a later round will not select again the rows that
+/// an earlier one has accounted for.
+pub struct CrossCheck {
+    evidence: Evidence,
+    /// The position of each person in the evidence, by the first of their ids.
+    people: HashMap<String, usize>,
+    /// The people of each receipt that deletes subjects, by the receipt's position.
+    people_of: BTreeMap<usize, Vec<usize>>,
+}
+
+impl CrossCheck {
+    /// Searches the database once for all receipts. `names` are its stores that the erasures reach.
+    pub fn new(
+        writer: &Writer,
+        database: &Database<'_>,
+        names: &[String],
+        receipts: &[OpenReceipt],
+        searches: bool,
+    ) -> Result<Self> {
+        let mut people = HashMap::new();
+        let mut people_of = BTreeMap::<_, Vec<_>>::new();
+        let mut ids_of_people = Vec::<Vec<&str>>::new();
+        let is_here = |open: &OpenReceipt| open.order.deletes_subjects() && names.iter().any(|name| open.reaches(name));
+        for (receipt, open) in receipts.iter().enumerate().filter(|(_, open)| is_here(open)) {
+            for target in &open.order.targets {
+                let Some(first_id) = target.ids().next() else { continue };
+                let person = *people.entry(first_id.to_owned()).or_insert_with(|| {
+                    ids_of_people.push(Vec::new());
+                    ids_of_people.len() - 1
+                });
+                ids_of_people[person].extend(target.ids());
+                people_of.entry(receipt).or_default().push(person);
+            }
+        }
+        let evidence = Evidence::gather(&writer.ledger, database, names, &ids_of_people, searches)?;
+        Ok(Self { evidence, people, people_of })
+    }
+
+    /// Also hides the names of tables that have someone's id in them, since the plan is about to be journalled.
+    pub fn amend(&mut self, key: &Key, session: &dyn Session, plan: &mut StorePlan<'_>) -> Result<()> {
+        for ((claim, share), mentions) in plan.claims.iter().zip(&plan.selection.shares).zip(&plan.mentions) {
+            if let Selector::Subject(first_id) = claim.claimant
+                && let Some(&person) = self.people.get(first_id)
+            {
+                let selected =
+                    [&share.taken, &share.shared, &share.held, &share.kept, &share.newer, &share.undated, mentions];
+                self.evidence.account_for(claim.store, person, &selected);
+            }
+        }
+        self.evidence.account_for_deleted(session, &plan.selection.to_delete)?;
+        for Part { receipt, report, leaves, found, .. } in &mut plan.parts {
+            if let Some(people) = self.people_of.get(receipt) {
+                let unconfirmed = self.evidence.of(&report.name, people);
+                report.rows_mentioning = count_mentions(&unconfirmed.mentions);
+                report.searched = !unconfirmed.not_searched;
+                report.not_searched = unconfirmed.not_searched;
+                report.ids_unmatched = unconfirmed.ids_unmatched;
+                found.mentions = unconfirmed.mentions;
+                found.unsearched = unconfirmed.reasons;
+            }
+            self.evidence.names.hide_in_report(key, report);
+            self.evidence.names.hide_keys(key, leaves);
+        }
+        Ok(())
+    }
+}

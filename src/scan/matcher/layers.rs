@@ -1,0 +1,157 @@
+//! Takes one layer of encoding off a value. Nothing says how a value is encoded, so each is recognised by its look.
+//! A wrong guess only gives bytes in which nothing is found.
+
+use std::io::{BufRead, Read};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use flate2::bufread::{GzDecoder, ZlibDecoder};
+use ruzstd::decoding::StreamingDecoder;
+
+use crate::decode::value::Value;
+use crate::decode::{msgpack, pickle};
+
+/// The length of the shortest id that is searched for, in base64.
+pub const SHORTEST_ENCODED: usize = 7;
+/// Base64 is wrapped at 64 or 76 characters.
+const SHORTEST_WRAPPED_LINE: usize = 60;
+
+/// Reads a pickle or MessagePack.
+pub fn decode_structure(bytes: &[u8]) -> Option<Value> {
+    match bytes {
+        [0x80, 2..=5, .., b'.'] => pickle::read(bytes).ok(),
+        _ => msgpack::read(bytes),
+    }
+}
+
+/// Undoes the escapes of JSON and of URLs. Returns `None` if the text has none.
+pub fn unescape(text: &str) -> Option<Vec<u8>> {
+    let mut rest = text.as_bytes();
+    let mut unescaped = Vec::new();
+    let mut has_escapes = false;
+    while let Some(start) = memchr::memchr2(b'\\', b'%', rest) {
+        unescaped.extend(&rest[..start]);
+        rest = &rest[start..];
+        let length = push_escape(rest, &mut unescaped);
+        has_escapes |= length.is_some();
+        if length.is_none() {
+            unescaped.push(rest[0]);
+        }
+        rest = &rest[length.unwrap_or(1)..];
+    }
+    has_escapes.then(|| [&unescaped, rest].concat())
+}
+
+/// If the bytes begin with an escape, pushes what it stands for and returns its length.
+fn push_escape(bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
+    let hex = |start: usize, digits: usize| {
+        let digits = bytes.get(start..start + digits)?;
+        digits.iter().try_fold(0, |number, &digit| Some(number << 4 | char::from(digit).to_digit(16)? as u16))
+    };
+    let (byte, length) = match bytes {
+        [b'%', ..] => (hex(1, 2)? as u8, 3),
+        [b'\\', b'u', ..] => {
+            let second = if bytes.get(6..8) == Some(b"\\u") { hex(8, 4) } else { None };
+            let character = char::decode_utf16([hex(2, 4)?].into_iter().chain(second)).next()?.ok()?;
+            out.extend(character.encode_utf8(&mut [0; 4]).bytes());
+            return Some(6 * character.len_utf16());
+        }
+        [b'\\', b'n', ..] => (b'\n', 2),
+        [b'\\', b'r', ..] => (b'\r', 2),
+        [b'\\', b't', ..] => (b'\t', 2),
+        [b'\\', b'b' | b'f', ..] => (b' ', 2),
+        [b'\\', literal @ (b'\\' | b'/' | b'"' | b'\''), ..] => (*literal, 2),
+        _ => return None,
+    };
+    out.push(byte);
+    Some(length)
+}
+
+/// Decodes each run of base64 in the text, of either alphabet.
+pub fn each_base64(text: &str, mut visit: impl FnMut(&[u8])) {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+    let mut rest = text.as_bytes();
+    let mut run = Vec::new();
+    while let Some(start) = rest.iter().position(is_digit) {
+        let length = rest[start..].iter().take_while(|byte| is_digit(byte)).count();
+        let line = &rest[start..start + length];
+        rest = &rest[start + length..];
+        if run.is_empty() && length < SHORTEST_ENCODED {
+            continue;
+        }
+        run.extend(line);
+        let next_line = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n"));
+        let is_full_line = length >= SHORTEST_WRAPPED_LINE && length % 4 == 0;
+        if is_full_line && next_line.and_then(<[u8]>::first).is_some_and(is_digit) {
+            continue;
+        }
+        // Words, hashes and UUIDs have no capital letter after their start, while base64 nearly always has.
+        if run[1..].iter().any(u8::is_ascii_uppercase) || rest.starts_with(b"=") {
+            visit(&decode_base64(&mut run));
+        }
+        run.clear();
+    }
+}
+
+fn decode_base64(run: &mut Vec<u8>) -> Vec<u8> {
+    for digit in run.iter_mut() {
+        match digit {
+            b'-' => *digit = b'+',
+            b'_' => *digit = b'/',
+            _ => {}
+        }
+    }
+    // Filling up the last group with zero bits lets a run of any length be decoded.
+    let length = run.len() * 3 / 4;
+    run.resize(run.len().next_multiple_of(4), b'A');
+    let mut decoded = STANDARD_NO_PAD.decode(run).unwrap_or_default();
+    decoded.truncate(length);
+    decoded
+}
+
+#[derive(Clone, Copy)]
+pub enum Compression {
+    Gzip,
+    Zlib,
+    Zstd,
+}
+
+impl Compression {
+    pub fn of(start: &[u8]) -> Option<Self> {
+        match start {
+            [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
+            [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => Some(Self::Zlib),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    /// Unpacks one stream, and reads no further than its end. Returns `None` if its header is refused.
+    pub fn reader<'r>(self, packed: impl BufRead + 'r) -> Option<Box<dyn Read + 'r>> {
+        Some(match self {
+            Self::Gzip => Box::new(GzDecoder::new(packed)),
+            Self::Zlib => Box::new(ZlibDecoder::new(packed)),
+            Self::Zstd => Box::new(StreamingDecoder::new(packed).ok()?),
+        })
+    }
+}
+
+pub struct Unpacked {
+    /// If it is longer than the limit, the stream goes on.
+    pub bytes: Vec<u8>,
+    /// Where to look for the next stream.
+    pub end: usize,
+}
+
+/// Unpacks the first compressed stream that begins at `from` or later. Of a damaged one, it returns what can be read.
+pub fn next_compressed(bytes: &[u8], from: usize, limit: usize) -> Option<Unpacked> {
+    memchr::memchr3_iter(0x1f, 0x78, 0x28, &bytes[from..]).find_map(|offset| {
+        let start = from + offset;
+        let mut rest = &bytes[start..];
+        let mut unpacked = Vec::new();
+        let reader = Compression::of(rest)?.reader(&mut rest)?;
+        let is_intact = reader.take(limit as u64 + 1).read_to_end(&mut unpacked).is_ok();
+        let end = if is_intact { bytes.len() - rest.len() } else { start };
+        (!unpacked.is_empty()).then_some(Unpacked { bytes: unpacked, end: end.max(start + 1) })
+    })
+}

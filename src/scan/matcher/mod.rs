@@ -1,0 +1,244 @@
+//! Finds texts or people's ids in a value, through every layer of encoding that the value may have.
+//! Erasures, access packages and `scan` all search with this.
+
+mod layers;
+mod person_fields;
+mod spellings;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+use anyhow::Result;
+use unicode_normalization::char::is_combining_mark;
+
+use self::layers::Unpacked;
+use self::spellings::{Rule, Spelling};
+use crate::base::id_forms::{is_distinctive, names_person};
+use crate::base::text::fold;
+use crate::decode::value::Value;
+
+/// How many encodings inside each other are decoded.
+const MOST_LAYERS: usize = 12;
+/// The most bytes that the compressed parts of one value may unpack to.
+const MOST_UNPACKED: usize = 64 << 20;
+/// How many bytes of context are shown on each side of a match.
+const CONTEXT: usize = 30;
+
+pub struct Matcher {
+    automaton: AhoCorasick,
+    /// One for each pattern of the automaton.
+    spellings: Vec<Spelling>,
+    /// The ids that count only as the value of a person's field, by their folded form, with whose they are.
+    plain_ids: HashMap<String, Vec<usize>>,
+    ignores_case: bool,
+    /// Whether it looks for any occurrence of texts, and not for whole ids.
+    seeks_texts: bool,
+}
+
+/// Where a value stands: its column or field, and the table or field around that.
+#[derive(Clone, Copy, Default)]
+pub struct Field<'a> {
+    pub container: &'a str,
+    pub name: &'a str,
+}
+
+#[derive(Default)]
+pub struct Matches {
+    /// The positions of the people or texts that were found.
+    pub found: BTreeSet<usize>,
+    /// The words around the first match of a text.
+    pub context: Option<String>,
+    /// Whether a part of the value was too large or too deeply nested to be searched.
+    pub is_incomplete: bool,
+}
+
+impl Matcher {
+    /// Each person is given as all their ids.
+    pub fn for_people(people: &[Vec<&str>]) -> Result<Self> {
+        let mut spellings = Vec::new();
+        let mut plain_ids = HashMap::<_, Vec<_>>::new();
+        for (person, ids) in people.iter().enumerate() {
+            for id in ids {
+                spellings.extend(spellings::of_id(id, person));
+                if !is_distinctive(id) {
+                    plain_ids.entry(fold(id)).or_default().push(person);
+                }
+            }
+        }
+        Ok(Self { plain_ids, seeks_texts: false, ..Self::new(spellings, true)? })
+    }
+
+    pub fn for_texts(texts: &[String], ignores_case: bool) -> Result<Self> {
+        let spellings =
+            texts.iter().enumerate().flat_map(|(position, text)| spellings::of_text(text, position, ignores_case));
+        Self::new(spellings.collect(), ignores_case)
+    }
+
+    fn new(spellings: Vec<Spelling>, ignores_case: bool) -> Result<Self> {
+        let patterns = spellings.iter().map(|spelling| &spelling.bytes);
+        let automaton = AhoCorasick::builder().ascii_case_insensitive(ignores_case).build(patterns)?;
+        Ok(Self { automaton, spellings, plain_ids: HashMap::new(), ignores_case, seeks_texts: true })
+    }
+
+    /// A number is given as its digits.
+    pub fn in_bytes(&self, field: Field<'_>, bytes: &[u8]) -> Matches {
+        let mut search = ValueSearch::new(self);
+        search.bytes(field, bytes, 0);
+        search.matches
+    }
+
+    pub fn in_value(&self, field: Field<'_>, value: &Value) -> Matches {
+        let mut search = ValueSearch::new(self);
+        search.value(field, value, 0);
+        search.matches
+    }
+}
+
+/// The search of one value. In its methods, `depth` is the number of layers that have been decoded.
+struct ValueSearch<'m> {
+    matcher: &'m Matcher,
+    matches: Matches,
+    /// How many more bytes may be unpacked.
+    allowance: usize,
+}
+
+impl<'m> ValueSearch<'m> {
+    fn new(matcher: &'m Matcher) -> Self {
+        Self { matcher, matches: Matches::default(), allowance: MOST_UNPACKED }
+    }
+
+    fn value(&mut self, field: Field<'_>, value: &Value, depth: usize) {
+        match value {
+            Value::Null | Value::Bool(_) => {}
+            Value::Integer(_) | Value::Real(_) => {
+                self.text(field, &value.as_id().unwrap_or_else(|| value.to_json()), depth);
+            }
+            Value::Text(text) | Value::Numeral(text) => self.text(field, text, depth),
+            Value::Bytes(bytes) => self.bytes(field, bytes, depth),
+            // The numbers of a vector are nobody's id, and there are very many of them.
+            Value::List(items)
+                if !self.matcher.seeks_texts && items.iter().all(|item| matches!(item, Value::Real(_))) => {}
+            Value::List(items) => items.iter().for_each(|item| self.value(field, item, depth)),
+            Value::Map(entries) => {
+                for (key, value) in entries {
+                    self.value(Field::default(), key, depth);
+                    self.value(Field { container: field.name, name: key.text().unwrap_or_default() }, value, depth);
+                }
+            }
+        }
+    }
+
+    fn bytes(&mut self, field: Field<'_>, bytes: &[u8], depth: usize) {
+        if depth > MOST_LAYERS {
+            self.matches.is_incomplete = true;
+            return;
+        }
+        if let Ok(text) = str::from_utf8(bytes) {
+            return self.text(field, text, depth);
+        }
+        if let Some(value) = layers::decode_structure(bytes) {
+            // The bytes are searched as well, since a decoder leaves out such things as the names of classes.
+            self.find(bytes, |range| is_whole_word(bytes, range));
+            return self.value(field, &value, depth + 1);
+        }
+        // In an unknown format, the bytes around an id are lengths and tags, which may look like letters.
+        self.find(bytes, |range| {
+            !(bytes[range.end - 1].is_ascii_digit() && bytes.get(range.end).is_some_and(u8::is_ascii_digit))
+        });
+        for chunk in
+            bytes.utf8_chunks().map(|chunk| chunk.valid()).filter(|text| text.len() >= layers::SHORTEST_ENCODED)
+        {
+            self.text(Field::default(), chunk, depth);
+        }
+        let mut from = 0;
+        while let Some(Unpacked { bytes: unpacked, end }) = layers::next_compressed(bytes, from, self.allowance) {
+            self.matches.is_incomplete |= unpacked.len() > self.allowance;
+            self.allowance = self.allowance.saturating_sub(unpacked.len());
+            self.bytes(field, &unpacked, depth + 1);
+            from = end;
+        }
+    }
+
+    fn text(&mut self, field: Field<'_>, text: &str, depth: usize) {
+        self.plain_text(field, text);
+        if self.matcher.ignores_case && !text.is_ascii() {
+            self.plain_text(field, &fold(text));
+        }
+        // An escape may stand inside base64, so base64 is looked for only once no escapes are left.
+        match layers::unescape(text) {
+            Some(unescaped) => self.bytes(field, &unescaped, depth + 1),
+            None => layers::each_base64(text, |decoded| self.bytes(field, decoded, depth + 1)),
+        }
+    }
+
+    fn plain_text(&mut self, field: Field<'_>, text: &str) {
+        let matcher = self.matcher;
+        let mut has_plain_id = false;
+        for found in matcher.automaton.find_overlapping_iter(text) {
+            let spelling = &matcher.spellings[found.pattern()];
+            let range = found.range();
+            let is_match = match spelling.rule {
+                Rule::Anywhere => true,
+                Rule::WholeWord => {
+                    is_whole_word(text.as_bytes(), range.clone()) && !is_in_longer_id(field, text, &range)
+                }
+                Rule::InPersonField => {
+                    has_plain_id = true;
+                    person_fields::is_value_in_text(text, range.clone())
+                }
+            };
+            if is_match {
+                self.note(spelling, text.as_bytes(), range);
+            }
+        }
+        if has_plain_id && names_person(field.container, field.name) {
+            for id in person_fields::listed_ids(text) {
+                self.matches.found.extend(matcher.plain_ids.get(&fold(id)).into_iter().flatten());
+            }
+        }
+    }
+
+    /// Searches bytes that are not text. `is_whole` says whether a match is a whole id.
+    fn find(&mut self, bytes: &[u8], is_whole: impl Fn(Range<usize>) -> bool) {
+        let matcher = self.matcher;
+        for found in matcher.automaton.find_overlapping_iter(bytes) {
+            let spelling = &matcher.spellings[found.pattern()];
+            if spelling.rule == Rule::Anywhere || (spelling.rule == Rule::WholeWord && is_whole(found.range())) {
+                self.note(spelling, bytes, found.range());
+            }
+        }
+    }
+
+    fn note(&mut self, spelling: &Spelling, bytes: &[u8], range: Range<usize>) {
+        self.matches.found.insert(spelling.sought);
+        if self.matcher.seeks_texts && self.matches.context.is_none() {
+            let around = &bytes[range.start.saturating_sub(CONTEXT)..bytes.len().min(range.end + CONTEXT)];
+            let is_gap = |character: char| character.is_control() || character == char::REPLACEMENT_CHARACTER;
+            let text = String::from_utf8_lossy(around).replace('\0', "").replace(is_gap, " ");
+            self.matches.context = Some(Vec::from_iter(text.split_whitespace()).join(" "));
+        }
+    }
+}
+
+/// Whether no letter or digit adjoins the range. Scripts without spaces between their words, such as Chinese, do not
+/// count as letters here.
+fn is_whole_word(bytes: &[u8], range: Range<usize>) -> bool {
+    const FIRST_AFTER_CYRILLIC: char = '\u{530}';
+    let continues = |character: char| {
+        is_combining_mark(character) || (character.is_alphanumeric() && character < FIRST_AFTER_CYRILLIC)
+    };
+    let before = String::from_utf8_lossy(&bytes[range.start.saturating_sub(4)..range.start]);
+    let after = String::from_utf8_lossy(&bytes[range.end..bytes.len().min(range.end + 4)]);
+    !before.ends_with(continues) && !after.starts_with(continues)
+}
+
+/// Whether the match is only a part of someone else's id, as `ann@example.com` is in an `email` of
+/// `jo.ann@example.com`. Outside a person's field that cannot be told from a name such as `chat_ann@example.com`.
+fn is_in_longer_id(field: Field<'_>, text: &str, range: &Range<usize>) -> bool {
+    let is_one_id = || text.chars().all(|character| character.is_alphanumeric() || "_-.@+".contains(character));
+    range.len() < text.len() && is_one_id() && names_person(field.container, field.name)
+}

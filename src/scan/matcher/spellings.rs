@@ -1,0 +1,69 @@
+//! The ways in which programs write one id or text, apart from letter case and encodings.
+
+use std::collections::BTreeSet;
+
+use unicode_normalization::UnicodeNormalization;
+use uuid::Uuid;
+
+use crate::base::id_forms::{Form, is_distinctive};
+use crate::base::text::fold;
+
+pub struct Spelling {
+    pub bytes: Vec<u8>,
+    /// The position of the person or the text that it spells.
+    pub sought: usize,
+    pub rule: Rule,
+}
+
+/// Where a spelling counts as found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rule {
+    Anywhere,
+    /// Wherever it is not a part of a longer word.
+    WholeWord,
+    /// Only as the whole value of a field that is named like a person.
+    InPersonField,
+}
+
+pub fn of_id(id: &str, sought: usize) -> Vec<Spelling> {
+    let rule = if is_distinctive(id) { Rule::WholeWord } else { Rule::InPersonField };
+    let mut texts = BTreeSet::from([id.to_ascii_lowercase(), fold(id)]);
+    texts.extend(other_forms(&fold(id)));
+    let as_texts = texts.into_iter().filter(|text| !text.is_empty());
+    as_texts.map(|text| Spelling { bytes: text.into(), sought, rule }).chain(as_bytes(id, sought)).collect()
+}
+
+pub fn of_text(text: &str, sought: usize, ignores_case: bool) -> Vec<Spelling> {
+    let mut texts = BTreeSet::from([text.to_owned(), text.nfc().collect(), text.nfd().collect()]);
+    // Folding drops the spaces at the ends, which would make the search wider than was asked for.
+    if ignores_case && text.trim() == text {
+        texts.insert(fold(text));
+    }
+    texts.extend(other_forms(text));
+    let mut forms = Vec::from_iter(texts.into_iter().filter(|text| !text.is_empty()).map(String::into_bytes));
+    forms.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+    forms.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+    let spellings = forms.into_iter().map(|bytes| Spelling { bytes, sought, rule: Rule::Anywhere });
+    spellings.chain(as_bytes(text, sought)).collect()
+}
+
+fn other_forms(id: &str) -> Vec<String> {
+    if let Ok(uuid) = Uuid::try_parse(id) {
+        return vec![uuid.hyphenated().to_string(), uuid.simple().to_string()];
+    }
+    match Form::of(id) {
+        // A LangGraph namespace or a Firebase key may have no dot.
+        Form::EmailAddress => ["_", "-", ","].map(|replacement| id.replace('.', replacement)).into(),
+        Form::PhoneNumber => vec![id.replace(|character: char| !character.is_ascii_digit(), "")],
+        _ => Vec::new(),
+    }
+}
+
+/// The bytes that a UUID or another long id in hex stands for. An id with few different bytes is left out, since
+/// runs of zeros would match it by chance.
+fn as_bytes(id: &str, sought: usize) -> Option<Spelling> {
+    const SHORTEST: usize = 8;
+    let bytes =
+        hex::decode(id.trim_start_matches("\\x").replace('-', "")).ok().filter(|bytes| bytes.len() >= SHORTEST)?;
+    (BTreeSet::from_iter(&bytes).len() > 2).then_some(Spelling { bytes, sought, rule: Rule::Anywhere })
+}

@@ -1,0 +1,121 @@
+use std::io::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use flate2::Compression;
+use flate2::write::{GzEncoder, ZlibEncoder};
+
+use super::*;
+
+fn search(id: &str, column: &str, value: impl AsRef<[u8]>) -> Matches {
+    Matcher::for_people(&[vec![id]]).unwrap().in_bytes(Field { container: "notes", name: column }, value.as_ref())
+}
+
+fn finds(id: &str, column: &str, value: impl AsRef<[u8]>) -> bool {
+    !search(id, column, value).found.is_empty()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_distinctive_id_is_found_as_a_whole_word_in_any_spelling() {
+    for (id, value) in [
+        ("usr_42", "mail USR_42, today"),
+        ("usr_42", "请联系usr_42谢谢"),
+        ("usr_42", "ｕｓｒ＿４２"),
+        ("usr_42", r#""{\"to\": \"x\\nusr_42\"}""#),
+        ("ann@example.test", "https://x.test/?to=Ann%40example.test&a=1"),
+        ("ann@example.test", "memories.ann@example_test.notes"),
+        ("åsa@example.test", r#"{"to": "A\u030aSA@example.test"}"#),
+        ("+46700000001", "46700000001@s.chat.test"),
+        ("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "A0EEBC999C0B4EF8BB6D6BB9BD380A11"),
+    ] {
+        assert!(finds(id, "body", value), "{value}");
+    }
+    assert!(finds(
+        "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+        "body",
+        hex::decode("a0eebc999c0b4ef8bb6d6bb9bd380a11").unwrap()
+    ));
+    for value in ["usr_421", "xusr_42", "usr_42é", "usr_4"] {
+        assert!(!finds("usr_42", "body", value), "{value}");
+    }
+    assert!(!finds("ann@example.test", "email", "jo.ann@example.test"));
+    assert!(finds("usr_42", "user_id", "acme:usr_42"));
+}
+
+#[test]
+fn a_plain_id_is_found_only_as_the_value_of_a_persons_field() {
+    for (column, value) in [
+        ("user_id", "17"),
+        ("members", "{3,17}"),
+        ("body", r#"{"a": 1, "userId": 17}"#),
+        ("body", r#"{"author": {"id": "17"}}"#),
+        ("body", "{'recipients': [3, 17, 4]}"),
+        ("body", "GET /x?user=17&page=2"),
+    ] {
+        assert!(finds("17", column, value), "{value}");
+    }
+    assert!(finds("17", "body", b"\x81\xa7user_id\x11"));
+    for (column, value) in [
+        ("total", "17"),
+        ("user_id", "170"),
+        ("author", "room 17"),
+        ("body", r#"{"user_id": 3, "total": 17}"#),
+        ("body", r#"{"user_id": "17b", "author": 1.17}"#),
+        ("body", "user: 17 cats"),
+    ] {
+        assert!(!finds("17", column, value), "{value}");
+    }
+}
+
+#[test]
+fn an_id_is_found_under_layers_of_encoding_and_a_longer_id_is_not() {
+    let zlib = |bytes: &[u8]| {
+        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::best());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    for (stored, is_found) in [("usr_42", true), ("usr_421", false)] {
+        let text = format!("{} {stored} {}", "before ".repeat(20), "after ".repeat(20)).into_bytes();
+        let wrapped = Vec::from_iter(STANDARD.encode(&text).as_bytes().chunks(76).map(<[u8]>::to_vec)).join(&b'\n');
+        let length = stored.len() as u8;
+        for (number, value) in [
+            STANDARD.encode(stored).into_bytes(),
+            format!("{{\"data\": \"{}\"}}", URL_SAFE_NO_PAD.encode(gzip(&text))).into_bytes(),
+            wrapped,
+            [b"\xff\x00header", &zlib(&text)[..]].concat(),
+            ruzstd::encoding::compress_to_vec(&text[..], ruzstd::encoding::CompressionLevel::Fastest),
+            // In both of these, the byte after the id looks like a letter or a digit.
+            [&[0x92, 0xa0 + length], stored.as_bytes(), b"7"].concat(),
+            [&[0x80, 2, b'X', length, 0, 0, 0], stored.as_bytes(), b"q\x00."].concat(),
+        ]
+        .into_iter()
+        .enumerate()
+        {
+            assert_eq!(finds("usr_42", "body", value), is_found, "{stored} in value {number}");
+        }
+    }
+}
+
+#[test]
+fn what_unpacks_too_far_or_too_deep_is_reported() {
+    assert!(search("usr_42", "body", gzip(&vec![0xff; MOST_UNPACKED + 1])).is_incomplete);
+    let nested = (0..=MOST_LAYERS).fold(b"usr_42".to_vec(), |bytes, _| gzip(&bytes));
+    assert!(search("usr_42", "body", nested).is_incomplete);
+    assert!(!search("usr_42", "body", gzip(b"tea")).is_incomplete);
+}
+
+#[test]
+fn a_file_is_searched_through_all_its_compressed_streams() {
+    let matcher = Matcher::for_texts(&["Hazel nuts".to_owned()], true).unwrap();
+    let file = [gzip(b"tea\n"), gzip(b"I like hazel NUTS a lot\n")].concat();
+    let mut matches = Matches::default();
+    matcher.in_file(&file[..], &mut matches).unwrap();
+    assert_eq!(matches.context.as_deref(), Some("I like hazel NUTS a lot"));
+    assert!(matcher.in_file(&file[..file.len() - 10], &mut Matches::default()).is_err());
+}

@@ -1,0 +1,136 @@
+//! The search of a database's live data, which uses no map. A driver reads every value, and this looks into it.
+
+use std::fs::File;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+
+use super::row::Row;
+use crate::base::error::Failure;
+use crate::base::progress;
+use crate::base::text::quoted;
+use crate::scan::matcher::{Field, Matcher, Matches};
+use crate::scan::{Finding, Place, Scan};
+
+pub struct Search<'m> {
+    pub matcher: &'m Matcher,
+    pub hits: Vec<Hit>,
+    /// Says, for each part that could not be searched, which it is and why.
+    pub unsearched: Vec<String>,
+    progress: ProgressBar,
+}
+
+/// A value, a name or a file in which something was found.
+pub struct Hit {
+    /// The positions of the matcher's people or texts that were found.
+    pub found: Vec<usize>,
+    /// The display name of the table, or the name of the file.
+    pub table: Rc<str>,
+    /// `None` for a hit in a name or in a file.
+    pub cell: Option<Cell>,
+    pub context: Option<String>,
+}
+
+pub struct Cell {
+    pub row: Row,
+    /// The row's key, as it is shown to people.
+    pub key: String,
+    pub column: String,
+}
+
+impl<'m> Search<'m> {
+    pub fn new(matcher: &'m Matcher) -> Self {
+        Self { matcher, hits: Vec::new(), unsearched: Vec::new(), progress: progress::counter("Searching rows:") }
+    }
+
+    pub fn count_row(&self) {
+        self.progress.inc(1);
+    }
+
+    /// Searches one value of a row. `identify` returns the row and its key, and is called only for a hit.
+    pub fn value(
+        &mut self,
+        table: &Rc<str>,
+        column: &str,
+        bytes: &[u8],
+        identify: impl FnOnce() -> Result<(Row, String)>,
+    ) -> Result<()> {
+        let matches = self.matcher.in_bytes(Field { container: table, name: column }, bytes);
+        self.add(table, column, matches, identify)
+    }
+
+    /// Like `value`, for a value that the caller has searched.
+    pub fn add(
+        &mut self,
+        table: &Rc<str>,
+        column: &str,
+        matches: Matches,
+        identify: impl FnOnce() -> Result<(Row, String)>,
+    ) -> Result<()> {
+        let mut cell = None;
+        if !matches.found.is_empty() {
+            let (row, key) = identify()?;
+            cell = Some(Cell { row, key, column: column.to_owned() });
+        }
+        self.note(table, cell, matches);
+        Ok(())
+    }
+
+    /// Searches the names that describe a table: its own, and those of its columns or its metadata.
+    pub fn names<'n>(&mut self, table: &Rc<str>, names: impl IntoIterator<Item = &'n str>) {
+        let names = Vec::from_iter(names).join("\n");
+        self.note(table, None, self.matcher.in_bytes(Field::default(), names.as_bytes()));
+    }
+
+    /// Searches a file's name and all its bytes.
+    pub fn file(&mut self, name: &Rc<str>, path: &Path) {
+        let mut matches = self.matcher.in_bytes(Field::default(), name.as_bytes());
+        let outcome = File::open(path).map_err(Into::into).and_then(|file| self.matcher.in_file(file, &mut matches));
+        self.note(name, None, matches);
+        self.note_failure(name, outcome);
+    }
+
+    pub fn note_failure(&mut self, table: &str, outcome: Result<()>) {
+        if let Err(error) = outcome.with_context(|| quoted(table)) {
+            self.unsearched.push(Failure::of(&error).message);
+        }
+    }
+
+    fn note(&mut self, table: &Rc<str>, cell: Option<Cell>, Matches { found, context, is_incomplete }: Matches) {
+        if is_incomplete {
+            let reason = format!("{}: a value is too large or too deeply encoded", quoted(table));
+            if !self.unsearched.contains(&reason) {
+                self.unsearched.push(reason);
+            }
+        }
+        if !found.is_empty() {
+            self.hits.push(Hit { found: found.into_iter().collect(), table: table.clone(), cell, context });
+        }
+    }
+
+    /// Runs a search for a scan's texts, and reports the result under `path`.
+    pub fn for_scan(scan: &mut Scan, path: &str, run: impl FnOnce(&mut Search<'_>) -> Result<()>) {
+        let mut search = Search::new(&scan.matcher);
+        let outcome = run(&mut search);
+        let Search { hits, unsearched, .. } = search;
+        for Hit { table, cell, context, .. } in hits {
+            let (key, column) = cell.map(|cell| (cell.key, cell.column)).unzip();
+            let table = Some(table.to_string());
+            scan.findings.insert(Finding {
+                path: path.to_owned(),
+                place: Place::Row,
+                table,
+                column,
+                key,
+                page: None,
+                context,
+            });
+        }
+        for reason in unsearched {
+            scan.note_failure(Path::new(path), Err(anyhow::Error::msg(reason)));
+        }
+        scan.note_failure(Path::new(path), outcome);
+    }
+}

@@ -1,0 +1,101 @@
+//! Keeps people's ids out of the log where they are part of a table's name, as in `chat_usr_42`.
+//! The log is permanent, and every proof quotes it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::attached::map_of;
+use super::open::Database;
+use crate::base::id_forms::may_contain_id;
+use crate::base::text::fold;
+use crate::keys::Key;
+use crate::proof::package::Source;
+use crate::proof::receipt::StoreReport;
+use crate::stores::map::id_text::possible_ids;
+
+/// What the replacement of a name begins with.
+const HIDDEN: &str = "hidden-";
+const REFERENCE_DIGITS: usize = 16;
+
+/// Which names to hide. The default hides the names that look as if they had an id in them.
+#[derive(Default)]
+pub struct PersonalNames {
+    /// By each folded run of words that could be an id, the names that contain it.
+    by_part: HashMap<String, Vec<String>>,
+    /// The names that are known to contain an id.
+    known: HashSet<String>,
+}
+
+impl PersonalNames {
+    /// Prepares to recognise ids in the names of a database's tables. The tables that a map names itself are left
+    /// out: a subject called `user` does not make the table `user_states` personal.
+    pub fn among_tables_of(database: &Database<'_>, stores: &[String]) -> Result<Self> {
+        let session = database.read(|store| stores.contains(&store.name))?;
+        let maps = Vec::from_iter(database.stores.iter().filter_map(|store| map_of(store).ok()));
+        let mut names = Self::default();
+        for name in session.schemas().iter().flat_map(|(_, schema)| schema.display_names.values()) {
+            if !maps.iter().any(|map| map.tables.keys().any(|mapped| mapped.eq_ignore_ascii_case(name))) {
+                for part in possible_ids(name, None) {
+                    names.by_part.entry(fold(part)).or_default().push(name.clone());
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    /// Hides from now on the names that contain this id.
+    pub fn note_id(&mut self, id: &str) {
+        if !self.by_part.is_empty() {
+            self.known.extend(self.by_part.remove(&fold(id)).into_iter().flatten());
+        }
+    }
+
+    /// Returns the name, or a keyed reference to it.
+    pub fn logged(&self, key: &Key, name: &str) -> String {
+        if name.starts_with(HIDDEN) || !(self.known.contains(name) || may_contain_id(name)) {
+            return name.to_owned();
+        }
+        let reference = key.store_ref("names", name).to_string();
+        format!("{HIDDEN}{}", &reference[reference.len() - REFERENCE_DIGITS..])
+    }
+
+    pub fn hide_keys<T>(&self, key: &Key, by_name: &mut BTreeMap<String, T>) {
+        *by_name = std::mem::take(by_name).into_iter().map(|(name, value)| (self.logged(key, &name), value)).collect();
+    }
+
+    pub fn hide_all(&self, key: &Key, names: &mut [String]) {
+        names.iter_mut().for_each(|name| *name = self.logged(key, name));
+    }
+
+    pub fn hide_in_report(&self, key: &Key, report: &mut StoreReport) {
+        for counts in [
+            &mut report.rows_deleted,
+            &mut report.rows_shared,
+            &mut report.rows_held,
+            &mut report.rows_kept,
+            &mut report.rows_newer,
+            &mut report.rows_undated,
+            &mut report.rows_without_subject,
+            &mut report.rows_mentioning,
+        ] {
+            self.hide_keys(key, counts);
+        }
+        self.hide_keys(key, &mut report.kept_reasons);
+        self.hide_keys(key, &mut report.columns_overwritten);
+        for names in [&mut report.uncovered, &mut report.out_of_reach, &mut report.holds_unchecked] {
+            self.hide_all(key, names);
+        }
+    }
+
+    pub fn hide_in_source(&self, key: &Key, source: &mut Source) {
+        for counts in
+            [&mut source.rows, &mut source.rows_shared, &mut source.rows_without_subject, &mut source.rows_mentioning]
+        {
+            self.hide_keys(key, counts);
+        }
+        self.hide_keys(key, &mut source.columns_withheld);
+        self.hide_all(key, &mut source.uncovered);
+        self.hide_all(key, &mut source.out_of_reach);
+    }
+}

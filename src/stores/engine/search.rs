@@ -1,0 +1,117 @@
+//! Searches a database for people's ids without its maps, so that a wrong map cannot hide what it missed.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::attached::{config_of, driver_of};
+use super::mem0_history;
+use crate::base::error::Failure;
+use crate::ledger::attachments::Attachment;
+use crate::proof::receipt::RowCounts;
+use crate::scan::matcher::Matcher;
+use crate::stores::api::{Hit, OnDelete, Row, Rows, Search, Session, Timeouts};
+
+/// What a search found of each person.
+#[derive(Default)]
+pub struct Findings {
+    /// In the order in which the people were given.
+    hits: Vec<Vec<Rc<Hit>>>,
+    /// Says, for each part that could not be searched, which it is and why.
+    pub unsearched: Vec<String>,
+}
+
+/// A row, a name or a file that holds one of a person's ids.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mention {
+    pub table: Rc<str>,
+    /// `None` for a name or a file.
+    pub key: Option<String>,
+    row: Option<Row>,
+}
+
+/// `stores` are those of one database, and each person is given as all their ids. It takes no write lock.
+pub fn search(stores: &[Attachment], people: &[Vec<&str>], timeouts: Timeouts) -> Result<Findings> {
+    let matcher = Matcher::for_people(people)?;
+    let mut search = Search::new(&matcher);
+    search_database(stores, timeouts, &mut search);
+    let mut histories = Vec::from_iter(stores.iter().filter_map(mem0_history::as_store));
+    histories.sort_by(|one, other| one.path.cmp(&other.path));
+    histories.dedup_by(|one, other| one.path == other.path);
+    for history in histories {
+        let before = search.hits.len();
+        search_database(std::slice::from_ref(&history), timeouts, &mut search);
+        for cell in search.hits[before..].iter_mut().filter_map(|hit| hit.cell.as_mut()) {
+            cell.row.table = mem0_history::marked_table(&history.path, &cell.row.table);
+        }
+    }
+
+    let mut hits = vec![Vec::new(); people.len()];
+    for hit in search.hits.into_iter().map(Rc::new) {
+        hit.found.iter().for_each(|&person| hits[person].push(hit.clone()));
+    }
+    Ok(Findings { hits, unsearched: search.unsearched })
+}
+
+fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Search<'_>) {
+    let mut run = || -> Result<()> {
+        // Only a store on a local disk has a given path. The last part of a server's address names no file.
+        if let Some(name) = stores[0].given_path.as_ref().and(Path::new(&stores[0].path).file_name()) {
+            let name = name.to_string_lossy();
+            search.names(&Rc::from(&*name), [&*name]);
+        }
+        let configs = stores.iter().map(config_of).collect::<Result<Vec<_>, _>>()?;
+        driver_of(&stores[0])?.search(&configs, timeouts, search)
+    };
+    if let Err(error) = run() {
+        search.unsearched.push(Failure::of(&error).message);
+    }
+}
+
+impl Findings {
+    /// Drops one person's hits in the rows for which `is_accounted_for` is true.
+    pub fn drop_rows(&mut self, person: usize, is_accounted_for: impl Fn(&Row) -> bool) {
+        if let Some(hits) = self.hits.get_mut(person) {
+            hits.retain(|hit| !hit.cell.as_ref().is_some_and(|cell| is_accounted_for(&cell.row)));
+        }
+    }
+
+    /// Drops the hits that go when these rows are deleted: those in the rows, and those in references to them that
+    /// the database clears.
+    pub fn drop_deleted(&mut self, session: &dyn Session, to_delete: &Rows) -> Result<()> {
+        (0..self.hits.len()).for_each(|person| self.drop_rows(person, |row| to_delete.contains(row)));
+        if self.hits.iter().all(Vec::is_empty) {
+            return Ok(());
+        }
+        let mut cleared = HashMap::<_, HashSet<_>>::new();
+        for link in session.links(to_delete)?.into_iter().filter(|link| link.on_delete == OnDelete::Clear) {
+            cleared.entry(link.child).or_default().extend(link.columns.iter().map(|column| column.to_lowercase()));
+        }
+        let is_cleared = |hit: &Hit| {
+            let Some(cell) = &hit.cell else { return false };
+            cleared.get(&cell.row).is_some_and(|columns| columns.contains(&cell.column.to_lowercase()))
+        };
+        self.hits.iter_mut().for_each(|hits| hits.retain(|hit| !is_cleared(hit)));
+        Ok(())
+    }
+
+    /// The places that still have hits for these people.
+    pub fn mentions(&self, people: impl IntoIterator<Item = usize>) -> BTreeSet<Mention> {
+        let mention = |hit: &Rc<Hit>| Mention {
+            table: hit.table.clone(),
+            key: hit.cell.as_ref().map(|cell| cell.key.clone()),
+            row: hit.cell.as_ref().map(|cell| cell.row.clone()),
+        };
+        people.into_iter().filter_map(|person| self.hits.get(person)).flatten().map(mention).collect()
+    }
+}
+
+pub fn count_mentions(mentions: &BTreeSet<Mention>) -> RowCounts {
+    let mut counts = RowCounts::new();
+    for mention in mentions {
+        *counts.entry(mention.table.to_string()).or_default() += 1;
+    }
+    counts
+}

@@ -1,0 +1,202 @@
+//! The search for what a map missed, as far as it is particular to SQL or to one command.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::{Value, json};
+
+use crate::app::*;
+use crate::world::*;
+
+const NOTES: &str = "CREATE TABLE notes (id PRIMARY KEY, user, body);
+    INSERT INTO notes VALUES (1, 'usr_42', 'figs'), (2, 'usr_7', 'plums');";
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_plan_lists_the_rows_that_keep_the_id_and_require_full_changes_nothing() {
+    let (world, app) = with_file(&format!(
+        "{NOTES} CREATE TABLE jobs (name PRIMARY KEY, payload);
+         INSERT INTO jobs VALUES ('j1', '{{\"to\": \"USR_42\"}}'), ('j2', 'usr_421');
+         INSERT INTO notes VALUES (3, 'usr_7', 'ask usr_42')"
+    ));
+    attach(&world, json!({"notes": by_user(), "jobs": {"personal": false}}));
+    let plan = world.ok("forget subject usr_42 --mode delete --dry-run");
+    assert_eq!(
+        plan["mentioning"],
+        json!([{"keyspace": "app.jobs", "key": "j1"}, {"keyspace": "app.notes", "key": "3"}])
+    );
+    world.fails_saying(&(delete("usr_42") + " --require-full"), "partial_coverage", "still has the person's id");
+    assert_eq!(count(&app, "notes"), 3);
+
+    let printed = world.prints(&delete("usr_42"));
+    assert!(printed.starts_with("Erased from the ledger and 1 store; some data was left."), "{printed}");
+    assert!(printed.contains("forgetctl scan ID") && !printed.contains("store prune"), "{printed}");
+    assert_eq!(remaining(&app, "id", "notes"), "2 3");
+    let printed = world.prints(&delete("usr_7"));
+    assert!(
+        printed.starts_with("Erased from the ledger and 1 store; a search found nothing of theirs left."),
+        "{printed}"
+    );
+    assert!(world.prints(&delete("usr_9")).starts_with("Nothing was found to erase in the ledger and 1 store.\n"));
+}
+
+#[test]
+fn what_goes_with_the_persons_rows_is_no_mention() {
+    let (world, _app) = with_file(
+        "CREATE TABLE users (user PRIMARY KEY); INSERT INTO users VALUES ('usr_42'), ('usr_7');
+         CREATE TABLE rooms (user, opened_by REFERENCES users ON DELETE SET NULL); INSERT INTO rooms VALUES ('usr_7', 'usr_42');
+         CREATE TABLE notes (user, body); CREATE VIRTUAL TABLE words USING fts5 (body);
+         CREATE TRIGGER forget AFTER DELETE ON notes BEGIN DELETE FROM words WHERE rowid = old.rowid; END;
+         INSERT INTO notes VALUES ('usr_42', 'I am usr_42'); INSERT INTO words SELECT body FROM notes",
+    );
+    attach(&world, json!({"users": by_user(), "rooms": by_user(), "notes": by_user()}));
+    assert_eq!(world.ok(&(delete("usr_42") + " --require-full"))["coverage"], "full");
+    world.assert_gone("usr_42");
+}
+
+#[test]
+fn a_plain_id_counts_only_in_a_persons_column_and_a_binary_alias_is_found() {
+    let (world, _app) = with_file(
+        "CREATE TABLE users (user, device); INSERT INTO users VALUES ('17', NULL), ('18', NULL), ('19', x'a0eebc999c0b4ef8bb6d6bb9bd380a11');
+         CREATE TABLE stats (total, approved_by, source); INSERT INTO stats SELECT 17, 18, device FROM users WHERE user = '19'",
+    );
+    let map = json!({"aliases": "SELECT user, device FROM users", "tables": {"users": by_user(), "stats": {"personal": false}}});
+    world.ok(&adding(&world, "app", &map));
+    assert_eq!(world.delete_subject("17")["coverage"], "full");
+    assert_eq!(erase(&world, "18")["rows_mentioning"], json!({"stats": 1}));
+    assert_eq!(erase(&world, "19")["rows_mentioning"], json!({"stats": 1}));
+}
+
+#[test]
+fn a_payload_that_unpacks_past_the_limit_is_not_searched() {
+    let (world, app) = with_file(NOTES);
+    app.execute("INSERT INTO notes VALUES (3, 'usr_7', ?1)", [gzip(&vec![0xff; 65 << 20])]).unwrap();
+    attach(&world, json!({"notes": by_user()}));
+    let receipt = world.delete_subject("usr_42");
+    assert_eq!([&receipt["coverage"], &receipt["stores"][0]["not_searched"]], [&json!("partial"), &json!(true)]);
+    assert_warns(&receipt, "too large or too deeply encoded");
+}
+
+#[test]
+fn a_store_can_be_left_out_of_every_search() {
+    let (world, _app) = with_file(NOTES);
+    world.ok(&(adding(&world, "app", &json!({"tables": {"notes": by_user()}})) + " --no-search"));
+    assert_eq!(erase(&world, "usr_42")["not_searched"], true);
+}
+
+#[test]
+fn an_aliases_query_that_lists_a_stores_ids_vouches_for_it() {
+    let (world, _app) = with_file(NOTES);
+    attach(&world, json!({"notes": by_user()}));
+    assert_eq!(erase(&world, "ann@example.test")["ids_unmatched"], true);
+    world
+        .connect("crm.db")
+        .execute_batch("CREATE TABLE users (user, mail); INSERT INTO users VALUES ('usr_7', 'bo@example.test')")
+        .unwrap();
+    world.ok(&adding(
+        &world,
+        "crm",
+        &json!({"aliases": "SELECT user, mail FROM users", "tables": {"users": by_user()}}),
+    ));
+    assert_eq!(world.delete_subject("ann@example.test")["coverage"], "full");
+    assert_eq!(erase(&world, "+46700000001")["ids_unmatched"], true);
+}
+
+#[test]
+fn an_access_package_admits_the_rows_that_it_leaves_out() {
+    let (world, _app) = with_file(&format!("{NOTES} INSERT INTO notes VALUES (3, 'usr_7', 'ask usr_42')"));
+    attach(&world, json!({"notes": by_user()}));
+    let id = text(&world.ok("request create --kind access --keyspace subjects --id usr_42 --reason asked")["id"]);
+    world.fails_saying(
+        &format!("request approve {id} --output a.zip --require-full"),
+        "partial_coverage",
+        "identifier appears",
+    );
+    world.ok(&format!("request approve {id} --output a.zip"));
+    assert!(world.read_text("ledger.db.audit.jsonl").contains(r#""rows_mentioning":{"notes":1}"#));
+}
+
+#[test]
+fn a_table_named_after_anyone_is_logged_by_a_reference() {
+    let (world, _app) = with_file(
+        "CREATE TABLE chat_ida (user); INSERT INTO chat_ida VALUES ('ida');
+         CREATE TABLE chat_jon (user); INSERT INTO chat_jon VALUES ('jon'), (NULL)",
+    );
+    let each_table = json!({"named_by": "SELECT name FROM sqlite_schema", "subject_column": "user"});
+    world.ok(&adding(&world, "app", &json!({"tables": {}, "each_table": each_table})));
+    let report = erase(&world, "ida");
+    for field in ["rows_deleted", "rows_without_subject"] {
+        let names = Vec::from_iter(report[field].as_object().unwrap().keys());
+        assert!(names.len() == 1 && names[0].starts_with("hidden-"), "{report}");
+    }
+    assert!(!world.read_text("ledger.db.audit.jsonl").contains("chat_"));
+    world.fails_saying("store add usr_42 app.db --unmapped", "invalid_input", "someone's id");
+}
+
+#[test]
+fn a_prune_is_suggested_only_if_it_would_find_rows() {
+    for (tag, is_suggested) in [("9", true), ("NULL", false)] {
+        let (world, _app) = with_file(&format!(
+            "PRAGMA foreign_keys = OFF; {NOTES} CREATE TABLE tags (note REFERENCES notes); INSERT INTO tags VALUES ({tag})"
+        ));
+        attach(
+            &world,
+            json!({"notes": by_user(), "tags": {"where": "note IN (SELECT id FROM notes WHERE user = :subject)"}}),
+        );
+        let printed = world.prints(&delete("usr_42"));
+        assert!(printed.contains("1 without a subject"), "{printed}");
+        assert_eq!(printed.contains("store prune"), is_suggested, "{printed}");
+    }
+}
+
+#[test]
+fn check_reports_a_new_table_until_the_store_is_added_again() {
+    let (world, app) = with_file(&format!("{NOTES} CREATE TABLE old (body); INSERT INTO old VALUES (1)"));
+    attach(&world, json!({"notes": by_user()}));
+    app.execute_batch("CREATE TABLE drafts (user)").unwrap();
+    world.ok("check");
+    app.execute_batch("INSERT INTO drafts VALUES ('usr_7')").unwrap();
+    let problems = world.falls_short("check", "check_failed")["problems"].clone();
+    assert_eq!(
+        [&problems[0]["type"], &problems[0]["id"], &problems[1]],
+        [&json!("store_drift"), &json!("app"), &Value::Null]
+    );
+    attach(&world, json!({"notes": by_user(), "drafts": by_user()}));
+    world.ok("check");
+}
+
+#[test]
+fn scan_ignores_case_takes_several_texts_and_reads_any_file() {
+    let world = World::new();
+    world.write("chat.log", "nothing here");
+    world.write("chat.log.1.gz", gzip("I am allergic to H\u{c4}zelnuts, sadly".as_bytes()));
+    let found = world.falls_short("scan figs chat.log chat.log.1.gz --also h\u{e4}zelnuts", "text_found");
+    assert_eq!(found["count"], 1);
+    assert_eq!(found["findings"][0]["context"], "i am allergic to ha\u{308}zelnuts, sadly");
+    world.ok("scan h\u{e4}zelnuts chat.log.1.gz --match-case");
+}
+
+#[test]
+fn no_command_repeats_the_password_in_a_url() {
+    let world = World::new();
+    for command in [
+        "scan x",
+        "store add a",
+        "store add a --unmapped",
+        "store discover",
+        "store draft",
+        "import",
+        "scrub",
+        "nonsense",
+        "stats --ledger",
+    ] {
+        let output = world.run(&format!("{command} redis://:hunter2@host"));
+        assert!(!output.status.success() && !(stdout(&output) + &stderr(&output)).contains("hunter2"), "{command}");
+    }
+}
