@@ -130,6 +130,7 @@ impl Common {
                 views => {
                     let held = held_lines(&outcome, ids);
                     let mut matched_lines = held.clone();
+                    matched_lines.extend(&outcome.lines_done_earlier);
                     let mut aliases = BTreeSet::new();
                     all.each(|view| {
                         if !view.call.matched_nothing {
@@ -143,7 +144,7 @@ impl Common {
                     if !unmatched.is_empty() {
                         let lines: Vec<_> = unmatched.iter().map(u64::to_string).collect();
                         warnings.push(format!("nothing matched the ids on these lines: {}", lines.join(", ")));
-                    } else if views.is_empty() {
+                    } else if views.is_empty() && outcome.lines_done_earlier.is_empty() {
                         warnings.push("the subject has no data in any project".to_owned());
                     }
                     all.show(context, Lines { unmatched, held }, "", &warnings)

@@ -46,6 +46,13 @@ struct CheckedOrder {
 pub fn erase_list(writer: &Writer, list: &List<'_>, checks: Checks, run: Run) -> Result<Outcome> {
     let db = &writer.ledger.db;
     let holds = targets::prepare(writer, list.projects.clone(), run)?;
+    // A stopped run has erased the whole list, and only its scrub is left.
+    if list.length == 0 && unfinished::has_list(db, &list.name)? {
+        let mut batch = Batch::begin(writer, run, holds)?;
+        unfinished::end_list(batch.change.db, &list.name)?;
+        batch.require_scrub();
+        return batch.finish();
+    }
     let resolve = |positions: Range<usize>, is_whole_call| {
         targets::resolve(writer, &holds, positions.map(list.order).collect(), checks, is_whole_call)
     };
@@ -154,11 +161,8 @@ fn erase_in_turns(
     batch.is_reordered = names_facts;
     batch.skipped_held = skipped_held;
     unfinished::begin_list(batch.change.db, &list.name)?;
-    let last = turns.len() - 1;
-    batch.in_turns(turns.into_iter().enumerate(), |batch, (number, turn)| {
-        if number == last {
-            unfinished::end_list(batch.change.db, &list.name)?;
-        }
+    let writer = batch.change.writer;
+    let outcome = batch.in_turns(turns, |batch, turn| {
         let resolve = |checked: CheckedOrder| match checked.resolved {
             Some(resolved) => *resolved,
             None => ((list.order)(checked.position), Lookup::default()),
@@ -169,5 +173,15 @@ fn erase_in_turns(
             Resolved { orders, lookups, ..Resolved::default() },
             Checks { require_match: false, ..checks },
         )
-    })
+    })?;
+    // The list counts as stopped until after its scrub, which may be killed too. If this last write fails, the erasure
+    // is still complete, and the next run of the list ends it.
+    _ = end_list(writer, &list.name);
+    Ok(outcome)
+}
+
+fn end_list(writer: &Writer, list: &Reference) -> Result<()> {
+    let change = writer.resume()?;
+    unfinished::end_list(change.db, list)?;
+    change.commit()
 }

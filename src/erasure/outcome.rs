@@ -16,6 +16,8 @@ pub struct Outcome {
     /// The receipts after the first page.
     later_pages: Vec<Issued>,
     pub skipped_held: Vec<Skipped>,
+    /// The lines of a list that a stopped run of it had erased already. They get no second receipt.
+    pub lines_done_earlier: Vec<u64>,
     pub store_errors: Vec<StoreError>,
     /// Set if the erasure has committed but is not finished, or if a dry run predicts that.
     pub shortfall: Option<Failure>,
@@ -28,7 +30,7 @@ impl Outcome {
         store_errors: Vec<StoreError>,
     ) -> Self {
         let shortfall = StoreError::foresee(&store_errors);
-        Self { receipts, later_pages: Vec::new(), skipped_held, store_errors, shortfall }
+        Self { receipts, skipped_held, store_errors, shortfall, ..Self::default() }
     }
 
     /// `late_failure` is the error that stopped the sealing or the scrub, if there was one.
@@ -41,7 +43,7 @@ impl Outcome {
     ) -> Result<Self> {
         let receipts = paging::first_page(db, &issued)?;
         issued.drain(..receipts.len());
-        let mut outcome = Self { receipts, later_pages: issued, skipped_held, store_errors, shortfall: None };
+        let mut outcome = Self { receipts, later_pages: issued, skipped_held, store_errors, ..Self::default() };
         outcome.shortfall = outcome.find_shortfall(db, late_failure)?;
         Ok(outcome)
     }

@@ -113,7 +113,7 @@ pub fn begin_list(db: &Connection, list: &Reference) -> Result<()> {
     db.run("INSERT OR IGNORE INTO unfinished_lists VALUES (?1)", [list]).map(drop)
 }
 
-/// Whether an erasure of this list stopped between two of its transactions.
+/// Whether an erasure of this list stopped between two of its transactions, or in its scrub.
 pub fn has_list(db: &Connection, list: &Reference) -> Result<bool> {
     db.any("SELECT 1 FROM unfinished_lists WHERE list_ref = ?1", [list])
 }

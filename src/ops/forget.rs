@@ -31,39 +31,43 @@ pub fn facts(
     let mut seen = HashSet::new();
     let mut distinct = Vec::from_iter(ids.iter().filter(move |listed| seen.insert(listed.id.to_ascii_lowercase())));
     let name = list_reference(writer, ids);
+    let mut lines_done_earlier = Vec::new();
     if unfinished::has_list(&writer.ledger.db, &name)? {
-        distinct = not_yet_erased(&writer.ledger.db, &project, distinct, mode, cascade)?;
+        let done = already_erased(&writer.ledger.db, &project, &distinct, mode, cascade)?;
+        lines_done_earlier
+            .extend(distinct.extract_if(.., |listed| done.contains(&*listed.id)).filter_map(|listed| listed.line));
     }
     let order_at = |position: usize| Order {
         cascade,
         ..order(writer, &project, mode, Keyspace::Records(Table::Facts), distinct[position])
     };
     let list = List { name, projects: [project.clone()].into(), length: distinct.len(), order: &order_at };
-    erase_list(writer, &list, Checks { skip_held, ..Checks::default() }, run)
+    let mut outcome = erase_list(writer, &list, Checks { skip_held, ..Checks::default() }, run)?;
+    outcome.lines_done_earlier = lines_done_earlier;
+    Ok(outcome)
 }
 
-/// Leaves out the facts that a stopped run of the list has erased, so that none gets a second receipt.
-fn not_yet_erased<'a>(
+/// Returns the ids of the facts that a stopped run of the list has erased.
+fn already_erased<'a>(
     db: &Connection,
     project: &str,
-    ids: Vec<&'a ListedId>,
+    ids: &[&'a ListedId],
     mode: Mode,
     cascade: bool,
-) -> Result<Vec<&'a ListedId>> {
+) -> Result<HashSet<&'a str>> {
     let with_receipt = receipts::named_facts(db, project, mode, cascade)?;
     let erased = if mode == Mode::Delete { FactStatus::Deleted } else { FactStatus::Disabled };
     let mut facts = RecordReader::new(db, Table::Facts)?;
-    let mut left = Vec::new();
+    let mut done = HashSet::new();
     for listed in ids {
         if with_receipt.contains(&listed.id.to_ascii_lowercase())
             && let Some(rowid) = facts.find(project, &listed.id)?
             && facts.with(rowid, |fact| Ok(fact.status() == Some(erased)))?
         {
-            continue;
+            done.insert(listed.id.as_str());
         }
-        left.push(listed);
     }
-    Ok(left)
+    Ok(done)
 }
 
 pub fn subjects(

@@ -186,6 +186,14 @@ fn the_rerun_of_a_stopped_list_of_facts_gives_no_fact_a_second_receipt() {
     let line = "forget fact --from-file facts.txt --mode delete --yes";
     world.fails(line, "erasure_unfinished");
     world.sql("DROP TRIGGER stops");
-    world.ok(line);
+    let list: String = app.query_row("SELECT list_ref FROM unfinished_lists", [], |row| row.get(0)).unwrap();
+    assert_eq!(world.ok(&format!("{line} --defer-scrub"))["unmatched"], serde_json::json!([]));
+    assert_eq!(count(&app, "forget_receipts"), LISTED);
+
+    // This is the state that a kill during the scrub leaves.
+    app.execute("INSERT INTO unfinished_lists VALUES (?1)", [list]).unwrap();
+    let rerun = world.ok(line);
+    assert!(rerun["count"] == 0 && rerun["unmatched"] == serde_json::json!([]), "{rerun}");
     assert_eq!(count(&app, "forget_receipts WHERE scrub = 'complete'"), LISTED);
+    assert_eq!(count(&app, "unfinished_lists"), 0);
 }
