@@ -6,6 +6,7 @@ use uuid::Uuid;
 const SHORTEST_DISTINCTIVE: usize = 5;
 /// A number of this length is no count, price or row number.
 const DIGITS_OF_LONG_NUMBER: usize = 15;
+const DIGITS_OF_HASH: usize = 16;
 const DIGITS_OF_PHONE_NUMBER: usize = 7;
 /// These join a prefix to the rest of an id, as in `usr_42` or `auth0|17`.
 const PREFIX_ENDS: [char; 4] = ['_', '-', ':', '|'];
@@ -150,7 +151,9 @@ pub fn may_contain_id(name: &str) -> bool {
         name.replace('_', "-").as_bytes().windows(length).any(|part| Uuid::try_parse_ascii(part).is_ok())
     });
     let has_numbered_person = words.windows(2).any(|pair| PERSON_WORDS.contains(&&*pair[0]) && is_number(&pair[1]));
-    name.contains('@') || has_long_number || has_uuid || has_numbered_person
+    // The hash of an id can be matched to it by guessing.
+    let has_hash = name.split(|character: char| !character.is_ascii_hexdigit()).any(|run| run.len() >= DIGITS_OF_HASH);
+    name.contains('@') || has_hash || has_long_number || has_uuid || has_numbered_person
 }
 
 #[cfg(test)]
@@ -187,9 +190,14 @@ mod tests {
 
     #[test]
     fn a_name_with_an_id_is_told_from_an_ordinary_one() {
-        for name in
-            ["chat_usr_42", "user42", "bo@example.test", "c_a0eebc99_9c0b_4ef8_bb6d_6bb9bd380a11", "sms_46700000001"]
-        {
+        for name in [
+            "chat_usr_42",
+            "user42",
+            "bo@example.test",
+            "c_a0eebc99_9c0b_4ef8_bb6d_6bb9bd380a11",
+            "sms_46700000001",
+            "docs__9e107d9d372bb682",
+        ] {
             assert!(may_contain_id(name), "{name}");
         }
         for name in ["mem0_entities", "events_20260131", "users_2026", "user_states", "agno-2"] {

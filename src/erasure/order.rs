@@ -94,6 +94,8 @@ pub struct Order {
     pub project: String,
     pub mode: Mode,
     pub keyspace: Keyspace,
+    /// The real name of the keyspace's table, which the log may know only by a reference.
+    pub table_in_store: Option<String>,
     pub targets: Vec<Target>,
     pub origin: Origin,
     pub cascade: bool,
@@ -109,7 +111,18 @@ impl Order {
     pub fn new(project: &str, mode: Mode, keyspace: Keyspace, targets: Vec<Target>, origin: Origin) -> Self {
         let project = project.to_owned();
         let skipped_held = Vec::new();
-        Self { project, mode, keyspace, targets, origin, cascade: false, line: None, skipped_held, aliases_left: 0 }
+        Self {
+            project,
+            mode,
+            keyspace,
+            table_in_store: None,
+            targets,
+            origin,
+            cascade: false,
+            line: None,
+            skipped_held,
+            aliases_left: 0,
+        }
     }
 
     /// Returns every id and alias, each with the position of its target.
@@ -166,7 +179,7 @@ impl Order {
 
     pub fn selector<'a>(&'a self, id: &'a str) -> Selector<'a> {
         match &self.keyspace {
-            Keyspace::Store { table, .. } => Selector::Key { table, id },
+            Keyspace::Store { table, .. } => Selector::Key { table: self.table_in_store.as_ref().unwrap_or(table), id },
             Keyspace::Orphans => Selector::Orphans,
             Keyspace::Expired => Selector::Key { table: "", id },
             _ => Selector::Subject(id),

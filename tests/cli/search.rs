@@ -140,6 +140,21 @@ fn a_table_named_after_anyone_is_logged_by_a_reference() {
 }
 
 #[test]
+fn a_request_for_rows_of_a_table_named_after_someone_is_logged_by_a_reference_and_replayed() {
+    let rows = "INSERT INTO chat_usr_42 VALUES ('m1', 'usr_42', '2020-01-01T00:00:00Z')";
+    let (world, app) = with_file(&format!("CREATE TABLE chat_usr_42 (id PRIMARY KEY, user, at); {rows}"));
+    attach(&world, json!({"chat_usr_42": {"where": "user = :subject", "id_column": "id", "time": "at"}}));
+    world.ok(&(approval(&world, "app.chat_usr_42", "m1") + " --defer-scrub"));
+    assert_eq!(count(&app, "chat_usr_42"), 0);
+
+    app.execute_batch(rows).unwrap();
+    world.falls_short("scrub", "scrub_pending");
+    world.ok("log replay --yes");
+    assert_eq!(count(&app, "chat_usr_42"), 0);
+    assert!(!world.read_text("ledger.db.audit.jsonl").contains("usr_42"));
+}
+
+#[test]
 fn a_prune_is_suggested_only_if_it_would_find_rows() {
     for (tag, is_suggested) in [("9", true), ("NULL", false)] {
         let (world, _app) = with_file(&format!(

@@ -131,16 +131,21 @@ fn has_rows_under_ids(
             found.insert(target.logged.clone(), target);
         }
     };
-    match &keyspace {
-        Keyspace::Store { table, .. } => store.each_record_id(table, &mut note)?,
-        _ => store.each_id(&mut note)?,
+    let table = match &keyspace {
+        Keyspace::Store { table, .. } => Some(store.table_logged_as(&writer.key, table)),
+        _ => None,
+    };
+    match table {
+        Some(table) => store.each_record_id(table, &mut note)?,
+        None => store.each_id(&mut note)?,
     }
     for Receipt { detail, .. } in erasures {
         let targets = Vec::from_iter(detail.all_ids().filter_map(|id| found.get(id)).cloned());
         if targets.is_empty() {
             continue;
         }
-        let order = Order::new(project, Mode::Delete, keyspace.clone(), targets, Origin::Direct);
+        let mut order = Order::new(project, Mode::Delete, keyspace.clone(), targets, Origin::Direct);
+        order.table_in_store = table.map(str::to_owned);
         let claims = Vec::from_iter(order.claims(&store.name).map(|(_, claim)| claim));
         let selection = stores::select(&*store.session, &claims, &Spared::default())?;
         let reports = detail.stores.iter().filter(|report| report.name == store.name);

@@ -28,6 +28,8 @@ pub struct ErasedIdFinder<'a> {
     seen: BTreeMap<String, BTreeMap<LoggedId, Seen>>,
     /// The references of the targets whose replay is unfinished.
     unfinished_replays: HashSet<String>,
+    /// The real name of the table of each keyspace that has been looked in.
+    tables: HashMap<String, String>,
 }
 
 #[derive(Default)]
@@ -46,7 +48,15 @@ impl<'a> ErasedIdFinder<'a> {
             let keys = erased.entry(detail.target_keyspace).or_default();
             keys.extend(detail.target_ids.into_iter().map(|id| (id, forget_id.clone())));
         }
-        Ok(Self { db, key, project, erased, seen: BTreeMap::new(), unfinished_replays: HashSet::new() })
+        Ok(Self {
+            db,
+            key,
+            project,
+            erased,
+            seen: BTreeMap::new(),
+            unfinished_replays: HashSet::new(),
+            tables: HashMap::new(),
+        })
     }
 
     /// Whether anything was erased that this store could have again.
@@ -82,10 +92,12 @@ impl<'a> ErasedIdFinder<'a> {
     pub fn look_in(&mut self, store: &Store) -> Result<bool> {
         let keyspaces = Vec::from_iter(self.keyspaces_of(&store.name));
         for keyspace in &keyspaces {
-            let mut note = |id: &str| self.note(keyspace, id, Some(&store.name));
-            match keyspace {
-                Keyspace::Store { table, .. } => store.each_record_id(table, &mut note)?,
-                _ => store.each_id(&mut note)?,
+            if let Keyspace::Store { table, .. } = keyspace {
+                let table = store.table_logged_as(self.key, table);
+                self.tables.insert(keyspace.to_string(), table.to_owned());
+                store.each_record_id(table, &mut |id| self.note(keyspace, id, Some(&store.name)))?;
+            } else {
+                store.each_id(&mut |id| self.note(keyspace, id, Some(&store.name)))?;
             }
         }
         Ok(store.schema.lists_subjects || !keyspaces.contains(&Keyspace::Subjects))
@@ -149,7 +161,8 @@ impl<'a> ErasedIdFinder<'a> {
                 let returned = Some(Return { stores: &reached - &doubtful, not_searched, proofs });
                 let origin =
                     Origin::Replay { original: receipt.original(), postdated: detail.postdated.clone(), returned };
-                let order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
+                let mut order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
+                order.table_in_store = self.tables.get(&detail.target_keyspace).cloned();
                 match positions.entry((receipt.original().forget_id, logged.clone())) {
                     Entry::Occupied(position) => merge(&mut orders[*position.get()].0, order),
                     Entry::Vacant(position) => {

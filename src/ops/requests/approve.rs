@@ -15,6 +15,8 @@ use crate::ledger::unfinished::{self, Rerun};
 use crate::proof::entry::{RequestKind, RequestState};
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Mode, RequestDates};
+use crate::stores::engine::personal_names::is_hidden;
+use crate::stores::{Database, Store};
 use crate::subjects::placement::Checks;
 
 pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Outcome> {
@@ -30,8 +32,9 @@ pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Ou
         _ => Target::known_as(logged, id),
     });
     let dates = RequestDates { id: state.id.clone(), received_at: state.received_at, due_at: state.due_at };
-    let order =
+    let mut order =
         Order::new(&state.project_id, Mode::Delete, keyspace.clone(), targets.collect(), Origin::Request(dates));
+    order.table_in_store = hidden_table(writer, &keyspace, run)?;
     erasure::erase_one(writer, order, checks, run, |change| {
         let is_same_deadline = approvable(change.writer, &state.id)?.state.due_at == state.due_at;
         ensure!(
@@ -40,6 +43,19 @@ pub fn approve(writer: &Writer, id: &str, checks: Checks, run: Run) -> Result<Ou
         );
         require_stores_in_project(change.db, &state, &keyspace)
     })
+}
+
+/// Returns the real name of the request's table, if the log has only a reference to it.
+fn hidden_table(writer: &Writer, keyspace: &Keyspace, run: Run) -> Result<Option<String>> {
+    let Keyspace::Store { store, table } = keyspace else { return Ok(None) };
+    let Some(store) = attachments::find(&writer.ledger.db, store)?.filter(|_| is_hidden(table)) else {
+        return Ok(None);
+    };
+    if !run.is_dry_run() {
+        // An earlier approval may have been killed in the middle of the store's transaction.
+        Database::of(&writer.ledger, store.clone())?.repair_if_unreadable();
+    }
+    Ok(Some(Store::open(&writer.ledger, &store)?.table_logged_as(&writer.key, table).to_owned()))
 }
 
 /// Fails if a store that the request names is gone, or now belongs to another project.

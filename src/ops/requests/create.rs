@@ -19,6 +19,7 @@ use crate::ledger::tables::Table;
 use crate::ledger::{Ledger, attachments, projects};
 use crate::proof::entry::{Event, Regulation, RequestKind, RequestState, RequestStatus};
 use crate::stores::Store;
+use crate::stores::engine::personal_names::PersonalNames;
 use crate::subjects::placement::Checks;
 use crate::subjects::placement::{self, Within};
 
@@ -40,7 +41,7 @@ pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Resu
     let latest = Timestamp::now().plus(Period::days(1));
     let is_future = new.received.is_some_and(|received| received.instant() > latest);
     ensure!(!is_future, invalid("received", "the date of receipt is in the future"));
-    let keyspace = keyspace(&writer.ledger, new.keyspace)?;
+    let keyspace = keyspace(writer, new.keyspace)?;
     ensure!(
         new.kind == RequestKind::Erasure || keyspace == Keyspace::Subjects,
         invalid("keyspace", "an access request names a subject, so its keyspace is subjects")
@@ -55,7 +56,8 @@ pub fn create(writer: &Writer, within: Within<'_>, new: &NewRequest<'_>) -> Resu
     })
 }
 
-fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
+/// Returns the keyspace as it is logged.
+fn keyspace(Writer { ledger, key, .. }: &Writer, name: &str) -> Result<Keyspace> {
     match Keyspace::named(name) {
         Some(keyspace @ (Keyspace::Subjects | Keyspace::Records(_) | Keyspace::Orphans)) => return Ok(keyspace),
         Some(Keyspace::Store { store, table }) => {
@@ -66,7 +68,7 @@ fn keyspace(ledger: &Ledger, name: &str) -> Result<Keyspace> {
                     .filter(|known| known.eq_ignore_ascii_case(&table))
                     .min_by_key(|known| *known != table)
             {
-                return Ok(Keyspace::Store { store, table });
+                return Ok(Keyspace::Store { store, table: PersonalNames::default().logged(key, &table) });
             }
         }
         Some(Keyspace::Requests | Keyspace::Expired) | None => {}

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 
 use super::attached::map_of;
-use super::open::Database;
+use super::open::{Database, Store};
 use crate::base::id_forms::may_contain_id;
 use crate::base::text::fold;
 use crate::keys::Key;
@@ -53,7 +53,7 @@ impl PersonalNames {
 
     /// Returns the name, or a keyed reference to it.
     pub fn logged(&self, key: &Key, name: &str) -> String {
-        if name.starts_with(HIDDEN) || !(self.known.contains(name) || may_contain_id(name)) {
+        if is_hidden(name) || !(self.known.contains(name) || may_contain_id(name)) {
             return name.to_owned();
         }
         let reference = key.store_ref("names", name).to_string();
@@ -98,4 +98,16 @@ impl PersonalNames {
         self.hide_all(key, &mut source.uncovered);
         self.hide_all(key, &mut source.out_of_reach);
     }
+}
+
+impl Store {
+    /// Returns the table that the log calls by this name.
+    pub fn table_logged_as<'s>(&'s self, key: &Key, logged: &'s str) -> &'s str {
+        let mut tables = self.schema.requestable().into_iter();
+        tables.find(|table| PersonalNames::default().logged(key, table) == logged).unwrap_or(logged)
+    }
+}
+
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with(HIDDEN)
 }
