@@ -35,7 +35,7 @@ struct Options {
     rows: u64,
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u64).range(1..=100))]
     runs: u64,
-    /// Which parts to run: one, list, pgbench, heavy [default: all]
+    /// Which parts to run: one, search, list, pgbench, heavy [default: all]
     parts: Vec<String>,
     /// Passed by cargo.
     #[arg(long, hide = true)]
@@ -47,12 +47,18 @@ struct Bench {
     ledger: TempDir,
     /// The subjects that still have their rows.
     subjects: Range<u64>,
+    /// Whether erasures search the database for what the map missed, which `psql` has no counterpart of.
+    searches: bool,
 }
 
 impl Bench {
     fn new(rows: u64) -> Result<Self> {
-        let bench =
-            Self { server: Server::start()?, ledger: tempfile::tempdir()?, subjects: 0..rows / ROWS_PER_SUBJECT };
+        let bench = Self {
+            server: Server::start()?,
+            ledger: tempfile::tempdir()?,
+            subjects: 0..rows / ROWS_PER_SUBJECT,
+            searches: false,
+        };
         bench.server.sql(
             "CREATE TABLE memories (id bigserial, user_id text, content text, metadata jsonb,
                                     created_at timestamptz DEFAULT now())",
@@ -89,7 +95,8 @@ impl Bench {
 
     fn erase(&self, subjects: &[String]) -> Result<Sample> {
         fs::write(self.ledger.path().join("ids"), subjects.join("\n"))?;
-        self.checked(subjects, || self.forgetctl("forget subject --from-file ids --mode delete --yes"))
+        let flag = if self.searches { "" } else { " --no-search" };
+        self.checked(subjects, || self.forgetctl(&format!("forget subject --from-file ids --mode delete --yes{flag}")))
     }
 
     fn erase_with_psql(&self, subjects: &[String]) -> Result<Sample> {
@@ -192,6 +199,11 @@ fn main() -> Result<()> {
     println!("PostgreSQL {}, {} rows", bench.server.sql("SHOW server_version")?, options.rows);
     if wants("one") {
         bench.compare("one subject", 1, options.runs)?;
+    }
+    if wants("search") {
+        bench.searches = true;
+        bench.compare("one subject, with the search", 1, 3)?;
+        bench.searches = false;
     }
     if wants("list") {
         bench.compare("1,000 subjects", LIST, 3)?;

@@ -75,6 +75,9 @@ pub enum Coverage {
 
 stored_as_text!(Coverage);
 
+/// What a store of unmapped files lists under `uncovered`.
+pub const UNMAPPED_FILES: &str = "files";
+
 /// A number of rows for each table.
 pub type RowCounts = BTreeMap<String, u64>;
 

@@ -60,6 +60,19 @@ fn a_delete_shows_its_plan_and_asks() {
 }
 
 #[test]
+fn a_large_plan_fits_a_screen_and_ends_with_its_summary_and_the_question() {
+    let world = World::with_sample();
+    world.add_facts("support", "usr_42", 200);
+    world.write("ids", String::from_iter((0..60).map(|number| format!("usr_{number}\n"))));
+    for (target, records) in [("usr_42", 207), ("--from-file ids", 210)] {
+        let (screen, _) = on_terminal(&world, &format!("forget subject {target} --mode delete"), "n\n", PLAIN);
+        let (plan, _) = screen.split_once("This cannot be undone").unwrap();
+        assert!(plan.lines().count() < 24, "{screen}");
+        assert!(plan.ends_with(&format!("This erases {records} records from the ledger.\n")), "{screen}");
+    }
+}
+
+#[test]
 fn tables_fit_eighty_columns_and_colour_can_be_turned_off() {
     let world = World::with_sample();
     crate::stores::attach_notes(&world, "notes");

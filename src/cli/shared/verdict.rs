@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::output::{self, short};
 use crate::base::text::counted;
 use crate::erasure::Outcome;
+use crate::erasure::reappeared::before_scrub;
 use crate::erasure::receipt::view::ReceiptView;
 use crate::proof::receipt::{Coverage, Mode, Scope, ScrubState, Status};
 
@@ -22,6 +23,8 @@ pub struct Verdict {
     skips_held: bool,
     is_pending: bool,
     is_limited: bool,
+    /// A late scrub found rows under an erased id, or could not look for them.
+    may_have_rows_again: bool,
     /// The stores that the erasures passed through.
     stores: BTreeSet<String>,
     has_unsearched_store: bool,
@@ -62,6 +65,11 @@ impl Verdict {
         self.has_other_spellings |= detail.other_spellings > 0;
         self.is_pending |= view.scrub == ScrubState::Pending;
         self.is_limited |= matches!(view.scrub, ScrubState::Limited | ScrubState::Unknown(_));
+        for store in &detail.stores {
+            // A dry run gives the limits that it foresees only in its stores' reports.
+            self.is_limited |= receipt.status == Status::DryRun && store.scrub != Some(ScrubState::NotNeeded);
+            self.may_have_rows_again |= store.out_of_reach.iter().any(|limit| before_scrub::is_about_rows(limit));
+        }
         for step in view.leftovers.iter().filter_map(|leftover| leftover.next.as_ref()) {
             if !self.next.contains(step) {
                 self.next.push(step.clone());
@@ -82,6 +90,7 @@ impl Verdict {
             Self { is_partial: true, .. } => "some data was left",
             Self { has_other_spellings: true, .. } => "data under another spelling was left",
             Self { is_uncounted: true, .. } => "what was left is not all counted",
+            Self { may_have_rows_again: true, .. } => "a store may have rows under an erased id again",
             Self { is_limited: true, .. } => "no row was left, but some bytes are out of reach",
             Self { is_pending: true, .. } => "no row was left",
             Self { has_unsearched_store: false, .. } if !self.stores.is_empty() => {
@@ -113,7 +122,11 @@ impl Verdict {
         let left = self.what_was_left();
         let scope = self.scope();
         let (verdict, first_step) = if self.is_dry_run {
-            let would_leave = if self.leaves_data() { "some data" } else { "nothing" };
+            let would_leave = match self {
+                _ if self.leaves_data() => "some data",
+                Self { is_limited: true, .. } => "no row, but some bytes,",
+                _ => "nothing",
+            };
             (format!("Dry run: nothing was changed. The real run would leave {would_leave} in {scope}."), None)
         } else if self.is_unfinished {
             ("Not finished: a store may still hold rows.".to_owned(), Some("forgetctl check  # says what to run again"))

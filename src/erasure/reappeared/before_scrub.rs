@@ -28,6 +28,11 @@ const STORE_REMOVED: &str = "not_checked:store_removed";
 const KEY_LOST: &str = "not_checked:key_lost";
 const SUBJECTS_NOT_LISTED: &str = "not_checked:subjects_not_listed";
 
+/// Whether a scrub's limit says that live rows may be there, and not only bytes.
+pub fn is_about_rows(limit: &str) -> bool {
+    [ROWS_STAND, STORE_REMOVED, KEY_LOST, SUBJECTS_NOT_LISTED].contains(&limit)
+}
+
 /// Checks the store `name` for the earlier erasures that wait for its scrub. `attached` is `None` if the name no longer
 /// refers to the scrubbed store. Fails if the scrub must stay pending, and returns a limit if it cannot be complete.
 pub fn check(writer: &Writer, name: &str, attached: Option<&Attachment>) -> Result<Option<StoreLimit>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::text::{counted, quoted_list};
 
-use crate::proof::receipt::{Detail, RowCounts, StoreReport};
+use crate::proof::receipt::{Detail, RowCounts, StoreReport, UNMAPPED_FILES};
 
 pub struct Leftover {
     pub what: String,
@@ -55,6 +55,7 @@ pub fn of(detail: &Detail, stores_with_orphans: &[String]) -> Vec<Leftover> {
 
 fn of_store(report: &StoreReport, has_orphans: bool) -> Vec<Leftover> {
     const SCAN: &str = "forgetctl scan TEXT  # finds where a text still stands";
+    const DRAFT: &str = "forgetctl store draft PATH  # drafts a map for the tables that are not covered";
     let name = &report.name;
     let mut left = Vec::new();
     let mut add = |what: String, next: Option<&str>| {
@@ -76,7 +77,8 @@ fn of_store(report: &StoreReport, has_orphans: bool) -> Vec<Leftover> {
         add("was not searched in full for what its map missed".to_owned(), Some(SCAN));
     }
     if !report.uncovered.is_empty() {
-        add(format!("has rows in tables that are not covered: {}", quoted_list(&report.uncovered)), Some(SCAN));
+        let next = if report.uncovered == [UNMAPPED_FILES] { SCAN } else { DRAFT };
+        add(format!("has rows in tables that are not covered: {}", quoted_list(&report.uncovered)), Some(next));
     }
     if !report.rows_shared.is_empty() {
         add(

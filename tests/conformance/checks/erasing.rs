@@ -97,11 +97,18 @@ fn a_dry_run_changes_nothing_and_foretells_the_receipt(kind: &'static Kind) {
     assert!(site.world.read("ledger.db") == ledger, "the dry run has changed the ledger");
     assert_eq!(site.store.dump(), records);
 
-    // The scrub adds its own state, and what it could not reach.
-    let receipt = site.world.ok(&format!("{FORGET} --defer-scrub"));
+    let receipt = site.world.ok(FORGET);
+    assert_eq!(plan["stores"][0]["scrub"] == "not_needed", receipt["scrub"] == "complete");
+    // The plan foresees only the limits of the scrub that are certain, so the receipt may name more.
+    let out_of_reach = |receipt: &Value| report(receipt)["out_of_reach"].as_array().unwrap().clone();
+    assert!(out_of_reach(&plan).iter().all(|name| out_of_reach(&receipt).contains(name)), "{plan} and {receipt}");
+    if kind.can(Capability::CompleteScrub) {
+        assert_eq!(out_of_reach(&plan), out_of_reach(&receipt));
+    }
     let without_scrub = |receipt: &Value| {
         let mut report = report(receipt).clone();
         report["scrub"].take();
+        report["out_of_reach"].take();
         report
     };
     assert_eq!(without_scrub(&plan), without_scrub(&receipt));

@@ -8,6 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::base::files;
 use crate::proof::limits::StoreLimit;
+use crate::proof::receipt::UNMAPPED_FILES;
 use crate::scan::Scan;
 use crate::stores::api::{
     Access, Atomicity, Capabilities, Content, Driver, Guard, Location, Options, Row, Rows, ScrubJob, Scrubbed, Search,
@@ -129,7 +130,7 @@ impl Records for NoRecords {
     }
 
     fn layout(&self) -> Result<Layout> {
-        Ok(Layout { collections: Vec::new(), uncovered: vec!["files".to_owned()], notes: Vec::new() })
+        Ok(Layout { collections: Vec::new(), uncovered: vec![UNMAPPED_FILES.to_owned()], notes: Vec::new() })
     }
 
     fn list(&self, _: &mut dyn FnMut(Head) -> Result<()>) -> Result<()> {
