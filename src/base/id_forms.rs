@@ -1,10 +1,10 @@
-//! What the look of an id, or of a name, says about it.
+//! Classifies ids by their form, and recognises the names of fields and tables that refer to people.
 
 use uuid::Uuid;
 
 /// A shorter id turns up in unrelated data by chance.
 const SHORTEST_DISTINCTIVE: usize = 5;
-/// A number of this length is no count, price or row number.
+/// A number with this many digits is too long to be a count, a price or a row number.
 const DIGITS_OF_LONG_NUMBER: usize = 15;
 const DIGITS_OF_HASH: usize = 16;
 const DIGITS_OF_PHONE_NUMBER: usize = 7;
@@ -94,7 +94,7 @@ fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// Whether an id means its person wherever it stands, as `usr_42` does. `17` and `ann` may mean anything.
+/// Whether any occurrence of an id must refer to its person, as with `usr_42`. `17` and `ann` may mean anything.
 pub fn is_distinctive(id: &str) -> bool {
     id.len() >= SHORTEST_DISTINCTIVE
         && match Form::of(id) {
@@ -151,7 +151,7 @@ pub fn may_contain_id(name: &str) -> bool {
         name.replace('_', "-").as_bytes().windows(length).any(|part| Uuid::try_parse_ascii(part).is_ok())
     });
     let has_numbered_person = words.windows(2).any(|pair| PERSON_WORDS.contains(&&*pair[0]) && is_number(&pair[1]));
-    // The hash of an id can be matched to it by guessing.
+    // A hash counts too, since anyone can hash a guessed id and compare.
     let has_hash = name.split(|character: char| !character.is_ascii_hexdigit()).any(|run| run.len() >= DIGITS_OF_HASH);
     name.contains('@') || has_hash || has_long_number || has_uuid || has_numbered_person
 }

@@ -15,12 +15,13 @@ use crate::stores::Store;
 /// What a command reads or changes under a person's aliases.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
-    /// It is harmless if an alias matches a stranger's rows in a store, unless that store adds the stranger's aliases.
+    /// Only the ledger. An alias that matches a stranger's rows in a store is then harmless, unless that store's
+    /// `aliases` query would also bring in the stranger's other ids.
     Ledger,
     Stores,
 }
 
-/// Returns why each of the `named` ids is ambiguous, for those that are.
+/// Returns the ambiguous ids among `named`, each with the reason.
 pub fn clashes(
     ledger: &Ledger,
     project: &str,

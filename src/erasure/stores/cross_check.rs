@@ -1,4 +1,4 @@
-//! Checks a plan against evidence that does not come from the maps, and adds to its reports what it missed.
+//! Checks a plan against evidence that does not come from the maps, and adds what the plan missed to its reports.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,8 +12,8 @@ use crate::stores::engine::evidence::Evidence;
 use crate::stores::engine::search::count_mentions;
 use crate::stores::{Database, Selector, Session};
 
-/// It lasts for all rounds of a pass through one database, because a later round will not select again the rows that
-/// an earlier one has accounted for.
+/// One `CrossCheck` serves all rounds of a pass through a database. It must remember the rows that earlier rounds
+/// accounted for, because later rounds do not select those rows again.
 pub struct CrossCheck {
     evidence: Evidence,
     /// The position of each person in the evidence, by the first of their ids.
@@ -23,7 +23,7 @@ pub struct CrossCheck {
 }
 
 impl CrossCheck {
-    /// Searches the database once for all receipts. `names` are its stores that the erasures reach.
+    /// Searches the database once for all receipts. `names` are the database's stores that the erasures reach.
     pub fn new(
         writer: &Writer,
         database: &Database<'_>,
@@ -50,7 +50,8 @@ impl CrossCheck {
         Ok(Self { evidence, people, people_of })
     }
 
-    /// Also hides the names of tables that have someone's id in them, since the plan is about to be journalled.
+    /// Adds the search's findings to the plan's reports. It also hides the names of tables that have someone's id in
+    /// them, since the plan is about to be journalled.
     pub fn amend(&mut self, key: &Key, session: &dyn Session, plan: &mut StorePlan<'_>) -> Result<()> {
         for ((claim, share), mentions) in plan.claims.iter().zip(&plan.selection.shares).zip(&plan.mentions) {
             if let Selector::Subject(first_id) = claim.claimant

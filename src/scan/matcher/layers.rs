@@ -1,5 +1,5 @@
-//! Takes one layer of encoding off a value. Nothing says how a value is encoded, so each is recognised by its look.
-//! A wrong guess only gives bytes in which nothing is found.
+//! Takes one layer of encoding off a value. A value does not say how it is encoded, so each encoding is recognised
+//! from the bytes. A wrong guess is harmless: it only gives bytes in which nothing is found.
 
 use std::io::{BufRead, Read};
 
@@ -42,7 +42,7 @@ pub fn unescape(text: &str) -> Option<Vec<u8>> {
     has_escapes.then(|| [&unescaped, rest].concat())
 }
 
-/// If the bytes begin with an escape, pushes what it stands for and returns its length.
+/// If the bytes begin with an escape, pushes the unescaped bytes and returns the escape's length.
 fn push_escape(bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
     let hex = |start: usize, digits: usize| {
         let digits = bytes.get(start..start + digits)?;
@@ -137,13 +137,14 @@ impl Compression {
 }
 
 pub struct Unpacked {
-    /// If it is longer than the limit, the stream goes on.
+    /// Longer than the limit if the stream was cut off there.
     pub bytes: Vec<u8>,
     /// Where to look for the next stream.
     pub end: usize,
 }
 
-/// Unpacks the first compressed stream that begins at `from` or later. Of a damaged one, it returns what can be read.
+/// Unpacks the first compressed stream that begins at `from` or later.
+/// If the stream is damaged, it returns the part that can be read.
 pub fn next_compressed(bytes: &[u8], from: usize, limit: usize) -> Option<Unpacked> {
     memchr::memchr3_iter(0x1f, 0x78, 0x28, &bytes[from..]).find_map(|offset| {
         let start = from + offset;

@@ -32,10 +32,10 @@ pub struct Matcher {
     automaton: AhoCorasick,
     /// One for each pattern of the automaton.
     spellings: Vec<Spelling>,
-    /// The ids that count only as the value of a person's field, by their folded form, with whose they are.
+    /// The ids that count only as the value of a person's field. Maps each folded id to the people who have it.
     plain_ids: HashMap<String, Vec<usize>>,
     ignores_case: bool,
-    /// Whether it looks for any occurrence of texts, and not for whole ids.
+    /// True for `scan`, which finds a text even inside a word. False when looking for whole ids.
     seeks_texts: bool,
 }
 
@@ -84,7 +84,7 @@ impl Matcher {
         Ok(Self { automaton, spellings, plain_ids: HashMap::new(), ignores_case, seeks_texts: true })
     }
 
-    /// A number is given as its digits.
+    /// Searches one value. The caller passes a number as its decimal digits.
     pub fn in_bytes(&self, field: Field<'_>, bytes: &[u8]) -> Matches {
         let mut search = ValueSearch::new(self);
         search.bytes(field, bytes, 0);
@@ -237,7 +237,8 @@ fn is_whole_word(bytes: &[u8], range: Range<usize>) -> bool {
 }
 
 /// Whether the match is only a part of someone else's id, as `ann@example.com` is in an `email` of
-/// `jo.ann@example.com`. Outside a person's field that cannot be told from a name such as `chat_ann@example.com`.
+/// `jo.ann@example.com`. This applies only in a person's field. Elsewhere a longer id cannot be told from a name that
+/// is built on this person's id, such as `chat_ann@example.com`.
 fn is_in_longer_id(field: Field<'_>, text: &str, range: &Range<usize>) -> bool {
     let is_one_id = || text.chars().all(|character| character.is_alphanumeric() || "_-.@+".contains(character));
     range.len() < text.len() && is_one_id() && names_person(field.container, field.name)

@@ -10,7 +10,7 @@ use crate::base::text::fold;
 
 pub struct Spelling {
     pub bytes: Vec<u8>,
-    /// The position of the person or the text that it spells.
+    /// The position of the person or the text that these bytes spell.
     pub sought: usize,
     pub rule: Rule,
 }
@@ -59,8 +59,8 @@ fn other_forms(id: &str) -> Vec<String> {
     }
 }
 
-/// The bytes that a UUID or another long id in hex stands for. An id with few different bytes is left out, since
-/// runs of zeros would match it by chance.
+/// The bytes that a UUID or another long id in hex stands for. Returns `None` if they have only one or two
+/// different values, since padding such as a run of zeros would match them by chance.
 fn as_bytes(id: &str, sought: usize) -> Option<Spelling> {
     const SHORTEST: usize = 8;
     let bytes =

@@ -8,18 +8,18 @@ use super::layers::Compression;
 use super::{Field, Matcher, Matches};
 
 const PART: u64 = 8 << 20;
-/// Each part begins with this much of the one before, so that a match at the cut is whole in one of them.
+/// Each part repeats this many bytes from the end of the previous part, so that no match is cut in two.
 const OVERLAP: usize = 256 << 10;
 /// The most bytes that a compressed file may unpack to.
 const MOST_UNPACKED: u64 = 4 << 30;
 
 impl Matcher {
-    /// Adds to `matches`, which keeps what was found before an error.
+    /// Searches a file and adds to `matches`, so that the caller keeps what was found even if reading fails.
     pub fn in_file(&self, file: impl Read, matches: &mut Matches) -> Result<()> {
         let mut file = BufReader::new(file);
         let mut allowance = MOST_UNPACKED;
-        // A compressed file may be several streams, one after the other. A text may begin like zlib, so a file in
-        // that rare format is left to the search of its parts.
+        // A compressed file may be several streams, one after the other. Zlib is not unpacked here, because plain
+        // text can begin with the same two bytes. Such files are rare, and `in_parts` still looks for zlib streams.
         while let Some(compression @ (Compression::Gzip | Compression::Zstd)) = Compression::of(file.fill_buf()?) {
             let mut unpacked = compression.reader(&mut file).context("it cannot be unpacked")?.take(allowance);
             self.in_parts(&mut unpacked, matches).context("it cannot be unpacked")?;

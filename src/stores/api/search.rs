@@ -1,4 +1,4 @@
-//! The search of a database's live data, which uses no map. A driver reads every value, and this looks into it.
+//! The search of a database's live data, which uses no map. A driver reads every value and passes it to `Search`.
 
 use std::fs::File;
 use std::path::Path;
@@ -61,7 +61,7 @@ impl<'m> Search<'m> {
         self.add(table, column, matches, identify)
     }
 
-    /// Like `value`, for a value that the caller has searched.
+    /// Records the `matches` of a value that the caller has already searched. `identify` is as for `value`.
     pub fn add(
         &mut self,
         table: &Rc<str>,

@@ -14,12 +14,12 @@ use crate::base::error::Failure;
 use crate::ledger::Ledger;
 use crate::stores::api::{Rows, Session};
 
-/// What is known of one database. A person is named by their position among those that it was gathered for.
+/// The evidence from one database. A person is identified by their position in the list that `gather` was given.
 #[derive(Default)]
 pub struct Evidence {
     findings: Findings,
-    /// For each store that was searched, the people whose ids are not of its form and who have no row in it so far.
-    /// All hits are counted under the first of these stores.
+    /// For each store that was searched, the people who have no id of a form that the store uses, and for whom it has
+    /// selected no row yet. The database's hits are all reported under the first store in this map.
     unmatched: BTreeMap<String, HashSet<usize>>,
     pub names: PersonalNames,
 }
@@ -68,7 +68,8 @@ impl Evidence {
         Ok(evidence)
     }
 
-    /// Notes that a store's map has selected these rows for a person, so that they are reported in another way.
+    /// Notes that a store's map has selected these rows for a person. The receipt already counts them, for example as
+    /// deleted or shared, so they are not mentions.
     pub fn account_for(&mut self, store: &str, person: usize, selected: &[&Rows]) {
         if selected.iter().any(|rows| !rows.is_empty()) {
             self.findings.drop_rows(person, |row| selected.iter().any(|rows| rows.contains(row)));

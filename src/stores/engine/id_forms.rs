@@ -22,7 +22,7 @@ pub struct KnownForms {
 }
 
 impl KnownForms {
-    /// `visit_id` is given each of the store's ids, since they are read anyway.
+    /// Reads the store's ids to learn their forms. Each id is also passed to `visit_id`, which saves a second read.
     pub fn of(ledger: &Ledger, attachment: &Attachment, mut visit_id: impl FnMut(&str)) -> Result<Self> {
         let mut forms = HashSet::new();
         let mut sample = HashSet::new();
@@ -46,7 +46,8 @@ impl KnownForms {
         if forms.is_empty() {
             return Ok(Self { forms: None });
         }
-        // An `aliases` query that lists the store's ids would have led to the person's, from any id that it also lists.
+        // Another store's `aliases` query may list this store's ids beside ids of other forms, such as addresses.
+        // A person who is named by such an address would have been found here, so those forms count as known too.
         for other in attachments::list(&ledger.db, Some(&attachment.project_id))? {
             if other.name != attachment.name && map_of(&other).is_ok_and(|map| map.aliases.is_some()) {
                 let mut add_forms = |ids: &[&str]| {
@@ -61,7 +62,7 @@ impl KnownForms {
         Ok(Self { forms: Some(forms) })
     }
 
-    /// Whether the store would have one of these ids, if it had any rows of their person.
+    /// Whether one of a person's ids has a known form, so that any rows of theirs would have been found.
     pub fn would_match(&self, ids: &[&str]) -> bool {
         self.forms.as_ref().is_none_or(|forms| ids.iter().any(|id| forms.contains(&Form::of(id))))
     }

@@ -12,7 +12,7 @@ pub fn count(session: &dyn Session, store: &str, by_key: &[&Rows]) -> Result<u64
     let schema = session.schemas().of(store)?;
     let all = Rows::from_iter(by_key.iter().copied().flatten().cloned());
     let owned = session.with_owner(&all)?;
-    // A key is refused unless one person has all of its rows, so one row tells who that is.
+    // A key is refused unless one person has all of its rows, so any one row shows the key's owner.
     let mut owners = BTreeSet::new();
     for row in by_key.iter().filter_map(|rows| rows.iter().find(|row| owned.contains(row))) {
         owners.extend(session.owner(store, row)?);
@@ -38,7 +38,7 @@ pub fn count(session: &dyn Session, store: &str, by_key: &[&Rows]) -> Result<u64
     count_people(session, store, &owners)
 }
 
-/// Counts the ids, and those that the store's aliases give to one person only once.
+/// Counts the people behind the ids. Ids that the store's aliases join count as one person.
 fn count_people(session: &dyn Session, store: &str, ids: &BTreeSet<String>) -> Result<u64> {
     let mut person_of = HashMap::new();
     session.list(store, Listing::Aliases, &mut |row| {

@@ -21,15 +21,15 @@ const REFERENCE_DIGITS: usize = 16;
 /// Which names to hide. The default hides the names that look as if they had an id in them.
 #[derive(Default)]
 pub struct PersonalNames {
-    /// By each folded run of words that could be an id, the names that contain it.
+    /// Maps each part of a name that could be an id, folded, to the names that contain that part.
     by_part: HashMap<String, Vec<String>>,
     /// The names that are known to contain an id.
     known: HashSet<String>,
 }
 
 impl PersonalNames {
-    /// Prepares to recognise ids in the names of a database's tables. The tables that a map names itself are left
-    /// out: a subject called `user` does not make the table `user_states` personal.
+    /// Prepares to recognise ids in the names of a database's tables. Tables that a map lists by name are left out,
+    /// so that a subject called `user` does not make the table `user_states` personal.
     pub fn among_tables_of(database: &Database<'_>, stores: &[String]) -> Result<Self> {
         let session = database.read(|store| stores.contains(&store.name))?;
         let maps = Vec::from_iter(database.stores.iter().filter_map(|store| map_of(store).ok()));
@@ -44,7 +44,7 @@ impl PersonalNames {
         Ok(names)
     }
 
-    /// Hides from now on the names that contain this id.
+    /// Marks the names that contain this id as personal, so that they are hidden.
     pub fn note_id(&mut self, id: &str) {
         if !self.by_part.is_empty() {
             self.known.extend(self.by_part.remove(&fold(id)).into_iter().flatten());

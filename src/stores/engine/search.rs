@@ -17,7 +17,7 @@ use crate::stores::api::{Hit, OnDelete, Row, Rows, Search, Session, Timeouts};
 /// What a search found of each person.
 #[derive(Default)]
 pub struct Findings {
-    /// In the order in which the people were given.
+    /// Each person's hits, in the order in which the people were given.
     hits: Vec<Vec<Rc<Hit>>>,
     /// Says, for each part that could not be searched, which it is and why.
     pub unsearched: Vec<String>,
@@ -32,7 +32,7 @@ pub struct Mention {
     row: Option<Row>,
 }
 
-/// `stores` are those of one database, and each person is given as all their ids. It takes no write lock.
+/// Searches the database that all of `stores` share, without a write lock. Each person is given as all their ids.
 pub fn search(stores: &[Attachment], people: &[Vec<&str>], timeouts: Timeouts) -> Result<Findings> {
     let matcher = Matcher::for_people(people)?;
     let mut search = Search::new(&matcher);
@@ -78,8 +78,8 @@ impl Findings {
         }
     }
 
-    /// Drops the hits that go when these rows are deleted: those in the rows, and those in references to them that
-    /// the database clears.
+    /// Drops the hits that deleting these rows will remove: hits in the rows themselves, and hits in foreign keys that
+    /// the database then clears, as with `ON DELETE SET NULL`.
     pub fn drop_deleted(&mut self, session: &dyn Session, to_delete: &Rows) -> Result<()> {
         (0..self.hits.len()).for_each(|person| self.drop_rows(person, |row| to_delete.contains(row)));
         if self.hits.iter().all(Vec::is_empty) {

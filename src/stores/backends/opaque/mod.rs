@@ -62,7 +62,7 @@ impl Driver for OpaqueDriver {
         local_path::identity(OPAQUE_SCHEME, path_of(&location.address))
     }
 
-    /// A copy has another inode, and so another identity.
+    /// Equal identities always mean the same files, because a copy has another inode and so another identity.
     fn is_same_database(&self, _: &StoreConfig, _: &StoreConfig, _: Timeouts) -> Result<bool> {
         Ok(true)
     }
@@ -109,7 +109,8 @@ impl Driver for OpaqueDriver {
     }
 }
 
-/// A link is never followed. It is an error if it leads out of the store, since its target is then not searched.
+/// Lists the store's files without following symbolic links. A link that leads out of the store gives an error, since
+/// its target is not searched.
 fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf>> {
     let file_of = move |entry: walkdir::Result<DirEntry>| {
         let entry = entry?;
@@ -121,7 +122,7 @@ fn files_under(root: &Path) -> impl Iterator<Item = Result<PathBuf>> {
     WalkDir::new(root).sort_by_file_name().into_iter().map(file_of).filter_map(Result::transpose)
 }
 
-/// All of the store's data is outside any record, and so is uncovered.
+/// Presents the store as having no records, and reports all its files as uncovered.
 struct NoRecords;
 
 impl Records for NoRecords {
