@@ -13,19 +13,17 @@ const PREFIX_ENDS: [char; 4] = ['_', '-', ':', '|'];
 
 /// Words that stand for a person in the name of a column, a field or a table.
 const PERSON_WORDS: &[&str] = &[
-    "account",
     "actor",
     "assignee",
     "author",
     "buyer",
     "by",
-    "client",
-    "contact",
     "creator",
     "cus",
     "customer",
     "email",
     "employee",
+    "enduser",
     "login",
     "member",
     "owner",
@@ -37,15 +35,15 @@ const PERSON_WORDS: &[&str] = &[
     "receiver",
     "recipient",
     "sender",
+    "student",
     "subject",
     "uid",
     "user",
-    "userid",
     "username",
     "usr",
     "who",
 ];
-const ID_WORDS: &[&str] = &["id", "key", "name", "ref", "uuid"];
+const ID_WORDS: &[&str] = &["id", "identifier", "key", "name", "no", "number", "pk", "ref", "uuid"];
 const CONVERSATION_WORDS: &[&str] = &["chat", "conv", "conversation", "run", "session", "thread"];
 
 /// A family of ids. An application gives all its users ids of one form.
@@ -76,6 +74,13 @@ impl Form {
             return Self::Number;
         }
         let Some((prefix, rest)) = id.split_once(PREFIX_ENDS) else { return Self::Name };
+        // A random id may have a `-` or a `_` anywhere, but the part before it is then rarely a word.
+        if !prefix.bytes().all(|byte| byte.is_ascii_lowercase())
+            && !prefix.bytes().all(|byte| byte.is_ascii_uppercase())
+            && !id.contains('|')
+        {
+            return Self::Name;
+        }
         let prefix = prefix.to_lowercase();
         // `mary_ann` is a name, while `usr_ann` and `org_7` have a prefix.
         let is_prefix = is_one_of(&prefix, PERSON_WORDS) || is_one_of(&prefix, CONVERSATION_WORDS) || has_digit(rest);
@@ -132,8 +137,12 @@ fn is_one_of(word: &str, singulars: &[&str]) -> bool {
 /// Whether the name of a column or a field says that it holds a person's id, as `author` and `userId` do.
 /// A bare `id` does so if its `container`, which is its table or the field around it, is named like `users`.
 pub fn names_person(container: &str, field: &str) -> bool {
-    let is_person = |word: &String| is_one_of(word, PERSON_WORDS);
-    match &words(field)[..] {
+    let is_person =
+        |word: &String| is_one_of(word.strip_suffix("id").filter(|stem| stem.len() > 1).unwrap_or(word), PERSON_WORDS);
+    let mut field = words(field);
+    // A number only tells two such columns apart, as in `user1_id`.
+    field.retain(|word| !has_digit(word));
+    match &field[..] {
         [only] if is_one_of(only, ID_WORDS) => words(container).last().is_some_and(is_person),
         [.., word, last] if is_one_of(last, ID_WORDS) => is_person(word),
         [.., last] => is_person(last),
@@ -153,7 +162,11 @@ pub fn may_contain_id(name: &str) -> bool {
     let has_numbered_person = words.windows(2).any(|pair| PERSON_WORDS.contains(&&*pair[0]) && is_number(&pair[1]));
     // A hash counts too, since anyone can hash a guessed id and compare.
     let has_hash = name.split(|character: char| !character.is_ascii_hexdigit()).any(|run| run.len() >= DIGITS_OF_HASH);
-    name.contains('@') || has_hash || has_long_number || has_uuid || has_numbered_person
+    let parts = Vec::from_iter(name.split(|character: char| !character.is_alphanumeric()));
+    // A shorter part is a version, as in `user_v2`.
+    let has_prefixed_id =
+        parts.windows(2).any(|pair| PERSON_WORDS.contains(&pair[0]) && pair[1].len() > 2 && has_digit(pair[1]));
+    name.contains('@') || has_prefixed_id || has_hash || has_long_number || has_uuid || has_numbered_person
 }
 
 #[cfg(test)]
@@ -174,13 +187,21 @@ mod tests {
     fn ids_of_one_application_have_one_form() {
         assert_eq!(Form::of("usr_42"), Form::of("USR_ann"));
         assert_eq!(Form::of("mary_ann"), Form::of("bo7"));
+        assert_eq!(Form::of("V1StGXR8_Z5jdHi6B-myT"), Form::of("Uakgb_J5m9g-0JDMbcJqL"));
         assert_ne!(Form::of("usr_42"), Form::of("conversation_1"));
         assert_ne!(Form::of("42"), Form::of("+46700000001"));
     }
 
     #[test]
     fn a_field_is_a_persons_by_its_last_words() {
-        for (container, field) in [("t", "user_id"), ("t", "authorId"), ("t", "created_by"), ("app_users", "id")] {
+        for (container, field) in [
+            ("t", "user_id"),
+            ("t", "authorId"),
+            ("t", "created_by"),
+            ("t", "customerid"),
+            ("t", "user1_id"),
+            ("app_users", "id"),
+        ] {
             assert!(names_person(container, field), "{field}");
         }
         for (container, field) in [("t", "user_count"), ("orders", "id"), ("users", "age"), ("t", "thread_id")] {
@@ -196,6 +217,7 @@ mod tests {
             "bo@example.test",
             "c_a0eebc99_9c0b_4ef8_bb6d_6bb9bd380a11",
             "sms_46700000001",
+            "chat_cus_Xk29",
             "docs__9e107d9d372bb682",
         ] {
             assert!(may_contain_id(name), "{name}");

@@ -2,7 +2,7 @@
 
 pub mod credentials;
 mod decoding;
-mod json;
+pub mod json;
 mod memories;
 mod messages;
 pub mod msgpack;

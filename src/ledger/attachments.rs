@@ -51,7 +51,7 @@ pub struct Settings {
     pub no_search: bool,
     /// The stores in which an id such as `17` means the same person as in this one.
     pub same_ids_as: Vec<String>,
-    /// The tables that were uncovered when the store was added. `None` if that was not recorded.
+    /// The tables that had rows and were uncovered when the store was added. `None` if that was not recorded.
     pub uncovered_when_added: Option<Vec<String>>,
 }
 

@@ -14,7 +14,7 @@ use crate::proof::entry::Event;
 use crate::stores::discover::{self, FittingPreset};
 use crate::stores::engine::{mem0_history, retention};
 use crate::stores::map::preset::MEM0;
-use crate::stores::{self, Options, Store, TableCoverage, TableStatus, Timeouts, registry};
+use crate::stores::{self, Options, Rows, Selector, Store, TableStatus, Timeouts, registry};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -68,13 +68,12 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
 
     let Store { session, map, schema, .. } = Store::open(ledger, &store)?;
     let tables = session.check_map(&store.name)?;
+    let uncovered = session.gaps(&store.name, Selector::Subject(""), &Rows::new())?.uncovered;
     drop(session);
     let expiring = retention::expiring(&schema)?.into_iter().map(|table| schema.display_name(&table.name).to_owned());
     let expiring = expiring.collect();
     store.fingerprint = Some(schema.fingerprint);
-    let uncovered = tables.iter().filter(|table| table.coverage == TableCoverage::Uncovered);
-    store.settings.uncovered_when_added = Some(uncovered.map(|table| table.table.clone()).collect());
-
+    store.settings.uncovered_when_added = Some(uncovered);
     let left_behind = replaced.filter(|replaced| replaced.path != store.path);
     writer.commit(|change| {
         let project_and_path = |store: Attachment| (store.project_id, store.path);

@@ -15,6 +15,7 @@ use crate::ledger::{Ledger, Location};
 use crate::sqlite_file::is_database;
 use crate::stores::discover::walk::{self, Found};
 use crate::stores::discover::{self, FittingPreset};
+use crate::stores::map::PLACEHOLDER;
 use crate::stores::map::preset::{MEM0, MEM0_HISTORY};
 use crate::stores::{self, Options, Timeouts, registry};
 
@@ -100,6 +101,7 @@ fn propose(path: String, timeouts: Timeouts, discovery: &mut Discovery) -> Vec<A
     for FittingPreset { preset, patterns, is_risky, .. } in fits {
         let with_preset = Attachment { preset: Some(preset.to_owned()), ..store.clone() };
         if is_risky {
+            let patterns = if patterns.is_empty() { vec![PLACEHOLDER.to_owned()] } else { patterns };
             discovery.warnings.push(format!(
                 "{} is a {preset}, but the pattern {} could take other people's rows: add it with --pattern",
                 store.path,

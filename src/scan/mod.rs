@@ -258,6 +258,6 @@ impl Scan {
 }
 
 fn require_complete(is_incomplete: bool) -> Result<()> {
-    ensure!(!is_incomplete, "a value is too large or too deeply encoded");
+    ensure!(!is_incomplete, "a value is too large or too deeply encoded, or is an archive");
     Ok(())
 }

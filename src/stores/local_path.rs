@@ -22,7 +22,9 @@ pub fn invalid_path(problem: String) -> Failure {
 
 /// Whether a text was meant as a server's address. A message must not quote it as a file's name: it may hold a password.
 pub fn is_server_address(text: &str) -> bool {
-    !text.starts_with('/') && (text.contains("://") || text.contains("password="))
+    let is_connection_string =
+        || !Path::new(text).exists() && (text.contains('=') || (text.contains(':') && text.contains('@')));
+    !text.starts_with('/') && (text.contains("://") || text.contains("password=") || is_connection_string())
 }
 
 /// The location of a file or folder. `scheme` goes before the path, and tells the store's kind even if it is missing.

@@ -1,6 +1,6 @@
 //! Which projects a command that names subjects acts on.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
@@ -9,6 +9,7 @@ use crate::audit::Writer;
 use crate::keys::Key;
 use crate::ledger::unfinished::{self, Rerun};
 use crate::ledger::{Ledger, projects, receipts};
+use crate::stores::engine::evidence::those_mentioned;
 
 #[derive(Clone, Copy)]
 pub enum Within<'a> {
@@ -38,7 +39,19 @@ pub fn place_subjects<'a>(
     if let Within::One(project) = within {
         return Ok(vec![(projects::known(&ledger.db, project)?, subjects.to_vec())]);
     }
-    let placed = across_projects(ledger, subjects)?;
+    let mut with_data = HashMap::<_, _>::from_iter(across_projects(ledger, subjects)?);
+    let mut placed = Vec::new();
+    for project in projects::all(&ledger.db)? {
+        // A project in which no map selects a row may still hold a subject's id.
+        let mut here = HashSet::<_>::from_iter(with_data.remove(&project).unwrap_or_default());
+        let others = Vec::from_iter(subjects.iter().copied().filter(|subject| !here.contains(subject)));
+        if !others.is_empty() {
+            here.extend(those_mentioned(ledger, &project, &others)?);
+        }
+        if !here.is_empty() {
+            placed.push((project, Vec::from_iter(subjects.iter().copied().filter(|subject| here.contains(subject)))));
+        }
+    }
     let found: HashSet<_> = placed.iter().flat_map(|(_, subjects)| subjects).collect();
     let absent: Vec<_> = subjects.iter().filter(|subject| !found.contains(subject)).copied().collect();
     if !checks.exact && !absent.is_empty() {

@@ -74,6 +74,71 @@ fn a_plain_id_counts_only_in_a_persons_column_and_a_binary_alias_is_found() {
 }
 
 #[test]
+fn an_id_that_a_trigger_copies_during_the_erasure_is_found() {
+    let (world, _app) = with_file(&format!(
+        "{NOTES} CREATE TABLE jobs (payload); CREATE TRIGGER copy AFTER DELETE ON notes BEGIN INSERT INTO jobs VALUES (old.user); END"
+    ));
+    attach(&world, json!({"notes": by_user(), "jobs": {"personal": false}}));
+    let report = erase(&world, "usr_42");
+    assert_eq!([&report["rows_deleted"], &report["rows_mentioning"]], [&json!({"notes": 1}), &json!({"jobs": 1})]);
+}
+
+#[test]
+fn all_projects_includes_one_that_only_mentions_the_person() {
+    let (world, _app) = with_file(&format!("{NOTES} UPDATE notes SET body = 'ask usr_99'"));
+    world.ok(&(adding(&world, "app", &json!({"tables": {"notes": by_user()}})) + " --project shop"));
+    world.add_facts("support", "usr_99", 1);
+    let receipts = world.ok(&(delete("usr_99") + " --all-projects"))["receipts"].clone();
+    assert_eq!([&receipts[0]["project_id"], &receipts[0]["coverage"]], ["shop", "partial"]);
+}
+
+#[test]
+fn erasing_again_is_partial_while_a_forgotten_alias_may_still_stand() {
+    let (world, app) = with_file(
+        "CREATE TABLE users (user, mail); INSERT INTO users VALUES ('usr_42', 'ann@example.test'), ('usr_7', 'bo@example.test');
+         CREATE TABLE jobs (payload); INSERT INTO jobs VALUES ('to usr_42')",
+    );
+    let map =
+        json!({"aliases": "SELECT user, mail FROM users", "tables": {"users": by_user(), "jobs": {"personal": false}}});
+    world.ok(&adding(&world, "app", &map));
+    assert_eq!(erase(&world, "ann@example.test")["rows_mentioning"], json!({"jobs": 1}));
+    assert_eq!(world.delete_subject("ann@example.test")["aliases_left"], 1);
+    app.execute_batch("DELETE FROM jobs").unwrap();
+    for id in ["usr_42", "ann@example.test"] {
+        assert_eq!(world.delete_subject(id)["coverage"], "full");
+    }
+}
+
+#[test]
+fn another_subjects_longer_id_is_no_mention() {
+    let (world, _app) = with_file(
+        "CREATE TABLE notes (user, body);
+         INSERT INTO notes VALUES ('ann@example.test', ''), ('jo.ann@example.test', 'I am jo.ann@example.test'),
+             ('ann@example.test.uk', 'I am Ann@example.test.uk')",
+    );
+    attach(&world, json!({"notes": by_user()}));
+    assert_eq!(world.delete_subject("ann@example.test")["coverage"], "full");
+}
+
+#[test]
+fn a_replay_leaves_another_stores_own_user_of_the_same_number() {
+    let (world, _app) =
+        with_file("CREATE TABLE users (user, mail); INSERT INTO users VALUES ('17', 'ann@example.test')");
+    world.ok(&adding(
+        &world,
+        "app",
+        &json!({"aliases": "SELECT user, mail FROM users", "tables": {"users": by_user()}}),
+    ));
+    let forum = world.connect("forum.db");
+    forum.execute_batch("CREATE TABLE posts (user, at)").unwrap();
+    world.ok(&adding(&world, "forum", &json!({"tables": {"posts": {"where": "user = :subject", "time": "at"}}})));
+    world.delete_subject("ann@example.test");
+    forum.execute_batch("INSERT INTO posts VALUES ('17', '2020-01-01T00:00:00Z')").unwrap();
+    world.ok("log replay --yes");
+    assert_eq!(count(&forum, "posts"), 1);
+}
+
+#[test]
 fn a_payload_that_unpacks_past_the_limit_is_not_searched() {
     let (world, app) = with_file(NOTES);
     app.execute("INSERT INTO notes VALUES (3, 'usr_7', ?1)", [gzip(&vec![0xff; 65 << 20])]).unwrap();
@@ -130,7 +195,7 @@ fn a_table_named_after_anyone_is_logged_by_a_reference() {
     );
     let each_table = json!({"named_by": "SELECT name FROM sqlite_schema", "subject_column": "user"});
     world.ok(&adding(&world, "app", &json!({"tables": {}, "each_table": each_table})));
-    let report = erase(&world, "ida");
+    let report = world.ok(&(delete("ida") + " --no-search"))["stores"][0].clone();
     for field in ["rows_deleted", "rows_without_subject"] {
         let names = Vec::from_iter(report[field].as_object().unwrap().keys());
         assert!(names.len() == 1 && names[0].starts_with("hidden-"), "{report}");
@@ -213,5 +278,10 @@ fn no_command_repeats_the_password_in_a_url() {
     ] {
         let output = world.run(&format!("{command} redis://:hunter2@host"));
         assert!(!output.status.success() && !(stdout(&output) + &stderr(&output)).contains("hunter2"), "{command}");
+    }
+    for address in ["'Server=x;Pwd=hunter2'", "app:hunter2@/shop", "file:a.db?key=hunter2"] {
+        assert!(
+            !world.fails(&format!("store add a {address} --unmapped"), "invalid_input").to_string().contains("hunter2")
+        );
     }
 }

@@ -33,7 +33,7 @@ fn discovery_attaches_what_it_cannot_map_and_an_erasure_changes_no_byte_of_it() 
     assert_eq!(receipt["coverage"], "partial");
     assert_eq!(
         names(&receipt, "rows_mentioning"),
-        [json!({"notes": 1}), json!({"docs.lance/data/1.lance": 1}), Value::Null, Value::Null]
+        [json!({"notes": 1}), json!({"files": 1}), Value::Null, Value::Null]
     );
     world.ok("scrub --rewrite");
     assert_eq!(world.read("app.db"), bytes);
@@ -55,6 +55,16 @@ fn a_pattern_that_could_take_an_organisation_is_not_guessed() {
     assert_warns(&found, "memories.{subject}");
     assert_eq!(world.delete_subject("1")["coverage"], "partial");
     assert_eq!(count(&app, "store"), 2);
+}
+
+#[test]
+fn sessions_that_are_numbered_or_named_by_uuid_are_not_taken_for_people() {
+    let (world, app) = with_file(&format!("{SESSIONS} INSERT INTO agent_sessions (session_id) VALUES ('17')"));
+    assert_eq!(names(&world.ok("store discover . --attach"), "unmapped"), [true]);
+    world.ok("store remove app");
+    app.execute("UPDATE agent_sessions SET session_id = ?1", [uuid(1)]).unwrap();
+    assert_eq!(names(&world.ok("store discover . --attach"), "unmapped"), [false]);
+    assert_eq!(erase(&world, &uuid(2))["ids_unmatched"], true);
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn show_added(
     }
     if store.settings.unmapped {
         warnings
-            .push("the store is only searched, so receipts are partial until it has a map or is removed".to_owned());
+            .push("the store is only searched, so receipts are partial while it holds data and has no map".to_owned());
     } else if !added.uncovered.is_empty() {
         warnings.push(format!("a subject's erasure does not cover {}", quoted_list(&added.uncovered)));
     }

@@ -53,7 +53,10 @@ impl Action {
                     vec![
                         store.name.clone(),
                         store.project_id.clone(),
-                        store.preset.clone().unwrap_or("own".to_owned()),
+                        store
+                            .preset
+                            .clone()
+                            .unwrap_or(if store.settings.unmapped { "unmapped" } else { "own" }.to_owned()),
                         store.path.clone(),
                     ]
                 })

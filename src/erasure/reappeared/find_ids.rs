@@ -137,9 +137,14 @@ impl<'a> ErasedIdFinder<'a> {
                     if erased::readmitted_at(self.db, &reference)?.is_some() {
                         continue;
                     }
-                    // In a store that the erasure did not check, an alias such as `17` may be someone else.
+                    // In a store from which the erasure took nothing, an alias such as `17` may be someone else.
                     if name != logged && !is_distinctive(&id) {
-                        let is_new = |store: &&String| !detail.stores.iter().any(|report| report.name == **store);
+                        let is_new = |store: &&String| {
+                            !detail.stores.iter().any(|report| {
+                                report.name == **store
+                                    && !(report.rows_deleted.is_empty() && report.rows_kept.is_empty())
+                            })
+                        };
                         doubtful.extend(seen_in.iter().filter(is_new).cloned());
                     }
                     reached.extend(seen_in);

@@ -45,8 +45,8 @@ pub fn of(detail: &Detail, stores_with_orphans: &[String]) -> Vec<Leftover> {
     }
     if detail.aliases_left > 0 {
         add(
-            format!("data stays under {} that the person has", counted(detail.aliases_left, "other id")),
-            Some("forgetctl subject show ID  # names the other ids"),
+            format!("data may stay under {} that the person has", counted(detail.aliases_left, "other id")),
+            Some("forgetctl forget subject OTHER_ID --mode delete  # for each other id that is theirs alone"),
         );
     }
     left.extend(detail.stores.iter().flat_map(|report| of_store(report, stores_with_orphans.contains(&report.name))));

@@ -2,11 +2,14 @@
 
 use crate::audit::Change;
 use crate::erasure::ledger::plan::Plan;
+use crate::erasure::order::Order;
 use crate::erasure::order::Origin;
-use crate::ledger::attachments;
 use crate::ledger::keyspace::Keyspace;
+use crate::ledger::{attachments, receipts};
+use crate::proof::ids::LoggedId;
 use crate::proof::receipt::{Counters, Detail, Mode, Receipt, Status, StoreReport};
 use anyhow::Result;
+use rusqlite::Connection;
 use std::collections::BTreeSet;
 
 /// `earlier` is the receipt of the attempt that this plan resumes.
@@ -36,7 +39,8 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
             .collect(),
         skipped_held: order.skipped_held.clone(),
         // The row that named the aliases may be gone by the time of a rerun.
-        aliases_left: order.aliases_left.max(earlier.map_or(0, |earlier| earlier.detail.aliases_left)),
+        aliases_left: (order.aliases_left + lost_aliases(change.db, order)?)
+            .max(earlier.map_or(0, |earlier| earlier.detail.aliases_left)),
         cascade: order.cascade,
         other_spellings: plan.other_spellings.values().map(|others| others.len() as u64).sum(),
         remaining: plan.remaining,
@@ -73,4 +77,36 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
         proof_hash: None,
         detail,
     })
+}
+
+/// Counts the ids that an earlier erasure of these people knew and this one does not, and that may still stand in a
+/// store. The earlier erasure deleted the row that named them, so this one cannot search for them.
+fn lost_aliases(db: &Connection, order: &Order) -> Result<u64> {
+    if !order.names_people() || !order.deletes_subjects() {
+        return Ok(0);
+    }
+    let known = BTreeSet::from_iter(order.targets.iter().flat_map(|target| target.names()).map(|(logged, _)| logged));
+    let erasures_of = |ids: &[&LoggedId]| -> Result<Vec<Detail>> {
+        let stored = receipts::of_subject(db, &Vec::from_iter(ids.iter().filter_map(|id| id.as_reference())))?;
+        let finished = stored
+            .into_iter()
+            .map(|stored| stored.receipt)
+            .filter(|receipt| receipt.mode == Mode::Delete && receipt.status == Status::Ok);
+        Ok(finished.map(|receipt| receipt.detail).collect())
+    };
+    let mut lost = BTreeSet::new();
+    for earlier in erasures_of(&Vec::from_iter(known.iter().copied()))? {
+        for (target, aliases) in &earlier.aliases {
+            let ids = || aliases.iter().chain([target]);
+            if ids().any(|id| known.contains(id)) {
+                lost.extend(ids().filter(|id| !known.contains(id)).cloned());
+            }
+        }
+    }
+    let may_stand = |store: &StoreReport| store.not_searched || !store.rows_mentioning.is_empty();
+    let mut count = 0;
+    for id in &lost {
+        count += u64::from(erasures_of(&[id])?.last().is_some_and(|latest| latest.stores.iter().any(may_stand)));
+    }
+    Ok(count)
 }

@@ -15,7 +15,7 @@ use crate::stores::{Database, Selector, Session};
 /// One `CrossCheck` serves all rounds of a pass through a database. It must remember the rows that earlier rounds
 /// accounted for, because later rounds do not select those rows again.
 pub struct CrossCheck {
-    evidence: Evidence,
+    pub evidence: Evidence,
     /// The position of each person in the evidence, by the first of their ids.
     people: HashMap<String, usize>,
     /// The people of each receipt that deletes subjects, by the receipt's position.

@@ -125,7 +125,13 @@ struct DatabasePass<'a> {
 impl DatabasePass<'_> {
     fn run(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
         if receipts.iter().all(|open| open.order.retention().is_none()) {
-            for part in self.erase_until_none_left(names, receipts, 0..0)? {
+            let mut parts = self.erase_until_none_left(names, receipts, 0..0)?;
+            if let Pass::Real(writer) = self.pass
+                && self.cross_check.evidence.search_again(&writer.ledger)
+            {
+                parts = self.erase_until_none_left(names, receipts, 0..0)?;
+            }
+            for part in parts {
                 receipts[part.receipt].add_report(part.report, part.found);
             }
             self.look_for_orphans(names, receipts);

@@ -2,6 +2,7 @@
 //! from the bytes. A wrong guess is harmless: it only gives bytes in which nothing is found.
 
 use std::io::{BufRead, Read};
+use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -87,14 +88,16 @@ pub fn each_base64(text: &str, mut visit: impl FnMut(&[u8])) {
         }
         // Words, hashes and UUIDs have no capital letter after their start, while base64 nearly always has.
         if run[1..].iter().any(u8::is_ascii_uppercase) || rest.starts_with(b"=") {
-            visit(&decode_base64(&mut run));
+            // In `token_...` or a URL's path, the base64 begins after a character that is one of its own digits.
+            let starts = if run.iter().any(|digit| b"/-_".contains(digit)) { 0..4 } else { 0..1 };
+            starts.for_each(|start| visit(&decode_base64(run[start..].to_vec())));
         }
         run.clear();
     }
 }
 
-fn decode_base64(run: &mut Vec<u8>) -> Vec<u8> {
-    for digit in run.iter_mut() {
+fn decode_base64(mut run: Vec<u8>) -> Vec<u8> {
+    for digit in &mut run {
         match digit {
             b'-' => *digit = b'+',
             b'_' => *digit = b'/',
@@ -120,8 +123,12 @@ impl Compression {
     pub fn of(start: &[u8]) -> Option<Self> {
         match start {
             [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
-            [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => Some(Self::Zlib),
+
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstd),
+            // RFC 1950 asks for method 8, a window of at most 32 KiB, and a header that is a multiple of 31.
+            &[method, flags, ..] if method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 => {
+                Some(Self::Zlib)
+            }
             _ => None,
         }
     }
@@ -136,23 +143,36 @@ impl Compression {
     }
 }
 
+/// Whether the bytes begin like compressed data that cannot be unpacked here: zip, xz, bzip2, LZ4, Snappy, or zstd
+/// with a dictionary or a very large window.
+pub fn is_unreadable_archive(bytes: &[u8]) -> bool {
+    const STARTS: [&[u8]; 4] = [b"PK\x03\x04", b"\xfd7zXZ\x00", b"\x04\x22\x4d\x18", b"\xff\x06\x00\x00sNaPpY"];
+    STARTS.iter().any(|start| bytes.starts_with(start))
+        || (bytes.starts_with(b"BZh") && bytes.get(4..10) == Some(b"1AY&SY"))
+        || Compression::of(bytes).is_some_and(|compression| compression.reader(bytes).is_none())
+}
+
 pub struct Unpacked {
     /// Longer than the limit if the stream was cut off there.
     pub bytes: Vec<u8>,
-    /// Where to look for the next stream.
-    pub end: usize,
+    /// The bytes that it was unpacked from. For a damaged stream, this is only its first byte.
+    pub packed: Range<usize>,
 }
 
 /// Unpacks the first compressed stream that begins at `from` or later.
 /// If the stream is damaged, it returns the part that can be read.
 pub fn next_compressed(bytes: &[u8], from: usize, limit: usize) -> Option<Unpacked> {
-    memchr::memchr3_iter(0x1f, 0x78, 0x28, &bytes[from..]).find_map(|offset| {
-        let start = from + offset;
+    (from..bytes.len()).find_map(|start| {
+        let compression = Compression::of(&bytes[start..])?;
+        // One position in a thousand looks like zlib with a small window, so that is tried only at the very start.
+        if matches!(compression, Compression::Zlib) && start > 0 && bytes[start] != 0x78 {
+            return None;
+        }
         let mut rest = &bytes[start..];
         let mut unpacked = Vec::new();
-        let reader = Compression::of(rest)?.reader(&mut rest)?;
+        let reader = compression.reader(&mut rest)?;
         let is_intact = reader.take(limit as u64 + 1).read_to_end(&mut unpacked).is_ok();
         let end = if is_intact { bytes.len() - rest.len() } else { start };
-        (!unpacked.is_empty()).then_some(Unpacked { bytes: unpacked, end: end.max(start + 1) })
+        (!unpacked.is_empty()).then_some(Unpacked { bytes: unpacked, packed: start..end.max(start + 1) })
     })
 }

@@ -17,8 +17,9 @@ use unicode_normalization::char::is_combining_mark;
 
 use self::layers::Unpacked;
 use self::spellings::{Rule, Spelling};
-use crate::base::id_forms::{is_distinctive, names_person};
+use crate::base::id_forms::{Form, is_distinctive, names_person};
 use crate::base::text::fold;
+use crate::decode::json;
 use crate::decode::value::Value;
 
 /// How many encodings inside each other are decoded.
@@ -34,6 +35,8 @@ pub struct Matcher {
     spellings: Vec<Spelling>,
     /// The ids that count only as the value of a person's field. Maps each folded id to the people who have it.
     plain_ids: HashMap<String, Vec<usize>>,
+    /// Other people's ids that contain a sought one, by that sought id. All are in lower case.
+    longer_ids: HashMap<String, BTreeSet<String>>,
     ignores_case: bool,
     /// True for `scan`, which finds a text even inside a word. False when looking for whole ids.
     seeks_texts: bool,
@@ -81,7 +84,38 @@ impl Matcher {
     fn new(spellings: Vec<Spelling>, ignores_case: bool) -> Result<Self> {
         let patterns = spellings.iter().map(|spelling| &spelling.bytes);
         let automaton = AhoCorasick::builder().ascii_case_insensitive(ignores_case).build(patterns)?;
-        Ok(Self { automaton, spellings, plain_ids: HashMap::new(), ignores_case, seeks_texts: true })
+        Ok(Self {
+            automaton,
+            spellings,
+            plain_ids: HashMap::new(),
+            longer_ids: HashMap::new(),
+            ignores_case,
+            seeks_texts: true,
+        })
+    }
+
+    /// Takes note of an id that a store has. If it is of the same form as a sought id and contains it, as
+    /// `jo.ann@example.com` contains `ann@example.com`, it is someone else's, and will not count as a match.
+    pub fn note_stored_id(&mut self, stored: &str) {
+        for found in self.automaton.find_overlapping_iter(stored) {
+            if stored.get(found.range()).is_some_and(|id| is_part_of_other_id(id, stored)) {
+                let id = stored[found.range()].to_ascii_lowercase();
+                self.longer_ids.entry(id).or_default().insert(stored.to_ascii_lowercase());
+            }
+        }
+    }
+
+    /// Whether a match is only a part of someone else's id: one that the store has, or the value of a person's field.
+    fn is_in_longer_id(&self, field: Field<'_>, text: &str, range: Range<usize>) -> bool {
+        let Some(id) = text.get(range.clone()).map(str::to_ascii_lowercase) else { return false };
+        let covers_match = |longer: &String| {
+            let mut starts = longer.match_indices(&id).filter_map(|(offset, _)| range.start.checked_sub(offset));
+            starts.any(|start| {
+                text.get(start..start + longer.len()).is_some_and(|part| part.eq_ignore_ascii_case(longer))
+            })
+        };
+        self.longer_ids.get(&id).is_some_and(|longer_ids| longer_ids.iter().any(covers_match))
+            || (is_part_of_other_id(&id, text) && names_person(field.container, field.name))
     }
 
     /// Searches one value. The caller passes a number as its decimal digits.
@@ -145,26 +179,54 @@ impl<'m> ValueSearch<'m> {
             self.find(bytes, |range| is_whole_word(bytes, range));
             return self.value(field, &value, depth + 1);
         }
-        // In an unknown format, the bytes around an id are lengths and tags, which may look like letters.
-        self.find(bytes, |range| {
-            !(bytes[range.end - 1].is_ascii_digit() && bytes.get(range.end).is_some_and(u8::is_ascii_digit))
-        });
-        for chunk in
-            bytes.utf8_chunks().map(|chunk| chunk.valid()).filter(|text| text.len() >= layers::SHORTEST_ENCODED)
-        {
-            self.text(Field::default(), chunk, depth);
-        }
+        self.matches.is_incomplete |= layers::is_unreadable_archive(bytes);
         let mut from = 0;
-        while let Some(Unpacked { bytes: unpacked, end }) = layers::next_compressed(bytes, from, self.allowance) {
+        let mut searched_up_to = 0;
+        while let Some(Unpacked { bytes: unpacked, packed }) = layers::next_compressed(bytes, from, self.allowance) {
             self.matches.is_incomplete |= unpacked.len() > self.allowance;
             self.allowance = self.allowance.saturating_sub(unpacked.len());
             self.bytes(field, &unpacked, depth + 1);
-            from = end;
+            // An intact stream is not searched as it is, because it has pieces of words that could pass for ids.
+            if packed.len() > 1 {
+                self.unknown_format(&bytes[searched_up_to..packed.start], depth);
+                searched_up_to = packed.end;
+            }
+            from = packed.end;
+        }
+        self.unknown_format(&bytes[searched_up_to..], depth);
+    }
+
+    fn unknown_format(&mut self, bytes: &[u8], depth: usize) {
+        self.find_between_tags(bytes);
+        for chunk in bytes.utf8_chunks().filter(|chunk| chunk.valid().len() >= layers::SHORTEST_ENCODED) {
+            self.text(Field::default(), chunk.valid(), depth);
         }
     }
 
+    /// In a binary format, the bytes around an id are lengths and tags, which may look like letters. So only a further
+    /// digit makes a match part of a longer id.
+    fn find_between_tags(&mut self, bytes: &[u8]) {
+        self.find(bytes, |range| {
+            !(bytes[range.end - 1].is_ascii_digit() && bytes.get(range.end).is_some_and(u8::is_ascii_digit))
+        });
+    }
+
     fn text(&mut self, field: Field<'_>, text: &str, depth: usize) {
-        self.plain_text(field, text);
+        let has_plain_id = self.plain_text(field, text);
+        // Only the structure of JSON shows which field a value is in, however its keys are ordered.
+        if has_plain_id
+            && text.starts_with(['{', '['])
+            && depth < MOST_LAYERS
+            && let Some(value) = json::read(text)
+        {
+            self.value(field, &value, depth + 1);
+        }
+        // Protocol Buffers and the oldest pickles are often valid UTF-8.
+        let is_control = |byte: u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        let is_old_pickle = text.starts_with(['(', 'V']) && text.ends_with('.') && text.contains("p0\n");
+        if !self.matcher.seeks_texts && (is_old_pickle || text.bytes().any(is_control)) {
+            self.find_between_tags(text.as_bytes());
+        }
         if self.matcher.ignores_case && !text.is_ascii() {
             self.plain_text(field, &fold(text));
         }
@@ -175,7 +237,8 @@ impl<'m> ValueSearch<'m> {
         }
     }
 
-    fn plain_text(&mut self, field: Field<'_>, text: &str) {
+    /// Returns whether the text has one of `plain_ids` anywhere.
+    fn plain_text(&mut self, field: Field<'_>, text: &str) -> bool {
         let matcher = self.matcher;
         let mut has_plain_id = false;
         for found in matcher.automaton.find_overlapping_iter(text) {
@@ -184,7 +247,8 @@ impl<'m> ValueSearch<'m> {
             let is_match = match spelling.rule {
                 Rule::Anywhere => true,
                 Rule::WholeWord => {
-                    is_whole_word(text.as_bytes(), range.clone()) && !is_in_longer_id(field, text, &range)
+                    is_whole_word(text.as_bytes(), range.clone())
+                        && !matcher.is_in_longer_id(field, text, range.clone())
                 }
                 Rule::InPersonField => {
                     has_plain_id = true;
@@ -200,6 +264,7 @@ impl<'m> ValueSearch<'m> {
                 self.matches.found.extend(matcher.plain_ids.get(&fold(id)).into_iter().flatten());
             }
         }
+        has_plain_id
     }
 
     /// Searches bytes that are not text. `is_whole` says whether a match is a whole id.
@@ -236,10 +301,10 @@ fn is_whole_word(bytes: &[u8], range: Range<usize>) -> bool {
     !before.ends_with(continues) && !after.starts_with(continues)
 }
 
-/// Whether the match is only a part of someone else's id, as `ann@example.com` is in an `email` of
-/// `jo.ann@example.com`. This applies only in a person's field. Elsewhere a longer id cannot be told from a name that
-/// is built on this person's id, such as `chat_ann@example.com`.
-fn is_in_longer_id(field: Field<'_>, text: &str, range: &Range<usize>) -> bool {
-    let is_one_id = || text.chars().all(|character| character.is_alphanumeric() || "_-.@+".contains(character));
-    range.len() < text.len() && is_one_id() && names_person(field.container, field.name)
+/// Whether `longer`, which contains `id`, is another id of the same form. `user_<uuid>` is not: it names the same
+/// person. Neither is `oauth_ann@example.com`, which may be an address with a prefix.
+fn is_part_of_other_id(id: &str, longer: &str) -> bool {
+    let is_one_word = || longer.chars().all(|character| character.is_alphanumeric() || "_-.@+".contains(character));
+    let may_have_prefix = || longer.to_ascii_lowercase().contains(&format!("_{}", id.to_ascii_lowercase()));
+    id.len() < longer.len() && is_one_word() && !may_have_prefix() && Form::of(id) == Form::of(longer)
 }

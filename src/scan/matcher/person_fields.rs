@@ -11,7 +11,9 @@ const LONGEST_LIST: usize = 4_096;
 /// The whole value, and each item if the value is a list such as `[17, 18]` or `{ann,bo}`.
 pub fn listed_ids(value: &str) -> impl Iterator<Item = &str> {
     let items = value.trim_matches(['[', ']', '{', '}']).split(',').map(|item| item.trim().trim_matches(QUOTES));
-    [value].into_iter().chain(items)
+    // A column of decimals gives 17 as `17.00`.
+    let whole_number = value.split_once('.').filter(|(_, decimals)| decimals.bytes().all(|digit| digit == b'0'));
+    [value].into_iter().chain(items).chain(whole_number.map(|(number, _)| number))
 }
 
 /// Whether the range is the whole value of a person's field, in JSON, a Python literal, a URL or a log line:

@@ -49,7 +49,7 @@ pub fn of_text(text: &str, sought: usize, ignores_case: bool) -> Vec<Spelling> {
 
 fn other_forms(id: &str) -> Vec<String> {
     if let Ok(uuid) = Uuid::try_parse(id) {
-        return vec![uuid.hyphenated().to_string(), uuid.simple().to_string()];
+        return vec![uuid.hyphenated().to_string(), uuid.simple().to_string(), uuid.to_string().replace('-', "_")];
     }
     match Form::of(id) {
         // A LangGraph namespace or a Firebase key may have no dot.
@@ -61,9 +61,15 @@ fn other_forms(id: &str) -> Vec<String> {
 
 /// The bytes that a UUID or another long id in hex stands for. Returns `None` if they have only one or two
 /// different values, since padding such as a run of zeros would match them by chance.
-fn as_bytes(id: &str, sought: usize) -> Option<Spelling> {
+fn as_bytes(id: &str, sought: usize) -> Vec<Spelling> {
     const SHORTEST: usize = 8;
-    let bytes =
-        hex::decode(id.trim_start_matches("\\x").replace('-', "")).ok().filter(|bytes| bytes.len() >= SHORTEST)?;
-    (BTreeSet::from_iter(&bytes).len() > 2).then_some(Spelling { bytes, sought, rule: Rule::Anywhere })
+    let bytes = hex::decode(id.trim_start_matches("\\x").replace('-', "")).unwrap_or_default();
+    if bytes.len() < SHORTEST || BTreeSet::from_iter(&bytes).len() <= 2 {
+        return Vec::new();
+    }
+    // Python pickles a UUID as a number with its lowest byte first, and .NET swaps the bytes of its first three fields.
+    let mut forms = vec![bytes.iter().rev().copied().collect()];
+    forms.extend(Uuid::from_slice(&bytes).map(|uuid| uuid.to_bytes_le().to_vec()));
+    forms.push(bytes);
+    forms.into_iter().map(|bytes| Spelling { bytes, sought, rule: Rule::Anywhere }).collect()
 }

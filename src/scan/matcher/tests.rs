@@ -31,6 +31,10 @@ fn a_distinctive_id_is_found_as_a_whole_word_in_any_spelling() {
         ("ann@example.test", "https://x.test/?to=Ann%40example.test&a=1"),
         ("ann@example.test", "memories.ann@example_test.notes"),
         ("åsa@example.test", r#"{"to": "A\u030aSA@example.test"}"#),
+        ("ann@example.test", "https://x.test/unsub/YW5uQGV4YW1wbGUudGVzdA=="),
+        ("usr_42", "\n\x06usr_42B\x03abc"),
+        ("usr_42", "(dp0\nVu\np1\nVusr_42\np2\ns."),
+        ("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "t_a0eebc99_9c0b_4ef8_bb6d_6bb9bd380a11"),
         ("+46700000001", "46700000001@s.chat.test"),
         ("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "A0EEBC999C0B4EF8BB6D6BB9BD380A11"),
     ] {
@@ -45,7 +49,11 @@ fn a_distinctive_id_is_found_as_a_whole_word_in_any_spelling() {
         assert!(!finds("usr_42", "body", value), "{value}");
     }
     assert!(!finds("ann@example.test", "email", "jo.ann@example.test"));
-    assert!(finds("usr_42", "user_id", "acme:usr_42"));
+    for value in ["acme:usr_42", "profile_usr_42", "memories.usr_42"] {
+        assert!(finds("usr_42", "user_id", value), "{value}");
+    }
+    let pickled = hex::decode("ff110a38bdb96b6dbbf84e0b9c99bceea0").unwrap();
+    assert!(finds("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "body", pickled));
 }
 
 #[test]
@@ -56,6 +64,8 @@ fn a_plain_id_is_found_only_as_the_value_of_a_persons_field() {
         ("body", r#"{"a": 1, "userId": 17}"#),
         ("body", r#"{"author": {"id": "17"}}"#),
         ("body", "{'recipients': [3, 17, 4]}"),
+        ("body", r#"{"users": [{"name": "k", "id": 17}]}"#),
+        ("user_id", "17.00"),
         ("body", "GET /x?user=17&page=2"),
     ] {
         assert!(finds("17", column, value), "{value}");
@@ -107,6 +117,7 @@ fn what_unpacks_too_far_or_too_deep_is_reported() {
     assert!(search("usr_42", "body", gzip(&vec![0xff; MOST_UNPACKED + 1])).is_incomplete);
     let nested = (0..=MOST_LAYERS).fold(b"usr_42".to_vec(), |bytes, _| gzip(&bytes));
     assert!(search("usr_42", "body", nested).is_incomplete);
+    assert!(search("usr_42", "body", b"PK\x03\x04\xff").is_incomplete);
     assert!(!search("usr_42", "body", gzip(b"tea")).is_incomplete);
 }
 

@@ -7,10 +7,11 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-use super::row::Row;
+use super::row::{KeyPart, Row};
 use crate::base::error::Failure;
 use crate::base::progress;
 use crate::base::text::quoted;
+use crate::proof::receipt::UNMAPPED_FILES;
 use crate::scan::matcher::{Field, Matcher, Matches};
 use crate::scan::{Finding, Place, Scan};
 
@@ -19,6 +20,8 @@ pub struct Search<'m> {
     pub hits: Vec<Hit>,
     /// Says, for each part that could not be searched, which it is and why.
     pub unsearched: Vec<String>,
+    /// Whether the database has triggers, which may copy an id while its row is deleted.
+    pub has_triggers: bool,
     progress: ProgressBar,
 }
 
@@ -42,7 +45,13 @@ pub struct Cell {
 
 impl<'m> Search<'m> {
     pub fn new(matcher: &'m Matcher) -> Self {
-        Self { matcher, hits: Vec::new(), unsearched: Vec::new(), progress: progress::counter("Searching rows:") }
+        Self {
+            matcher,
+            hits: Vec::new(),
+            unsearched: Vec::new(),
+            has_triggers: false,
+            progress: progress::counter("Searching rows:"),
+        }
     }
 
     pub fn count_row(&self) {
@@ -85,10 +94,13 @@ impl<'m> Search<'m> {
     }
 
     /// Searches a file's name and all its bytes.
-    pub fn file(&mut self, name: &Rc<str>, path: &Path) {
+    /// The file counts as a row of the table `files`, so that its name, which may be someone's, stays out of the log.
+    pub fn file(&mut self, name: &str, path: &Path) {
         let mut matches = self.matcher.in_bytes(Field::default(), name.as_bytes());
         let outcome = File::open(path).map_err(Into::into).and_then(|file| self.matcher.in_file(file, &mut matches));
-        self.note(name, None, matches);
+        let row =
+            Row { table: UNMAPPED_FILES.into(), key: [KeyPart::Text(name.as_bytes().into())].into_iter().collect() };
+        self.note(&row.table.clone(), Some(Cell { row, key: name.to_owned(), column: String::new() }), matches);
         self.note_failure(name, outcome);
     }
 
@@ -100,7 +112,7 @@ impl<'m> Search<'m> {
 
     fn note(&mut self, table: &Rc<str>, cell: Option<Cell>, Matches { found, context, is_incomplete }: Matches) {
         if is_incomplete {
-            let reason = format!("{}: a value is too large or too deeply encoded", quoted(table));
+            let reason = format!("{}: a value is too large or too deeply encoded, or is an archive", quoted(table));
             if !self.unsearched.contains(&reason) {
                 self.unsearched.push(reason);
             }

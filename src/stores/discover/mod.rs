@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use self::patterns::Suggestion;
 use super::map::id_text::possible_ids;
+use crate::base::id_forms::Form;
 use crate::base::text::fold;
 
 use super::api::{Access, Listing, Options, Session, TableOutline, Timeouts};
@@ -60,8 +61,14 @@ pub fn fitting_presets(given: &str, options: &Options, timeouts: Timeouts) -> Re
         let needs_pattern = map_of(&store).is_err();
         store.pattern = needs_pattern.then(|| PLACEHOLDER.to_owned());
         if bind(&mut *session, &store).is_ok() && !session.schemas().of(NAME)?.requestable().is_empty() {
-            let Suggestion { patterns, is_risky } =
+            let Suggestion { patterns, mut is_risky } =
                 if needs_pattern { patterns::suggest(&*session, NAME)? } else { Suggestion::default() };
+            // A preset's own pattern takes every name for a person's id, but a number may be a conversation's.
+            if !needs_pattern && map_of(&store)?.pattern.is_some() {
+                session.list(NAME, Listing::Names, &mut |names| {
+                    is_risky |= names.iter().any(|name| Form::of(name) == Form::Number)
+                })?;
+            }
             let is_named_after_subject = is_named_after_subject(&*session, given)?;
             fitting.push(FittingPreset { preset, patterns, is_risky, is_named_after_subject });
         }

@@ -5,13 +5,16 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use super::attached::timeouts;
+use super::attached::{map_of, timeouts};
 use super::id_forms::KnownForms;
 use super::open::Database;
 use super::personal_names::PersonalNames;
 use super::search::{Findings, Mention, search};
 use crate::base::error::Failure;
 use crate::ledger::Ledger;
+use crate::ledger::attachments::{self, Attachment};
+use crate::proof::receipt::unite;
+use crate::scan::matcher::Matcher;
 use crate::stores::api::{Rows, Session};
 
 /// The evidence from one database. A person is identified by their position in the list that `gather` was given.
@@ -21,6 +24,8 @@ pub struct Evidence {
     /// For each store that was searched, the people who have no id of a form that the store uses, and for whom it has
     /// selected no row yet. The database's hits are all reported under the first store in this map.
     unmatched: BTreeMap<String, HashSet<usize>>,
+    /// The stores and the matcher of a search that has to be repeated after the deletion.
+    to_repeat: Option<(Vec<Attachment>, Matcher)>,
     pub names: PersonalNames,
 }
 
@@ -43,29 +48,44 @@ impl Evidence {
         people: &[Vec<&str>],
         searches: bool,
     ) -> Result<Self> {
-        if people.is_empty() {
-            return Ok(Self::default());
-        }
         // If the database cannot be read, the caller finds that out when it opens it.
-        let names = PersonalNames::among_tables_of(database, stores).unwrap_or_default();
+        let names = PersonalNames::among_tables_of(ledger, database, stores, &people.concat()).unwrap_or_default();
         let mut evidence = Self { names, ..Self::default() };
-        people.iter().flatten().for_each(|id| evidence.names.note_id(id));
         let mut searched = database.stores.clone();
         searched.retain(|store| searches && !store.settings.no_search && stores.contains(&store.name));
-        if searched.is_empty() {
+        if searched.is_empty() || people.is_empty() {
             return Ok(evidence);
         }
         searched.sort_by(|one, other| one.name.cmp(&other.name));
-        evidence.findings = search(&searched, people, timeouts(ledger))?;
-        for store in searched {
+        let mut matcher = Matcher::for_people(people)?;
+        let mut failures = Vec::new();
+        for store in &searched {
             let mut unmatched = HashSet::new();
-            match KnownForms::of(ledger, &store, |id| evidence.names.note_id(id)) {
+            match KnownForms::of(ledger, store, |id| matcher.note_stored_id(id)) {
                 Ok(forms) => unmatched.extend((0..people.len()).filter(|&person| !forms.would_match(&people[person]))),
-                Err(error) => evidence.findings.unsearched.push(Failure::of(&error).message),
+                Err(error) => failures.push(Failure::of(&error).message),
             }
-            evidence.unmatched.insert(store.name, unmatched);
+            evidence.unmatched.insert(store.name.clone(), unmatched);
+        }
+        evidence.findings = search(&searched, &matcher, timeouts(ledger));
+        evidence.findings.unsearched.extend(failures);
+        evidence.findings.tables_named_after_someone().for_each(|table| evidence.names.add(table));
+        // A trigger may write anything to a table that a map calls impersonal. Every other table is guarded.
+        let has_impersonal_table =
+            |store| map_of(store).is_ok_and(|map| map.tables.values().any(|rule| rule.is_impersonal()));
+        if evidence.findings.has_triggers && database.stores.iter().any(has_impersonal_table) {
+            evidence.to_repeat = Some((searched, matcher));
         }
         Ok(evidence)
+    }
+
+    /// Searches once more after a deletion, if a trigger may have copied an id meanwhile. Returns whether it did.
+    pub fn search_again(&mut self, ledger: &Ledger) -> bool {
+        let Some((stores, matcher)) = self.to_repeat.take() else { return false };
+        let unsearched = std::mem::take(&mut self.findings.unsearched);
+        self.findings = search(&stores, &matcher, timeouts(ledger));
+        unite(&mut self.findings.unsearched, unsearched);
+        true
     }
 
     /// Notes that a store's map has selected these rows for a person. The receipt already counts them, for example as
@@ -94,4 +114,17 @@ impl Evidence {
             ids_unmatched: unmatched.is_some_and(|unmatched| people.iter().any(|person| unmatched.contains(person))),
         }
     }
+}
+
+/// Returns those of the subjects whose id is found anywhere in a project's stores.
+pub fn those_mentioned<'s>(ledger: &Ledger, project: &str, subjects: &[&'s str]) -> Result<Vec<&'s str>> {
+    let matcher = Matcher::for_people(&Vec::from_iter(subjects.iter().map(|&subject| vec![subject])))?;
+    let mut mentioned = BTreeSet::new();
+    for store in attachments::list(&ledger.db, Some(project))? {
+        if !store.settings.no_search && store.is_bound_to(ledger) {
+            let findings = search(&[store], &matcher, timeouts(ledger));
+            mentioned.extend((0..subjects.len()).filter(|&person| !findings.mentions([person]).is_empty()));
+        }
+    }
+    Ok(mentioned.into_iter().map(|person| subjects[person]).collect())
 }

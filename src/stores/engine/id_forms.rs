@@ -42,10 +42,14 @@ impl KnownForms {
                 values.iter().flat_map(|value| ids_in(value)).for_each(&mut note);
             })?;
         }
-        drop(store);
         if forms.is_empty() {
             return Ok(Self { forms: None });
         }
+        // A pattern that nobody gave only assumes that names are people's ids. Conversations are numbered like people.
+        if store.map.pattern.is_some() && attachment.pattern.is_none() {
+            forms.retain(|form| !matches!(form, Form::Uuid | Form::Number));
+        }
+        drop(store);
         // Another store's `aliases` query may list this store's ids beside ids of other forms, such as addresses.
         // A person who is named by such an address would have been found here, so those forms count as known too.
         for other in attachments::list(&ledger.db, Some(&attachment.project_id))? {

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::attached::map_of;
 use super::open::{Database, Store};
 use crate::base::id_forms::may_contain_id;
 use crate::base::text::fold;
 use crate::keys::Key;
+use crate::ledger::Ledger;
 use crate::proof::package::Source;
 use crate::proof::receipt::StoreReport;
 use crate::stores::map::id_text::possible_ids;
@@ -28,24 +28,34 @@ pub struct PersonalNames {
 }
 
 impl PersonalNames {
-    /// Prepares to recognise ids in the names of a database's tables. Tables that a map lists by name are left out,
-    /// so that a subject called `user` does not make the table `user_states` personal.
-    pub fn among_tables_of(database: &Database<'_>, stores: &[String]) -> Result<Self> {
-        let session = database.read(|store| stores.contains(&store.name))?;
-        let maps = Vec::from_iter(database.stores.iter().filter_map(|store| map_of(store).ok()));
+    /// Finds the tables of a database whose names contain one of `ids`, or the id of any subject of these stores.
+    /// The tables that a preset names are left out: a subject called `user` does not make `user_states` personal.
+    pub fn among_tables_of(ledger: &Ledger, database: &Database<'_>, stores: &[String], ids: &[&str]) -> Result<Self> {
         let mut names = Self::default();
-        for name in session.schemas().iter().flat_map(|(_, schema)| schema.display_names.values()) {
-            if !maps.iter().any(|map| map.tables.keys().any(|mapped| mapped.eq_ignore_ascii_case(name))) {
-                for part in possible_ids(name, None) {
-                    names.by_part.entry(fold(part)).or_default().push(name.clone());
+        for attachment in database.stores.iter().filter(|store| stores.contains(&store.name)) {
+            let store = Store::open(ledger, attachment)?;
+            for name in store.schema.display_names.values() {
+                let is_mapped = store.map.tables.keys().any(|mapped| mapped.eq_ignore_ascii_case(name));
+                if !is_mapped || attachment.preset.is_none() {
+                    let parts =
+                        possible_ids(name, None).into_iter().filter(|part| !is_mapped || part.len() < name.len());
+                    parts.for_each(|part| names.by_part.entry(fold(part)).or_default().push(name.clone()));
                 }
+            }
+            ids.iter().for_each(|id| names.note_id(id));
+            if !names.by_part.is_empty() {
+                store.each_id(&mut |id| names.note_id(id))?;
             }
         }
         Ok(names)
     }
 
+    pub fn add(&mut self, name: &str) {
+        self.known.insert(name.to_owned());
+    }
+
     /// Marks the names that contain this id as personal, so that they are hidden.
-    pub fn note_id(&mut self, id: &str) {
+    fn note_id(&mut self, id: &str) {
         if !self.by_part.is_empty() {
             self.known.extend(self.by_part.remove(&fold(id)).into_iter().flatten());
         }

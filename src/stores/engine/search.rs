@@ -14,11 +14,15 @@ use crate::proof::receipt::RowCounts;
 use crate::scan::matcher::Matcher;
 use crate::stores::api::{Hit, OnDelete, Row, Rows, Search, Session, Timeouts};
 
+/// What a hit in the name of the store's own file is counted under.
+const FILE_NAME: &str = "file_name";
+
 /// What a search found of each person.
 #[derive(Default)]
 pub struct Findings {
-    /// Each person's hits, in the order in which the people were given.
-    hits: Vec<Vec<Rc<Hit>>>,
+    /// By the position of the person among those that the matcher was given.
+    hits: HashMap<usize, Vec<Rc<Hit>>>,
+    pub has_triggers: bool,
     /// Says, for each part that could not be searched, which it is and why.
     pub unsearched: Vec<String>,
 }
@@ -32,10 +36,9 @@ pub struct Mention {
     row: Option<Row>,
 }
 
-/// Searches the database that all of `stores` share, without a write lock. Each person is given as all their ids.
-pub fn search(stores: &[Attachment], people: &[Vec<&str>], timeouts: Timeouts) -> Result<Findings> {
-    let matcher = Matcher::for_people(people)?;
-    let mut search = Search::new(&matcher);
+/// `stores` are those of one database. It takes no write lock.
+pub fn search(stores: &[Attachment], matcher: &Matcher, timeouts: Timeouts) -> Findings {
+    let mut search = Search::new(matcher);
     search_database(stores, timeouts, &mut search);
     let mut histories = Vec::from_iter(stores.iter().filter_map(mem0_history::as_store));
     histories.sort_by(|one, other| one.path.cmp(&other.path));
@@ -48,11 +51,11 @@ pub fn search(stores: &[Attachment], people: &[Vec<&str>], timeouts: Timeouts) -
         }
     }
 
-    let mut hits = vec![Vec::new(); people.len()];
+    let mut hits = HashMap::<_, Vec<_>>::new();
     for hit in search.hits.into_iter().map(Rc::new) {
-        hit.found.iter().for_each(|&person| hits[person].push(hit.clone()));
+        hit.found.iter().for_each(|&person| hits.entry(person).or_default().push(hit.clone()));
     }
-    Ok(Findings { hits, unsearched: search.unsearched })
+    Findings { hits, unsearched: search.unsearched, has_triggers: search.has_triggers }
 }
 
 fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Search<'_>) {
@@ -60,7 +63,7 @@ fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Searc
         // Only a store on a local disk has a given path. The last part of a server's address names no file.
         if let Some(name) = stores[0].given_path.as_ref().and(Path::new(&stores[0].path).file_name()) {
             let name = name.to_string_lossy();
-            search.names(&Rc::from(&*name), [&*name]);
+            search.names(&Rc::from(FILE_NAME), [&*name]);
         }
         let configs = stores.iter().map(config_of).collect::<Result<Vec<_>, _>>()?;
         driver_of(&stores[0])?.search(&configs, timeouts, search)
@@ -71,9 +74,19 @@ fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Searc
 }
 
 impl Findings {
+    /// The tables whose own name, or a column's, has one of the ids.
+    pub fn tables_named_after_someone(&self) -> impl Iterator<Item = &str> {
+        self.hits
+            .values()
+            .flatten()
+            .filter(|hit| hit.cell.is_none())
+            .map(|hit| &*hit.table)
+            .filter(|table| *table != FILE_NAME)
+    }
+
     /// Drops one person's hits in the rows for which `is_accounted_for` is true.
     pub fn drop_rows(&mut self, person: usize, is_accounted_for: impl Fn(&Row) -> bool) {
-        if let Some(hits) = self.hits.get_mut(person) {
+        if let Some(hits) = self.hits.get_mut(&person) {
             hits.retain(|hit| !hit.cell.as_ref().is_some_and(|cell| is_accounted_for(&cell.row)));
         }
     }
@@ -81,8 +94,10 @@ impl Findings {
     /// Drops the hits that deleting these rows will remove: hits in the rows themselves, and hits in foreign keys that
     /// the database then clears, as with `ON DELETE SET NULL`.
     pub fn drop_deleted(&mut self, session: &dyn Session, to_delete: &Rows) -> Result<()> {
-        (0..self.hits.len()).for_each(|person| self.drop_rows(person, |row| to_delete.contains(row)));
-        if self.hits.iter().all(Vec::is_empty) {
+        for person in Vec::from_iter(self.hits.keys().copied()) {
+            self.drop_rows(person, |row| to_delete.contains(row));
+        }
+        if self.hits.values().all(Vec::is_empty) {
             return Ok(());
         }
         let mut cleared = HashMap::<_, HashSet<_>>::new();
@@ -93,7 +108,7 @@ impl Findings {
             let Some(cell) = &hit.cell else { return false };
             cleared.get(&cell.row).is_some_and(|columns| columns.contains(&cell.column.to_lowercase()))
         };
-        self.hits.iter_mut().for_each(|hits| hits.retain(|hit| !is_cleared(hit)));
+        self.hits.values_mut().for_each(|hits| hits.retain(|hit| !is_cleared(hit)));
         Ok(())
     }
 
@@ -104,7 +119,7 @@ impl Findings {
             key: hit.cell.as_ref().map(|cell| cell.key.clone()),
             row: hit.cell.as_ref().map(|cell| cell.row.clone()),
         };
-        people.into_iter().filter_map(|person| self.hits.get(person)).flatten().map(mention).collect()
+        people.into_iter().filter_map(|person| self.hits.get(&person)).flatten().map(mention).collect()
     }
 }
 

@@ -89,9 +89,7 @@ impl Driver for OpaqueDriver {
         let root = current_path(&stores[0].location)?;
         for file in files_under(root) {
             match file {
-                Ok(file) => {
-                    search.file(&file.strip_prefix(root.parent().unwrap_or(root))?.to_string_lossy().into(), &file)
-                }
+                Ok(file) => search.file(&file.strip_prefix(root.parent().unwrap_or(root))?.to_string_lossy(), &file),
                 Err(error) => search.unsearched.push(error.to_string()),
             }
         }

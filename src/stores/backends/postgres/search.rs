@@ -27,6 +27,7 @@ impl PostgresDatabase {
             let name = Rc::from(self.display_name(map, &self.catalog.tables[&relation.full_name]));
             let columns = relation.columns.iter().map(|column| column.name.as_str());
             search.names(&name, columns.chain([&*relation.full_name]));
+            search.has_triggers |= !relation.triggers.is_empty() || !relation.delete_rules.is_empty();
             // A partition's rows are read through its parent.
             if relation.kind != Kind::View && !relation.is_partition {
                 let outcome = self.guarded(map, || self.search_table(relation, &name, search));
@@ -44,16 +45,20 @@ impl PostgresDatabase {
         let values = String::from_iter(columns.iter().map(|column| format!(", {}", as_bytes(column))));
         let sql =
             format!("SELECT {}, {}{values} FROM {} AS own", ctids::columns("own"), table.key_text("own"), table.only());
+        let mut has_large_objects = false;
         self.db.each(&sql, &[], |result| {
             search.count_row();
             for (column, position) in columns.iter().zip(KEY_COLUMNS..) {
                 if let Some(bytes) = result.try_get::<usize, Option<&[u8]>>(position)? {
+                    has_large_objects |= column.type_name == "oid";
                     let identify = || Ok((ctids::read(&self.relations, &result, 0)?, result.try_get(KEY_COLUMNS - 1)?));
                     search.value(name, &column.name, bytes, identify)?;
                 }
             }
             Ok(())
-        })
+        })?;
+        ensure!(!has_large_objects || !self.is_impersonal(table.oid), "it refers to large objects, which are not read");
+        Ok(())
     }
 }
 
@@ -61,7 +66,7 @@ fn as_bytes(column: &Column) -> String {
     let value = format!("own.{}", identifier(&column.name));
     match &*column.type_name {
         "bytea" => format!("{value}::bytea"),
-        "_bytea" => format!("(SELECT string_agg(part, ''::bytea) FROM unnest({value}) AS part)"),
+        "_bytea" => format!("(SELECT string_agg(part, ' '::bytea) FROM unnest({value}) AS part)"),
         _ => format!("convert_to({value}::text, 'UTF8')"),
     }
 }

@@ -1,6 +1,6 @@
 //! Reads every table of a file for a search.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
 
 use super::content::displayed;
@@ -16,6 +16,7 @@ impl SqliteDatabase {
             search.names(&object.get_ref(0)?.as_str()?.into(), [object.get_ref(1)?.as_str()?]);
             Ok(())
         })?;
+        search.has_triggers |= self.db.any("SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger'", [])?;
         for table in self.catalog.tables.values() {
             let file_table = self.file_table(table);
             // An index only repeats what its table holds. A virtual table whose module is missing has no columns, and
@@ -29,6 +30,12 @@ impl SqliteDatabase {
     }
 
     fn search_table(&self, table: &FileTable, search: &mut Search<'_>) -> Result<()> {
+        // Without a `where`, an index that is not called impersonal is reported as uncovered.
+        let has_only_terms = !table.keeps_inserted_rows() && self.maps.is_impersonal(&table.name);
+        ensure!(
+            !has_only_terms || !table.info.holds_data(&self.db),
+            "it is a full-text index that keeps no text to search"
+        );
         let selected = [&table.key[..], &table.columns].concat();
         let positions = table.record_key().iter().filter_map(|name| selected.iter().position(|column| column == name));
         let shown_key = Vec::from_iter(positions);
