@@ -5,6 +5,7 @@ use serde::Serialize;
 use strum::{Display, EnumString};
 
 use super::names::stored_as_text;
+use super::unlocked_reads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -128,7 +129,9 @@ impl Failure {
             Some(DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed) => {
                 Kind::LedgerBusy.because(message).hint("another program holds the lock; try again, or raise --wait")
             }
-            Some(OperationInterrupted) => {
+            Some(code)
+                if code == OperationInterrupted || (code == DatabaseCorrupt && unlocked_reads::any_has_changed()) =>
+            {
                 Kind::LedgerBusy.because(message).hint("another program changed the file while it was read; try again")
             }
             Some(DiskFull | SystemIoFailure) => {

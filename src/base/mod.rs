@@ -16,3 +16,4 @@ pub mod spellings;
 pub mod sql;
 pub mod text;
 pub mod time;
+pub mod unlocked_reads;

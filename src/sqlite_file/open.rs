@@ -14,6 +14,7 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use super::{Deadline, Query};
 use crate::base::error::Kind;
 use crate::base::files::{beside, held_open, is_writable, length_of, locate};
+use crate::base::unlocked_reads::Watch;
 
 /// The byte of the file's header that is 2 in WAL mode.
 const READ_VERSION_AT: u64 = 19;
@@ -120,10 +121,7 @@ fn would_lock_the_owner_out(path: &Path, access: OpenFlags) -> Result<bool> {
 fn open_without_side_files(path: &Path, deadline: Option<Deadline>) -> rusqlite::Result<Connection> {
     let wal = beside(path, "-wal");
     let has_wal = length_of(&wal) > 0;
-    let watched = if has_wal { vec![path.to_owned(), wal] } else { vec![path.to_owned()] };
-    let stamp = |file: &Path| file.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
-    let stamps: Vec<_> = watched.iter().map(|file| stamp(file)).collect();
-
+    let watched = if has_wal { vec![Watch::begin(path), Watch::begin(&wal)] } else { vec![Watch::begin(path)] };
     let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
     let uri = format!("file:{escaped}?{}", if has_wal { "vfs=unix-none" } else { "immutable=1" });
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -131,7 +129,7 @@ fn open_without_side_files(path: &Path, deadline: Option<Deadline>) -> rusqlite:
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     // In this mode SQLite keeps the index of a WAL in memory, and not in a `-shm`.
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
-    let has_changed = move || watched.iter().zip(&stamps).any(|(file, before)| stamp(file) != *before);
+    let has_changed = move || watched.iter().any(Watch::has_changed);
     db.progress_handler(
         STEPS_PER_CHANGE_CHECK,
         Some(move || has_changed() || deadline.as_ref().is_some_and(Deadline::has_passed)),

@@ -29,7 +29,7 @@ fn notes(world: &World, store: &str) -> u64 {
 fn assert_finished(world: &World, receipt: &Value) {
     let store = |name| {
         json!({"name": name, "failed": false, "rows_deleted": {"notes": 3}, "rows_shared": {}, "rows_held": {}, "rows_kept": {},
-               "rows_without_subject": {}, "uncovered": [], "out_of_reach": [], "scrub": "complete"})
+               "rows_without_subject": {}, "searched": true, "uncovered": [], "out_of_reach": [], "scrub": "complete"})
     };
     assert_eq!((counters(receipt), &receipt["stores"]), ([0, 3, 1, 2, 1], &json!([store("first"), store("second")])));
     assert_eq!(world.files_with(&["private", "usr_42", "hazelnuts"]), [""; 0]);

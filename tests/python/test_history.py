@@ -88,7 +88,9 @@ def test_the_memories_wait_for_their_history_and_a_rerun_finishes_both():
     forgetctl("scrub")
     [receipt] = forgetctl("receipt list")["receipts"]
     assert receipt["stores"][0]["rows_deleted"] == {"mem0": 2, "history": 3, "messages": 1}
-    assert (receipt["scrub"], files_with("hazelnuts")) == ("complete", [])
+    # The files are scrubbed, but a removed store cannot be checked for rows that have come back.
+    assert (receipt["scrub"], files_with("hazelnuts")) == ("limited", [])
+    assert receipt["stores"][0]["out_of_reach"] == ["not_checked:store_removed"]
 
 
 def test_a_history_file_that_lacks_a_memory_is_not_taken_for_its_history(ids):

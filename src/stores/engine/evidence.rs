@@ -14,7 +14,7 @@ use crate::base::error::Failure;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
 use crate::proof::receipt::unite;
-use crate::scan::matcher::Matcher;
+use crate::scan::matcher::{Field, Matcher};
 use crate::stores::api::{Rows, Session};
 
 /// The evidence from one database. A person is identified by their position in the list that `gather` was given.
@@ -69,7 +69,11 @@ impl Evidence {
         }
         evidence.findings = search(&searched, &matcher, timeouts(ledger));
         evidence.findings.unsearched.extend(failures);
-        evidence.findings.tables_named_after_someone().for_each(|table| evidence.names.add(table));
+        for table in evidence.findings.tables_with_hits_in_names() {
+            if !matcher.in_bytes(Field::default(), table.as_bytes()).found.is_empty() {
+                evidence.names.add(table);
+            }
+        }
         // A trigger may write anything to a table that a map calls impersonal. Every other table is guarded.
         let has_impersonal_table =
             |store| map_of(store).is_ok_and(|map| map.tables.values().any(|rule| rule.is_impersonal()));

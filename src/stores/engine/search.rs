@@ -75,13 +75,8 @@ fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Searc
 
 impl Findings {
     /// The tables whose own name, or a column's, has one of the ids.
-    pub fn tables_named_after_someone(&self) -> impl Iterator<Item = &str> {
-        self.hits
-            .values()
-            .flatten()
-            .filter(|hit| hit.cell.is_none())
-            .map(|hit| &*hit.table)
-            .filter(|table| *table != FILE_NAME)
+    pub fn tables_with_hits_in_names(&self) -> impl Iterator<Item = &str> {
+        self.hits.values().flatten().filter(|hit| hit.cell.is_none()).map(|hit| &*hit.table)
     }
 
     /// Drops one person's hits in the rows for which `is_accounted_for` is true.
