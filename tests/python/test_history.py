@@ -73,8 +73,20 @@ def test_the_history_of_a_memory_that_mem0_deleted_is_counted_and_can_be_pruned(
     receipt = forgetctl(FORGET)
     assert (receipt["stores"][0]["rows_without_subject"], receipt["coverage"]) == ({"history": 2}, "partial")
     for extent in ["--dry-run", "--yes"]:
-        assert "history_may_be_shared" in forgetctl(f"store prune mem0 {extent}")["stores"][0]["notes"]
+        assert forgetctl(f"store prune mem0 {extent}")["stores"][0]["rows_deleted"] == {"history": 2}
     assert (history(), files_with("hazelnuts")) == (["walnuts"], [])
+
+
+def test_a_prune_leaves_the_history_of_a_store_that_is_not_attached(provider, ids):
+    Path("vectors").rename("attached")
+    with mem0_on(provider) as memory:
+        memory.add("cashews", user_id="usr_9", infer=False)
+    Path("vectors").rename("unattached")
+    Path("attached").rename("vectors")
+    before = history()
+    [report] = forgetctl("store prune mem0 --yes")["stores"]
+    assert (report["rows_shared"], history()) == ({"history": 1}, before)
+    assert "history_may_be_shared" in report["notes"]
 
 
 @pytest.mark.usefixtures("ids")

@@ -30,6 +30,8 @@ pub struct HistoryFile {
 #[derive(Deserialize)]
 struct Entry {
     memory_id: serde_json::Value,
+    #[serde(default)]
+    is_deleted: serde_json::Value,
 }
 
 pub fn marked_table(path: &str, table: &str) -> Rc<str> {
@@ -91,6 +93,19 @@ impl HistoryFile {
         Ok(memory)
     }
 
+    /// Returns those of the marked rows that are the history of a memory whose deletion the file records.
+    pub fn of_deleted_memories(&self, rows: &Rows) -> Result<Rows> {
+        let (by_memory, mut history) = (self.by_memory()?, Rows::new());
+        self.session.read(&self.own(rows), &mut |_, content| {
+            let Entry { memory_id, is_deleted } = serde_json::from_str(&content.json)?;
+            if is_deleted == 1 {
+                history.extend(memory_id.as_str().and_then(|id| by_memory.get(id)).into_iter().flatten().cloned());
+            }
+            Ok(())
+        })?;
+        Ok(history)
+    }
+
     /// The marked rows of history, by their memory's id. The file has no index on that id, so it is read once.
     pub fn by_memory(&self) -> Result<&HashMap<String, Rows>> {
         if let Some(known) = self.by_memory.get() {
@@ -99,7 +114,7 @@ impl HistoryFile {
         let mut by_memory: HashMap<_, Rows> = HashMap::new();
         for all in self.session.select(&self.stores[0], &[Selector::Orphans])? {
             self.session.read(&all.rows, &mut |row, content| {
-                let Entry { memory_id } = serde_json::from_str(&content.json)?;
+                let Entry { memory_id, .. } = serde_json::from_str(&content.json)?;
                 let id = memory_id.as_str().unwrap_or_default().to_owned();
                 by_memory.entry(id).or_default().insert(self.marked(row));
                 Ok(())

@@ -142,7 +142,11 @@ impl WithHistory {
             file.require_readable_neighbours()?;
         }
         let rows = match selector {
-            Selector::Orphans => self.orphans(file)?,
+            // Unless the file says that mem0 deleted a memory, it may live in a store that is not attached.
+            Selector::Orphans => {
+                let rows = self.orphans(file)?;
+                return Ok(Matched { shared: &rows - &file.of_deleted_memories(&rows)?, rows });
+            }
             // A memory's id selects its history even if the memory itself is gone.
             Selector::Key { id, .. } if !self.is_for_file(store, selector) => {
                 file.by_memory()?.get(id).cloned().unwrap_or_default()

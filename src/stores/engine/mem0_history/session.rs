@@ -174,7 +174,7 @@ impl Session for WithHistory {
         let mut gaps = self.memories.gaps(store, selector, &of_memories(to_delete))?;
         gaps.out_of_reach.retain(|name| name != "history");
         match selector {
-            Selector::Orphans if file.own(to_delete).is_empty() => {}
+            Selector::Orphans if self.count_orphans(file, to_delete)?.is_empty() => {}
             Selector::Orphans => gaps.notes.push(StoreNote::HistoryMayBeShared),
             // Nothing says which messages a memory was drawn from, so they stay.
             Selector::Key { .. } => {
