@@ -13,7 +13,7 @@ use crate::proof::ids::LoggedId;
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::{Mode, Original, RequestDates};
 use crate::stores::engine::retention::Candidates;
-use crate::stores::{Claim, Selector};
+use crate::stores::{Claim, Inherited, Selector};
 use crate::subjects::people::Alias;
 
 /// One subject, record or store that an order names.
@@ -24,6 +24,8 @@ pub struct Target {
     pub id: Option<String>,
     /// The same person's other ids.
     pub aliases: Vec<(LoggedId, Alias)>,
+    /// The values through which the target owns rows in child stores. They are sorted.
+    pub inherited: Vec<Inherited>,
 }
 
 impl Target {
@@ -38,11 +40,11 @@ impl Target {
     }
 
     pub fn known_as(logged: LoggedId, id: Option<String>) -> Self {
-        Self { logged, id, aliases: Vec::new() }
+        Self { logged, id, aliases: Vec::new(), inherited: Vec::new() }
     }
 
     pub fn impersonal(logged: LoggedId) -> Self {
-        Self { id: Some(logged.to_string()), logged, aliases: Vec::new() }
+        Self::known_as(logged.clone(), Some(logged.to_string()))
     }
 
     /// Returns the id that was named, if it is known, and then the aliases.
@@ -186,12 +188,24 @@ impl Order {
         }
     }
 
-    /// Returns a claim on `store` for each id and alias, with the position of its target. The order must reach `store`.
+    /// Whether the order's own ids apply in a store. If not, it reaches the store only as the child of another.
+    pub fn applies_in(&self, store: &str) -> bool {
+        match &self.keyspace {
+            Keyspace::Orphans | Keyspace::Expired => self.ids().any(|(_, id)| id == store),
+            Keyspace::Store { store: named, .. } => named == store,
+            _ => true,
+        }
+    }
+
+    /// Returns a claim on `store` for each id and alias, and one for the values that each target has inherited. Each
+    /// comes with the position of its target.
     pub fn claims<'a>(&'a self, store: &'a str) -> impl Iterator<Item = (u32, Claim<'a>)> {
-        let targets = self.ids().filter(move |&(_, id)| self.keyspace != Keyspace::Orphans || id == store);
-        targets.map(move |(target, id)| {
-            let claimant = self.selector(self.targets[target as usize].ids().next().unwrap_or(id));
-            (target, Claim { store, selector: self.selector(id), claimant })
+        let applies = self.applies_in(store);
+        (0..).zip(&self.targets).flat_map(move |(position, target)| {
+            let claimant = self.selector(target.ids().next().unwrap_or(target.logged.as_str()));
+            let claim = move |selector, inherited| (position, Claim { store, selector, claimant, inherited });
+            let of_ids = target.ids().filter(move |_| applies).map(move |id| claim(self.selector(id), &[]));
+            of_ids.chain((!target.inherited.is_empty()).then(|| claim(Selector::Inherited, &target.inherited)))
         })
     }
 

@@ -126,6 +126,11 @@ impl Key {
         Reference::of_digest(derive(&self.mac, &[b"store", keyspace.as_bytes(), text.as_bytes()]))
     }
 
+    /// Returns the reference for a value of the field `from`, through which another store's rows are owned.
+    pub fn edge_ref(&self, from: &str, value: &str) -> String {
+        hex::encode(first_half(derive(&self.mac, &[b"edge", from.as_bytes(), value.as_bytes()])))
+    }
+
     pub fn list_ref<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Reference {
         Reference::of_digest(derive(&self.mac, &Vec::from_iter(["list"].into_iter().chain(ids).map(str::as_bytes))))
     }

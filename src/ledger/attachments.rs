@@ -51,6 +51,8 @@ pub struct Settings {
     pub no_search: bool,
     /// The stores in which an id such as `17` means the same person as in this one.
     pub same_ids_as: Vec<String>,
+    /// The column of another store that says whose the preset's sessions are, as `STORE.TABLE.FIELD`.
+    pub owned_via: Option<String>,
     /// The tables that had rows and were uncovered when the store was added. `None` if that was not recorded.
     pub uncovered_when_added: Option<Vec<String>>,
 }
@@ -58,7 +60,12 @@ pub struct Settings {
 impl Settings {
     /// Writes the fields that commands show.
     fn show<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json!({"unmapped": self.unmapped, "search": !self.no_search, "same_ids_as": self.same_ids_as})
+        json!({
+            "unmapped": self.unmapped,
+            "search": !self.no_search,
+            "same_ids_as": self.same_ids_as,
+            "owned_via": self.owned_via,
+        })
             .serialize(serializer)
     }
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
 
 use crate::proof::merkle::Hash;
 use crate::proof::receipt::StoreReport;
@@ -128,6 +129,25 @@ pub fn add_histories(db: &Connection, forget_id: &str, memories: &[String]) -> R
 
 pub fn had_history(db: &Connection, memory: &str) -> Result<bool> {
     db.any("SELECT 1 FROM unfinished_histories WHERE memory_id = ?1", [memory])
+}
+
+/// A value through which a target owns rows in other stores.
+#[derive(Serialize, Deserialize)]
+pub struct EdgeValue {
+    pub target: u32,
+    pub from: String,
+    pub value: String,
+}
+
+/// Saves a value whose parent row is about to be deleted. These share a table with the ids of mem0's memories, which
+/// lead from a memory to its history in the same way.
+pub fn add_edge_value(db: &Connection, forget_id: &str, value: &EdgeValue) -> Result<()> {
+    add_histories(db, forget_id, &[serde_json::to_string(value)?])
+}
+
+pub fn edge_values(db: &Connection, forget_id: &str) -> Result<Vec<EdgeValue>> {
+    let sql = "SELECT memory_id FROM unfinished_histories WHERE forget_id = ?1 AND memory_id GLOB '{\"target\":*'";
+    db.column::<String>(sql, [forget_id])?.iter().map(|json| Ok(serde_json::from_str(json)?)).collect()
 }
 
 /// Deletes the commits that no leaf refers to. A ticket may hold hashes of rows, so it must not outlast its erasures.

@@ -117,18 +117,23 @@ fn new_tables(ledger: &Ledger, attachment: &Attachment) -> Result<Vec<String>> {
 /// Describes an erased target that has rows again. Returns `None` if it has none.
 pub fn came_back(returned @ Returned { order, rows, .. }: &Returned) -> Option<Problem> {
     let Origin::Replay { original, .. } = &order.origin else { return None };
-    let (_, id) = order.ids().next()?;
+    
     let place = |(store, ages): (&Option<String>, &Ages)| {
         let place = store.as_ref().map_or("the ledger".to_owned(), |store| format!("the store {store}"));
         format!("{} in {place}", counted(ages.total(), "row"))
     };
     let places = Vec::from_iter(rows.iter().map(place));
-    let who = match &order.keyspace {
-        Keyspace::Subjects => format!("the subject {} in {}", quoted(id), quoted(&order.project)),
-        keyspace => format!("{} of {keyspace}", quoted(id)),
+    // If only a child store is back, nothing has the erased id any more.
+    let who = match (&order.keyspace, order.ids().next()) {
+        (Keyspace::Subjects, Some((_, id))) => format!("the subject {} in {}", quoted(id), quoted(&order.project)),
+        (Keyspace::Subjects, None) => format!("a subject in {}", quoted(&order.project)),
+        (keyspace, Some((_, id))) => format!("{} of {keyspace}", quoted(id)),
+        (keyspace, None) => format!("a record of {keyspace}"),
     };
     let next = if returned.is_to_replay() {
         "`forgetctl log replay` erases what is from before"
+    } else if order.ids().next().is_none() {
+        "none is known to be from before, and `forgetctl store prune` erases them as orphans"
     } else {
         "none is known to be from before, so erase them again or `forgetctl subject readmit` them"
     };

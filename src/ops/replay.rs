@@ -274,7 +274,8 @@ impl Replayer<'_> {
             let found = self.subject(project_id, alias)?;
             aliases.extend(found.map(|id| (alias.clone(), Alias { id, source: "receipt".to_owned() })));
         }
-        Ok(Target { id: self.subject(project_id, &logged)?, logged, aliases })
+        let id = self.subject(project_id, &logged)?;
+Ok(Target { aliases, ..Target::known_as(logged, id) })
     }
 
     /// Returns the plain ids of the references whose subjects can still be found.

@@ -119,6 +119,10 @@ pub struct Detail {
     /// For each target that has aliases, the references of those aliases.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub aliases: BTreeMap<LoggedId, Vec<LoggedId>>,
+    /// For each target, the references of the values through which it owned rows in other stores. They identify a
+    /// child's rows that come back without their parent.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub edge_refs: BTreeMap<LoggedId, Vec<String>>,
     /// The request's targets that were left out because they were under a legal hold.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped_held: Vec<LoggedId>,

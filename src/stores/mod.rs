@@ -15,7 +15,7 @@ pub mod registry;
 mod sql;
 
 pub use self::api::{
-    Access, Applied, Atomicity, Claim, Commit, Deletion, Gaps, Guard, Options, Prepared, Row, Rows, Scrubbed, Selector,
+    Access, Applied, Atomicity, Claim, Commit, Deletion, Gaps, Guard, Inherited, Options, Prepared, Row, Rows, Scrubbed, Selector,
     Session, TableCoverage, TableStatus, Timeouts,
 };
 pub use self::engine::access::{Disclosure, disclosures};

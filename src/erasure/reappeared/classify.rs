@@ -9,6 +9,7 @@ use strum::VariantArray;
 
 use super::earlier_aliases;
 use super::find_ids::ErasedIdFinder;
+use super::orphans::OrphanFinder;
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin};
 use crate::erasure::stores::holds::StoreHolds;
@@ -92,8 +93,13 @@ pub fn search_stores(
 ) -> Result<Search> {
     let mut search = Search::default();
     let mut readable = Vec::new();
-    for store in Vec::from_iter(attached.iter().filter(|store| finder.needs_to_search(&store.name))) {
-        let looked = Store::open(ledger, store).and_then(|store| finder.look_in(&store));
+    let mut orphans = OrphanFinder::new(&ledger.db, key, finder.project)?;
+    orphans.look_in_journal()?;
+    for store in Vec::from_iter(attached.iter().filter(|store| orphans.has_work() || finder.needs_to_search(&store.name))) {
+        let looked = Store::open(ledger, store).and_then(|store| {
+            orphans.look_in(&store)?;
+            finder.look_in(&store)
+        });
         match looked {
             Ok(is_complete) => {
                 readable.push(store);
@@ -107,11 +113,14 @@ pub fn search_stores(
     let names = Vec::from_iter(readable.iter().map(|store| &*store.name));
     let unreadable = Vec::from_iter(search.not_searched.iter().filter(|name| !names.contains(&name.as_str())).cloned());
     let mut orders = finder.into_orders(&names, &unreadable)?;
+    orphans.add_to(&mut orders, &unreadable)?;
     if let Some((first, _)) = orders.first() {
         // Held subjects are left out, since whoever placed the hold knows that they have data.
         let held = held::in_project(ledger, key, &first.project)?;
-        let is_held =
-            |order: &Order| order.ids().any(|(_, id)| held.contains_key(&key.subject_ref(&order.project, id)));
+        let is_held = |order: &Order| {
+            let names = order.targets.iter().flat_map(|target| target.names());
+            names.filter_map(|(logged, _)| logged.as_reference()).any(|subject| held.contains_key(&subject))
+        };
         orders.retain(|(order, _)| !(order.deletes_subjects() && is_held(order)));
     }
     search.returned.extend(orders.into_iter().map(|(order, has_unfinished_replay)| Returned {
@@ -144,7 +153,7 @@ fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut
         let mut older = BTreeSet::new();
         let mut newer = BTreeSet::new();
         let mut undated = BTreeSet::new();
-        for share in shares.by_ref().take(returned.order.ids().count()) {
+        for share in shares.by_ref().take(returned.order.claims(name).count()) {
             older.extend(share.taken.iter().chain(share.kept.iter().filter(|row| selection.is_to_overwrite(row))));
             newer.extend(&share.newer);
             undated.extend(&share.undated);

@@ -21,7 +21,7 @@ use crate::subjects::people::Alias;
 pub struct ErasedIdFinder<'a> {
     db: &'a Connection,
     key: &'a Key,
-    project: &'a str,
+    pub project: &'a str,
     /// The `forget_id` of each target's latest erasure, by keyspace and then by reference.
     erased: BTreeMap<String, HashMap<LoggedId, String>>,
     /// The erased ids that were found again, by `forget_id` and then by reference.

@@ -4,3 +4,4 @@ pub mod before_scrub;
 pub mod classify;
 mod earlier_aliases;
 pub mod find_ids;
+mod orphans;

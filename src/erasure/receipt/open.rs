@@ -11,10 +11,13 @@ use crate::audit::Change;
 use crate::base::error::Kind;
 use crate::base::time::Timestamp;
 use crate::erasure::ledger::plan::{self, Plan, RecordId};
-use crate::erasure::order::Order;
+use crate::erasure::order::{Order, Target};
+use crate::ledger::journal::EdgeValue;
+use crate::ledger::keyspace::Keyspace;
 use crate::ledger::unfinished::{self, Intent};
 use crate::ledger::{journal, receipts};
-use crate::proof::receipt::{Receipt, Status, StoreReport};
+use crate::proof::receipt::{Receipt, Status, StoreReport, unite};
+use crate::stores::Inherited;
 use crate::stores::engine::search::Mention;
 
 #[derive(Clone)]
@@ -52,9 +55,9 @@ pub struct Found {
 
 impl OpenReceipt {
     /// Stores and logs the receipt of an applied plan. A plan that resumes an erasure reuses that erasure's receipt.
-    pub fn record(change: &mut Change<'_>, plan: Plan) -> Result<Self> {
+    pub fn record(change: &mut Change<'_>, mut plan: Plan) -> Result<Self> {
         let db = change.db;
-        let project = &plan.order.project;
+        let project = &plan.order.project.clone();
         let reruns = plan.order.reruns();
         let earlier = reruns.iter().find_map(|rerun| unfinished::find(db, project, rerun).transpose()).transpose()?;
         let earlier = earlier.map(|id| receipts::get(db, &id)).transpose()?.map(|stored| stored.receipt);
@@ -67,6 +70,8 @@ impl OpenReceipt {
                     &Intent { forget_id: receipt.forget_id.clone(), project_id: project.clone(), rerun },
                 )?;
                 note_ids(db, &receipt.forget_id, &plan.order)?;
+                journal_inherited(db, &receipt.forget_id, &plan.order)?;
+                recall_inherited(db, &receipt.forget_id, &mut plan.order)?;
                 journal::add_ledger_leaves(db, &receipt.forget_id, &plan.leaves)?;
                 seal::log(change, &mut receipt)?;
             }
@@ -96,6 +101,14 @@ impl OpenReceipt {
 
     pub fn reaches(&self, store: &str) -> bool {
         self.receipt.detail.stores.iter().any(|report| report.name == store)
+    }
+
+    /// Makes the erasure reach a child store, unless it does already.
+    pub fn add_store(&mut self, store: &str) {
+        let stores = &mut self.receipt.detail.stores;
+        if let Err(position) = stores.binary_search_by(|report| report.name.as_str().cmp(store)) {
+            stores.insert(position, StoreReport::undone(store.to_owned()));
+        }
     }
 
     /// Records the report of a store that has been erased, in place of its placeholder.
@@ -132,6 +145,13 @@ impl OpenReceipt {
         }
         // Another process may also have deleted more ledger records for this erasure, so read the counters again.
         self.receipt.counters = receipts::get(change.db, self.forget_id())?.receipt.counters;
+        for target in self.order.targets.iter().filter(|_| names_targets(&self.order)) {
+            for Inherited { from, value, .. } in &target.inherited {
+                let references = self.receipt.detail.edge_refs.entry(target.logged.clone()).or_default();
+                references.push(change.key.edge_ref(from, value));
+            }
+        }
+        self.receipt.detail.edge_refs.values_mut().for_each(|references| unite(references, []));
         let leaves = seal::gather(change.db, &mut self.receipt)?;
         if self.receipt.detail.stores.iter().any(|report| report.failed) {
             return seal::log(change, &mut self.receipt);
@@ -139,6 +159,34 @@ impl OpenReceipt {
         unfinished::end(change.db, self.forget_id())?;
         seal::seal(change, &mut self.receipt, leaves)
     }
+}
+
+/// Whether an order is for people or keys, whose return is watched for. A purge or a prune names neither.
+fn names_targets(order: &Order) -> bool {
+    !matches!(order.keyspace, Keyspace::Expired | Keyspace::Orphans)
+}
+
+/// Saves the values that the targets have inherited, since their parents' rows may be gone by the time of a rerun.
+pub fn journal_inherited(db: &Connection, forget_id: &str, order: &Order) -> Result<()> {
+    if !names_targets(order) {
+        return Ok(());
+    }
+    for (target, Target { inherited, .. }) in (0..).zip(&order.targets) {
+        for Inherited { from, value, .. } in inherited.iter().cloned() {
+            journal::add_edge_value(db, forget_id, &EdgeValue { target, from, value })?;
+        }
+    }
+    Ok(())
+}
+
+fn recall_inherited(db: &Connection, forget_id: &str, order: &mut Order) -> Result<()> {
+    for EdgeValue { target, from, value } in journal::edge_values(db, forget_id)? {
+        if let Some(target) = order.targets.get_mut(target as usize) {
+            target.inherited.push(Inherited { from, value, goes_with_parent: false });
+        }
+    }
+    order.targets.iter_mut().for_each(|target| unite(&mut target.inherited, []));
+    Ok(())
 }
 
 /// Saves the ids that were learnt from stores. A rerun needs them, and their rows may be gone by then.

@@ -21,7 +21,7 @@ impl Recovery {
     /// Asks the database about each of its in-doubt commits. Call this before the session changes anything.
     pub fn find(
         writer: &Writer,
-        database: &Database<'_>,
+        database: &Database,
         session: &OpenDatabase,
         plan: &StorePlan<'_>,
         receipts: &[OpenReceipt],

@@ -26,7 +26,7 @@ impl CrossCheck {
     /// Searches the database once for all receipts. `names` are the database's stores that the erasures reach.
     pub fn new(
         writer: &Writer,
-        database: &Database<'_>,
+        database: &Database,
         names: &[String],
         receipts: &[OpenReceipt],
         searches: bool,

@@ -21,7 +21,7 @@ pub struct StoreHolds {
 }
 
 /// Returns a pair of store name and project for each project whose holds apply to that store.
-fn projects<'d>(database: &'d Database<'_>) -> impl Iterator<Item = (&'d String, &'d String)> {
+fn projects<'d>(database: &'d Database) -> impl Iterator<Item = (&'d String, &'d String)> {
     database.stores.iter().flat_map(|store| {
         let sharing =
             database.neighbours.iter().filter(|other| stores::engine::mem0_history::share_history(store, other));
@@ -29,7 +29,7 @@ fn projects<'d>(database: &'d Database<'_>) -> impl Iterator<Item = (&'d String,
     })
 }
 
-fn named_subjects(db: &Connection, database: &Database<'_>) -> Result<BTreeSet<Reference>> {
+fn named_subjects(db: &Connection, database: &Database) -> Result<BTreeSet<Reference>> {
     let mut subjects = BTreeSet::new();
     for project in BTreeSet::from_iter(projects(database).map(|(_, project)| project)) {
         subjects.extend(holds::standing(db, Some(project))?.into_iter().map(|hold| hold.state.subject_ref));
@@ -39,7 +39,7 @@ fn named_subjects(db: &Connection, database: &Database<'_>) -> Result<BTreeSet<R
 
 impl StoreHolds {
     /// Reads the holds. This reads aliases from stores, so the caller must not have any store locked.
-    pub fn of(ledger: &Ledger, key: &Key, database: &Database<'_>) -> Result<Self> {
+    pub fn of(ledger: &Ledger, key: &Key, database: &Database) -> Result<Self> {
         let named_subjects = named_subjects(&ledger.db, database)?;
         let mut by_store = BTreeMap::<_, Held>::new();
         for (store, project) in projects(database) {
@@ -51,7 +51,7 @@ impl StoreHolds {
         Ok(Self { by_store, named_subjects })
     }
 
-    pub fn have_changed(&self, db: &Connection, database: &Database<'_>) -> Result<bool> {
+    pub fn have_changed(&self, db: &Connection, database: &Database) -> Result<bool> {
         Ok(named_subjects(db, database)? != self.named_subjects)
     }
 

@@ -3,6 +3,8 @@
 pub mod crash_recovery;
 mod cross_check;
 pub mod holds;
+mod inheritance;
 pub mod plan;
 pub mod report;
 pub mod run;
+mod tour;

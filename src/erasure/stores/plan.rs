@@ -1,11 +1,12 @@
 //! Works out what erasures take from one database, and what they leave there. It changes nothing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 
 use super::holds::StoreHolds;
+use super::inheritance::{self, NewValues};
 use super::report::{Reported, Reporter, TargetRows};
 use crate::audit::Writer;
 use crate::erasure::ledger::plan::RecordId;
@@ -16,18 +17,21 @@ use crate::erasure::targets::refusals;
 use crate::ledger::journal::Leaf;
 use crate::proof::merkle::{self, Hash};
 use crate::proof::receipt::StoreReport;
+use crate::stores::engine::edges::Graph;
 use crate::stores::engine::retention::{Protected, select_idle};
-use crate::stores::{self, Access, Atomicity, Claim, Database, OpenDatabase, Row, Rows, Selection, Session};
+use crate::stores::{self, Access, Atomicity, Claim, Database, Inherited, OpenDatabase, Row, Rows, Selection, Session};
 
 pub struct Planner<'a> {
     pub writer: &'a Writer,
-    pub database: &'a Database<'a>,
+    pub database: &'a Database,
     /// The database's stores that any of the erasures reaches.
     pub names: &'a [String],
     pub holds: &'a StoreHolds,
     pub receipts: &'a [OpenReceipt],
     /// In a purge, the range of retention candidates to handle in this transaction.
     pub portion: Range<usize>,
+    /// In a purge, the values whose rows in child stores are not idle.
+    pub active_values: &'a BTreeSet<Inherited>,
 }
 
 pub struct StorePlan<'a> {
@@ -77,7 +81,9 @@ struct CountedFor {
 /// An erasure, by the position of its receipt, and a store that it reaches.
 type Reach<'a> = (usize, &'a str);
 
-struct Selected<'a> {
+/// The rows that the erasures have chosen.
+pub struct Selected<'a> {
+    reached: Vec<Reach<'a>>,
     claims: Vec<Claim<'a>>,
     selection: Selection,
     held: Rows,
@@ -87,13 +93,9 @@ struct Selected<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// All rows are chosen before any is deleted, since one table's condition may read another table.
     /// A dry run adds the rows of history files to `history_counted`, and leaves out those that are in it.
-    pub fn plan(&self, session: &OpenDatabase, access: Access, history_counted: &mut Rows) -> Result<StorePlan<'a>> {
-        self.require_no_held_subject()?;
-        let reached = self.reached();
-        let Selected { claims, selection, held, mentions, rows_read } = self.select(&**session, &reached)?;
-        selection.require_deletable()?;
+    pub fn plan(&self, session: &OpenDatabase, selected: Selected<'a>, access: Access, history_counted: &mut Rows) -> Result<StorePlan<'a>> {
+        let Selected { reached, claims, selection, held, mentions, rows_read } = selected;
         let history = session.history().and_then(|history| history.next_to_commit(&selection.to_delete));
         let is_deleted_this_round = |row: &&Row| match (access, &history) {
             (Access::Erase, Some((_, history_rows))) => history_rows.contains(row),
@@ -166,16 +168,36 @@ impl<'a> Planner<'a> {
         reached
     }
 
-    fn select(&self, session: &dyn Session, reached: &[Reach<'a>]) -> Result<Selected<'a>> {
+    /// Chooses all rows before any is deleted, since one table's condition may read another table.
+    pub fn select(&self, session: &dyn Session) -> Result<Selected<'a>> {
+        self.require_no_held_subject()?;
+        let selected = self.select_reached(session, self.reached())?;
+        selected.selection.require_deletable()?;
+        Ok(selected)
+    }
+
+    /// Returns the values that the chosen rows pass on to child stores, apart from those that the erasures know.
+    pub fn new_values(&self, graph: &Graph, session: &dyn Session, selected: &Selected<'_>) -> Result<NewValues> {
+        let mut targets = Vec::new();
+        for &(receipt, store) in &selected.reached {
+            targets.extend(self.receipts[receipt].order.claims(store).map(|(target, _)| (receipt, target)));
+        }
+        inheritance::new_values(graph, session, &selected.selection, &targets, self.receipts)
+    }
+
+    fn select_reached(&self, session: &dyn Session, reached: Vec<Reach<'a>>) -> Result<Selected<'a>> {
         let Self { writer, database, names, receipts, .. } = *self;
         let held = self.holds.rows(session)?;
         if let [open] = receipts
             && let Some(Retention { cutoff, candidates, .. }) = open.order.retention()
+            && open.order.applies_in(&names[0])
         {
-            let protected = Protected { rows: &held, ids: self.holds.ids_in(&names[0]) };
+            let with_active_children = &inheritance::rows_with(session, self.active_values)?;
+            let protected = Protected { rows: &held, with_active_children, ids: self.holds.ids_in(&names[0]) };
             let idle = select_idle(session, &names[0], candidates, self.portion.clone(), *cutoff, &protected)?;
             let mentions = vec![Rows::new()];
             return Ok(Selected {
+                reached,
                 claims: idle.claims,
                 selection: idle.selection,
                 held,
@@ -193,6 +215,7 @@ impl<'a> Planner<'a> {
             claims,
             held: spared.held,
             rows_read: 0,
+            reached,
         })
     }
 

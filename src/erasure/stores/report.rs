@@ -10,6 +10,7 @@ use crate::erasure::order::Order;
 use crate::ledger::journal;
 use crate::ledger::keyspace::Keyspace;
 use crate::proof::receipt::{StoreNote, StoreReport, unite};
+use crate::stores::engine::edges::PATHS_NOT_FOLLOWED;
 use crate::stores::engine::owners;
 use crate::stores::{Gaps, Guard, OpenDatabase, Rows, Selection, Selector, Share};
 
@@ -42,7 +43,11 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn report(&mut self, order: &Order, store: &str, targets: &[TargetRows<'_>]) -> Result<Reported> {
-        let Gaps { uncovered, rows_without_subject, out_of_reach, notes } = self.gaps(store, order.selector(""))?;
+        let selector = if order.applies_in(store) { order.selector("") } else { Selector::Inherited };
+        let Gaps { uncovered, rows_without_subject, mut out_of_reach, notes } = self.gaps(store, selector)?;
+        if targets.iter().any(|rows| rows.share.has_unfollowed_path) {
+            out_of_reach.push(PATHS_NOT_FOLLOWED.to_owned());
+        }
         let all =
             |part: fn(&Share) -> &Rows| Rows::from_iter(targets.iter().flat_map(|rows| part(rows.share)).cloned());
         let kept = all(|share| &share.kept);
@@ -76,7 +81,7 @@ impl<'a> Reporter<'a> {
         if self.session.capabilities().guard == Guard::Unchecked {
             unite(&mut report.notes, [StoreNote::RunningNotChecked]);
         }
-        if order.request().is_some() && matches!(order.keyspace, Keyspace::Store { .. }) {
+        if order.request().is_some() && matches!(order.keyspace, Keyspace::Store { .. }) && order.applies_in(store) {
             let taken = Vec::from_iter(targets.iter().map(|rows| &rows.share.taken));
             report.others_affected = owners::count(&**self.session, store, &taken)?.saturating_sub(1);
         }

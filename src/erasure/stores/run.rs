@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
-use std::slice::from_ref;
+use std::slice::{from_mut, from_ref};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
@@ -14,7 +14,9 @@ use serde::Serialize;
 use super::crash_recovery::{self, Recovery};
 use super::cross_check::CrossCheck;
 use super::holds::StoreHolds;
+use super::inheritance::{self, NewValues};
 use super::plan::{Part, Planner, StorePlan};
+use super::tour::{Tour, reached};
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::erasure::Run;
@@ -22,10 +24,10 @@ use crate::erasure::order::Origin;
 use crate::erasure::receipt::open::{Found, OpenReceipt};
 use crate::ledger::journal::{self, InDoubtCommit, StoreTable};
 use crate::ledger::keyspace::Keyspace;
-use crate::ledger::{attachments, erased, migrations, store_scrubs, unfinished};
+use crate::ledger::{erased, migrations, store_scrubs, unfinished};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
-use crate::stores::{Access, Applied, Commit, Database, Deletion, Prepared, Rows, Selection, Selector};
+use crate::stores::{Access, Applied, Commit, Database, Deletion, Inherited, Prepared, Selection, Selector};
 
 /// How often a database is erased again for rows that the application has written meanwhile.
 const MOST_ROUNDS: usize = 8;
@@ -62,37 +64,12 @@ pub enum Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// Fills in each receipt's store reports. A store that fails does not stop the others.
+    /// Fills in each receipt's store reports. A store that fails stops only the stores that it is owned via.
     pub fn through_stores(self, receipts: &mut [OpenReceipt], run: Run) -> Vec<StoreError> {
-        let ledger = &self.writer().ledger;
-        let reports = receipts.iter().flat_map(|open| &open.receipt.detail.stores);
-        let mut waiting = BTreeSet::from_iter(reports.map(|report| report.name.clone()));
-        let mut errors = Vec::new();
-        let mut history_counted = Rows::new();
-        while let Some(first) = waiting.pop_first() {
-            let database = attachments::get(&ledger.db, &first).and_then(|store| Database::of(ledger, store));
-            let siblings = database.iter().flat_map(|database| &database.stores).map(|store| store.name.clone());
-            let names = Vec::from_iter([first].into_iter().chain(siblings.filter(|name| waiting.remove(name))));
-            let outcome = database.and_then(|database| {
-                let cross_check = CrossCheck::new(self.writer(), &database, &names, receipts, run.searches)?;
-                DatabasePass {
-                    pass: self,
-                    require_full: run.require_full,
-                    database: &database,
-                    cross_check,
-                    history_counted: &mut history_counted,
-                }
-                .run(&names, receipts)
-            });
-            if let Err(error) = outcome {
-                let message = Failure::of(&error).message;
-                errors.extend(names.into_iter().map(|store| StoreError { store, message: message.clone() }));
-            }
-        }
-        errors
+        Tour::new(self, run).visit_all(receipts)
     }
 
-    fn writer(self) -> &'a Writer {
+    pub(super) fn writer(self) -> &'a Writer {
         match self {
             Self::DryRun(change) => change.writer,
             Self::Real(writer) => writer,
@@ -100,7 +77,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Writes to the ledger. In a real run, that is durable when this returns.
-    fn in_ledger<T>(self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub(super) fn in_ledger<T>(self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         match self {
             Self::DryRun(change) => work(change.db),
             Self::Real(writer) => {
@@ -113,35 +90,49 @@ impl<'a> Pass<'a> {
 }
 
 /// A pass through one database. In its methods, `names` are those of its stores that the erasures reach.
-struct DatabasePass<'a> {
-    pass: Pass<'a>,
-    require_full: bool,
-    database: &'a Database<'a>,
-    cross_check: CrossCheck,
-    /// The rows of history files that a dry run has counted. It deletes nothing, so it would find them again.
-    history_counted: &'a mut Rows,
+pub(super) struct DatabasePass<'t, 'a> {
+    pub tour: &'t mut Tour<'a>,
+    pub database: &'t Database,
+    pub cross_check: CrossCheck,
+    /// In a purge, the values whose rows in child stores are not idle.
+    pub active_values: BTreeSet<Inherited>,
 }
 
-impl DatabasePass<'_> {
-    fn run(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
+/// How one try at erasing a database ended.
+enum Round {
+    Committed(Vec<Part>, Commit),
+    /// Nothing was changed, because child stores must first lose their rows with these values.
+    ChildrenFirst(NewValues),
+}
+
+impl DatabasePass<'_, '_> {
+    pub fn run(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
         if receipts.iter().all(|open| open.order.retention().is_none()) {
-            let mut parts = self.erase_until_none_left(names, receipts, 0..0)?;
-            if let Pass::Real(writer) = self.pass
-                && self.cross_check.evidence.search_again(&writer.ledger)
-            {
-                parts = self.erase_until_none_left(names, receipts, 0..0)?;
-            }
-            for part in parts {
-                receipts[part.receipt].add_report(part.report, part.found);
-            }
-            self.look_for_orphans(names, receipts);
-            return Ok(());
+            return self.erase(names, receipts);
         }
         for open in receipts {
-            if let Some(name) = names.iter().find(|name| open.reaches(name)) {
-                self.purge(name, open)?;
+            for name in names {
+                match (open.reaches(name), open.order.applies_in(name)) {
+                    (true, true) => self.purge(name, open)?,
+                    (true, false) => self.erase(from_ref(name), from_mut(open))?,
+                    (false, _) => {}
+                }
             }
         }
+        Ok(())
+    }
+
+    fn erase(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
+        let mut parts = self.erase_until_none_left(names, receipts, 0..0)?;
+        if let Pass::Real(writer) = self.tour.pass
+            && self.cross_check.evidence.search_again(&writer.ledger)
+        {
+            parts = self.erase_until_none_left(names, receipts, 0..0)?;
+        }
+        for part in parts {
+            receipts[part.receipt].add_report(part.report, part.found);
+        }
+        self.look_for_orphans(names, receipts);
         Ok(())
     }
 
@@ -178,7 +169,10 @@ impl DatabasePass<'_> {
                 std::thread::sleep(PAUSE);
                 turn_began = Instant::now();
             }
-            for part in self.erase_until_none_left(from_ref(name), from_ref(open), portion)? {
+            // These values went with the previous portion.
+            open.order.targets[0].inherited.clear();
+            self.active_values.clear();
+            for part in self.erase_until_none_left(from_ref(name), from_mut(open), portion)? {
                 portions.advance(part.rows_read);
                 report.add_what_stays(&part.report);
                 records.extend(part.found.records);
@@ -197,12 +191,19 @@ impl DatabasePass<'_> {
     fn erase_until_none_left(
         &mut self,
         names: &[String],
-        receipts: &[OpenReceipt],
+        receipts: &mut [OpenReceipt],
         portion: Range<usize>,
     ) -> Result<Vec<Part>> {
         let mut most_read = 0;
-        for round in 0..MOST_ROUNDS {
-            let (mut parts, commit) = self.erase_once(names, receipts, portion.clone())?;
+        let mut has_committed = false;
+        for _ in 0..MOST_ROUNDS {
+            let (mut parts, commit) = match self.erase_once(names, receipts, portion.clone())? {
+                Round::Committed(parts, commit) => (parts, commit),
+                Round::ChildrenFirst(values) => {
+                    self.erase_children(names, values, receipts)?;
+                    continue;
+                }
+            };
             if let Commit::WriteInFlight(why) = commit {
                 bail!(why);
             }
@@ -210,11 +211,31 @@ impl DatabasePass<'_> {
                 most_read = most_read.max(part.rows_read);
                 part.rows_read = most_read;
             }
-            if matches!(commit, Commit::Done) || (round > 0 && parts.iter().all(|part| part.leaves.is_empty())) {
+            if matches!(commit, Commit::Done) || (has_committed && parts.iter().all(|part| part.leaves.is_empty())) {
                 return Ok(parts);
             }
+            has_committed = true;
         }
         bail!("the application keeps writing rows that this erasure selects")
+    }
+
+    /// Erases the children's rows for values that the parent has gained since it was first read, or that a purge has
+    /// just come to.
+    fn erase_children(&mut self, names: &[String], values: NewValues, receipts: &mut [OpenReceipt]) -> Result<()> {
+        if let Some(retention) = receipts[0].order.retention() {
+            let all = Vec::from_iter(values.values().flatten().cloned());
+            let active = inheritance::not_idle(self.tour.pass.writer(), &self.tour.graph, &all, retention.cutoff)?;
+            // A conversation may have several values, so it must be selected again without these.
+            if !active.is_empty() {
+                self.active_values.extend(active);
+                return Ok(());
+            }
+        }
+        self.tour.learn(values, receipts)?;
+        let mut children = &self.tour.children_of(self.database) & &reached(receipts);
+        children.retain(|child| !names.contains(child));
+        self.tour.erase(children, receipts);
+        self.tour.require_erased_children(self.database)
     }
 
     fn erase_once(
@@ -222,8 +243,9 @@ impl DatabasePass<'_> {
         names: &[String],
         receipts: &[OpenReceipt],
         portion: Range<usize>,
-    ) -> Result<(Vec<Part>, Commit)> {
-        let Self { pass, database, .. } = *self;
+    ) -> Result<Round> {
+        let database = self.database;
+        let pass = self.tour.pass;
         let writer = pass.writer();
         let is_mapped =
             |name: &String| database.stores.iter().any(|store| store.name == *name && !store.settings.unmapped);
@@ -235,14 +257,23 @@ impl DatabasePass<'_> {
         let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
         let session = database.open(access, |store| names.contains(&store.name) || holds.apply_to(store))?;
 
-        let planner = Planner { writer, database, names, holds: &holds, receipts, portion };
-        let mut plan = planner.plan(&session, access, self.history_counted)?;
+        let active_values = &self.active_values;
+        let planner = Planner { writer, database, names, holds: &holds, receipts, portion, active_values };
+        let selected = planner.select(&*session)?;
+        // A dry run deletes nothing, so it would count a child's rows twice if it went there again.
+        if matches!(pass, Pass::Real(_)) || receipts[0].order.retention().is_some() {
+            let values = planner.new_values(&self.tour.graph, &*session, &selected)?;
+            if !values.is_empty() {
+                return Ok(Round::ChildrenFirst(values));
+            }
+        }
+        let mut plan = planner.plan(&session, selected, access, &mut self.tour.history_counted)?;
         self.cross_check.amend(&writer.key, &*session, &mut plan)?;
-        if self.require_full && matches!(pass, Pass::Real(_)) {
+        if self.tour.run.require_full && matches!(pass, Pass::Real(_)) {
             ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
         }
         if access == Access::Read {
-            return Ok((plan.parts, Commit::Done));
+            return Ok(Round::Committed(plan.parts, Commit::Done));
         }
         let recovery = Recovery::find(writer, database, &session, &plan, receipts)?;
         let Selection { to_delete, overwrites, .. } = &plan.selection;
@@ -275,7 +306,7 @@ impl DatabasePass<'_> {
             }
             Ok(())
         })?;
-        Ok((parts, commit))
+        Ok(Round::Committed(parts, commit))
     }
 }
 
@@ -283,7 +314,7 @@ impl DatabasePass<'_> {
 /// will be left.
 fn write_ahead(
     db: &Connection,
-    database: &Database<'_>,
+    database: &Database,
     prepared: &Prepared,
     plan: &StorePlan<'_>,
     receipts: &[OpenReceipt],

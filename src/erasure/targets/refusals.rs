@@ -162,7 +162,7 @@ pub fn legal_hold(project: &str, subject: &str) -> Failure {
 }
 
 /// Refuses a request for store rows if they are under a legal hold, or do not all belong to one subject.
-fn refused_rows(writer: &Writer, order: &Order, database: &Database<'_>) -> Result<Option<Failure>> {
+fn refused_rows(writer: &Writer, order: &Order, database: &Database) -> Result<Option<Failure>> {
     let holds = StoreHolds::of(&writer.ledger, &writer.key, database)?;
     if holds.any_lacks_subject_id() {
         let refusal = Kind::LegalHold.because("a replayed hold has lost its subject's id, so it may cover these rows");

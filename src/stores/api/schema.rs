@@ -10,6 +10,7 @@ use strum::{Display, EnumString};
 use super::row::{Rows, by_table};
 use crate::base::names::stored_as_text;
 use crate::proof::receipt::RowCounts;
+use crate::stores::map::edges::OwnedVia;
 use crate::stores::map::keep::Keep;
 
 /// A store's mapped tables. Table names are the internal ones of `Row::table`, and not the display names.
@@ -31,6 +32,9 @@ pub struct Schema {
 #[derive(Clone)]
 pub struct TableSchema {
     pub name: Rc<str>,
+    /// The tables that its rows are in: itself, and any partitions.
+    pub members: Vec<Rc<str>>,
+    pub owned_via: Option<OwnedVia>,
     /// The columns that a request's id names. If there are none, a request cannot name the table.
     pub id_columns: Vec<String>,
     /// The columns that name one memory or conversation.

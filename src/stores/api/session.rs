@@ -13,6 +13,7 @@ use super::schema::{Schemas, TableStatus};
 use crate::base::time::{StoredTime, Timestamp};
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::stores::map::Map;
+use crate::stores::map::keep::Keep;
 
 /// One database, to which the maps of several stores may be bound. A `store` argument names one of those.
 /// Dropping a session without `commit` changes nothing.
@@ -30,11 +31,27 @@ pub trait Session {
     /// Returns, for each selector, the rows that the map itself gives to it.
     fn select(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>>;
 
+    /// Returns what each claim selects.
+    fn select_claims(&self, claims: &[Claim<'_>]) -> Result<Vec<Matched>> {
+        select_by_store(claims, |store, selectors| self.select(store, selectors))
+    }
+
     /// Finds a table's rows by their `Content::key`. With no keys it returns all of its rows.
     fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows>;
 
     /// Visits each row of a listing, as text. A null is empty.
     fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()>;
+
+    /// Visits a mapped table's rows, or those of them that are in `rows`. Each comes with the ids that it has in a
+    /// column or at a field's path: none, one, or the items of a list.
+    fn field_values(
+        &self,
+        store: &str,
+        table: &str,
+        field: &[String],
+        rows: Option<&Rows>,
+        visit: &mut dyn FnMut(&Row, &[String]),
+    ) -> Result<()>;
 
     fn read(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()>;
 
@@ -94,6 +111,18 @@ pub enum Selector<'a> {
     },
     /// The rows whose parent is gone.
     Orphans,
+    /// The rows that have one of `Claim::inherited`. The engine finds these, so a store selects nothing.
+    Inherited,
+}
+
+/// A value that a parent's row has passed on to the stores that are owned via `from`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Inherited {
+    pub from: String,
+    pub value: String,
+    /// Whether the parent's row is about to be deleted as a record. If not, the value was a person's, and counts only
+    /// while no row of the parent has it, since that row may be someone else's.
+    pub goes_with_parent: bool,
 }
 
 /// What one target of an erasure asks of one store.
@@ -103,11 +132,12 @@ pub struct Claim<'a> {
     pub selector: Selector<'a>,
     /// Identifies the target. The claims for all of one person's ids have the same claimant.
     pub claimant: Selector<'a>,
+    pub inherited: &'a [Inherited],
 }
 
 impl<'a> Claim<'a> {
     pub fn new(store: &'a str, selector: Selector<'a>) -> Self {
-        Self { store, selector, claimant: selector }
+        Self { store, selector, claimant: selector, inherited: &[] }
     }
 }
 
@@ -146,6 +176,10 @@ pub struct Matched {
     pub rows: Rows,
     /// Those of `rows` that the map says are also someone else's.
     pub shared: Rows,
+    /// Those of `rows` whose parent in another store is kept.
+    pub kept_with_parent: HashMap<Row, Rc<Keep>>,
+    /// Whether a parent in another store has a path that leads out of this store.
+    pub has_unfollowed_path: bool,
 }
 
 /// One row's foreign-key reference to another.

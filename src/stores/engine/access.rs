@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::edges::PATHS_NOT_FOLLOWED;
 use super::mentions::mentions;
 use super::open::OpenDatabase;
 use super::select::{Selection, select_all};
@@ -25,7 +26,7 @@ pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &
     let session = &**database;
     let person = Selector::Subject(ids[0]);
     let claims = Vec::from_iter(stores.iter().flat_map(|store| {
-        ids.iter().map(move |id| Claim { store: &store.name, selector: Selector::Subject(id), claimant: person })
+        ids.iter().map(move |id| Claim { claimant: person, ..Claim::new(&store.name, Selector::Subject(id)) })
     }));
     let Selection { shares, to_delete: mut given, .. } = select_all(session, &claims)?;
     let mut shares = shares.into_iter().zip(mentions(session, stores, &claims)?);
@@ -35,6 +36,7 @@ pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &
         let mut rows = Rows::new();
         let mut shared = Rows::new();
         let mut ownerless = Rows::new();
+        let mut gaps = Gaps::default();
         for (mut share, mut mentions) in shares.by_ref().take(ids.len()) {
             // An erasure counts the person's own row as shared while a shared row depends on it. It is still theirs alone.
             let own = share.shared.extract_if(.., |row| people.contains(&row.table));
@@ -43,6 +45,9 @@ pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &
             shared.append(&mut share.shared);
             shared.append(&mut mentions);
             ownerless.append(&mut share.ownerless);
+            if share.has_unfollowed_path {
+                gaps.out_of_reach = vec![PATHS_NOT_FOLLOWED.to_owned()];
+            }
         }
         // A cascade can lead into an unmapped table. Nothing says whose words or which secrets it holds, so it is left out.
         if !ownerless.is_empty() {
@@ -52,11 +57,12 @@ pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &
             rows = &rows - &ownerless;
             given = &given - &ownerless;
         }
-        disclosures.push(Disclosure { store, rows, shared, gaps: Gaps::default() });
+        disclosures.push(Disclosure { store, rows, shared, gaps });
     }
     for Disclosure { store, rows, shared, gaps } in &mut disclosures {
         shared.retain(|row| !given.contains(row));
-        *gaps = session.gaps(store, person, &given)?;
+        let unfollowed = std::mem::replace(gaps, session.gaps(store, person, &given)?).out_of_reach;
+        gaps.out_of_reach.extend(unfollowed);
         // mem0 writes history for every memory, so a history file that lacks one is not the right file.
         if let Some(history) = database.history()
             && history.coverage(store, rows)?.iter().any(|memory| !memory.has_history)

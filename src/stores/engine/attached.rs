@@ -13,6 +13,7 @@ use crate::ledger::store_scrubs::PendingScrub;
 use crate::proof::limits::StoreLimit;
 use crate::scan::Scan;
 use crate::stores::api::{Driver, Location, ScrubJob, Scrubbed, StoreConfig, Timeouts};
+use crate::stores::map::edges::with_sessions_owned_via;
 use crate::stores::map::{Map, invalid};
 use crate::stores::registry::kind_of;
 
@@ -29,7 +30,7 @@ pub fn location_of(store: &Attachment) -> Location {
 }
 
 pub fn config_of(store: &Attachment) -> Result<StoreConfig, Failure> {
-    let map_text = match &store.preset {
+    let mut map_text = match &store.preset {
         Some(name) => {
             let preset = kind_of(&store.path)?.presets.iter().find(|preset| preset.name == name);
             let unknown = || invalid(format!("the preset {name} is not for this kind of store")).field("preset");
@@ -37,6 +38,10 @@ pub fn config_of(store: &Attachment) -> Result<StoreConfig, Failure> {
         }
         None => store.map.clone().unwrap_or_default(),
     };
+    let mut pattern = store.pattern.clone();
+    if let Some(from) = &store.settings.owned_via {
+        map_text = with_sessions_owned_via(&map_text, from, pattern.take().as_deref())?;
+    }
     Ok(StoreConfig {
         name: store.name.clone(),
         project: store.project_id.clone(),
@@ -44,8 +49,7 @@ pub fn config_of(store: &Attachment) -> Result<StoreConfig, Failure> {
         preset: store.preset.clone(),
         map_text,
         is_unmapped: store.settings.unmapped,
-
-        pattern: store.pattern.clone(),
+        pattern,
         fingerprint: store.fingerprint.clone(),
     })
 }

@@ -43,7 +43,7 @@ impl Evidence {
     /// It takes no write lock.
     pub fn gather(
         ledger: &Ledger,
-        database: &Database<'_>,
+        database: &Database,
         stores: &[String],
         people: &[Vec<&str>],
         searches: bool,

@@ -21,6 +21,16 @@ impl Keeps {
     /// A subject's row is kept if a map with a `keep` gives that row to the same person. A row that is named by its
     /// key belongs to no particular person, so any map's `keep` protects it.
     pub fn decide(session: &dyn Session, claims: &[Claim<'_>], matched: &[Matched]) -> Result<Self> {
+        let mut keeps = Self::of_maps(session, claims, matched)?;
+        for (row, keep) in matched.iter().flat_map(|matched| &matched.kept_with_parent) {
+            if !keeps.is_kept(row) {
+                keeps.by_row.insert(row.clone(), Some(keep.clone()));
+            }
+        }
+        Ok(keeps)
+    }
+
+    fn of_maps(session: &dyn Session, claims: &[Claim<'_>], matched: &[Matched]) -> Result<Self> {
         let schemas = session.schemas();
         let mut keeps = Self::default();
         for (table, keep) in schemas.iter().flat_map(|(_, schema)| &schema.keeps) {
@@ -83,7 +93,7 @@ impl Keeps {
     pub fn overwrites(&self, session: &dyn Session, kept: &Rows) -> Result<Vec<Overwrite>> {
         let mut by_table: BTreeMap<&str, Vec<Overwrite>> = BTreeMap::new();
         for row in kept {
-            let Some(keep) = self.of(row) else { continue };
+            let Some(keep) = self.of(row).filter(|keep| !keep.set.is_empty()) else { continue };
             let groups = by_table.entry(&row.table).or_default();
             match groups.iter_mut().find(|group| Rc::ptr_eq(&group.keep, keep)) {
                 Some(group) => _ = group.rows.insert(row.clone()),

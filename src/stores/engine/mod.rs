@@ -3,6 +3,7 @@
 pub mod access;
 pub mod attached;
 pub mod cascade;
+pub mod edges;
 pub mod evidence;
 pub mod export_line;
 mod id_forms;

@@ -1,35 +1,49 @@
 //! Opens a database with all the stores that are attached to it. They are read and erased together,
 //! because one store's map may read the rows that another's deletes.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use anyhow::{Context, Result, ensure};
 
 use super::attached::{config_of, driver_of, identity, location_of, map_of, timeouts};
+use super::edges::{Graph, ParentDatabase, WithEdges};
 use super::mem0_history::{self, WithHistory, share_history};
 use super::select::{self, Share};
 use super::similar_ids;
+use crate::base::error::Failure;
 use crate::base::spellings::Spellings;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
 use crate::stores::api::{Access, Claim, Commit, Deletion, Schema, Selector, Session, Timeouts};
 use crate::stores::map::{Map, invalid};
 
-pub struct Database<'l> {
-    ledger: &'l Ledger,
+#[derive(Clone)]
+pub struct Database {
+    timeouts: Timeouts,
+    /// By store, the parents of `stores` that are in other databases.
+    parents: BTreeMap<String, ParentDatabase>,
     /// The store that was asked for comes first. The others may be in any project.
     pub stores: Vec<Attachment>,
     /// The stores in other databases that share a mem0 history file with one of `stores`.
     pub neighbours: Vec<Attachment>,
 }
 
-impl<'l> Database<'l> {
-    pub fn of(ledger: &'l Ledger, store: Attachment) -> Result<Self> {
+impl Database {
+    pub fn of(ledger: &Ledger, store: Attachment) -> Result<Self> {
+        let mut attached = attachments::list(&ledger.db, None)?;
+        attached.retain(|other| other.name != store.name);
+        attached.push(store.clone());
+        Self::among(ledger, store, &attached)
+    }
+
+    /// `attached` are all the ledger's stores, as they are or as they are about to be.
+    pub fn among(ledger: &Ledger, store: Attachment, attached: &[Attachment]) -> Result<Self> {
         // The application would have to wait for the ledger for as long as we wait for the store.
         ensure!(!ledger.blocks_writers()?, "the store {} may not be opened under the ledger's write lock", store.name);
         store.require_bound(ledger)?;
         let wanted = identity(&store);
-        let mut others = attachments::list(&ledger.db, None)?;
+        let mut others = attached.to_vec();
         others.retain(|other| other.name != store.name && other.is_bound_to(ledger));
         let mut stores = vec![store];
         let mut neighbours = Vec::new();
@@ -47,7 +61,17 @@ impl<'l> Database<'l> {
             }
         }
         neighbours.retain(|other| stores.iter().any(|store| share_history(store, other)));
-        Ok(Self { ledger, stores, neighbours })
+        let graph = Graph::of(attached);
+        let mut parents = BTreeMap::new();
+        for name in stores.iter().flat_map(|store| graph.parents_of(&store.name)) {
+            ensure!(!graph.has_cycle(), "the stores' \"owned_via\" form a cycle");
+            if stores.iter().all(|store| store.name != name) {
+                let parent = attached.iter().find(|store| store.name == name).context("it is not attached");
+                let database = parent.and_then(|parent| Self::among(ledger, parent.clone(), attached));
+                parents.insert(name.to_owned(), database.map_err(|error| Failure::of(&error)));
+            }
+        }
+        Ok(Self { timeouts: timeouts(ledger), parents, stores, neighbours })
     }
 
     pub fn read(&self, is_needed: impl Fn(&Attachment) -> bool) -> Result<OpenDatabase> {
@@ -71,7 +95,7 @@ impl<'l> Database<'l> {
     /// Binds every store's map. It is an error only if the first store's does not fit, or one that `is_needed`.
     /// Maps are bound inside the session's transaction, so that no migration can come between.
     pub fn open(&self, access: Access, is_needed: impl Fn(&Attachment) -> bool) -> Result<OpenDatabase> {
-        let timeouts = timeouts(self.ledger);
+        let timeouts = self.timeouts;
         let is_needed = |store: &Attachment| store.name == self.stores[0].name || is_needed(store);
         // mem0 writes a memory before its history. Opening the history first means that none of it lacks its memory.
         let needed = Vec::from_iter(self.stores.iter().filter(|store| is_needed(store)));
@@ -86,10 +110,12 @@ impl<'l> Database<'l> {
                 bound.with_context(|| format!("{map}{whose} does not fit {}", store.path))?;
             }
         }
-        if files.is_empty() {
-            return Ok(OpenDatabase::Plain(session));
-        }
-        Ok(OpenDatabase::WithHistory(Box::new(WithHistory::new(session, files)?)))
+        let own = if files.is_empty() {
+            OpenDatabase::Plain(session)
+        } else {
+            OpenDatabase::WithHistory(Box::new(WithHistory::new(session, files)?))
+        };
+        Ok(WithEdges::around(own, &self.parents))
     }
 }
 
@@ -108,10 +134,11 @@ pub fn bind(session: &mut dyn Session, store: &Attachment) -> Result<()> {
     session.bind(&config, map)
 }
 
-/// A session on a database, joined with mem0's history files if its stores have any.
+/// A session on a database, joined with mem0's history files and with its parents if its stores have any.
 pub enum OpenDatabase {
     Plain(Box<dyn Session>),
     WithHistory(Box<WithHistory>),
+    WithEdges(Box<WithEdges>),
 }
 
 impl Deref for OpenDatabase {
@@ -121,6 +148,7 @@ impl Deref for OpenDatabase {
         match self {
             Self::Plain(session) => &**session,
             Self::WithHistory(session) => &**session,
+            Self::WithEdges(session) => &**session,
         }
     }
 }
@@ -130,13 +158,24 @@ impl OpenDatabase {
         match self {
             Self::Plain(_) => None,
             Self::WithHistory(history) => Some(history),
+            Self::WithEdges(session) => session.own.history(),
         }
+    }
+
+    pub fn edges(&self) -> Option<&WithEdges> {
+        if let Self::WithEdges(edges) = self { Some(edges) } else { None }
+    }
+
+    /// A session that knows only the owners that the rows themselves name.
+    pub fn without_edges(&self) -> &dyn Session {
+        self.edges().map_or(&**self, |edges| &*edges.own)
     }
 
     pub fn commit(self, deletion: &Deletion<'_>) -> Result<Commit> {
         match self {
             Self::Plain(session) => session.commit(deletion),
             Self::WithHistory(session) => session.commit(deletion),
+            Self::WithEdges(session) => session.commit(deletion),
         }
     }
 }
@@ -151,22 +190,28 @@ pub struct Store {
 
 impl Store {
     pub fn open(ledger: &Ledger, attachment: &Attachment) -> Result<Self> {
-        let session = Database::of(ledger, attachment.clone())?.read(|_| false)?;
+        Self::first_of(&Database::of(ledger, attachment.clone())?)
+    }
+
+    /// Opens the store that a database was asked for.
+    pub fn first_of(database: &Database) -> Result<Self> {
+        let attachment = &database.stores[0];
+        let session = database.read(|_| false)?;
         let schema = session.schemas().of(&attachment.name)?.clone();
         Ok(Self { name: attachment.name.clone(), session, map: map_of(attachment)?, schema })
     }
 
-    /// Returns those of the subjects that have any row here, alone or with others.
+    /// Returns those of the subjects whom any row here names, alone or with others.
     pub fn those_with_rows<'a>(&self, subjects: &[&'a str]) -> Result<Vec<&'a str>> {
         let selectors = Vec::from_iter(subjects.iter().map(|subject| Selector::Subject(subject)));
-        let matched = subjects.iter().zip(self.session.select(&self.name, &selectors)?);
+        let matched = subjects.iter().zip(self.session.without_edges().select(&self.name, &selectors)?);
         Ok(matched.filter(|(_, matched)| !matched.rows.is_empty()).map(|(&subject, _)| subject).collect())
     }
 
     /// Returns what an erasure of one person's ids would take if nobody were held and nothing were kept.
     pub fn share_of(&self, ids: &[&str]) -> Result<Share> {
         let claim =
-            |id| Claim { store: &self.name, selector: Selector::Subject(id), claimant: Selector::Subject(ids[0]) };
+            |id| Claim { claimant: Selector::Subject(ids[0]), ..Claim::new(&self.name, Selector::Subject(id)) };
         let claims = Vec::from_iter(ids.iter().copied().map(claim));
         let mut all = Share::default();
         for mut share in select::select_all(&*self.session, &claims)?.shares {

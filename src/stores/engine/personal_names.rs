@@ -30,7 +30,7 @@ pub struct PersonalNames {
 impl PersonalNames {
     /// Finds the tables of a database whose names contain one of `ids`, or the id of any subject of these stores.
     /// The tables that a preset names are left out: a subject called `user` does not make `user_states` personal.
-    pub fn among_tables_of(ledger: &Ledger, database: &Database<'_>, stores: &[String], ids: &[&str]) -> Result<Self> {
+    pub fn among_tables_of(ledger: &Ledger, database: &Database, stores: &[String], ids: &[&str]) -> Result<Self> {
         let mut names = Self::default();
         for attachment in database.stores.iter().filter(|store| stores.contains(&store.name)) {
             let store = Store::open(ledger, attachment)?;

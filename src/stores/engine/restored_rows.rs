@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::cascade::CascadeGraph;
 use super::export_line::each_line;
 use super::keeps::Keeps;
-use super::select::{Spared, match_claims};
+use super::select::Spared;
 use crate::base::time::{StoredTime, Timestamp};
 use crate::keys::Key;
 use crate::proof::merkle::{self, Hash};
@@ -33,7 +33,7 @@ impl NotOlder {
     /// Each claim comes with the time of its erasure.
     pub fn find(session: &dyn Session, key: &Key, erased: &[(Claim<'_>, Timestamp)]) -> Result<Self> {
         let claims = Vec::from_iter(erased.iter().map(|(claim, _)| *claim));
-        let matched = match_claims(session, &claims)?;
+        let matched = session.select_claims(&claims)?;
         let keeps = Keeps::decide(session, &claims, &matched)?;
         let mut found = Self::default();
         for ((Claim { store, .. }, erased_at), matched) in erased.iter().zip(matched) {

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::cascade::CascadeGraph;
 use super::keeps::Keeps;
-use super::select::{Selection, Share, match_claims};
+use super::select::{Selection, Share};
 use crate::base::id_forms::Form;
 use crate::base::text::quoted;
 use crate::base::time::Timestamp;
@@ -184,9 +184,12 @@ fn names_outside_pattern(session: &dyn Session, store: &str, map: &Map) -> Resul
     Ok(outside)
 }
 
-/// What legal holds protect in a store.
+/// What a purge must leave in a store, however old it is.
 pub struct Protected<'a> {
+    /// The rows under a legal hold.
     pub rows: &'a Rows,
+    /// The rows whose children in other stores are not idle.
+    pub with_active_children: &'a Rows,
     /// The held people's ids, or `None` if no hold applies to the store.
     pub ids: Option<Vec<&'a str>>,
 }
@@ -226,7 +229,7 @@ impl Owners<'_> {
     }
 }
 
-fn is_recent(time: Timestamp, cutoff: Timestamp) -> bool {
+pub fn is_recent(time: Timestamp, cutoff: Timestamp) -> bool {
     time.at_the_latest() > cutoff
 }
 
@@ -250,7 +253,7 @@ pub fn select_idle<'a>(
 ) -> Result<IdleRecords<'a>> {
     let claims = &candidates.claims(store, portion);
     let held = protected.rows;
-    let matched = match_claims(session, claims)?;
+    let matched = session.select_claims(claims)?;
     let keeps = Keeps::decide(session, claims, &matched)?;
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
     let cascades = CascadeGraph::from(session, &roots, &keeps)?;
@@ -274,6 +277,7 @@ pub fn select_idle<'a>(
         let own_rows = Vec::from_iter(rows.iter().filter(|row| schema.display_name(&row.table) == table));
         let own_times = Vec::from_iter(rows.iter().filter_map(|row| times.get(row).copied()));
         if own_times.iter().flatten().any(|&time| is_recent(time, cutoff))
+            || !rows.is_disjoint(protected.with_active_children)
             || owners.is_outside_pattern(id, &own_rows)?
         {
             continue;

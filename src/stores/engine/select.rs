@@ -9,7 +9,7 @@ use super::cascade::CascadeGraph;
 use super::keeps::Keeps;
 use crate::base::error::Kind;
 use crate::base::text::quoted;
-use crate::stores::api::{Claim, Link, Matched, OnDelete, Overwrite, Row, Rows, Selector, Session, select_by_store};
+use crate::stores::api::{Claim, Link, Matched, OnDelete, Overwrite, Row, Rows, Selector, Session};
 
 pub struct Selection {
     /// One for each claim. A row that several claims reach is counted with the first.
@@ -36,6 +36,8 @@ pub struct Share {
     pub undated: Rows,
     /// Those of `taken` that only a cascade reaches, and that no map gives to anyone.
     pub ownerless: Rows,
+    /// As in `Matched`.
+    pub has_unfollowed_path: bool,
 }
 
 /// The rows that must stay, whoever claims them.
@@ -62,19 +64,17 @@ enum Stays {
 }
 
 pub fn select(session: &dyn Session, claims: &[Claim<'_>], spared: &Spared) -> Result<Selection> {
-    let matched = match_claims(session, claims)?;
+    let matched = session.select_claims(claims)?;
     let keeps = Keeps::decide(session, claims, &matched)?;
     divide(session, claims, matched, spared, keeps)
 }
 
 /// Selects all of the claimants' rows, as if no hold or `keep` applied. Exports and access packages use this.
 pub fn select_all(session: &dyn Session, claims: &[Claim<'_>]) -> Result<Selection> {
-    divide(session, claims, match_claims(session, claims)?, &Spared::default(), Keeps::default())
+    divide(session, claims, session.select_claims(claims)?, &Spared::default(), Keeps::default())
 }
 
-pub fn match_claims(session: &dyn Session, claims: &[Claim<'_>]) -> Result<Vec<Matched>> {
-    select_by_store(claims, |store, selectors| session.select(store, selectors))
-}
+
 
 /// Divides the matched rows into those that go and those that stay.
 fn divide(
@@ -108,7 +108,7 @@ fn divide(
             exemptions.with_owner = None;
         }
         let staying = exemptions.find(session, claim.store)?;
-        let mut share = Share::default();
+        let mut share = Share { has_unfollowed_path: matched.has_unfollowed_path, ..Share::default() };
         let mut going = Rows::new();
         for row in matched.rows {
             match staying.get(&row) {

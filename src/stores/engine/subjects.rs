@@ -8,16 +8,12 @@ use super::open::Store;
 use crate::base::phone_numbers::own_key;
 use crate::base::text::{fold, unpadded};
 use crate::stores::api::{Listing, Row, Rows, Selector};
-use crate::stores::map::{Map, PLACEHOLDER, keep, record_id};
+use crate::stores::map::{Map, id_text, keep, record_id};
 
 impl Map {
     /// The subject that a name holds, if the name fits the pattern.
     pub(super) fn subject_in<'n>(&self, name: &'n str) -> Option<&'n str> {
-        let (before, after) = self.pattern.as_deref()?.split_once(PLACEHOLDER)?;
-        let rest = name.strip_prefix(before)?;
-        let Some(separator) = self.separator else { return rest.strip_suffix(after) };
-        let mut ends = rest.match_indices(separator).map(|(at, _)| at).chain([rest.len()]);
-        ends.find_map(|end| rest[..end].strip_suffix(after)).filter(|subject| !subject.contains(separator))
+        id_text::subject_in(self.pattern.as_deref()?, self.separator, name)
     }
 }
 

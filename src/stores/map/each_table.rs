@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::copies::CopiedTo;
+use super::edges::OwnedVia;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +37,8 @@ pub struct EachTable {
     pub parts: Vec<Part>,
     #[serde(default)]
     pub variants: Vec<Variant>,
+    /// Applies to each table that has its field.
+    pub owned_via: Option<OwnedVia>,
     /// A further rule, for tables of another layout.
     pub also: Option<Box<EachTable>>,
 }

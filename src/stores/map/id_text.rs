@@ -14,6 +14,15 @@ pub fn is_edge(text: &str, at: usize) -> bool {
         && !(text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric))
 }
 
+/// The subject that a name holds, if the name fits the pattern. `separator` begins the names nested under that name.
+pub fn subject_in<'n>(pattern: &str, separator: Option<char>, name: &'n str) -> Option<&'n str> {
+    let (before, after) = pattern.split_once(PLACEHOLDER)?;
+    let rest = name.strip_prefix(before)?;
+    let Some(separator) = separator else { return rest.strip_suffix(after) };
+    let mut ends = rest.match_indices(separator).map(|(at, _)| at).chain([rest.len()]);
+    ends.find_map(|end| rest[..end].strip_suffix(after)).filter(|subject| !subject.contains(separator))
+}
+
 /// Returns whatever in a value could be an id: all of it, the part that fills the pattern, and each run of whole words.
 pub fn possible_ids<'a>(value: &'a str, pattern: Option<&str>) -> Vec<&'a str> {
     let in_pattern = pattern

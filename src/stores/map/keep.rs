@@ -53,6 +53,11 @@ impl Keep {
         columns.iter().any(|column| self.set.keys().any(|name| name.eq_ignore_ascii_case(column)))
     }
 
+    /// A `keep` for the same reason that overwrites nothing.
+    pub fn whole(&self) -> Self {
+        Self { reason: self.reason.clone(), set: BTreeMap::new() }
+    }
+
     /// The `keep` for a row that both this one and `other` keep. It overwrites the columns of both.
     pub fn merged_with(&self, other: &Self) -> Self {
         let mut merged = other.clone();

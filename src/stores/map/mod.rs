@@ -2,11 +2,12 @@
 
 pub mod copies;
 pub mod each_table;
+pub mod edges;
 pub mod id_text;
 pub mod keep;
 pub mod preset;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 use self::copies::CopiedTo;
 use self::each_table::EachTable;
+use self::edges::{OwnedVia, SessionId};
 use self::keep::Keep;
 pub use self::preset::Preset;
 use crate::base::error::{Failure, Kind};
@@ -40,6 +42,9 @@ pub struct Map {
     pub names: Option<String>,
     /// The character that separates such a name from the names nested under it.
     pub separator: Option<char>,
+    /// Only `edges::with_sessions_owned_via` reads this, from the map's text.
+    #[serde(rename = "session")]
+    _session: Option<SessionId>,
     /// The zone of the times that have no offset, in the tables that name no zone of their own.
     pub zone: Option<Zone>,
     /// Names live data that the map is known to miss.
@@ -67,6 +72,7 @@ pub struct Rule {
     /// True for rows whose parent is gone.
     pub orphans: Option<String>,
     pub belongs_to: Option<Parent>,
+    pub owned_via: Option<OwnedVia>,
     id_column: Option<Columns>,
     /// The columns that name one record, where `id_column` names a group of them.
     pub record_id: Option<Vec<String>>,
@@ -142,6 +148,13 @@ impl Map {
         }
     }
 
+    /// The `from` of each `owned_via`.
+    pub fn parent_fields(&self) -> BTreeSet<String> {
+        let of_tables = self.tables.values().map(|rule| &rule.owned_via);
+        let edges = of_tables.chain(self.each_table.iter().map(|each| &each.owned_via));
+        edges.flatten().map(|edge| edge.from.clone()).collect()
+    }
+
     /// Whether any table has a `keep`.
     pub fn keeps(&self) -> bool {
         self.tables.values().any(|rule| rule.keep.is_some())
@@ -175,7 +188,7 @@ impl Map {
             }
         }
         let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
-        if conditions().next().is_none() && map.each_table.is_none() {
+        if conditions().next().is_none() && map.each_table.is_none() && map.parent_fields().is_empty() {
             return Err(invalid("the map does not use the subject: no table has a \"where\""));
         }
         let pattern_problem = match &map.pattern {
@@ -255,7 +268,7 @@ impl Rule {
 
     /// Whether a subject or a request can select rows of the table.
     fn selects(&self) -> bool {
-        self.condition.is_some() || !self.id_columns().is_empty()
+        self.condition.is_some() || self.owned_via.is_some() || !self.id_columns().is_empty()
     }
 
     fn problem(&self) -> Option<&'static str> {
@@ -270,7 +283,7 @@ impl Rule {
             || (self.condition.is_none() && qualifies_where)
             || (!selects && is_about_rows)
         {
-            Some("needs \"where\" or \"id_column\", or else only \"personal\": false")
+            Some("needs \"where\", \"owned_via\" or \"id_column\", or else only \"personal\": false")
         } else if self.belongs_to.as_ref().is_some_and(|parent| parent.on.is_empty()) {
             Some("needs a pair of columns in the \"on\" of \"belongs_to\"")
         } else if self.record_id.as_ref().is_some_and(|columns| columns.len() < 2) {
@@ -278,7 +291,7 @@ impl Rule {
         } else if self.keep.is_some() && self.expires == Some(true) {
             Some("cannot both have a \"keep\" and expire")
         } else {
-            self.keep.as_ref().and_then(Keep::problem)
+            self.keep.as_ref().and_then(Keep::problem).or_else(|| self.owned_via.as_ref()?.problem())
         }
     }
 }

@@ -53,6 +53,8 @@ impl<R: Records> RecordSession<R> {
         let names = self.layout.collections.iter().map(|collection| &collection.name);
         let table = |name: &Rc<str>| TableSchema {
             name: name.clone(),
+            members: vec![name.clone()],
+            owned_via: None,
             id_columns: vec![ID_COLUMN.to_owned()],
             record_columns: vec![ID_COLUMN.to_owned()],
             has_time: ownership.has_times(name),
@@ -136,6 +138,23 @@ impl<R: Records> Session for RecordSession<R> {
         Ok(())
     }
 
+    fn field_values(
+        &self,
+        _: &str,
+        table: &str,
+        field: &[String],
+        rows: Option<&Rows>,
+        visit: &mut dyn FnMut(&Row, &[String]),
+    ) -> Result<()> {
+        self.records.list(&mut |head| {
+            if *head.row.table == *table && rows.is_none_or(|rows| rows.contains(&head.row)) {
+                let field = field.join(".");
+                visit(&head.row, &if field == ID_COLUMN { vec![head.id] } else { head.fields.ids_under(&field) });
+            }
+            Ok(())
+        })
+    }
+
     fn read(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
         self.records
             .get(rows, &mut |row, content| visit(row, content.context("a record went while it was being read")?))
@@ -195,7 +214,7 @@ impl<R: Records> Session for RecordSession<R> {
     fn mentions(&self, claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
         let subjects = claims.iter().filter_map(|claim| match claim.selector {
             Selector::Subject(subject) => Some(subject),
-            Selector::Key { .. } | Selector::Orphans => None,
+            Selector::Key { .. } | Selector::Orphans | Selector::Inherited => None,
         });
         let by_subject = mentions::of(&subjects.collect(), &self.records, &self.layout)?;
         let mut found: HashMap<_, _> = by_subject.into_iter().map(|(id, rows)| (Selector::Subject(id), rows)).collect();

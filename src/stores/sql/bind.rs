@@ -36,7 +36,9 @@ pub fn bind<D: Binder>(db: &mut D, store: &StoreConfig, map: Map) -> Result<Sche
     let mut binding = Binding { db: &*db, bound };
     binding.add_all(&map)?;
     let Binding { bound, .. } = binding;
-    let lists_subjects = bound.listings.has_any() || map.subjects.is_some() || map.each_table.is_some();
+    // The parents list the subjects of a store whose rows name none.
+    let has_only_edges = !map.parent_fields().is_empty() && map.tables.values().all(|rule| rule.condition.is_none());
+    let lists_subjects = bound.listings.has_any() || map.subjects.is_some() || map.each_table.is_some() || has_only_edges;
     let fingerprint = db.finish_binding(store, bound)?;
     Ok(schema::of(db, db.maps().get(&store.name)?, lists_subjects, fingerprint))
 }
@@ -158,6 +160,7 @@ impl<D: Binder> Binding<'_, D> {
 
     fn check_columns(&mut self, table: &Table, rule: &mut Rule) -> Result<()> {
         table.spelled(&rule.secret)?;
+        table.spelled(&rule.owned_via.as_ref().map(|edge| edge.field.join(".")))?;
         table.spelled(rule.id_columns())?;
         self.db.note_id_columns(&mut self.bound, table, rule.id_columns())?;
         // Another version of a library may lack these columns, and is erased all the same.

@@ -27,7 +27,7 @@ impl<D: Queries + Inspector> Coverage<'_, D> {
     fn of(&self, table: &Table) -> TableCoverage {
         let in_project = self.db.maps().entries(&table.name).filter(|(other, _)| other.project == self.map.project);
         let rules = Vec::from_iter(in_project.map(|(_, mapped)| &mapped.rule));
-        if rules.iter().any(|rule| rule.condition.is_some()) {
+        if rules.iter().any(|rule| rule.condition.is_some() || rule.owned_via.is_some()) {
             TableCoverage::Covered
         } else if rules.iter().any(|rule| rule.is_impersonal()) {
             TableCoverage::NotPersonal

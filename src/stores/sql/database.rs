@@ -154,6 +154,16 @@ pub trait Queries: Base {
         limit: usize,
     ) -> Result<Vec<KeyPart>>;
 
+    /// Visits these rows, or all of the table's, each with a column's value as an id. A null is empty.
+    fn column_values(
+        &self,
+        map: &BoundMap<Self::State>,
+        table: &Table,
+        column: &str,
+        rows: Option<&[&Row]>,
+        visit: &mut dyn FnMut(Row, String),
+    ) -> Result<()>;
+
     /// Visits each row of a query, as text.
     fn each_text(&self, map: &BoundMap<Self::State>, query: &str, visit: &mut dyn FnMut(&[String])) -> Result<()>;
 

@@ -146,6 +146,7 @@ fn rule_for(each: &EachTable, table: &Table, condition: String) -> Rule {
     rule.condition = Some(condition);
     rule.time = (!times.is_empty()).then(|| format!("coalesce({}, NULL)", times.join(", ")));
     rule.expires = (!may_expire).then_some(false);
+    rule.owned_via = each.owned_via.clone().filter(|edge| has_column(&edge.field.join(".")));
     rule.secret = each.secret.iter().filter(|column| has_column(column)).cloned().collect();
     rule
 }

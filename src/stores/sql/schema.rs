@@ -37,11 +37,13 @@ fn table_schema<D: Base>(db: &D, map: &BoundMap<D::State>, mapped: &MappedTable)
     let is_keyed_by_subject = matches!(&table.primary_key[..], [key] if reads.own.contains(key));
     TableSchema {
         name: table.name.clone(),
+        members: table.members.clone(),
+        owned_via: rule.owned_via.clone(),
         id_columns: rule.id_columns().to_vec(),
         record_columns: rule.record_columns().to_vec(),
         has_time: rule.time.is_some(),
         expires: if rule.never_expires() { Some(false) } else { rule.expires },
-        may_be_shared: rule.shared.is_some(),
+        may_be_shared: rule.shared.is_some() || rule.owned_via.is_some(),
         is_person: is_keyed_by_subject && !conditions.is_indirect && map.pattern.is_none(),
         belongs_to: (belongs_to.as_ref().zip(rule.belongs_to.as_ref()))
             .map(|(key, stated)| BelongsTo { table: key.parent.name.clone(), on: stated.on.clone() }),

@@ -23,6 +23,7 @@ pub fn select<D: Queries>(db: &D, map: &BoundMap<D::State>, selectors: &[Selecto
             Selector::Subject(subject) => subjects.push((position, subject)),
             Selector::Key { table, id } => keys.entry(table).or_default().push((position, id)),
             Selector::Orphans => matched[position].rows = orphans(db, map)?,
+            Selector::Inherited => {}
         }
     }
     let (positions, ids): (Vec<_>, Vec<_>) = subjects.into_iter().unzip();

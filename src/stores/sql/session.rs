@@ -61,6 +61,25 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
         listings::list(&self.db, self.db.maps().get(store)?, listing, visit)
     }
 
+    fn field_values(
+        &self,
+        store: &str,
+        table: &str,
+        field: &[String],
+        rows: Option<&Rows>,
+        visit: &mut dyn FnMut(&Row, &[String]),
+    ) -> Result<()> {
+        let table = self.db.catalog().get(table)?;
+        let column = table.spelled([&field.join(".")])?.concat();
+        let rows = rows.map(|rows| table.rows_among(rows));
+        if rows.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        self.db.column_values(self.db.maps().get(store)?, table, &column, rows.as_deref(), &mut |row, value| {
+            visit(&row, if value.is_empty() { &[] } else { std::slice::from_ref(&value) });
+        })
+    }
+
     fn read(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
         self.db.read(rows, visit)
     }
@@ -99,7 +118,7 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
     fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {
         match selector {
             Selector::Subject(_) => Ok(self.coverage(store)?.gaps_for_subject(to_delete)),
-            Selector::Key { .. } | Selector::Orphans => self.coverage(store)?.gaps_for_records(to_delete),
+            Selector::Key { .. } | Selector::Orphans | Selector::Inherited => self.coverage(store)?.gaps_for_records(to_delete),
         }
     }
 

@@ -118,6 +118,26 @@ impl Queries for PostgresDatabase {
         Ok(found.iter().map(|text| as_value(text)).collect())
     }
 
+    fn column_values(
+        &self,
+        map: &Map,
+        table: &Table,
+        column: &str,
+        rows: Option<&[&Row]>,
+        visit: &mut dyn FnMut(Row, String),
+    ) -> Result<()> {
+        let column = table.qualified(column);
+        if let Some(rows) = rows {
+            return self.evaluate(map, table, rows, &[column], &mut |row, values| visit(row, values[0].text()));
+        }
+        let sql = format!("SELECT {}, {column}::text FROM {}", ctids::columns(&table.alias), table.sql_name);
+        self.each(map, MapQuery::new(&sql), |result| {
+            let value: Option<String> = result.try_get(2)?;
+            visit(ctids::read(&self.relations, &result, 0)?, value.unwrap_or_default());
+            Ok(())
+        })
+    }
+
     fn each_text(&self, map: &Map, query: &str, visit: &mut dyn FnMut(&[String])) -> Result<()> {
         self.each(map, MapQuery::new(&self.as_text(map, query)?), |result| {
             let text = |at| result.try_get::<usize, Option<String>>(at).map(Option::unwrap_or_default);

@@ -74,7 +74,7 @@ impl Queries for SqliteDatabase {
             .map(|shared| table.select_keys(&format!("{condition} AND {}", bracketed(shared))));
         let select = |id: &&str| {
             let mut statement = self.prepare_for(map, &own_rows, id)?;
-            let mut matched = Matched { rows: self.rows_of(table, &mut statement)?, shared: Rows::new() };
+            let mut matched = Matched { rows: self.rows_of(table, &mut statement)?, ..Matched::default() };
             self.require_no_other_type(table, &mut statement, id, &matched.rows)?;
             if let Some(sql) = &shared_rows
                 && !matched.rows.is_empty()
@@ -153,6 +153,26 @@ impl Queries for SqliteDatabase {
             vec!["?"; values.len()].join(", ")
         );
         self.db.rows(&sql, rusqlite::params_from_iter(values), |result| result.get_ref(0).map(KeyPart::from))
+    }
+
+    fn column_values(
+        &self,
+        map: &Map,
+        table: &Table,
+        column: &str,
+        rows: Option<&[&Row]>,
+        visit: &mut dyn FnMut(Row, String),
+    ) -> Result<()> {
+        if let Some(rows) = rows {
+            let mut visit_value = |row, values: Vec<KeyPart>| visit(row, listed((&values[0]).into()));
+            return self.evaluate(map, table, rows, &[table.qualified(column)], &mut visit_value);
+        }
+        let table = self.file_table(table);
+        let columns = [&table.key[..], &[column.to_owned()]].concat();
+        self.db.each(&table.select(&columns, "1"), [], |result| {
+            visit(table.row(result)?, listed(result.get_ref(table.key.len())?));
+            Ok(())
+        })
     }
 
     fn each_text(&self, map: &Map, query: &str, visit: &mut dyn FnMut(&[String])) -> Result<()> {

@@ -155,6 +155,6 @@ impl WithHistory {
         };
         let is_a_neighbours =
             matches!(selector, Selector::Key { id, .. } if file.not_in_neighbours(vec![id])?.is_empty());
-        Ok(Matched { shared: if is_a_neighbours { rows.clone() } else { Rows::new() }, rows })
+        Ok(Matched { shared: if is_a_neighbours { rows.clone() } else { Rows::new() }, rows, ..Matched::default() })
     }
 }

@@ -66,13 +66,13 @@ impl Session for WithHistory {
         let mut memories = self.memories.select(store, &for_memories)?.into_iter();
         let with_history = |&selector| {
             let found = if self.is_for_file(store, selector) { None } else { memories.next() };
-            let Matched { mut rows, mut shared } = found.unwrap_or_default();
+            let Matched { mut rows, mut shared, .. } = found.unwrap_or_default();
             shared.extend(self.history_of(file, &shared)?);
             rows.extend(self.history_of(file, &rows)?);
             let in_file = self.select_in_file(file, store, selector)?;
             rows.extend(in_file.rows);
             shared.extend(in_file.shared);
-            Ok(Matched { rows, shared })
+            Ok(Matched { rows, shared, ..Matched::default() })
         };
         selectors.iter().map(with_history).collect()
     }
@@ -96,6 +96,18 @@ impl Session for WithHistory {
             Some((_, table)) => file.session.list(store, Listing::Records(table), visit),
             None => self.memories.list(store, listing, visit),
         }
+    }
+
+    fn field_values(
+        &self,
+        store: &str,
+        table: &str,
+        field: &[String],
+        rows: Option<&Rows>,
+        visit: &mut dyn FnMut(&Row, &[String]),
+    ) -> Result<()> {
+        anyhow::ensure!(unmarked(table).is_none(), "a table of mem0's history cannot own another store's rows");
+        self.memories.field_values(store, table, field, rows, visit)
     }
 
     fn read(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
@@ -177,7 +189,7 @@ impl Session for WithHistory {
             Selector::Orphans if self.count_orphans(file, to_delete)?.is_empty() => {}
             Selector::Orphans => gaps.notes.push(StoreNote::HistoryMayBeShared),
             // Nothing says which messages a memory was drawn from, so they stay.
-            Selector::Key { .. } => {
+            Selector::Key { .. } | Selector::Inherited => {
                 if file.session.schemas().of(store)?.requestable().contains(&"messages") {
                     gaps.out_of_reach.push("messages".to_owned());
                 }
