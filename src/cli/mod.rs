@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod config;
 mod enable;
 mod export;
 mod fact;
@@ -77,6 +78,8 @@ enum Action {
     Log(log::Action),
     #[command(subcommand)]
     Store(store::Action),
+    #[command(subcommand)]
+    Config(config::Action),
     Scrub(scrub::Args),
     Scan(scan::Args),
     Stats(stats::Args),
@@ -110,6 +113,7 @@ pub fn run() -> Result<()> {
         Action::Hold(action) => action.run(context),
         Action::Log(action) => action.run(context),
         Action::Store(action) => action.run(context),
+        Action::Config(action) => action.run(context),
         Action::Scrub(args) => args.run(context),
         Action::Scan(args) => args.run(context),
         Action::Stats(args) => args.run(context),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::json;
 
 use super::Ledger;
-use crate::base::error::Kind;
+use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::sqlite_file::Query;
 
@@ -53,6 +53,8 @@ pub struct Settings {
     pub same_ids_as: Vec<String>,
     /// The column of another store that says whose the preset's sessions are, as `STORE.TABLE.FIELD`.
     pub owned_via: Option<String>,
+    /// What the store holds, in words for the people whose data it is.
+    pub label: Option<String>,
     /// The tables that had rows and were uncovered when the store was added. `None` if that was not recorded.
     pub uncovered_when_added: Option<Vec<String>>,
 }
@@ -65,8 +67,9 @@ impl Settings {
             "search": !self.no_search,
             "same_ids_as": self.same_ids_as,
             "owned_via": self.owned_via,
+        "label": self.label,
         })
-            .serialize(serializer)
+        .serialize(serializer)
     }
 }
 
@@ -168,10 +171,11 @@ pub fn find(db: &Connection, name: &str) -> Result<Option<Attachment>> {
 }
 
 pub fn get(db: &Connection, name: &str) -> Result<Attachment> {
-    let unknown = || {
-        Kind::StoreNotFound.because(format!("there is no store {}", quoted(name))).hint("see `forgetctl store list`")
-    };
-    Ok(find(db, name)?.ok_or_else(unknown)?)
+    Ok(find(db, name)?.ok_or_else(|| not_found(name))?)
+}
+
+pub fn not_found(name: &str) -> Failure {
+    Kind::StoreNotFound.because(format!("there is no store {}", quoted(name))).hint("see `forgetctl store list`")
 }
 
 pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Attachment>> {

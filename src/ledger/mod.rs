@@ -1,6 +1,7 @@
 //! The ledger file, with one module for each kind of thing that it stores.
 
 pub mod attachments;
+pub mod controller;
 pub mod dry_run;
 pub mod erased;
 pub mod holds;

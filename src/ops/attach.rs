@@ -2,19 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::audit::Writer;
+use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::base::id_forms::may_contain_id;
-use crate::base::text::{quoted, shell_word};
+use crate::base::text::{counted, quoted, quoted_list, shell_word};
 use crate::ledger::attachments::{self, Attachment, Settings};
 use crate::ledger::{Ledger, policies, projects, unfinished};
 use crate::proof::entry::Event;
 use crate::stores::discover::{self, FittingPreset};
+use crate::stores::engine::edges::{EdgeStatus, Graph, ParentField};
 use crate::stores::engine::{mem0_history, retention};
 use crate::stores::map::preset::MEM0;
-use crate::stores::{self, Options, Rows, Selector, Store, TableStatus, Timeouts, registry};
+use crate::stores::{self, Database, Options, Rows, Selector, Store, TableCoverage, TableStatus, Timeouts, registry};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -40,6 +41,7 @@ pub struct Added {
     pub unreviewed: Vec<String>,
     /// The store's previous path, if its name now refers to another file.
     pub left_behind: Option<String>,
+    pub edges: Vec<EdgeStatus>,
 }
 
 fn invalid(field: &str, problem: String) -> Failure {
@@ -49,24 +51,48 @@ fn invalid(field: &str, problem: String) -> Failure {
 /// Attaches a store. Adding the same store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
     let ledger = &writer.ledger;
-    let mut store = locate(ledger, new)?;
-    let earlier = attachments::find(&ledger.db, &store.name)?;
-    store.project_id = projects::chosen(&ledger.db, project.or(earlier.as_ref().map(|earlier| &*earlier.project_id)))?;
-    for other in &store.settings.same_ids_as {
+    let before = attachments::list(&ledger.db, None)?;
+    let store = locate(writer, project, new)?;
+    let earlier = before.iter().find(|earlier| earlier.name == store.name);
+    if let Some(replaced) = earlier.filter(|earlier| earlier.is_bound_to(ledger)) {
+        require_same_store(replaced, &store)?;
+    }
+    let mut after = before.clone();
+    after.retain(|other| other.name != store.name);
+    after.push(store.clone());
+    Graph::check(&after).map_err(|(_, failure)| failure)?;
+    let added = check(ledger, store, earlier, &after)?;
+    require_edges_to(ledger, &added.store.name, &after)?;
+    writer.commit(|change| {
+        save(change, &added.store, earlier)?;
+        Ok(Graph::check(&attachments::list(change.db, None)?).map_err(|(_, failure)| failure)?)
+    })?;
+    Ok(added)
+}
+
+/// Runs a store's map on its rows. `earlier` is the store that it replaces, and `all` are the stores as they will be.
+pub fn check(
+    ledger: &Ledger,
+    mut store: Attachment,
+    earlier: Option<&Attachment>,
+    all: &[Attachment],
+) -> Result<Added> {
+    for name in &store.settings.same_ids_as {
+        let other = all.iter().find(|other| other.name == *name).ok_or_else(|| attachments::not_found(name))?;
         ensure!(
-            attachments::get(&ledger.db, other)?.project_id == store.project_id,
-            invalid("same_ids_as", format!("the store {other} belongs to another project"))
+            other.project_id == store.project_id,
+            invalid("same_ids_as", format!("the store {name} belongs to another project"))
         );
     }
-    let replaced = earlier.clone().filter(|earlier| earlier.is_bound_to(ledger));
-    if let Some(replaced) = &replaced {
-        require_same_store(replaced, &store)?;
-        // Keep the old fingerprint. Otherwise adding the same map again would hide that a name in it now refers to
-        // another column.
-        store.fingerprint = replaced.fingerprint.clone();
-    }
 
-    let Store { session, map, schema, .. } = Store::open(ledger, &store)?;
+    let replaced = earlier.filter(|earlier| earlier.is_bound_to(ledger));
+    // Keep the old fingerprint. Otherwise adding the same map again would hide that a name in it now refers to
+    // another column.
+    let same_store = replaced.filter(|replaced| require_same_store(replaced, &store).is_ok());
+    store.fingerprint = same_store.and_then(|replaced| replaced.fingerprint.clone());
+
+    let Store { session, map, schema, .. } = Store::first_of(&Database::among(ledger, store.clone(), all)?)?;
+    let edges = session.edges().map(|edges| edges.check_edges(&store.name)).transpose()?.unwrap_or_default();
     let tables = session.check_map(&store.name)?;
     let uncovered = session.gaps(&store.name, Selector::Subject(""), &Rows::new())?.uncovered;
     drop(session);
@@ -74,33 +100,51 @@ pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<
     let expiring = expiring.collect();
     store.fingerprint = Some(schema.fingerprint);
     store.settings.uncovered_when_added = Some(uncovered);
-    let left_behind = replaced.filter(|replaced| replaced.path != store.path);
-    writer.commit(|change| {
-        let project_and_path = |store: Attachment| (store.project_id, store.path);
-        ensure!(
-            attachments::find(change.db, &store.name)?.map(project_and_path) == earlier.map(project_and_path),
-            invalid("name", format!("another command has just changed the store {}", store.name))
-        );
-        if let Some(left_behind) = &left_behind {
-            unfinished::detach(change.db, left_behind)?;
-        }
-        projects::remember(change.db, &store.project_id)?;
-        attachments::save(change.db, &store)?;
-        change.record(Event::Store { name: store.name.clone(), project_id: store.project_id.clone(), attached: true })
-    })?;
     Ok(Added {
         lists_subjects: schema.lists_subjects,
         unreviewed: map.unreviewed,
-        left_behind: left_behind.map(|store| store.path),
+        left_behind: replaced.map(|replaced| replaced.path.clone()).filter(|path| *path != store.path),
         store,
         tables,
         expiring,
+        edges,
     })
 }
 
+/// Fails if a store's new map lacks a table or a column through which another store is owned.
+pub fn require_edges_to(ledger: &Ledger, name: &str, all: &[Attachment]) -> Result<()> {
+    let graph = Graph::of(all);
+    let fields = graph.fields_of(name);
+    let Some(store) = all.iter().find(|store| store.name == name && !fields.is_empty()) else { return Ok(()) };
+    let session = Database::among(ledger, store.clone(), all)?.read(|_| false)?;
+    for from in fields {
+        let read = ParentField::find(&*session, from).and_then(|field| field.each(&*session, None, &mut |_, _| {}));
+        let children = Vec::from_iter(graph.children_via(from)).join(", ");
+        read.with_context(|| format!("the store {children} is owned via this one"))?;
+    }
+    Ok(())
+}
+
+/// Saves and logs a store that has been checked. `earlier` is what had its name at the time of the check.
+pub fn save(change: &mut Change<'_>, store: &Attachment, earlier: Option<&Attachment>) -> Result<()> {
+    let project_and_path = |store: &Attachment| (store.project_id.clone(), store.path.clone());
+    ensure!(
+        attachments::find(change.db, &store.name)?.as_ref().map(project_and_path) == earlier.map(project_and_path),
+        invalid("name", format!("another command has just changed the store {}", store.name))
+    );
+    let ledger = &change.writer.ledger;
+    if let Some(left_behind) = earlier.filter(|earlier| earlier.is_bound_to(ledger) && earlier.path != store.path) {
+        unfinished::detach(change.db, left_behind)?;
+    }
+    projects::remember(change.db, &store.project_id)?;
+    attachments::save(change.db, store)?;
+    let event = Event::Store { name: store.name.clone(), project_id: store.project_id.clone(), attached: true };
+    change.record(event).map(drop)
+}
+
 /// Checks the arguments, and fills in the preset and the history file if they can be recognised.
-/// The result has no project yet.
-fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
+pub fn locate(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Attachment> {
+    let ledger = &writer.ledger;
     let NewStore { name, path, mut preset, options, pattern, map, mut history, settings } = new;
     let is_plain = (1..=LONGEST_NAME).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
@@ -111,8 +155,9 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
             format!("a store's name is 1 to {LONGEST_NAME} letters, digits, - and _, not {}", quoted(name))
         )
     );
+    let earlier = attachments::find(&ledger.db, name)?;
     ensure!(
-        !may_contain_id(name) || attachments::find(&ledger.db, name)?.is_some(),
+        !may_contain_id(name) || earlier.is_some(),
         invalid("name", format!("the name {name} looks as if it had someone's id in it, and the log would keep it"))
             .hint("choose a name that says nothing about a person")
     );
@@ -150,7 +195,7 @@ fn locate(ledger: &Ledger, new: NewStore<'_>) -> Result<Attachment> {
     let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
     Ok(Attachment {
         name: name.to_owned(),
-        project_id: String::new(),
+        project_id: projects::chosen(&ledger.db, project.or(earlier.as_ref().map(|earlier| &*earlier.project_id)))?,
         path: location.address,
         given_path: location.given_path,
         options: location.options,
@@ -211,18 +256,74 @@ fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeout
 
 pub fn remove(writer: &Writer, name: &str) -> Result<Attachment> {
     writer.commit(|change| {
-        let store = attachments::get(change.db, name)?;
-        attachments::remove(change.db, name)?;
-        unfinished::detach(change.db, &store)?;
-        // Reset the store's retention policy, so that it does not apply to a later store with the same name.
-        if policies::current(change.db, policies::purge_of(name))? != policies::purge_of(name) {
-            change.record(Event::Policy(policies::purge_of(name)))?;
+        let graph = Graph::of(&attachments::list(change.db, None)?);
+        if let Some(child) = graph.children_of(name).first() {
+            let problem = format!("the store {child} is owned via {name}, and could not be erased without it");
+            bail!(invalid("name", problem).hint(format!("`forgetctl store remove {child}` first")));
         }
-        change.record(Event::Store {
-            name: store.name.clone(),
-            project_id: store.project_id.clone(),
-            attached: false,
-        })?;
-        Ok(store)
+        detach(change, name)
     })
+}
+
+pub fn detach(change: &mut Change<'_>, name: &str) -> Result<Attachment> {
+    let store = attachments::get(change.db, name)?;
+    attachments::remove(change.db, name)?;
+    unfinished::detach(change.db, &store)?;
+    // Reset the store's retention policy, so that it does not apply to a later store with the same name.
+    if policies::current(change.db, policies::purge_of(name))? != policies::purge_of(name) {
+        change.record(Event::Policy(policies::purge_of(name)))?;
+    }
+    change.record(Event::Store { name: store.name.clone(), project_id: store.project_id.clone(), attached: false })?;
+    Ok(store)
+}
+
+impl Added {
+    pub fn uncovered(&self) -> Vec<&str> {
+        self.tables_with(&[TableCoverage::RequestOnly, TableCoverage::Uncovered])
+    }
+
+    pub fn tables_with(&self, kinds: &[TableCoverage]) -> Vec<&str> {
+        self.tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
+    }
+
+    pub fn rows_without_subject(&self) -> u64 {
+        self.tables.iter().map(|table| table.rows_without_subject).sum()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let Self { store, tables, unreviewed, left_behind, edges, .. } = self;
+        let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
+        if let Some(path) = left_behind {
+            warnings.push(format!("erasures no longer reach {path}, which this store was before"));
+        }
+        warnings.extend(tables.iter().filter(|table| table.lacks_orphan_rule).map(|table| {
+        let name = quoted(&table.table);
+        format!("the \"where\" of {name} reads another table, and nothing says which of its rows are orphans: give it \"belongs_to\" or \"orphans\"")
+    }));
+        if !unreviewed.is_empty() {
+            warnings.push(format!("the map still has a \"review\" for {}", quoted_list(unreviewed)));
+        }
+        if store.preset.as_deref() == Some(MEM0) && store.history.is_none() {
+            warnings
+                .push("mem0's history keeps every memory's text: add the store again with --history FILE".to_owned());
+        }
+        if store.settings.unmapped {
+            warnings.push(
+                "the store is only searched, so receipts are partial while it holds data and has no map".to_owned(),
+            );
+        } else if !self.uncovered().is_empty() {
+            warnings.push(format!("a subject's erasure does not cover {}", quoted_list(self.uncovered())));
+        }
+        if self.rows_without_subject() > 0 {
+            warnings.push(format!(
+                "no subject's erasure reaches {} without a subject",
+                counted(self.rows_without_subject(), "row")
+            ));
+        }
+        for EdgeStatus { table, from, .. } in edges.iter().filter(|edge| edge.is_disjoint) {
+            warnings
+                .push(format!("no row of {} has a value of {from}, so this may be the wrong column", quoted(table)));
+        }
+        warnings
+    }
 }

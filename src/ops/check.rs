@@ -117,7 +117,7 @@ fn new_tables(ledger: &Ledger, attachment: &Attachment) -> Result<Vec<String>> {
 /// Describes an erased target that has rows again. Returns `None` if it has none.
 pub fn came_back(returned @ Returned { order, rows, .. }: &Returned) -> Option<Problem> {
     let Origin::Replay { original, .. } = &order.origin else { return None };
-    
+
     let place = |(store, ages): (&Option<String>, &Ages)| {
         let place = store.as_ref().map_or("the ledger".to_owned(), |store| format!("the store {store}"));
         format!("{} in {place}", counted(ages.total(), "row"))

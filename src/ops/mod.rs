@@ -3,6 +3,7 @@
 pub mod attach;
 pub mod attribution;
 pub mod check;
+pub mod config;
 pub mod discover;
 pub mod enable;
 pub mod export;

@@ -43,7 +43,7 @@ pub fn list(db: &Connection) -> Result<Vec<Described>> {
         .collect()
 }
 
-fn named(db: &Connection, id: &str) -> Result<Described> {
+pub fn named(db: &Connection, id: &str) -> Result<Described> {
     let mut all = list(db)?;
     if let Some(position) = all.iter().position(|policy| policy.state.id == id) {
         return Ok(all.swap_remove(position));
@@ -67,11 +67,13 @@ pub fn toggle(writer: &Writer, id: &str, enabled: Option<bool>) -> Result<Descri
 }
 
 pub fn set_age(writer: &Writer, id: &str, after: Period) -> Result<Described> {
-    update(writer, id, |state| {
-        let has_no_age = || Kind::InvalidInput.because(format!("the policy {id} has no age to set")).field("after");
-        *state.after.as_mut().ok_or_else(has_no_age)? = after;
-        Ok(())
-    })
+    update(writer, id, |state| set_age_of(state, after))
+}
+
+pub fn set_age_of(state: &mut PolicyState, after: Period) -> Result<()> {
+    let has_no_age = Kind::InvalidInput.because(format!("the policy {} has no age to set", state.id)).field("after");
+    *state.after.as_mut().ok_or(has_no_age)? = after;
+    Ok(())
 }
 
 fn update(writer: &Writer, id: &str, edit: impl FnOnce(&mut PolicyState) -> Result<()>) -> Result<Described> {

@@ -275,7 +275,7 @@ impl Replayer<'_> {
             aliases.extend(found.map(|id| (alias.clone(), Alias { id, source: "receipt".to_owned() })));
         }
         let id = self.subject(project_id, &logged)?;
-Ok(Target { aliases, ..Target::known_as(logged, id) })
+        Ok(Target { aliases, ..Target::known_as(logged, id) })
     }
 
     /// Returns the plain ids of the references whose subjects can still be found.

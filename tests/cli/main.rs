@@ -5,12 +5,14 @@ mod accounts;
 mod app;
 mod attribution;
 mod compatibility;
+mod config;
 mod coverage;
 #[path = "../support/discover.rs"]
 mod discover;
 mod discovery;
 mod doubts;
 mod drafts;
+mod edges;
 mod faults;
 mod forgetting;
 mod formats;

@@ -7,18 +7,20 @@ use serde::Serialize;
 
 use super::kind_options::KindOptions;
 use crate::base::input::{self, MIB};
-use crate::base::text::{counted, quoted, quoted_list};
+use crate::base::text::{quoted, quoted_list};
+use crate::cli::shared::args::not_blank;
 use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
 use crate::ledger::attachments::{Attachment, Settings};
 use crate::ops::attach::{self, NewStore};
-use crate::stores::map::preset::MEM0;
+
 use crate::stores::{TableCoverage, TableStatus, registry};
 
 /// Attach a file, a folder or a database to a project, and show which of its tables are covered
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   forgetctl store add chat checkpoints.db
+  forgetctl store add threads checkpoints.db --owned-via app.threads.id
   forgetctl store add memory ./qdrant --preset mem0 --history ~/.mem0/history.db
   forgetctl store add notes notes.db --map notes.map.json
   forgetctl store add agents postgresql://eraser@db.example.com/app --preset agno")]
@@ -36,7 +38,7 @@ pub struct Args {
     #[arg(long, group = "mapping", value_name = "FILE")]
     map: Option<PathBuf>,
     /// Search the store for each erased person, and never change it; it may be any file or folder
-    #[arg(long, group = "mapping", conflicts_with_all = ["pattern", "history", "no_search"])]
+    #[arg(long, group = "mapping", conflicts_with_all = ["pattern", "owned_via", "history", "no_search"])]
     unmapped: bool,
     /// Never search the store for what its map missed; its receipts are then partial
     #[arg(long)]
@@ -44,6 +46,12 @@ pub struct Args {
     /// How the file spells a subject, such as memories.{subject}
     #[arg(long, value_name = "TEMPLATE", value_hint = Other)]
     pattern: Option<String>,
+    /// The column of another store that says whose each session or thread is, such as app.threads.id
+    #[arg(long, value_name = "STORE.TABLE.FIELD", value_hint = Other)]
+    owned_via: Option<String>,
+    /// What the store holds, in plain words, such as "your account and orders"
+    #[arg(long, value_name = "TEXT", value_hint = Other, value_parser = not_blank)]
+    label: Option<String>,
     /// For mem0, its history.db, so that a memory's history and the messages go with it
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
@@ -78,9 +86,11 @@ impl Args {
             unmapped,
             no_search,
             same_ids_as,
+            owned_via,
+            label,
             kind_options: KindOptions(options),
         } = self;
-        let settings = Settings { unmapped, no_search, same_ids_as, ..Settings::default() };
+        let settings = Settings { unmapped, no_search, same_ids_as, owned_via, label, ..Settings::default() };
         context.with_writer(|writer| {
             let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
 
@@ -90,52 +100,18 @@ impl Args {
     }
 }
 
-fn show_added(
-    context: &Context,
-    attach::Added { store, tables, expiring, lists_subjects, unreviewed, left_behind }: &attach::Added,
-) -> Result<()> {
-    let with = |kinds: &[TableCoverage]| {
-        tables.iter().filter(|table| kinds.contains(&table.coverage)).map(|table| &*table.table).collect()
-    };
-    let covered = with(&[TableCoverage::Covered, TableCoverage::Derived]);
-    let uncovered = with(&[TableCoverage::RequestOnly, TableCoverage::Uncovered]);
-    let added = Added {
+fn show_added(context: &Context, added: &attach::Added) -> Result<()> {
+    let attach::Added { store, tables, expiring, lists_subjects, .. } = added;
+    let document = Added {
         store,
         tables,
-        covered,
-        uncovered,
-        rows_without_subject: tables.iter().map(|table| table.rows_without_subject).sum(),
+        covered: added.tables_with(&[TableCoverage::Covered, TableCoverage::Derived]),
+        uncovered: added.uncovered(),
+        rows_without_subject: added.rows_without_subject(),
         expiring,
         lists_subjects: *lists_subjects,
     };
-
-    let mut warnings: Vec<_> = tables.iter().filter_map(|table| table.obstacle.clone()).collect();
-    if let Some(path) = left_behind {
-        warnings.push(format!("erasures no longer reach {path}, which this store was before"));
-    }
-    warnings.extend(tables.iter().filter(|table| table.lacks_orphan_rule).map(|table| {
-        let name = quoted(&table.table);
-        format!("the \"where\" of {name} reads another table, and nothing says which of its rows are orphans: give it \"belongs_to\" or \"orphans\"")
-    }));
-    if !unreviewed.is_empty() {
-        warnings.push(format!("the map still has a \"review\" for {}", quoted_list(unreviewed)));
-    }
-    if store.preset.as_deref() == Some(MEM0) && store.history.is_none() {
-        warnings.push("mem0's history keeps every memory's text: add the store again with --history FILE".to_owned());
-    }
-    if store.settings.unmapped {
-        warnings
-            .push("the store is only searched, so receipts are partial while it holds data and has no map".to_owned());
-    } else if !added.uncovered.is_empty() {
-        warnings.push(format!("a subject's erasure does not cover {}", quoted_list(&added.uncovered)));
-    }
-    if added.rows_without_subject > 0 {
-        warnings.push(format!(
-            "no subject's erasure reaches {} without a subject",
-            counted(added.rows_without_subject, "row")
-        ));
-    }
-    context.show(&added, &warnings, || {
+    context.show(&document, &added.warnings(), || {
         let row = |table: &TableStatus| {
             let id_column = table.id_column.clone().unwrap_or("-".to_owned());
             vec![table.table.clone(), table.coverage.to_string(), id_column, table.rows_without_subject.to_string()]

@@ -95,7 +95,9 @@ pub fn search_stores(
     let mut readable = Vec::new();
     let mut orphans = OrphanFinder::new(&ledger.db, key, finder.project)?;
     orphans.look_in_journal()?;
-    for store in Vec::from_iter(attached.iter().filter(|store| orphans.has_work() || finder.needs_to_search(&store.name))) {
+    for store in
+        Vec::from_iter(attached.iter().filter(|store| orphans.has_work() || finder.needs_to_search(&store.name)))
+    {
         let looked = Store::open(ledger, store).and_then(|store| {
             orphans.look_in(&store)?;
             finder.look_in(&store)

@@ -87,7 +87,13 @@ impl<'a> OrphanFinder<'a> {
             let receipt = &self.erasures[position];
             let original = receipt.original();
             let Some(keyspace) = Keyspace::named(&receipt.detail.target_keyspace) else { continue };
-            if logged.as_reference().map(|subject| erased::readmitted_at(self.db, &subject)).transpose()?.flatten().is_some() {
+            if logged
+                .as_reference()
+                .map(|subject| erased::readmitted_at(self.db, &subject))
+                .transpose()?
+                .flatten()
+                .is_some()
+            {
                 continue;
             }
             let repeats = |(order, _): &(Order, bool)| {
@@ -95,7 +101,8 @@ impl<'a> OrphanFinder<'a> {
                     && matches!(&order.origin, Origin::Replay { original: repeated, .. } if *repeated == original)
             };
             let at = orders.iter().position(repeats).unwrap_or_else(|| {
-                let returned = Return { stores: BTreeSet::new(), not_searched: not_searched.to_vec(), proofs: Vec::new() };
+                let returned =
+                    Return { stores: BTreeSet::new(), not_searched: not_searched.to_vec(), proofs: Vec::new() };
                 let postdated = receipt.detail.postdated.clone();
                 let origin = Origin::Replay { original: original.clone(), postdated, returned: Some(returned) };
                 let targets = vec![Target::known_as(logged.clone(), None)];

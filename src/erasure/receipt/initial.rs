@@ -20,10 +20,12 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
 
     // An earlier attempt may have gone on to the children of the store that the order names.
     let is_child = |name: &String| {
-        !order.applies_in(name) && earlier.iter().flat_map(|earlier| &earlier.detail.stores).any(|store| store.name == *name)
+        !order.applies_in(name)
+            && earlier.iter().flat_map(|earlier| &earlier.detail.stores).any(|store| store.name == *name)
     };
     let attached = attachments::names(change.db, Some(&order.project))?;
-    let (reached, others): (Vec<_>, Vec<_>) = attached.into_iter().partition(|name| order.reaches(name) || is_child(name));
+    let (reached, others): (Vec<_>, Vec<_>) =
+        attached.into_iter().partition(|name| order.reaches(name) || is_child(name));
     let mut uncovered = if order.mode == Mode::Delete { change.writer.ledger.foreign_tables()? } else { Vec::new() };
     if let Some(earlier) = earlier {
         let removed = earlier.detail.stores.iter().filter(|store| !reached.contains(&store.name));

@@ -79,7 +79,12 @@ pub fn rows_with(session: &dyn Session, values: &BTreeSet<Inherited>) -> Result<
 
 /// Returns the values that a purge must leave. A conversation includes its rows in the children, so it stays if one of
 /// those is recent, undated or held.
-pub fn not_idle(writer: &Writer, graph: &Graph, values: &[Inherited], cutoff: Timestamp) -> Result<BTreeSet<Inherited>> {
+pub fn not_idle(
+    writer: &Writer,
+    graph: &Graph,
+    values: &[Inherited],
+    cutoff: Timestamp,
+) -> Result<BTreeSet<Inherited>> {
     let mut staying = BTreeSet::new();
     let fields = BTreeSet::from_iter(values.iter().map(|inherited| &*inherited.from));
     for child in BTreeSet::from_iter(fields.into_iter().flat_map(|from| graph.children_via(from))) {

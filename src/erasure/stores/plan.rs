@@ -94,7 +94,13 @@ pub struct Selected<'a> {
 
 impl<'a> Planner<'a> {
     /// A dry run adds the rows of history files to `history_counted`, and leaves out those that are in it.
-    pub fn plan(&self, session: &OpenDatabase, selected: Selected<'a>, access: Access, history_counted: &mut Rows) -> Result<StorePlan<'a>> {
+    pub fn plan(
+        &self,
+        session: &OpenDatabase,
+        selected: Selected<'a>,
+        access: Access,
+        history_counted: &mut Rows,
+    ) -> Result<StorePlan<'a>> {
         let Selected { reached, claims, selection, held, mentions, rows_read } = selected;
         let history = session.history().and_then(|history| history.next_to_commit(&selection.to_delete));
         let is_deleted_this_round = |row: &&Row| match (access, &history) {

@@ -238,12 +238,7 @@ impl DatabasePass<'_, '_> {
         self.tour.require_erased_children(self.database)
     }
 
-    fn erase_once(
-        &mut self,
-        names: &[String],
-        receipts: &[OpenReceipt],
-        portion: Range<usize>,
-    ) -> Result<Round> {
+    fn erase_once(&mut self, names: &[String], receipts: &[OpenReceipt], portion: Range<usize>) -> Result<Round> {
         let database = self.database;
         let pass = self.tour.pass;
         let writer = pass.writer();

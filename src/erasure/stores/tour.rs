@@ -41,8 +41,8 @@ impl<'a> Tour<'a> {
         // A purge finds its values portion by portion.
         if receipts.iter().all(|open| open.order.retention().is_none()) {
             for parent in self.graph.parents() {
-                if reached(receipts).contains(&parent)
-                    && let Err(error) = self.read_values(&parent, receipts)
+                if let Err(error) = self.read_values(&parent, receipts)
+                    && reached(receipts).contains(&parent)
                 {
                     self.fail([parent], &error);
                 }
@@ -57,7 +57,12 @@ impl<'a> Tour<'a> {
         let writer = self.pass.writer();
         let database = self.database(parent)?;
         let reached = reached(receipts);
-        let names = Vec::from_iter(database.stores.iter().map(|store| &store.name).filter(|name| reached.contains(*name)).cloned());
+        let names = Vec::from_iter(
+            database.stores.iter().map(|store| &store.name).filter(|name| reached.contains(*name)).cloned(),
+        );
+        if names.is_empty() {
+            return Ok(());
+        }
         let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
         let session = database.read(|store| names.contains(&store.name) || holds.apply_to(store))?;
         let planner = Planner {

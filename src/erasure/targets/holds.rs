@@ -163,7 +163,8 @@ impl Holds {
         let mut are_skipped = are_skipped.into_iter();
         let mut skipped = Vec::new();
         for order in orders.iter_mut() {
-            for Target { logged, id, aliases, .. } in order.targets.extract_if(.., |_| are_skipped.next() == Some(true)) {
+            for Target { logged, id, aliases, .. } in order.targets.extract_if(.., |_| are_skipped.next() == Some(true))
+            {
                 let aliases = aliases.into_iter().map(|(_, alias)| alias.id).collect();
                 skipped.push(Skipped { line: order.line, id: id.unwrap_or_else(|| logged.to_string()), aliases });
                 order.skipped_held.push(logged);

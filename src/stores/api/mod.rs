@@ -22,4 +22,6 @@ pub use self::outline::{ColumnOutline, Reference, TableOutline};
 pub use self::row::{KeyPart, Row, Rows, by_table, of_table};
 pub use self::schema::{BelongsTo, Schema, Schemas, TableCoverage, TableSchema, TableStatus};
 pub use self::search::{Hit, Search};
-pub use self::session::{Claim, Content, Gaps, Inherited, Link, Listing, Matched, OnDelete, Selector, Session, select_by_store};
+pub use self::session::{
+    Claim, Content, Gaps, Inherited, Link, Listing, Matched, OnDelete, Selector, Session, select_by_store,
+};

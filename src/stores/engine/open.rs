@@ -210,8 +210,7 @@ impl Store {
 
     /// Returns what an erasure of one person's ids would take if nobody were held and nothing were kept.
     pub fn share_of(&self, ids: &[&str]) -> Result<Share> {
-        let claim =
-            |id| Claim { claimant: Selector::Subject(ids[0]), ..Claim::new(&self.name, Selector::Subject(id)) };
+        let claim = |id| Claim { claimant: Selector::Subject(ids[0]), ..Claim::new(&self.name, Selector::Subject(id)) };
         let claims = Vec::from_iter(ids.iter().copied().map(claim));
         let mut all = Share::default();
         for mut share in select::select_all(&*self.session, &claims)?.shares {

@@ -74,8 +74,6 @@ pub fn select_all(session: &dyn Session, claims: &[Claim<'_>]) -> Result<Selecti
     divide(session, claims, session.select_claims(claims)?, &Spared::default(), Keeps::default())
 }
 
-
-
 /// Divides the matched rows into those that go and those that stay.
 fn divide(
     session: &dyn Session,

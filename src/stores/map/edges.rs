@@ -113,7 +113,8 @@ pub fn with_sessions_owned_via(map: &str, from: &str, pattern: Option<&str>) -> 
     if is_subject {
         map.remove("subjects");
     }
-    let tables = map.get_mut("tables").and_then(Value::as_object_mut).into_iter().flat_map(|tables| tables.values_mut());
+    let tables =
+        map.get_mut("tables").and_then(Value::as_object_mut).into_iter().flat_map(|tables| tables.values_mut());
     for rule in tables.filter_map(Value::as_object_mut).filter(|rule| !rule.contains_key("personal")) {
         if is_subject {
             rule.retain(|key, _| !["where", "shared", "unowned", "owner"].contains(&key.as_str()));

@@ -10,12 +10,30 @@ use crate::base::error::Failure;
 use crate::base::text::{quoted, quoted_list, unpadded};
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(from = "Written")]
 pub struct Keep {
     pub reason: String,
     /// The constant for each column. Once the map is bound, the names are as the table spells them.
-    #[serde(default)]
     pub set: BTreeMap<String, Value>,
+}
+
+/// A `keep` as a map spells it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    reason: String,
+    #[serde(default)]
+    set: BTreeMap<String, Value>,
+    /// The columns to set to null, which TOML cannot write in `set`.
+    #[serde(default)]
+    clear: Vec<String>,
+}
+
+impl From<Written> for Keep {
+    fn from(Written { reason, mut set, clear }: Written) -> Self {
+        set.extend(clear.into_iter().map(|column| (column, Value::Null)));
+        Self { reason, set }
+    }
 }
 
 /// The constraints of a table that limit what a `keep` may write to it.

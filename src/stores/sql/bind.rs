@@ -38,7 +38,8 @@ pub fn bind<D: Binder>(db: &mut D, store: &StoreConfig, map: Map) -> Result<Sche
     let Binding { bound, .. } = binding;
     // The parents list the subjects of a store whose rows name none.
     let has_only_edges = !map.parent_fields().is_empty() && map.tables.values().all(|rule| rule.condition.is_none());
-    let lists_subjects = bound.listings.has_any() || map.subjects.is_some() || map.each_table.is_some() || has_only_edges;
+    let lists_subjects =
+        bound.listings.has_any() || map.subjects.is_some() || map.each_table.is_some() || has_only_edges;
     let fingerprint = db.finish_binding(store, bound)?;
     Ok(schema::of(db, db.maps().get(&store.name)?, lists_subjects, fingerprint))
 }

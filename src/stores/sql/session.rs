@@ -118,7 +118,9 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
     fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {
         match selector {
             Selector::Subject(_) => Ok(self.coverage(store)?.gaps_for_subject(to_delete)),
-            Selector::Key { .. } | Selector::Orphans | Selector::Inherited => self.coverage(store)?.gaps_for_records(to_delete),
+            Selector::Key { .. } | Selector::Orphans | Selector::Inherited => {
+                self.coverage(store)?.gaps_for_records(to_delete)
+            }
         }
     }
 

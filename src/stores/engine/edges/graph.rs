@@ -34,7 +34,8 @@ impl Graph {
         let between_databases = (between_stores.iter())
             .filter_map(|(child, parent)| Some((&**database_of.get(child)?, &**database_of.get(parent)?)))
             .filter(|(child, parent)| child != parent);
-        let (Some(of_stores), Some(of_databases)) = (depths(&between_stores), depths(&Vec::from_iter(between_databases)))
+        let (Some(of_stores), Some(of_databases)) =
+            (depths(&between_stores), depths(&Vec::from_iter(between_databases)))
         else {
             return Self { edges, has_cycle: true, ..Self::default() };
         };
@@ -45,26 +46,34 @@ impl Graph {
         Self { edges, depths, has_cycle: false }
     }
 
-    /// Refuses stores of which one has no parent, has its parent in another project, or is its own ancestor.
-    pub fn require_sound(stores: &[Attachment]) -> Result<(), Failure> {
+    /// Refuses stores of which one has no parent, has its parent in another project, or is its own ancestor. The error
+    /// comes with the name of that store.
+    pub fn check(stores: &[Attachment]) -> Result<(), (String, Failure)> {
         let graph = Self::of(stores);
         let project_of = |name: &str| stores.iter().find(|store| store.name == name).map(|store| &store.project_id);
-        let refuse = |problem: String| Err(invalid(problem).field("owned_via"));
         for (child, from) in &graph.edges {
+            let refuse = |problem: String| Err((child.clone(), invalid(problem).field("owned_via")));
             let parent = parent_store(from);
             match stores.iter().find(|store| store.name == parent) {
-                None => return refuse(format!("the store {child} is owned via {from}, so it needs the store {parent}")),
+                None => {
+                    return refuse(format!("the store {child} is owned via {from}, so it needs the store {parent}"));
+                }
                 Some(store) if store.settings.unmapped => {
                     return refuse(format!("the store {child} is owned via {from}, so {parent} needs a map"));
                 }
                 Some(store) if Some(&store.project_id) != project_of(child) => {
                     return refuse(format!("the store {child} is owned via {from}, which is in another project"));
                 }
+                Some(_) if graph.has_cycle && !graph.fields_of(child).is_empty() => {
+                    return refuse("the stores' \"owned_via\" form a cycle, so none could be erased first".to_owned());
+                }
                 Some(_) => {}
             }
         }
-        if graph.has_cycle {
-            return refuse("the stores' \"owned_via\" form a cycle, so none of them could be erased first".to_owned());
+        // Stores without a cycle may still be in databases that form one.
+        if let Some((child, _)) = graph.edges.first().filter(|_| graph.has_cycle) {
+            let problem = "the \"owned_via\" of the stores' databases form a cycle, so none could be erased first";
+            return Err((child.clone(), invalid(problem).field("owned_via")));
         }
         Ok(())
     }

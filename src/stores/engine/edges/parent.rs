@@ -31,7 +31,8 @@ impl ParentField {
             Some((table, field))
         });
         let unmapped = || invalid(format!("{} names no table that the store {store} maps", quoted(from)));
-        let (table, field) = fitting.min_by_key(|(_, field)| field.len()).ok_or_else(|| unmapped().field("owned_via"))?;
+        let (table, field) =
+            fitting.min_by_key(|(_, field)| field.len()).ok_or_else(|| unmapped().field("owned_via"))?;
         Ok(Self {
             store: store.to_owned(),
             table: table.name.clone(),
@@ -54,7 +55,8 @@ impl ParentField {
         if rows.as_ref().is_some_and(Rows::is_empty) {
             return Ok(());
         }
-        let mut visit_values = |row: &Row, values: &[String]| values.iter().for_each(|value| visit(row, canonical(value)));
+        let mut visit_values =
+            |row: &Row, values: &[String]| values.iter().for_each(|value| visit(row, canonical(value)));
         (session.field_values(&self.store, &self.table, &self.field, rows.as_ref(), &mut visit_values))
             .with_context(|| format!("cannot read {}", quoted(&self.from)))
     }

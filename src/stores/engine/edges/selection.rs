@@ -57,7 +57,8 @@ impl WithEdges {
             let with_own_owner = self.own.with_owner(&personal.values().flatten().cloned().collect())?;
             for (position, rows) in personal {
                 let Matched { rows: named, shared, .. } = &direct[&claims[position].claimant];
-                let is_shared = |row: &_| shared.contains(row) || (with_own_owner.contains(row) && !named.contains(row));
+                let is_shared =
+                    |row: &_| shared.contains(row) || (with_own_owner.contains(row) && !named.contains(row));
                 matched[position].shared.extend(rows.into_iter().filter(is_shared));
             }
             for (claim, matched) in claims.iter().zip(&mut *matched) {
@@ -71,7 +72,8 @@ impl WithEdges {
 
     /// Works out what an erasure of the claims' subjects would do in the parent. `None` if no claim is for a subject.
     fn select_in_parent(&self, edge: &Edge, claims: &[Claim<'_>]) -> Result<Option<InParent>> {
-        let is_for_subject = |claim: &Claim<'_>| claim.store == edge.store && matches!(claim.selector, Selector::Subject(_));
+        let is_for_subject =
+            |claim: &Claim<'_>| claim.store == edge.store && matches!(claim.selector, Selector::Subject(_));
         let store = parent_store(&edge.via.from);
         let (positions, claims): (Vec<_>, Vec<_>) = (claims.iter().enumerate())
             .filter(|(_, claim)| is_for_subject(claim))
@@ -129,13 +131,21 @@ impl WithEdges {
     }
 
     /// Reads the child's table once. Returns, by the position of their claim, the rows that were added as a person's.
-    fn add_rows_with_values(&self, edge: &Edge, wanted: Wanted, matched: &mut [Matched]) -> Result<HashMap<usize, Rows>> {
+    fn add_rows_with_values(
+        &self,
+        edge: &Edge,
+        wanted: Wanted,
+        matched: &mut [Matched],
+    ) -> Result<HashMap<usize, Rows>> {
         let mut personal = HashMap::<_, Rows>::new();
         if wanted.is_empty() {
             return Ok(personal);
         }
         let mut elsewhere = Wanted::from_iter(
-            wanted.iter().filter(|(value, _)| edge.via.leads_elsewhere(value)).map(|(value, claims)| (value.clone(), claims.clone())),
+            wanted
+                .iter()
+                .filter(|(value, _)| edge.via.leads_elsewhere(value))
+                .map(|(value, claims)| (value.clone(), claims.clone())),
         );
         self.each_child_row(edge, None, &mut |row, values| {
             let has_other_value = || values.iter().any(|value| !wanted.contains_key(value));

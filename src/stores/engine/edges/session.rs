@@ -108,7 +108,8 @@ impl WithEdges {
         // A path that is not followed may still mean a file of the child, which is then no orphan.
         let unfollowed = parent.rows_by_value.keys().filter(|value| edge.via.leads_elsewhere(value));
         let unfollowed = HashSet::<_>::from_iter(unfollowed.map(|path| file_name(path)));
-        let is_lost = |value: &String| !parent.rows_by_value.contains_key(value) && !unfollowed.contains(file_name(value));
+        let is_lost =
+            |value: &String| !parent.rows_by_value.contains_key(value) && !unfollowed.contains(file_name(value));
         self.each_child_row(edge, None, &mut |row, values| {
             if !values.is_empty() && values.iter().all(is_lost) {
                 visit(row, values);
@@ -164,8 +165,10 @@ impl WithEdges {
     /// Counts the rows of an edge's table that have no owner, either by themselves or through any edge.
     fn count_without_subject(&self, edge: &Edge, except: &Rows) -> Result<u64> {
         let parent = self.parent(edge)?;
-        let owned = self.parent_session(edge)?.with_owner(&parent.rows_by_value.values().flatten().cloned().collect())?;
-        let is_owned = |value: &String| parent.rows_by_value.get(value).into_iter().flatten().any(|row| owned.contains(row));
+        let owned =
+            self.parent_session(edge)?.with_owner(&parent.rows_by_value.values().flatten().cloned().collect())?;
+        let is_owned =
+            |value: &String| parent.rows_by_value.get(value).into_iter().flatten().any(|row| owned.contains(row));
         let mut others = Rows::new();
         self.each_child_row(edge, None, &mut |row, values| {
             if !values.iter().any(is_owned) && !except.contains(row) {
@@ -250,7 +253,8 @@ impl Session for WithEdges {
         for edge in &self.edges {
             let parents_of = self.parents_of(edge, &(rows - &owned))?;
             if !parents_of.is_empty() {
-                let parents = self.parent_session(edge)?.with_owner(&parents_of.values().flatten().cloned().collect())?;
+                let parents =
+                    self.parent_session(edge)?.with_owner(&parents_of.values().flatten().cloned().collect())?;
                 owned.extend(parents_of.into_iter().filter(|(_, its)| !its.is_disjoint(&parents)).map(|(row, _)| row));
             }
         }

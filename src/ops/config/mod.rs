@@ -1,0 +1,10 @@
+//! The configuration file: all of a ledger's stores and policies, and who the controller is, in one TOML document.
+
+mod apply;
+mod file;
+mod read;
+mod show;
+
+pub use self::apply::{Applied, apply};
+pub use self::file::{Config, MapSource, StoreEntry};
+pub use self::show::show;
