@@ -6,5 +6,4 @@ mod read;
 mod show;
 
 pub use self::apply::{Applied, apply};
-pub use self::file::{Config, MapSource, StoreEntry};
 pub use self::show::show;

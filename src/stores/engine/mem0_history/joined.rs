@@ -145,7 +145,7 @@ impl WithHistory {
             // Unless the file says that mem0 deleted a memory, it may live in a store that is not attached.
             Selector::Orphans => {
                 let rows = self.orphans(file)?;
-                return Ok(Matched { shared: &rows - &file.of_deleted_memories(&rows)?, rows });
+                return Ok(Matched { shared: &rows - &file.of_deleted_memories(&rows)?, rows, ..Matched::default() });
             }
             // A memory's id selects its history even if the memory itself is gone.
             Selector::Key { id, .. } if !self.is_for_file(store, selector) => {
