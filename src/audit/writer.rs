@@ -17,7 +17,7 @@ use crate::proof::note::VerifierKey;
 pub struct Writer {
     pub ledger: Ledger,
     pub key: Key,
-    key_path: PathBuf,
+    pub key_path: PathBuf,
     /// The key file as it was read again, after another process rotated the signing key.
     rotated_key: RefCell<Option<Key>>,
     pub actor: String,

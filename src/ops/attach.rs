@@ -177,13 +177,10 @@ pub fn locate(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Resu
         }
     }
     let location = registry::locate(path, preset.as_deref(), &options, timeouts)?;
-    // The search would find the ledger's own records, and closing its file would drop this process's locks on it.
-    let has_ledger = location
-        .given_path
-        .as_ref()
-        .and_then(|path| Path::new(path).canonicalize().ok())
-        .is_some_and(|path| ledger.path == path || (settings.unmapped && ledger.path.starts_with(path)));
-    ensure!(!has_ledger, invalid("path", "the ledger cannot be its own store, or be in one".to_owned()));
+    if let Some(path) = location.given_path.as_ref().and_then(|path| Path::new(path).canonicalize().ok()) {
+        require_apart_from_ledger(writer, &path, settings.unmapped)?;
+    }
+
     let history = history.map(|file| mem0_history::locate(&file, preset.as_deref())).transpose()?;
     if let Some(file) = &history {
         ensure!(
@@ -209,6 +206,23 @@ pub fn locate(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Resu
     })
 }
 
+/// A map could erase the ledger's files. The search would find the ledger's own records, and closing its file would
+/// drop this process's locks on it.
+fn require_apart_from_ledger(writer: &Writer, path: &Path, is_unmapped: bool) -> Result<()> {
+    let is_inside = |file: &Path| file.canonicalize().is_ok_and(|file| file.starts_with(path));
+    let has_any = [&writer.ledger.path, &writer.key_path, &writer.audit_log].into_iter().any(|file| is_inside(file));
+    // A database's folder, such as Chroma's, is read by the names of its own files.
+    ensure!(
+        !has_any || (registry::is_store_folder(path) && !is_unmapped),
+        invalid(
+            "path",
+            "the ledger cannot be its own store, or be in one, and neither can its key or its audit log".to_owned()
+        )
+        .hint("attach the folders inside it, each by itself")
+    );
+    Ok(())
+}
+
 /// Fails if the name is being reused for another project or path. The path may change only if it was given as the same
 /// symbolic link, and that link now points elsewhere.
 fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
@@ -227,9 +241,13 @@ fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
 fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeouts) -> Result<&'static str> {
     let unrecognised = |problem: String| Kind::Usage.because(problem).field("preset");
     match &discover::fitting_presets(path, options, timeouts)?[..] {
-        [] if Path::new(path).is_dir() => {
+        [] if registry::is_store_folder(Path::new(path)) => {
             bail!(unrecognised("no preset fits its collections".to_owned()).hint(ANY_PRESET))
         }
+        [] if Path::new(path).is_dir() => bail!(
+            unrecognised("no library is recognised by the folder's files".to_owned())
+                .hint("give it a --map, or --unmapped to have it searched; `forgetctl store discover` looks inside it")
+        ),
         [] => bail!(
             unrecognised("no library is recognised by its tables".to_owned())
                 .hint(format!("{ANY_PRESET}; for a schema of your own, `forgetctl store draft` drafts a --map"))

@@ -13,8 +13,8 @@ use crate::base::scrub_method::Method;
 use crate::proof::limits::StoreLimit;
 use crate::proof::receipt::ScrubState;
 
-/// What the address of unmapped files begins with.
-pub const OPAQUE_SCHEME: &str = "files:";
+/// What the address of a folder of files begins with, and that of any file that is attached with `--unmapped`.
+pub const FILES_SCHEME: &str = "files:";
 
 pub fn invalid_path(problem: String) -> Failure {
     Kind::InvalidInput.because(problem).field("path")

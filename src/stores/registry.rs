@@ -6,16 +6,16 @@ use anyhow::{Result, bail, ensure};
 
 use super::api::{Location, OptionSpec, Options, StoreKind, Timeouts};
 use super::backends;
-use super::local_path::{OPAQUE_SCHEME, invalid_path};
+use super::local_path::{FILES_SCHEME, invalid_path};
 use crate::base::error::{Failure, Kind};
 use crate::sqlite_file;
 
-/// An address belongs to the first kind that accepts it. SQLite comes last, since it accepts any path of a file.
+/// An address belongs to the first kind that accepts it. The last two accept the path of any folder, and of any file.
 static KINDS: &[&StoreKind] = &[
     &backends::postgres::KIND,
     &backends::chroma::KIND,
     &backends::qdrant::KIND,
-    &backends::opaque::KIND,
+    &backends::folder::KIND,
     &backends::sqlite::KIND,
 ];
 
@@ -25,13 +25,7 @@ pub fn kind_of(address: &str) -> Result<&'static StoreKind, Failure> {
     if let Some(kind) = KINDS.iter().find(|kind| kind.driver.accepts(address)) {
         return Ok(kind);
     }
-    let erasable = KINDS.iter().filter(|kind| !kind.presets.is_empty());
-    let known = Vec::from_iter(erasable.map(|kind| kind.name)).join(", ");
-    if Path::new(address).is_dir() {
-        let problem = format!("{address} is a folder, but not a store of a known kind ({known})");
-        return Err(invalid_path(problem)
-            .hint("`forgetctl store discover` looks inside it, and --unmapped attaches it to be searched"));
-    }
+    let known = Vec::from_iter(KINDS.iter().map(|kind| kind.name)).join(", ");
 
     Err(invalid_path(format!("the address does not name a store of a known kind ({known})"))
         .hint("give a path, or a URL such as postgresql://user@host/db, with no password in it"))
@@ -88,12 +82,13 @@ pub fn unmapped_address(given: &str) -> String {
 }
 
 pub fn as_plain_files(path: &str) -> String {
-    format!("{OPAQUE_SCHEME}{path}")
+    format!("{FILES_SCHEME}{path}")
 }
 
-/// Whether a folder is a store, as Chroma's is.
+/// Whether a folder is a database, as Chroma's is, and not a folder of plain files.
 pub fn is_store_folder(path: &Path) -> bool {
-    path.is_dir() && path.to_str().is_some_and(|address| kind_of(address).is_ok())
+    let is_database = |kind: &StoreKind| !std::ptr::eq(kind, &backends::folder::KIND);
+    path.is_dir() && path.to_str().is_some_and(|address| kind_of(address).is_ok_and(is_database))
 }
 
 /// Whether a file is an internal part of some store, as Chroma's SQLite file is.

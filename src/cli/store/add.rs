@@ -28,7 +28,7 @@ pub struct Args {
     /// A name of your choice, for receipts and requests
     #[arg(value_hint = Other)]
     name: String,
-    /// The SQLite file, the Qdrant or Chroma folder, or a URL such as postgresql://user@host/db
+    /// The SQLite file, the folder, or a URL such as postgresql://user@host/db
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     path: String,
     /// The built-in map for a library's store [default: the one that fits]

@@ -8,7 +8,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
@@ -37,6 +37,8 @@ pub struct Matcher {
     plain_ids: HashMap<String, Vec<usize>>,
     /// Other people's ids that contain a sought one, by that sought id. All are in lower case.
     longer_ids: HashMap<String, BTreeSet<String>>,
+    /// Each person's ids, as they were given.
+    ids: Vec<HashSet<String>>,
     ignores_case: bool,
     /// True for `scan`, which finds a text even inside a word. False when looking for whole ids.
     seeks_texts: bool,
@@ -72,7 +74,8 @@ impl Matcher {
                 }
             }
         }
-        Ok(Self { plain_ids, seeks_texts: false, ..Self::new(spellings, true)? })
+        let ids = people.iter().map(|ids| ids.iter().map(|&id| id.to_owned()).collect()).collect();
+        Ok(Self { plain_ids, ids, seeks_texts: false, ..Self::new(spellings, true)? })
     }
 
     pub fn for_texts(texts: &[String], ignores_case: bool) -> Result<Self> {
@@ -89,9 +92,15 @@ impl Matcher {
             spellings,
             plain_ids: HashMap::new(),
             longer_ids: HashMap::new(),
+            ids: Vec::new(),
             ignores_case,
             seeks_texts: true,
         })
+    }
+
+    /// Whether this is one of the person's ids, in exactly this spelling.
+    pub fn has_id(&self, person: usize, id: &str) -> bool {
+        self.ids.get(person).is_some_and(|ids| ids.contains(id))
     }
 
     /// Takes note of an id that a store has. If it is of the same form as a sought id and contains it, as

@@ -94,14 +94,19 @@ impl<'m> Search<'m> {
     }
 
     /// Searches a file's name and all its bytes.
-    /// The file counts as a row of the table `files`, so that its name, which may be someone's, stays out of the log.
     pub fn file(&mut self, name: &str, path: &Path) {
         let mut matches = self.matcher.in_bytes(Field::default(), name.as_bytes());
         let outcome = File::open(path).map_err(Into::into).and_then(|file| self.matcher.in_file(file, &mut matches));
+        self.in_file(name, matches);
+        self.note_failure(name, outcome);
+    }
+
+    /// Records `matches` in a file or its name that are in no record.
+    /// The file counts as a row of the table `files`, so that its name, which may be someone's, stays out of the log.
+    pub fn in_file(&mut self, name: &str, matches: Matches) {
         let row =
             Row { table: UNMAPPED_FILES.into(), key: [KeyPart::Text(name.as_bytes().into())].into_iter().collect() };
         self.note(&row.table.clone(), Some(Cell { row, key: name.to_owned(), column: String::new() }), matches);
-        self.note_failure(name, outcome);
     }
 
     pub fn note_failure(&mut self, table: &str, outcome: Result<()>) {
@@ -129,6 +134,7 @@ impl<'m> Search<'m> {
         let Search { hits, unsearched, .. } = search;
         for Hit { table, cell, context, .. } in hits {
             let (key, column) = cell.map(|cell| (cell.key, cell.column)).unzip();
+            let column = column.filter(|column| !column.is_empty());
             let table = Some(table.to_string());
             scan.findings.insert(Finding {
                 path: path.to_owned(),

@@ -19,19 +19,35 @@ impl ShownRow {
         // A column is withheld if any map of the database calls it secret.
         let secrets =
             Vec::from_iter(session.schemas().iter().filter_map(|(_, schema)| schema.secrets.get(&row.table)).flatten());
+        for secret in secrets {
+            take_field(&mut columns, "", secret, &mut withheld);
+        }
         if let Value::Map(entries) = &mut columns {
-            entries.retain_mut(|(name, value)| {
+            for (name, value) in entries {
                 let name = name.text().unwrap_or_default();
-                if secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name)) {
-                    if *value != Value::Null {
-                        withheld.insert(name.to_owned());
-                    }
-                    return false;
-                }
                 credentials::take(value, &mut |kind| _ = withheld.insert(format!("{name}.{kind}")));
-                true
-            });
+            }
         }
         Self { columns, withheld }
+    }
+}
+
+/// Removes the field at a path such as `auth.token`, in which a dot may also be a part of a name. If it had a value, its
+/// path is added to `withheld`, after `outer`.
+fn take_field(value: &mut Value, outer: &str, path: &str, withheld: &mut BTreeSet<String>) {
+    match value {
+        Value::List(items) => items.iter_mut().for_each(|item| take_field(item, outer, path, withheld)),
+        Value::Map(entries) => entries.retain_mut(|(name, value)| {
+            let name = name.text().unwrap_or_default();
+            let rest = path.split_at_checked(name.len()).filter(|(start, _)| start.eq_ignore_ascii_case(name));
+            let Some((_, rest)) = rest else { return true };
+            if let Some(rest) = rest.strip_prefix('.') {
+                take_field(value, &format!("{outer}{name}."), rest, withheld);
+            } else if rest.is_empty() && *value != Value::Null {
+                withheld.insert(format!("{outer}{name}"));
+            }
+            !rest.is_empty()
+        }),
+        _ => {}
     }
 }

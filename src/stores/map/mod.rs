@@ -5,7 +5,9 @@ pub mod each_table;
 pub mod edges;
 pub mod id_text;
 pub mod keep;
+pub mod key_template;
 pub mod preset;
+pub mod records;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -18,6 +20,7 @@ use self::each_table::EachTable;
 use self::edges::{OwnedVia, SessionId};
 use self::keep::Keep;
 pub use self::preset::Preset;
+use self::records::{FieldPath, Keys, OneOrSeveral, RecordFormat};
 use crate::base::error::{Failure, Kind};
 use crate::base::text::{quoted, quoted_list};
 use crate::base::time::Zone;
@@ -76,8 +79,21 @@ pub struct Rule {
     id_column: Option<Columns>,
     /// The columns that name one record, where `id_column` names a group of them.
     pub record_id: Option<Vec<String>>,
+    /// In a store of records: the paths or names under which the table's records are stored.
+    #[serde(default)]
+    pub key: Keys,
+    pub records: Option<RecordFormat>,
+    /// Where in a JSON document its records are.
+    pub at: Option<FieldPath>,
+    /// The field of a record, or of its key, that holds the subject's id.
+    pub owner: Option<FieldPath>,
+    /// The field that a request's id names. Records with one id are erased together, and expire together.
+    pub id: Option<FieldPath>,
+    /// Whether a running application keeps these records in memory, and would write them back after an erasure.
+    #[serde(default)]
+    pub written_back: bool,
     /// When the row was last written.
-    pub time: Option<String>,
+    pub time: Option<OneOrSeveral>,
     /// The zone of those of its times that have no offset.
     pub zone: Option<Zone>,
     #[serde(default)]
@@ -183,12 +199,18 @@ impl Map {
             map.tables.iter().filter(|(_, rule)| rule.review.is_some()).map(|(table, _)| table.clone()).collect();
         map.tables.retain(|_, rule| rule.review.is_none() || rule.selects() || rule.personal.is_some());
         for (table, rule) in &map.tables {
-            if let Some(problem) = rule.problem() {
+            if let Some(problem) = rule.problem_of_records().or_else(|| rule.problem().map(str::to_owned)) {
                 return Err(invalid(format!("the table {} {problem}", quoted(table))));
             }
         }
         let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
-        if conditions().next().is_none() && map.each_table.is_none() && map.parent_fields().is_empty() {
+        let has_owners = map.tables.values().any(|rule| rule.owner_field().is_some());
+        let is_for_records = map.tables.values().any(|rule| rule.key_for_records().is_some());
+        if conditions().next().is_none()
+            && map.each_table.is_none()
+            && map.parent_fields().is_empty()
+            && !is_for_records
+        {
             return Err(invalid("the map does not use the subject: no table has a \"where\""));
         }
         let pattern_problem = match &map.pattern {
@@ -196,7 +218,9 @@ impl Map {
             Some(pattern) if !pattern.contains(PLACEHOLDER) => {
                 "the pattern does not use the subject: it must contain {subject}"
             }
-            Some(_) if !conditions().any(|condition| condition.contains(":pattern")) => "this map takes no pattern",
+            Some(_) if !has_owners && !conditions().any(|condition| condition.contains(":pattern")) => {
+                "this map takes no pattern"
+            }
             _ => return Ok(map),
         };
         Err(invalid(pattern_problem).field("pattern"))
@@ -217,6 +241,11 @@ impl Rule {
     pub fn never_expires(&self) -> bool {
         let is_of_several_projects = self.condition.as_ref().is_some_and(|condition| condition.contains(":project"));
         self.keep.is_some() || !self.expires.unwrap_or(!is_of_several_projects)
+    }
+
+    /// The `time` of a table of an SQL database.
+    pub fn time_expression(&self) -> Option<&str> {
+        if let Some(OneOrSeveral::One(expression)) = &self.time { Some(expression) } else { None }
     }
 
     pub fn is_impersonal(&self) -> bool {
@@ -268,7 +297,11 @@ impl Rule {
 
     /// Whether a subject or a request can select rows of the table.
     fn selects(&self) -> bool {
-        self.condition.is_some() || self.owned_via.is_some() || !self.id_columns().is_empty()
+        self.condition.is_some()
+            || self.owned_via.is_some()
+            || !self.id_columns().is_empty()
+            || self.owner_field().is_some()
+            || self.id.is_some()
     }
 
     fn problem(&self) -> Option<&'static str> {

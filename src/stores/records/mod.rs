@@ -1,9 +1,11 @@
 //! Stores of records: anything that is not an SQL database. A collection stands for a table, and a record for a row.
 //!
 //! A kind of store implements the few methods of [`Records`]. [`RecordSession`] turns that into a `Session`, so
-//! ownership, sharing, coverage and crash recovery are written once for all such kinds.
+//! ownership, sharing, coverage and crash recovery are written once for all such kinds. That suits a store with
+//! collections of its own and a preset. Where a map says what the tables are, as in a folder of files, see [`mapped`].
 
 pub mod local_folder;
+pub mod mapped;
 mod mentions;
 mod ownership;
 mod recovery;

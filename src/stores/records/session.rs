@@ -1,4 +1,4 @@
-//! The one adapter that makes a `Session` of any store of records.
+//! Makes a `Session` of a store that has collections of records, such as a vector store.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -252,6 +252,6 @@ impl<R: Records> Session for RecordSession<R> {
     }
 
     fn resolve(&self, ticket: &str) -> Result<Applied> {
-        recovery::resolve(ticket, &self.records)
+        recovery::resolve(ticket, |visit| self.records.list(&mut |head| visit(&head.row)))
     }
 }

@@ -174,7 +174,7 @@ impl<D: Binder> Binding<'_, D> {
     }
 
     fn check_time(&mut self, table: &Table, rule: &mut Rule) -> Result<()> {
-        let Some(time) = &rule.time else { return Ok(()) };
+        let Some(time) = rule.time_expression() else { return Ok(()) };
         if !self.bound.is_preset {
             require_no_subject::<D>(time)?;
             // `Usage::Time` refuses a type that has no zone. With a `zone`, any expression on the table will do.

@@ -16,6 +16,7 @@ use crate::base::sql::{column_list, identifier};
 use crate::stores::api::OnDelete;
 use crate::stores::map::copies::CopiedTo;
 use crate::stores::map::each_table::{EachTable, Part, Variant};
+use crate::stores::map::records::OneOrSeveral;
 use crate::stores::map::{Parent, Rule};
 
 /// A table that a part's rows may belong to.
@@ -144,7 +145,7 @@ fn rule_for(each: &EachTable, table: &Table, condition: String) -> Rule {
     let may_expire = each.expiring_keys.as_ref().is_none_or(|keys| key.iter().any(|column| keys.contains(column)));
     let mut rule = Rule::default().named_by(key);
     rule.condition = Some(condition);
-    rule.time = (!times.is_empty()).then(|| format!("coalesce({}, NULL)", times.join(", ")));
+    rule.time = (!times.is_empty()).then(|| OneOrSeveral::One(format!("coalesce({}, NULL)", times.join(", "))));
     rule.expires = (!may_expire).then_some(false);
     rule.owned_via = each.owned_via.clone().filter(|edge| has_column(&edge.field.join(".")));
     rule.secret = each.secret.iter().filter(|column| has_column(column)).cloned().collect();

@@ -78,7 +78,7 @@ fn list_records<D: Queries>(
 
 fn records_query(MappedTable { table, rule, .. }: &MappedTable) -> Result<String> {
     let columns = column_list(&table.alias, &table.spelled(rule.record_columns())?);
-    let time = bracketed(rule.time.as_deref().unwrap_or("NULL"));
+    let time = bracketed(rule.time_expression().unwrap_or("NULL"));
     Ok(format!("SELECT {columns}, {time} FROM {} ORDER BY {columns}", table.sql_name))
 }
 
@@ -86,7 +86,7 @@ pub fn times<D: Queries>(db: &D, map: &BoundMap<D::State>, rows: &Rows) -> Resul
     let mut times = HashMap::with_capacity(rows.len());
     for MappedTable { table, rule, .. } in map.tables.values() {
         let rows = table.rows_among(rows);
-        if let Some(time) = &rule.time
+        if let Some(time) = rule.time_expression()
             && !rows.is_empty()
         {
             db.evaluate(map, table, &rows, &[bracketed(time)], &mut |row, values| {

@@ -35,6 +35,7 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
     }
 
     fn bind(&mut self, store: &StoreConfig, map: Map) -> Result<()> {
+        map.require_for_sql()?;
         self.schemas.insert(&store.name, super::bind(&mut self.db, store, map)?);
         Ok(())
     }

@@ -1,0 +1,77 @@
+//! Replaces a file with a new version, so that a crash leaves one of the two whole.
+
+use std::fs::{File, Metadata};
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, fchown};
+
+use anyhow::{Context, Result, ensure};
+use nix::fcntl::{AtFlags, OFlag, openat, renameat};
+use nix::sys::stat::{Mode, fstatat};
+use nix::unistd::{Gid, UnlinkatFlags, getegid, geteuid, unlinkat};
+use uuid::Uuid;
+
+use super::packing::Packing;
+use super::tree::{REWRITE_PREFIX, Root, Version, split};
+
+/// Fails if this account could not give a new version the owner and group that the file has.
+pub fn require_same_owner_possible(root: &Root, path: &str, file: &Metadata) -> Result<()> {
+    let group = Gid::from_raw(file.gid());
+    let is_in_group = || group == getegid() || other_groups().contains(&group);
+    let inherits_group = || root.path.join(split(path).0).metadata().is_ok_and(|folder| folder.gid() == file.gid());
+    ensure!(
+        geteuid().is_root() || (geteuid().as_raw() == file.uid() && (is_in_group() || inherits_group())),
+        "{} has to be written anew, and only its owner or root can do that",
+        root.shown(path)
+    );
+    Ok(())
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn other_groups() -> Vec<Gid> {
+    nix::unistd::getgroups().unwrap_or_default()
+}
+
+/// macOS gives a new file the group of its folder, and has no reliable list of an account's groups.
+#[cfg(target_vendor = "apple")]
+fn other_groups() -> Vec<Gid> {
+    Vec::new()
+}
+
+/// Replaces the file with what `fill` writes, packed in the same way. If the file is no longer at `version` by then,
+/// it is left as it is, and the result is false.
+pub fn replace(
+    root: &Root,
+    path: &str,
+    version: Version,
+    fill: impl FnOnce(&File, &mut dyn Write) -> Result<()>,
+) -> Result<bool> {
+    let (folder, name) = split(path);
+    let (Some(folder), Some(old)) = (root.folder(folder)?, root.read(path)?) else { return Ok(false) };
+    let metadata = old.metadata()?;
+    let temporary = format!("{REWRITE_PREFIX}{}", Uuid::new_v4().simple());
+    let write_and_rename = || -> Result<bool> {
+        let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_CLOEXEC;
+        let new = File::from(openat(&folder, &*temporary, flags, Mode::S_IRUSR | Mode::S_IWUSR)?);
+        let packing = Packing::of(&old)?;
+        packing.write(&new, |out| fill(&old, out))?;
+        fchown(&new, Some(metadata.uid()), Some(metadata.gid()))?;
+        new.set_permissions(metadata.permissions())?;
+        // Programs that delete old archives go by this time.
+        if packing != Packing::Plain {
+            new.set_modified(metadata.modified()?)?;
+        }
+        new.sync_all()?;
+        let is_unchanged = Version::of(&old.metadata()?) == version
+            && fstatat(&folder, name, AtFlags::AT_SYMLINK_NOFOLLOW).is_ok_and(|now| now.st_ino == version.inode);
+        if is_unchanged {
+            renameat(&folder, &*temporary, &folder, name)?;
+            folder.sync_all()?;
+        }
+        Ok(is_unchanged)
+    };
+    let outcome = write_and_rename();
+    if !matches!(outcome, Ok(true)) {
+        _ = unlinkat(&folder, &*temporary, UnlinkatFlags::NoRemoveDir);
+    }
+    outcome.with_context(|| format!("cannot write {} anew", root.shown(path)))
+}

@@ -1,0 +1,176 @@
+//! A map's `key`: a template for the paths or names under which a table's records are stored.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use crate::base::text::quoted;
+
+/// Matching tries every way to fill the fields and wildcards, so their number is limited.
+const MOST_BLANKS: usize = 8;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct KeyTemplate {
+    text: String,
+    pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Piece {
+    Literal(String),
+    /// `{name}`. It spans segments only if it is the whole template.
+    Field(String),
+    /// `*`
+    WithinSegment,
+    /// `**/` at the start of a segment, which also stands for no segment at all.
+    Segments,
+    /// Any other `**`
+    Anything,
+}
+
+/// The values of a key's fields. A field has several values if the key fits the template in several ways.
+pub type KeyFields = BTreeMap<String, BTreeSet<String>>;
+
+impl TryFrom<String> for KeyTemplate {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let problem = |what: &str| format!("the key {} {what}", quoted(&text));
+        let mut pieces = Vec::new();
+        let mut rest = &*text;
+        while !rest.is_empty() {
+            let before = &text[..text.len() - rest.len()];
+            let (piece, length) = if rest.starts_with("**/") && (before.is_empty() || before.ends_with('/')) {
+                (Piece::Segments, 3)
+            } else if rest.starts_with("**") {
+                (Piece::Anything, 2)
+            } else if rest.starts_with('*') {
+                (Piece::WithinSegment, 1)
+            } else if rest.starts_with(['{', '}']) {
+                let name = rest.strip_prefix('{').and_then(|rest| Some(rest.split_once('}')?.0));
+                let is_name = |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+                let name = name.filter(is_name).ok_or_else(|| problem("has a brace that is not part of a {name}"))?;
+                (Piece::Field(name.to_owned()), name.len() + 2)
+            } else {
+                let length = rest.find(['*', '{', '}']).unwrap_or(rest.len());
+                (Piece::Literal(rest[..length].to_owned()), length)
+            };
+            pieces.push(piece);
+            rest = &rest[length..];
+        }
+        if pieces.is_empty() {
+            return Err(problem("is empty"));
+        }
+        if pieces.iter().filter(|piece| !matches!(piece, Piece::Literal(_))).count() > MOST_BLANKS {
+            return Err(problem(&format!("has more than {MOST_BLANKS} fields and wildcards")));
+        }
+        Ok(Self { text, pieces })
+    }
+}
+
+impl KeyTemplate {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn has_field(&self, name: &str) -> bool {
+        self.pieces.iter().any(|piece| matches!(piece, Piece::Field(own) if own == name))
+    }
+
+    /// The text that every key of this template begins with.
+    pub fn prefix(&self) -> &str {
+        if let Some(Piece::Literal(prefix)) = self.pieces.first() { prefix } else { "" }
+    }
+
+    /// How many bytes of a key the template spells out.
+    pub fn literal_length(&self) -> usize {
+        self.pieces.iter().map(|piece| if let Piece::Literal(text) = piece { text.len() } else { 0 }).sum()
+    }
+
+    /// The template for all that is in the folder which this field names, if it names one. For `subject` in
+    /// `users/{subject}/notes/*`, that is `users/{subject}/**`.
+    pub fn within_folder_of(&self, field: &str) -> Option<Self> {
+        let start = self.text.find(&format!("{{{field}}}"))?;
+        let end = start + self.text[start..].find('/')?;
+        Self::try_from(format!("{}/**", &self.text[..end])).ok()
+    }
+
+    /// Returns `None` if the key does not fit.
+    pub fn fields_of(&self, key: &str) -> Option<KeyFields> {
+        if let [Piece::Field(name)] = &self.pieces[..] {
+            return Some([(name.clone(), [key.to_owned()].into())].into());
+        }
+        let mut found = None;
+        each_fit(&self.pieces, key, &mut Vec::new(), &mut |filled| {
+            let fields: &mut KeyFields = found.get_or_insert_default();
+            for &(name, value) in filled {
+                fields.entry(name.to_owned()).or_default().insert(value.to_owned());
+            }
+        });
+        found
+    }
+}
+
+type Filled<'a> = Vec<(&'a str, &'a str)>;
+
+/// Visits the fields' values for each way in which the text fits the pieces.
+fn each_fit<'a>(pieces: &'a [Piece], text: &'a str, filled: &mut Filled<'a>, visit: &mut dyn FnMut(&Filled<'a>)) {
+    let Some((piece, others)) = pieces.split_first() else {
+        return if text.is_empty() {
+            visit(filled)
+        } else {
+        };
+    };
+    let longest = match piece {
+        Piece::Literal(literal) => {
+            return text.strip_prefix(literal).map_or((), |rest| each_fit(others, rest, filled, visit));
+        }
+        Piece::Field(_) | Piece::WithinSegment => text.find('/').unwrap_or(text.len()),
+        Piece::Segments | Piece::Anything => text.len(),
+    };
+    let shortest = if others.is_empty() { text.len() } else { 0 };
+    for (taken, rest) in (shortest..=longest).filter_map(|length| text.split_at_checked(length)) {
+        match piece {
+            Piece::Segments if !taken.is_empty() && !taken.ends_with('/') => {}
+            Piece::Field(name) => {
+                if !taken.is_empty() && filled.iter().all(|&(other, value)| other != name || value == taken) {
+                    filled.push((name, taken));
+                    each_fit(others, rest, filled, visit);
+                    filled.pop();
+                }
+            }
+            _ => each_fit(others, rest, filled, visit),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn subjects(template: &str, key: &str) -> Option<String> {
+        let mut fields = KeyTemplate::try_from(template.to_owned()).unwrap().fields_of(key)?;
+        Some(Vec::from_iter(fields.remove("subject").unwrap_or_default()).join(" "))
+    }
+
+    #[test]
+    fn a_key_gives_every_value_that_a_field_could_have() {
+        for (template, key, expected) in [
+            ("users/{subject}/**", "users/usr_42/a/b.txt", Some("usr_42")),
+            ("users/{subject}/**", "users/usr_42", None),
+            ("users/{subject}.json", "users/a/b.json", None),
+            ("{subject}", "a/b.txt", Some("a/b.txt")),
+            ("{subject}.json", "zoë.*.json", Some("zoë.*")),
+            ("{subject}.json", ".json", None),
+            ("{subject}_*.txt", "usr_4_2.txt", Some("usr usr_4")),
+            ("{subject}/{subject}.txt", "ann/bo.txt", None),
+            ("**/chat.jsonl*", "chat.jsonl", Some("")),
+            ("**/chat.jsonl*", "a/b/chat.jsonl.1.gz", Some("")),
+            ("**/chat.jsonl*", "groupchat.jsonl", None),
+            ("*.txt", "a/b.txt", None),
+        ] {
+            assert_eq!(subjects(template, key).as_deref(), expected, "{template} on {key}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Stores of records that a map describes, such as folders of files.
+//!
+//! A kind of store implements [`MappedRecords`], which finds the records of one table at a time. [`MappedSession`]
+//! turns that into a `Session`. It keeps no record in memory, so a store may be much larger than the machine.
+
+pub mod fields;
+mod session;
+mod table;
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use anyhow::Result;
+
+pub use self::session::MappedSession;
+pub use self::table::{BEFORE_DIGEST, Table};
+use crate::stores::api::{Capabilities, Row, Rows};
+use crate::stores::map::records::FieldPath;
+
+/// An open store whose tables come from maps. It needs no transaction.
+pub trait MappedRecords {
+    fn capabilities(&self) -> Capabilities;
+
+    /// Adds the tables of one map, or refuses all of them.
+    fn add_tables(&mut self, tables: &[Rc<Table>]) -> Result<()>;
+
+    /// Whether the store has anything under the table's keys.
+    fn has(&self, table: &Table) -> Result<bool>;
+
+    /// The names under which receipts list the data that fits no table. None of them may come from the data.
+    fn uncovered(&self) -> Result<Vec<String>>;
+
+    /// Visits a table's records. It may visit more than the filter asks for, and never fewer.
+    /// A part that cannot be read is an error.
+    fn list(&self, table: &Table, filter: Filter<'_>, visit: Visit<'_>) -> Result<()>;
+
+    /// Counts a table's records by the values of their owner's field.
+    fn count_by_names(&self, table: &Table) -> Result<BTreeMap<Vec<String>, u64>>;
+
+    /// Visits those of these records that are still there, in order.
+    fn get(&self, table: &Table, rows: &[&Row], visit: Visit<'_>) -> Result<()>;
+
+    /// The `Gaps::out_of_reach` of deleting these records.
+    fn out_of_reach(&self, rows: &Rows) -> Result<Vec<String>>;
+
+    /// Fails if the removal could not succeed. It changes nothing, and returns the state that `finish_interrupted`
+    /// needs. That state is stored in the ledger, so it may hold no id and no key.
+    fn prepare(&self, removal: &Removal<'_>) -> Result<String>;
+
+    /// Returns when the deletes are durable. It leaves a record that has changed since it was listed.
+    /// After an error, any of the records may be gone.
+    fn delete(&mut self, removal: &Removal<'_>) -> Result<Deleted>;
+
+    /// Clears away what a `delete` that was killed has left half done, unless the store is open only for reading.
+    fn finish_interrupted(&self, state: &str) -> Result<()>;
+}
+
+pub type Visit<'a> = &'a mut dyn FnMut(&dyn Record) -> Result<()>;
+
+/// A record, whose parts are read only when they are asked for.
+pub trait Record {
+    /// The last part of the row's key is a text that stays the same for as long as the record exists.
+    /// Any parts before it say where the record is now.
+    fn row(&self) -> Row;
+
+    /// What the store calls the record, such as its path.
+    fn key(&self) -> String;
+
+    /// The texts and numbers in a field of the key, or else of the record.
+    fn values(&self, field: &FieldPath) -> Result<Vec<String>>;
+
+    /// All that the record holds, as a JSON object. Proofs hash these bytes.
+    fn to_json(&self) -> Result<String>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Filter<'a> {
+    All,
+    /// The records that have one of the values in this field.
+    Field(&'a FieldPath, &'a HashSet<&'a str>),
+    /// The records whose key has one of these as its `Table::compared_part`.
+    Keys(&'a HashSet<&'a str>),
+}
+
+pub struct Removal<'a> {
+    pub rows: &'a Rows,
+    /// Each table from which whole subjects are erased, with their ids and the values of their rows in its parent.
+    pub ids: Vec<(&'a Table, HashSet<&'a str>)>,
+}
+
+pub struct Deleted {
+    /// The records that this call deleted.
+    pub rows: Rows,
+    /// Whether the store has changed in a way that may have hidden records from an earlier listing.
+    pub may_have_missed: bool,
+}

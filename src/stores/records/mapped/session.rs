@@ -1,0 +1,478 @@
+//! Makes a `Session` of a store of records and its maps.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+use std::slice::from_ref;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Filter, MappedRecords, Record, Removal, Table};
+use crate::base::text::quoted;
+use crate::base::time::StoredTime;
+use crate::proof::receipt::{RowCounts, StoreNote};
+use crate::stores::api::{
+    Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
+    Rows, Schema, Schemas, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus, by_table, of_table,
+};
+use crate::stores::map::records::{FieldPath, RecordFormat};
+use crate::stores::map::{Map, invalid};
+use crate::stores::records::recovery;
+
+/// The column that a request's id names. No record has a field of this name, so the id is always the `Content::key`.
+const ID_COLUMN: &str = "\0id";
+
+pub struct MappedSession<R> {
+    records: R,
+    /// By store.
+    maps: BTreeMap<String, BoundMap>,
+    schemas: Schemas,
+}
+
+struct BoundMap {
+    tables: Vec<Rc<Table>>,
+    out_of_reach: Vec<String>,
+}
+
+impl BoundMap {
+    fn personal_tables(&self) -> impl Iterator<Item = &Table> {
+        self.tables.iter().map(|table| &**table).filter(|table| !table.rule.is_impersonal())
+    }
+
+    fn schema(&self) -> Schema {
+        let table_schema = |table: &Table| TableSchema {
+            name: table.place.clone(),
+            members: vec![table.place.clone()],
+            owned_via: table.rule.owned_via.clone(),
+            id_columns: vec![ID_COLUMN.to_owned()],
+            record_columns: vec![ID_COLUMN.to_owned()],
+            has_time: table.time.is_some(),
+            expires: Some(!table.rule.never_expires()),
+            may_be_shared: true,
+            is_person: false,
+            belongs_to: None,
+            parents: Vec::new(),
+            loose_parents: Vec::new(),
+        };
+        let keep = |table: &Rc<Table>| Some((table.place.clone(), table.rule.keep.clone()?));
+        Schema {
+            tables: self.personal_tables().map(table_schema).collect(),
+            display_names: self.tables.iter().map(|table| (table.place.clone(), table.name.clone())).collect(),
+            secrets: self.tables.iter().map(|table| (table.place.clone(), secret_columns(table))).collect(),
+            keeps: self.tables.iter().filter_map(keep).collect(),
+            lists_subjects: true,
+            // A field's name cannot come to mean another field, so there is nothing to record.
+            fingerprint: "{}".to_owned(),
+        }
+    }
+}
+
+/// The secret fields, by their paths in `Record::to_json`.
+fn secret_columns(table: &Table) -> Vec<String> {
+    let outer = match table.format {
+        RecordFormat::File => "content.",
+        RecordFormat::Object => "value.",
+        RecordFormat::Lines | RecordFormat::Array => "",
+    };
+    table.rule.secret.iter().map(|field| format!("{outer}{field}")).collect()
+}
+
+impl<R: MappedRecords> MappedSession<R> {
+    pub fn new(records: R) -> Self {
+        Self { records, maps: BTreeMap::new(), schemas: Schemas::default() }
+    }
+
+    fn map(&self, store: &str) -> Result<&BoundMap> {
+        self.maps.get(store).with_context(|| format!("the store {store} is not open"))
+    }
+
+    fn all_tables(&self) -> impl Iterator<Item = &Table> {
+        self.maps.values().flat_map(BoundMap::personal_tables)
+    }
+
+    /// One table for each place that any map describes.
+    fn distinct_tables(&self) -> impl Iterator<Item = &Table> {
+        BTreeMap::from_iter(self.all_tables().map(|table| (&table.place, table))).into_values()
+    }
+
+    /// Visits those of the rows that are in one of the tables and are still there.
+    fn each_record<'t>(
+        &self,
+        tables: impl Iterator<Item = &'t Table>,
+        rows: &Rows,
+        mut visit: impl FnMut(&Table, &dyn Record) -> Result<()>,
+    ) -> Result<()> {
+        let by_place = by_table(rows);
+        for table in tables {
+            if let Some(rows) = by_place.get(&*table.place) {
+                self.records.get(table, rows, &mut |record| visit(table, record))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits the records that a request could name by one of the ids, and perhaps others.
+    fn list_by_id(&self, table: &Table, ids: &HashSet<&str>, visit: super::Visit<'_>) -> Result<()> {
+        let filter = table.rule.id.as_ref().map_or(Filter::Keys(ids), |field| Filter::Field(field, ids));
+        self.records.list(table, filter, visit)
+    }
+
+    fn select_subjects(&self, table: &Table, found: &mut HashMap<&str, Matched>) -> Result<()> {
+        let Some(field) = table.owner.as_ref().filter(|_| !found.is_empty()) else { return Ok(()) };
+        let names = Vec::from_iter(found.keys().map(|subject| table.name_of(subject)));
+        self.records.list(table, Filter::Field(field, &names.iter().map(String::as_str).collect()), &mut |record| {
+            let names = table.names(record)?;
+            for subject in names.iter().filter_map(|name| table.subject_in(name)) {
+                if let Some(matched) = found.get_mut(subject) {
+                    matched.rows.insert(record.row());
+                    if names.len() > 1 {
+                        matched.shared.insert(record.row());
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Counts the table's records that no map gives to anyone.
+    fn count_without_subject(&self, table: &Table) -> Result<u64> {
+        let alike = Vec::from_iter(self.all_tables().filter(|other| other.place == table.place));
+        let mut count = 0;
+        if alike.iter().all(|other| other.owner == table.owner) {
+            for (names, records) in self.records.count_by_names(table)? {
+                if !names.iter().any(|name| alike.iter().any(|table| table.subject_in(name).is_some())) {
+                    count += records;
+                }
+            }
+        } else {
+            self.records.list(table, Filter::All, &mut |record| {
+                let owners = alike.iter().map(|table| table.owners(record)).collect::<Result<Vec<_>>>()?;
+                count += u64::from(owners.iter().all(Vec::is_empty));
+                Ok(())
+            })?;
+        }
+        Ok(count)
+    }
+
+    fn list_records(&self, table: &Table, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        let mut to_group = Vec::new();
+        self.records.list(table, Filter::All, &mut |record| {
+            let mut time = table.stored_time(record)?;
+            // Whoever reads the listing takes a time without an offset for UTC.
+            if let Some(in_zone) = table.zone.and_then(|zone| StoredTime::read(&time, Some(zone))) {
+                time = in_zone.latest.to_string();
+            }
+            let values = [table.id(record)?.unwrap_or_default(), time];
+            if table.rule.id.is_some() {
+                to_group.push(values)
+            } else {
+                visit(&values)
+            }
+            Ok(())
+        })?;
+        to_group.sort_unstable();
+        to_group.iter().for_each(|values| visit(values));
+        Ok(())
+    }
+}
+
+fn removal<'a>(maps: &'a BTreeMap<String, BoundMap>, deletion: &Deletion<'a>) -> Removal<'a> {
+    let mut ids = Vec::new();
+    for (store, map) in maps {
+        for table in map.personal_tables().filter(|table| table.rule.keep.is_none()) {
+            let mut of_table = HashSet::new();
+            for claim in deletion.claims.iter().filter(|claim| claim.store == store) {
+                if let Selector::Subject(subject) = claim.selector {
+                    of_table.insert(subject);
+                }
+                let from = table.rule.owned_via.as_ref().map(|via| &via.from);
+                let inherited = claim.inherited.iter().filter(|inherited| Some(&inherited.from) == from);
+                of_table.extend(inherited.map(|inherited| &*inherited.value));
+            }
+            if !of_table.is_empty() {
+                ids.push((table, of_table));
+            }
+        }
+    }
+    Removal { rows: deletion.to_delete, ids }
+}
+
+impl<R: MappedRecords> Session for MappedSession<R> {
+    fn capabilities(&self) -> Capabilities {
+        self.records.capabilities()
+    }
+
+    fn bind(&mut self, store: &StoreConfig, map: Map) -> Result<()> {
+        let tables = Table::all_of(store, &map)?;
+        for (position, table) in tables.iter().enumerate() {
+            if let Some(other) = tables[..position].iter().find(|other| other.place == table.place) {
+                bail!(invalid(format!("{} and {} are the same records", quoted(&other.name), quoted(&table.name))));
+            }
+        }
+        self.records.add_tables(&tables)?;
+        let bound = BoundMap { tables, out_of_reach: map.out_of_reach };
+        self.schemas.insert(&store.name, bound.schema());
+        self.maps.insert(store.name.clone(), bound);
+        Ok(())
+    }
+
+    fn schemas(&self) -> &Schemas {
+        &self.schemas
+    }
+
+    fn check_map(&self, store: &str) -> Result<Vec<TableStatus>> {
+        let tables = &self.map(store)?.tables;
+        let uncovered = self.records.uncovered()?;
+        let status = |table: &str, coverage| TableStatus {
+            table: table.to_owned(),
+            coverage,
+            id_column: None,
+            rows_without_subject: 0,
+            obstacle: None,
+            lacks_orphan_rule: false,
+        };
+        let mut statuses = Vec::new();
+        for table in tables {
+            // A table may be empty. But if other data fits no table either, its key is probably wrong.
+            if !self.records.has(table)? && !uncovered.is_empty() {
+                ensure!(
+                    table.rule.optional,
+                    invalid(format!("nothing fits the \"key\" of the table {}", quoted(&table.name)))
+                        .hint("correct it, or give the table \"optional\": true")
+                );
+            } else if table.rule.is_impersonal() {
+                statuses.push(status(&table.name, TableCoverage::NotPersonal));
+            } else {
+                let has_owner = table.owner.is_some() || table.inherited.is_some();
+                let coverage = if has_owner { TableCoverage::Covered } else { TableCoverage::RequestOnly };
+                statuses.push(TableStatus {
+                    id_column: Some(table.rule.id.as_ref().map_or("key".to_owned(), FieldPath::dotted)),
+                    rows_without_subject: self.count_without_subject(table)?,
+                    ..status(&table.name, coverage)
+                });
+            }
+        }
+        ensure!(tables.is_empty() || !statuses.is_empty(), invalid("nothing in the store fits any table's \"key\""));
+        statuses.extend(uncovered.iter().map(|name| status(name, TableCoverage::Uncovered)));
+        Ok(statuses)
+    }
+
+    /// Lists each table at most twice, however many selectors there are.
+    fn select(&self, store: &str, selectors: &[Selector<'_>]) -> Result<Vec<Matched>> {
+        let mut by_subject = HashMap::from_iter(selectors.iter().filter_map(|selector| match selector {
+            Selector::Subject(subject) => Some((*subject, Matched::default())),
+            _ => None,
+        }));
+        let mut by_id = HashMap::new();
+        for table in self.map(store)?.personal_tables() {
+            self.select_subjects(table, &mut by_subject)?;
+            let mut found: HashMap<_, _> = HashMap::from_iter(selectors.iter().filter_map(|selector| match selector {
+                Selector::Key { table: name, id } if *name == table.name => {
+                    Some((table.compared_part(id), Rows::new()))
+                }
+                _ => None,
+            }));
+            if !found.is_empty() {
+                self.list_by_id(table, &found.keys().copied().collect(), &mut |record| {
+                    if let Some(rows) = table.id(record)?.and_then(|id| found.get_mut(table.compared_part(&id))) {
+                        rows.insert(record.row());
+                    }
+                    Ok(())
+                })?;
+                by_id.insert(&*table.name, (table, found));
+            }
+        }
+        let matched = |selector: &Selector<'_>| match selector {
+            Selector::Subject(subject) => Ok(by_subject[subject].clone()),
+            Selector::Key { table, id } => {
+                let (table, found) =
+                    by_id.get(table).with_context(|| format!("there is no table {}", quoted(table)))?;
+                Ok(Matched { rows: found[table.compared_part(id)].clone(), ..Matched::default() })
+            }
+            Selector::Orphans | Selector::Inherited => Ok(Matched::default()),
+        };
+        selectors.iter().map(matched).collect()
+    }
+
+    fn rows_with_keys(&self, store: &str, table: &str, keys: Option<&HashSet<&str>>) -> Result<Rows> {
+        let mut rows = Rows::new();
+        let Some(table) = self.map(store)?.personal_tables().find(|own| own.name == table) else { return Ok(rows) };
+        let mut add = |record: &dyn Record| {
+            let key = table.shown_key(record)?;
+            if keys.is_none_or(|keys| keys.contains(&*key)) {
+                rows.insert(record.row());
+            }
+            Ok(())
+        };
+        match keys.filter(|_| table.rule.id.is_none()) {
+            Some(keys) => {
+                self.list_by_id(table, &keys.iter().map(|key| table.compared_part(key)).collect(), &mut add)?
+            }
+            None => self.records.list(table, Filter::All, &mut add)?,
+        }
+        Ok(rows)
+    }
+
+    fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()> {
+        for table in self.map(store)?.personal_tables() {
+            match listing {
+                Listing::Subjects | Listing::Names | Listing::IdValues { .. } => {
+                    for name in self.records.count_by_names(table)?.into_keys().flatten() {
+                        if listing != Listing::Subjects {
+                            visit(from_ref(&name));
+                        } else if let Some(subject) = table.subject_in(&name) {
+                            visit(&[subject.to_owned()]);
+                        }
+                    }
+                }
+                Listing::Records(place) if *place == *table.place => self.list_records(table, visit)?,
+                Listing::Records(_) | Listing::Aliases => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn field_values(
+        &self,
+        store: &str,
+        table: &str,
+        field: &[String],
+        rows: Option<&Rows>,
+        visit: &mut dyn FnMut(&Row, &[String]),
+    ) -> Result<()> {
+        let table = self.map(store)?.personal_tables().find(|own| *own.place == *table);
+        let table = table.context("the table is not in the map")?;
+        let field = FieldPath::of(field);
+        let mut visit = |record: &dyn Record| record.values(&field).map(|values| visit(&record.row(), &values));
+        match rows {
+            Some(rows) => self.records.get(table, &Vec::from_iter(of_table(rows, &table.place)), &mut visit),
+            None => self.records.list(table, Filter::All, &mut visit),
+        }
+    }
+
+    fn read(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        let mut count = 0;
+        self.each_record(self.distinct_tables(), rows, |table, record| {
+            count += 1;
+            visit(&record.row(), Content { key: table.shown_key(record)?, json: record.to_json()? })
+        })?;
+        ensure!(count == rows.len(), "a record went or moved while it was being read");
+        Ok(())
+    }
+
+    /// Records have no foreign keys.
+    fn links(&self, _: &Rows) -> Result<Vec<Link>> {
+        Ok(Vec::new())
+    }
+
+    /// A record names its own owner, so it needs no other record in order to be found.
+    fn found_through(&self, _: &str, _: &Rows, _: &Rows) -> Result<Rows> {
+        Ok(Rows::new())
+    }
+
+    fn with_owner(&self, rows: &Rows) -> Result<Rows> {
+        let mut owned = Rows::new();
+        self.each_record(self.all_tables().filter(|table| table.owner.is_some()), rows, |table, record| {
+            if !table.owners(record)?.is_empty() {
+                owned.insert(record.row());
+            }
+            Ok(())
+        })?;
+        Ok(owned)
+    }
+
+    fn owner(&self, store: &str, row: &Row) -> Result<Option<String>> {
+        let mut owner = None;
+        self.each_record(self.map(store)?.personal_tables(), &[row.clone()].into(), |table, record| {
+            owner = table.owners(record)?.into_iter().next();
+            Ok(())
+        })?;
+        Ok(owner)
+    }
+
+    fn have_common_owner(&self, store: &str, rows: &Rows) -> Result<bool> {
+        let mut common: Option<Vec<String>> = None;
+        self.each_record(self.map(store)?.personal_tables(), rows, |table, record| {
+            let owners = table.owners(record)?;
+            common.get_or_insert_with(|| owners.clone()).retain(|owner| owners.contains(owner));
+            Ok(())
+        })?;
+        Ok(common.is_some_and(|common| !common.is_empty()))
+    }
+
+    fn stored_times(&self, store: &str, rows: &Rows) -> Result<HashMap<Row, Option<StoredTime>>> {
+        let mut times = HashMap::new();
+        let dated = self.map(store)?.personal_tables().filter(|table| table.time.is_some());
+        self.each_record(dated, rows, |table, record| {
+            times.insert(record.row(), StoredTime::read(&table.stored_time(record)?, table.zone));
+            Ok(())
+        })?;
+        Ok(times)
+    }
+
+    /// A `keep` with a `set` is refused when its map is bound, so there is never anything to overwrite.
+    fn not_overwritten(&self, overwrite: &Overwrite) -> Result<Rows> {
+        ensure!(overwrite.keep.set.is_empty(), "records cannot be overwritten");
+        Ok(Rows::new())
+    }
+
+    fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {
+        let map = self.map(store)?;
+        let mut gaps = Gaps { out_of_reach: self.records.out_of_reach(to_delete)?, ..Gaps::default() };
+        if let Selector::Subject(_) = selector {
+            gaps.uncovered = self.records.uncovered()?;
+            let counts =
+                map.personal_tables().map(|table| Ok((table.name.clone(), self.count_without_subject(table)?)));
+            gaps.rows_without_subject = counts.collect::<Result<RowCounts>>()?;
+            gaps.rows_without_subject.retain(|_, count| *count > 0);
+        }
+        if selector != Selector::Orphans {
+            gaps.out_of_reach.extend(map.out_of_reach.iter().cloned());
+        }
+        for table in map.tables.iter().filter(|table| table.rule.written_back) {
+            if self.records.has(table)? {
+                gaps.notes = vec![StoreNote::RunningNotChecked];
+            }
+        }
+        Ok(gaps)
+    }
+
+    /// A map of records says nothing about mentions. The search finds them.
+    fn mentions(&self, claims: &[Claim<'_>]) -> Result<Vec<Rows>> {
+        Ok(vec![Rows::new(); claims.len()])
+    }
+
+    fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared> {
+        let state = self.records.prepare(&removal(&self.maps, deletion))?;
+        let ticket = format!("{} {state}", recovery::ticket(deletion.to_delete)?);
+        Ok(Prepared { ticket, scrub_state: "[]".to_owned() })
+    }
+
+    fn commit(mut self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
+        let removal = removal(&self.maps, deletion);
+        let erases_subjects = !removal.ids.is_empty();
+        let mut deleted = self.records.delete(&removal)?;
+        // Read the records back, because a receipt must not rest on the store's own report.
+        self.each_record(self.distinct_tables(), deletion.to_delete, |_, record| {
+            deleted.rows.remove(&record.row());
+            Ok(())
+        })?;
+        Ok(if deleted.rows.len() < deletion.to_delete.len() {
+            let positions = (0..).zip(deletion.to_delete).filter(|(_, row)| deleted.rows.contains(row));
+            Commit::Partly(BTreeSet::from_iter(positions.map(|(position, _)| position)))
+        } else if deleted.may_have_missed || (erases_subjects && !deleted.rows.is_empty()) {
+            // No lock keeps the application out, so it may have written more of the subject's meanwhile.
+            Commit::SelectAgain
+        } else {
+            Commit::Done
+        })
+    }
+
+    fn resolve(&self, ticket: &str) -> Result<Applied> {
+        let (digests, state) = ticket.split_once(' ').context("the ticket of an earlier erasure is damaged")?;
+        self.records.finish_interrupted(state)?;
+        recovery::resolve(digests, |visit| {
+            self.distinct_tables()
+                .try_for_each(|table| self.records.list(table, Filter::All, &mut |record| visit(&record.row())))
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! One table of a record map: where its records are, and what each says of its owner, its id and its time.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::Record;
+use crate::base::time::Zone;
+use crate::stores::api::StoreConfig;
+use crate::stores::map::key_template::KeyTemplate;
+use crate::stores::map::records::{FieldPath, RecordFormat};
+use crate::stores::map::{Map, PLACEHOLDER, Rule, filled};
+
+/// In the key of a record that is one of several in a file, this comes between the file's path and the record's digest.
+pub const BEFORE_DIGEST: char = '#';
+
+pub struct Table {
+    /// What the map, and so a receipt, calls it.
+    pub name: String,
+    /// The `Row::table` of its records. Tables of two maps that describe the same records have the same place.
+    pub place: Rc<str>,
+    pub project: String,
+    pub format: RecordFormat,
+    /// The field that holds the owner's id, or a name that has the id in it if the store has a pattern.
+    pub owner: Option<FieldPath>,
+    /// The field of the table's `owned_via`.
+    pub inherited: Option<FieldPath>,
+    pub time: Option<FieldPath>,
+    pub zone: Option<Zone>,
+    pub rule: Rule,
+    pattern: String,
+}
+
+impl Table {
+    pub fn all_of(store: &StoreConfig, map: &Map) -> Result<Vec<Rc<Self>>> {
+        map.require_for_records()?;
+        let table = |(name, rule): (&String, &Rule)| {
+            let format = rule.records.unwrap_or_default();
+            let keys = Vec::from_iter(rule.key.0.iter().map(KeyTemplate::text));
+            let at = rule.at.as_ref().map(FieldPath::names);
+            Ok(Rc::new(Self {
+                name: name.clone(),
+                place: if keys.is_empty() { name.clone() } else { format!("{keys:?} {format:?} {at:?}") }.into(),
+                project: store.project.clone(),
+                format,
+                owner: rule.owner_field(),
+                inherited: rule.owned_via.as_ref().map(|via| FieldPath::of(&via.field)),
+                time: rule.time_field()?,
+                zone: rule.zone.or(map.zone),
+                rule: rule.clone(),
+                pattern: map.pattern.clone().unwrap_or(PLACEHOLDER.to_owned()),
+            }))
+        };
+        map.tables.iter().map(table).collect()
+    }
+
+    pub fn keys(&self) -> &[KeyTemplate] {
+        &self.rule.key.0
+    }
+
+    /// The value that the owner's field has in this subject's records.
+    pub fn name_of(&self, subject: &str) -> String {
+        filled(&self.pattern, subject)
+    }
+
+    /// The reverse of `name_of`.
+    pub fn subject_in<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (before, after) = self.pattern.split_once(PLACEHOLDER)?;
+        name.strip_prefix(before)?.strip_suffix(after).filter(|subject| !subject.is_empty())
+    }
+
+    /// The field of the key that names a file or folder after its owner, or after a value of its parent.
+    pub fn naming_field(&self) -> Option<&str> {
+        let mut fields = [&self.owner, &self.inherited].into_iter().flatten().filter_map(FieldPath::only_name);
+        fields.find(|field| self.keys().iter().any(|key| key.has_field(field)))
+    }
+
+    /// The subject's id or the parent's value that a value of `naming_field` stands for.
+    pub fn id_behind(&self, name: &str) -> Option<String> {
+        if self.owner.as_ref().and_then(FieldPath::only_name) == self.naming_field() {
+            self.subject_in(name).map(str::to_owned)
+        } else {
+            self.rule.owned_via.as_ref()?.parent_value(name)
+        }
+    }
+
+    /// The values of the owner's field, without repeats.
+    pub fn names(&self, record: &dyn Record) -> Result<Vec<String>> {
+        let mut names = self.owner.as_ref().map_or(Ok(Vec::new()), |field| record.values(field))?;
+        names.sort_unstable();
+        names.dedup();
+        Ok(names)
+    }
+
+    pub fn owners(&self, record: &dyn Record) -> Result<Vec<String>> {
+        Ok(self.names(record)?.iter().filter_map(|name| self.subject_in(name)).map(str::to_owned).collect())
+    }
+
+    /// The id by which a request names the record, together with all others that have the same id.
+    pub fn id(&self, record: &dyn Record) -> Result<Option<String>> {
+        match &self.rule.id {
+            Some(field) => only_value(record, field),
+            None => Ok(Some(record.key())),
+        }
+    }
+
+    /// The part of an id that is compared. A line stays the same record when its file is renamed, so its path is left out.
+    pub fn compared_part<'i>(&self, id: &'i str) -> &'i str {
+        match id.rsplit_once(BEFORE_DIGEST) {
+            Some((_, digest)) if self.rule.id.is_none() && self.format != RecordFormat::File => digest,
+            _ => id,
+        }
+    }
+
+    /// The record's `Content::key`.
+    pub fn shown_key(&self, record: &dyn Record) -> Result<String> {
+        Ok(self.id(record)?.unwrap_or_else(|| record.key()))
+    }
+
+    /// The time as it is stored, or an empty text.
+    pub fn stored_time(&self, record: &dyn Record) -> Result<String> {
+        Ok(self.time.as_ref().map(|field| only_value(record, field)).transpose()?.flatten().unwrap_or_default())
+    }
+}
+
+fn only_value(record: &dyn Record, field: &FieldPath) -> Result<Option<String>> {
+    let mut values = record.values(field)?;
+    Ok(values.pop().filter(|_| values.is_empty()))
+}
