@@ -2,12 +2,18 @@
 
 use uuid::Uuid;
 
+use super::phone_numbers::is_international;
+
 /// A shorter id turns up in unrelated data by chance.
 const SHORTEST_DISTINCTIVE: usize = 5;
 /// A number with this many digits is too long to be a count, a price or a row number.
 const DIGITS_OF_LONG_NUMBER: usize = 15;
 const DIGITS_OF_HASH: usize = 16;
-const DIGITS_OF_PHONE_NUMBER: usize = 7;
+/// Letters that run this long spell no ordinary word.
+const LONG_NAME: usize = 16;
+const SHORTEST_GENERATED: usize = 9;
+/// A chosen name such as `JoAnn1985` switches less often between letters, capitals and digits.
+const FEWEST_SWITCHES: usize = 3;
 /// These join a prefix to the rest of an id, as in `usr_42` or `auth0|17`.
 const PREFIX_ENDS: [char; 4] = ['_', '-', ':', '|'];
 
@@ -55,6 +61,10 @@ pub enum Form {
     Number,
     /// Such as `usr_42`, with its prefix in lower case.
     Prefixed(String),
+    /// A random id of this length, such as `U024BE7LH`.
+    Generated(usize),
+    /// Several words, such as a conversation's title.
+    Words,
     /// A user name, or any other id.
     Name,
 }
@@ -64,7 +74,7 @@ impl Form {
         if id.split_once('@').is_some_and(|(local, domain)| !local.is_empty() && !domain.is_empty()) {
             return Self::EmailAddress;
         }
-        if is_phone_number(id) {
+        if is_international(id) {
             return Self::PhoneNumber;
         }
         if Uuid::try_parse(id).is_ok() {
@@ -73,26 +83,43 @@ impl Form {
         if id.bytes().all(|byte| byte.is_ascii_digit()) {
             return Self::Number;
         }
-        let Some((prefix, rest)) = id.split_once(PREFIX_ENDS) else { return Self::Name };
-        // A random id may have a `-` or a `_` anywhere, but the part before it is then rarely a word.
-        if !prefix.bytes().all(|byte| byte.is_ascii_lowercase())
-            && !prefix.bytes().all(|byte| byte.is_ascii_uppercase())
-            && !id.contains('|')
-        {
-            return Self::Name;
+        match prefix_of(id) {
+            Some(prefix) => Self::Prefixed(prefix),
+            None if is_generated(id) => Self::Generated(id.len()),
+            None if id.contains(' ') => Self::Words,
+            None => Self::Name,
         }
-        let prefix = prefix.to_lowercase();
-        // `mary_ann` is a name, while `usr_ann` and `org_7` have a prefix.
-        let is_prefix = is_one_of(&prefix, PERSON_WORDS) || is_one_of(&prefix, CONVERSATION_WORDS) || has_digit(rest);
-        if is_prefix { Self::Prefixed(prefix) } else { Self::Name }
     }
 }
 
-fn is_phone_number(id: &str) -> bool {
-    id.strip_prefix('+').is_some_and(|rest| {
-        rest.chars().all(|character| character.is_ascii_digit() || " -()".contains(character))
-            && rest.bytes().filter(u8::is_ascii_digit).count() >= DIGITS_OF_PHONE_NUMBER
-    })
+/// Returns the prefix of an id such as `usr_42` or `session7`, in lower case.
+fn prefix_of(id: &str) -> Option<String> {
+    let Some((prefix, rest)) = id.split_once(PREFIX_ENDS) else {
+        let word = id.trim_end_matches(|character: char| character.is_ascii_digit());
+        return (word.len() < id.len()).then(|| word.to_lowercase()).filter(|word| is_one_of(word, CONVERSATION_WORDS));
+    };
+    // A random id may have a `-` or a `_` anywhere, but the part before it is then rarely a word.
+    if !prefix.bytes().all(|byte| byte.is_ascii_lowercase())
+        && !prefix.bytes().all(|byte| byte.is_ascii_uppercase())
+        && !id.contains('|')
+    {
+        return None;
+    }
+    let prefix = prefix.to_lowercase();
+    // `mary_ann` is a name, while `usr_ann` and `org_7` have a prefix.
+    let is_prefix = is_one_of(&prefix, PERSON_WORDS) || is_one_of(&prefix, CONVERSATION_WORDS) || has_digit(rest);
+    is_prefix.then_some(prefix)
+}
+
+/// Whether an id looks random, as Firebase's and Slack's do. Such an id often switches between kinds of characters.
+fn is_generated(id: &str) -> bool {
+    let is_switch = |pair: &&[u8]| {
+        (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+            || (pair.iter().all(u8::is_ascii_alphanumeric) && pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
+    };
+    id.len() >= SHORTEST_GENERATED
+        && !id.contains(['.', ' '])
+        && id.as_bytes().windows(2).filter(is_switch).count() >= FEWEST_SWITCHES
 }
 
 fn has_digit(text: &str) -> bool {
@@ -104,10 +131,23 @@ pub fn is_distinctive(id: &str) -> bool {
     id.len() >= SHORTEST_DISTINCTIVE
         && match Form::of(id) {
             Form::Number => id.len() >= DIGITS_OF_LONG_NUMBER,
-            Form::Name => id.contains(char::is_alphabetic) && (has_digit(id) || id.contains(['_', '.', ':', '|'])),
+            Form::Name | Form::Words => {
+                id.contains(char::is_alphabetic)
+                    && (has_digit(id) || id.contains(['_', '.', ':', '|']) || id.len() >= LONG_NAME)
+            }
             Form::Prefixed(_) => id.contains(char::is_alphabetic),
-            Form::EmailAddress | Form::PhoneNumber | Form::Uuid => true,
+            Form::EmailAddress | Form::PhoneNumber | Form::Uuid | Form::Generated(_) => true,
         }
+}
+
+/// Whether an id means the same person in every store. `john.smith` is distinctive in a text, but two applications may
+/// each have a user who chose that name.
+pub fn is_universal(id: &str) -> bool {
+    match Form::of(id) {
+        Form::EmailAddress => true,
+        Form::Name | Form::Words => false,
+        _ => is_distinctive(id),
+    }
 }
 
 /// Splits `userId`, `user_id` and `user42` into their words, in lower case.
@@ -190,6 +230,10 @@ mod tests {
         assert_eq!(Form::of("V1StGXR8_Z5jdHi6B-myT"), Form::of("Uakgb_J5m9g-0JDMbcJqL"));
         assert_ne!(Form::of("usr_42"), Form::of("conversation_1"));
         assert_ne!(Form::of("42"), Form::of("+46700000001"));
+        for other in ["U024BE7LH", "session7", "Trip to Rome"] {
+            assert_ne!(Form::of("ann"), Form::of(other));
+        }
+        assert_ne!(Form::of("U024BE7LH"), Form::of("507f1f77bcf86cd799439011"));
     }
 
     #[test]

@@ -64,9 +64,15 @@ pub fn erase_list(writer: &Writer, list: &List<'_>, checks: Checks, run: Run) ->
     if is_one_turn || is_short || (list.order)(0).keyspace == Keyspace::Subjects {
         let resolved = resolve(0..list.length, true)?;
         if is_one_turn || (is_short && fits_one_turn(db, &resolved.orders)?) {
-            return erase_resolved(writer, &holds, resolved, checks, run, |change| {
-                unfinished::end_list(change.db, &list.name)
-            });
+            // A list of facts counts as stopped until after its scrub, so that a rerun gives no second receipts.
+            let lists_facts = resolved.orders.iter().any(|order| order.line.is_some() && !order.names_people());
+            let note = if lists_facts { unfinished::begin_list } else { unfinished::end_list };
+            let outcome = erase_resolved(writer, &holds, resolved, checks, run, |change| note(change.db, &list.name))?;
+            if lists_facts && !run.is_dry_run() {
+                // If this fails, the erasure is still complete, and the next run of the list ends it.
+                _ = end_list(writer, &list.name);
+            }
+            return Ok(outcome);
         }
         checker.add(resolved, list, 0..list.length)?;
     } else {

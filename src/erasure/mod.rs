@@ -35,6 +35,8 @@ pub struct Run {
     pub require_full: bool,
     /// Search the stores for what their maps missed.
     pub searches: bool,
+    /// The operator vouches that no library has a vector folder open.
+    pub libraries_are_stopped: bool,
 }
 
 /// How far an erasure goes.

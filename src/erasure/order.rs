@@ -107,6 +107,8 @@ pub struct Order {
     pub skipped_held: Vec<LoggedId>,
     /// How many of the targets' other ids have data, and are not erased.
     pub aliases_left: u64,
+    /// Pairs of a store and an alias that a replay does not use there, because it may be someone else's.
+    pub doubtful_aliases: BTreeSet<(String, String)>,
 }
 
 impl Order {
@@ -124,6 +126,7 @@ impl Order {
             line: None,
             skipped_held,
             aliases_left: 0,
+            doubtful_aliases: BTreeSet::new(),
         }
     }
 
@@ -204,7 +207,8 @@ impl Order {
         (0..).zip(&self.targets).flat_map(move |(position, target)| {
             let claimant = self.selector(target.ids().next().unwrap_or(target.logged.as_str()));
             let claim = move |selector, inherited| (position, Claim { store, selector, claimant, inherited });
-            let of_ids = target.ids().filter(move |_| applies).map(move |id| claim(self.selector(id), &[]));
+            let is_used = move |&id: &&str| applies && !self.doubtful_aliases.contains(&(store.into(), id.into()));
+            let of_ids = target.ids().filter(is_used).map(move |id| claim(self.selector(id), &[]));
             of_ids.chain((!target.inherited.is_empty()).then(|| claim(Selector::Inherited, &target.inherited)))
         })
     }

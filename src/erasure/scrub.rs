@@ -1,5 +1,7 @@
 //! Scrubs the ledger and its stores, and only then marks receipts complete.
 
+use std::cell::LazyCell;
+
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 use serde::Serialize;
@@ -9,6 +11,7 @@ use super::receipt::superseded;
 use super::receipt::view::ReceiptView;
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
+use crate::ledger::attachments::Attachment;
 use crate::ledger::store_scrubs::{self, PendingScrub, ScrubProgress};
 use crate::ledger::{attachments, receipts};
 use crate::proof::entry::{Event, Scrub};
@@ -17,6 +20,7 @@ use crate::sqlite_file::scrub::{self, Method, Report};
 use crate::stores;
 use crate::stores::engine::attached::{driver_of, location_of};
 use crate::stores::engine::mem0_history::split_scrub_states;
+use crate::stores::engine::personal_names::PersonalNames;
 
 const RECEIPTS_PER_TURN: usize = 20_000;
 
@@ -137,8 +141,11 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &pending.store)?;
-        let scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
+        let mut scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
         let unchanged = attached.as_ref().filter(|store| store.path == *path);
+        if let Some(limit) = &mut scrubbed.limit {
+            hide_table_names(writer, unchanged, limit);
+        }
         let doubt = before_scrub::check(writer, &pending.store, unchanged)?;
         Ok(stores::Scrubbed { limit: scrubbed.limit.into_iter().chain(doubt).reduce(StoreLimit::and), ..scrubbed })
     };
@@ -150,6 +157,19 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         Err(failure) => (stores::Scrubbed::default(), Some(failure.message)),
     };
     StoreScrub { name: pending.store.clone(), method, error, limit }
+}
+
+/// Limits are logged, and one such as `integer_key:TABLE` may name a table that is named after someone.
+fn hide_table_names(Writer { ledger, key, .. }: &Writer, store: Option<&Attachment>, limit: &mut StoreLimit) {
+    let names = LazyCell::new(|| match store {
+        Some(store) => PersonalNames::of_store(ledger, key, store),
+        None => PersonalNames::hiding_all(),
+    });
+    let logged = |place: &String| match place.split_once(':') {
+        Some((kind, table)) => format!("{kind}:{}", names.logged(key, table)),
+        None => place.clone(),
+    };
+    limit.out_of_reach = limit.out_of_reach.iter().map(logged).collect();
 }
 
 /// Adds to a dry run's receipt the limits that each store's scrub is known to have before it runs.

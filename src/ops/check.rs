@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::audit::mirror;
 use crate::base::error::{Failure, Kind};
-use crate::base::text::{counted, quoted, quoted_list};
+use crate::base::text::{counted, quoted, quoted_list, shell_word};
 use crate::base::time::{Period, Timestamp};
 use crate::erasure::order::Origin;
 use crate::erasure::reappeared::classify::{self, Ages, Returned};
@@ -137,8 +137,19 @@ pub fn came_back(returned @ Returned { order, rows, .. }: &Returned) -> Option<P
     } else {
         "none is known to be from before, so erase them again or `forgetctl subject readmit` them"
     };
-    let message = format!("{who} was erased on {}, and has {}; {next}", original.created_at.day(), places.join(", "));
-    (!places.is_empty()).then(|| Problem::new("subject_returned", Some(&original.forget_id), message))
+    let day = original.created_at.day();
+    let message = if places.is_empty() {
+        let (store, alias) = order.doubtful_aliases.first()?;
+        format!(
+            "the store {store} has the id {}, an alias of someone who was erased on {day}, and it may now be someone \
+             else's; if so, run `forgetctl subject readmit {} --exact`",
+            quoted(alias),
+            shell_word(alias)
+        )
+    } else {
+        format!("{who} was erased on {day}, and has {}; {next}", places.join(", "))
+    };
+    Some(Problem::new("subject_returned", Some(&original.forget_id), message))
 }
 
 pub fn unfinished_erasures(ledger: &Ledger, project: Option<&str>) -> Result<Vec<Problem>> {

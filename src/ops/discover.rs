@@ -1,6 +1,8 @@
 //! Finds the stores under some folders, and works out how to attach each.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -8,7 +10,7 @@ use anyhow::{Result, ensure};
 use super::attach::{self, LONGEST_NAME, NewStore};
 use crate::audit::Writer;
 use crate::base::error::{Failure, Kind};
-use crate::base::id_forms::may_contain_id;
+
 use crate::base::text::{quoted, quoted_list};
 use crate::ledger::attachments::{self, Attachment, Settings};
 use crate::ledger::{Ledger, Location};
@@ -24,6 +26,8 @@ const SKIPPED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache_
 
 /// How the names of the stores of FAISS, LanceDB, Kuzu and LangGraph's development server end.
 const UNREACHABLE: [&str; 4] = [".faiss", ".lance", ".kuzu", ".langgraph_api"];
+
+const DATABASE_EXTENSIONS: [&str; 5] = ["db", "db3", "duckdb", "sqlite", "sqlite3"];
 
 pub struct Discovered {
     /// The proposed attachment, which is not saved in the ledger. Its path is spelt as it was
@@ -70,7 +74,10 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
         if let Some(pattern) = &store.pattern
             && !is_attached
         {
-            discovery.warnings.push(format!("the pattern {} for {} is a guess: check it", quoted(pattern), store.path));
+            let (pattern, path) = (quoted(pattern), &store.path);
+            discovery
+                .warnings
+                .push(format!("the pattern {pattern} for {path} is a guess, and may miss some of a person's rows"));
         }
         discovery.stores.push(Discovered { store, is_attached });
     }
@@ -92,9 +99,8 @@ fn propose(path: String, timeouts: Timeouts, discovery: &mut Discovery) -> Vec<A
         Vec::new()
     });
     let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    // A store's name is logged, so it must not have anyone's id in it.
-    let is_personal = may_contain_id(&stem) || fits.iter().any(|fit| fit.is_named_after_subject);
-    let name = if is_personal { fits.first().map_or("store", |fit| fit.preset).to_owned() } else { stem };
+    let generic = fits.first().map_or("store", |fit| fit.preset);
+    let name = if discover::names::is_impersonal(&stem) { stem } else { generic.to_owned() };
     let store = Attachment { name, path, ..Attachment::default() };
 
     let mut stores = Vec::new();
@@ -158,7 +164,22 @@ fn unreachable_store(root: &Path, file: &Path) -> Option<PathBuf> {
     let store = file.ancestors().take_while(|path| path.starts_with(root)).filter(is_store).last();
     // FAISS has only vectors. The texts are in a file of the same name beside it.
     let has_texts_of_faiss = || file.with_extension("faiss").is_file();
-    store.or_else(|| has_texts_of_faiss().then_some(file)).map(Path::to_owned)
+    store.or_else(|| (has_texts_of_faiss() || is_other_database(file)).then_some(file)).map(Path::to_owned)
+}
+
+/// Whether a file that SQLite does not recognise is DuckDB's or Kuzu's, or is named like a database, as an encrypted
+/// one may be.
+fn is_other_database(file: &Path) -> bool {
+    let mut start = [0; 12];
+    let has_database_name =
+        file.extension().is_some_and(|ending| DATABASE_EXTENSIONS.iter().any(|known| ending == *known));
+    match File::open(file) {
+        Ok(mut opened) => {
+            opened.read_exact(&mut start).is_ok()
+                && (has_database_name || start.starts_with(b"KUZU") || start.ends_with(b"DUCK"))
+        }
+        Err(_) => has_database_name,
+    }
 }
 
 /// Returns the folders to search, and mem0's default history file. mem0's default folders in `/tmp`

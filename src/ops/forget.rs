@@ -85,9 +85,11 @@ pub fn subjects(
     let by_id: BTreeMap<_, _> = ids.iter().map(|listed| (listed.id.as_str(), listed)).collect();
     let subjects = Vec::from_iter(ids.iter().map(|listed| listed.id.as_str()));
     let mut orders = Vec::new();
-    for (project, here) in placement::place_subjects(writer, within, &subjects, checks)? {
+    for (project, here) in placement::place_subjects(writer, within, &subjects, checks, run.searches)? {
         orders.extend(here.iter().map(|subject| order(writer, &project, mode, Keyspace::Subjects, by_id[subject])));
     }
+    // Across projects, a match in any one is enough, and that has just been checked.
+    checks.require_match &= matches!(within, Within::One(_));
     let projects = orders.iter().map(|order| order.project.clone()).collect();
     let list = List { name, projects, length: orders.len(), order: &|position| orders[position].clone() };
     erase_list(writer, &list, checks, run)

@@ -28,7 +28,7 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
     writer.require_current_log()?;
     let checks = Checks { exact, require_match: true, skip_held: false };
     let mut found = Vec::new();
-    for (project, _) in placement::place_subjects(writer, within, &[subject], checks)? {
+    for (project, _) in placement::place_subjects(writer, within, &[subject], checks, true)? {
         found.push(look_up(writer, project, subject, exact)?);
     }
     writer.commit(|change| {

@@ -18,7 +18,7 @@ use crate::ledger::unfinished::{self, Rerun};
 use crate::proof::entry::PolicyState;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
-use crate::stores::engine::retention::{Candidates, Portions, Protected, select_idle};
+use crate::stores::engine::retention::{Candidates, Portions, select_idle};
 use crate::stores::{Database, Rows, map_of};
 
 /// Returns each store whose map gives a table a time, with its retention rule.
@@ -83,7 +83,8 @@ fn find_candidates(
     );
     let session = database.read(|store| holds.apply_to(store))?;
     let held = holds.rows(&*session)?;
-    let protected = Protected { rows: &held, with_active_children: &Rows::new(), ids: holds.ids_in(name) };
+    let no_rows = Rows::new();
+    let protected = holds.protected(name, &held, &no_rows);
     let candidates = Candidates::find(&*session, name, map_of(store)?, retention.cutoff)?;
     skipped.unreadable.extend(candidates.undated_examples.iter().map(|(table, id)| Unreadable {
         policy: retention.policy.clone(),

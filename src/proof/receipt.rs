@@ -268,7 +268,7 @@ pub struct StoreReport {
     /// Live data that the map is known to miss. When a receipt is shown, what the scrub left is added.
     #[serde(default)]
     pub out_of_reach: Vec<String>,
-    /// Tables whose deleted rows could not be checked against legal holds.
+    /// Tables whose deleted rows could not be checked against legal holds. Only earlier releases deleted such rows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holds_unchecked: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

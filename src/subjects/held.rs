@@ -20,7 +20,7 @@ pub enum HeldId {
     Known(String),
     /// The id is unknown, so any row may be the held person's.
     Lost,
-    /// The id is an unknown alias, and no store has it.
+    /// The id is unknown, and no store has it.
     Unused,
 }
 
@@ -32,15 +32,15 @@ impl HeldId {
 
 pub fn in_project(ledger: &Ledger, key: &Key, project: &str) -> Result<Held> {
     let mut held = Held::new();
-    let mut alias_refs = BTreeSet::new();
+    let mut references = BTreeSet::new();
     for (hold, ids) in with_ids(ledger, project)? {
-        held.entry(hold.state.subject_ref).or_insert(HeldId::Lost);
+        references.insert(hold.state.subject_ref);
         held.extend(ids.into_iter().map(|id| (key.subject_ref(project, &id), HeldId::Known(id))));
-        alias_refs.extend(hold.state.alias_refs);
+        references.extend(hold.state.alias_refs);
     }
-    alias_refs.retain(|reference| !held.contains_key(reference));
-    if !alias_refs.is_empty() {
-        held.extend(find_in_stores(ledger, key, project, &alias_refs)?);
+    references.retain(|reference| !held.contains_key(reference));
+    if !references.is_empty() {
+        held.extend(find_in_stores(ledger, key, project, &references)?);
     }
     Ok(held)
 }

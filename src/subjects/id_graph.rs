@@ -10,9 +10,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use serde::Serialize;
 
-use crate::base::id_forms::{Form, is_distinctive};
-use crate::base::phone_numbers::{is_phone_number, own_key};
-use crate::base::text::quoted;
+use crate::base::id_forms::{Form, is_universal};
+use crate::base::phone_numbers::{may_be_phone_number, own_key};
+use crate::base::text::{fold, quoted};
 
 /// The most ids that one person may have.
 pub const MOST_IDS: usize = 100;
@@ -176,10 +176,10 @@ impl IdGraph {
     /// Returns why `ids` are ambiguous, if they fall into two sets that only a phone number joins. A family may share
     /// a phone, and numbers are given out again.
     fn joined_only_by_phone(&self, ids: &[&str]) -> Option<String> {
-        let phone = ids.iter().find(|id| is_phone_number(id))?;
-        let mut others = ids.iter().filter(|id| !is_phone_number(id));
+        let phone = ids.iter().find(|id| may_be_phone_number(id))?;
+        let mut others = ids.iter().filter(|id| !may_be_phone_number(id));
         let first = others.next()?;
-        let without_phones = self.reach(first, |id| !is_phone_number(id));
+        let without_phones = self.reach(first, |id| !may_be_phone_number(id));
         if without_phones.len() >= MOST_IDS {
             return None;
         }
@@ -187,17 +187,48 @@ impl IdGraph {
         Some(format!("only the phone number {} joins {} and {}", quoted(phone), quoted(first), quoted(apart)))
     }
 
+    /// Returns why `named` is ambiguous, if two stores give one of the person's ids different e-mail addresses. Each
+    /// store may then have its own user with that id.
+    pub fn conflicting_addresses(&self, named: &str) -> Option<String> {
+        let ids = self.reach(named, |_| true).into_keys().chain([named]);
+        let groups = BTreeSet::from_iter(ids.flat_map(|id| self.groups_of(id)));
+        let of_stores = Vec::from_iter(groups.iter().filter_map(|group| {
+            let Source::Store(store) = &group.0 else { return None };
+            let ids = &self.members[*group];
+            let addresses = ids.iter().filter(|id| Form::of(id) == Form::EmailAddress);
+            Some((store, ids, BTreeSet::from_iter(addresses.map(|address| fold(address)))))
+        }));
+        for (position, (store, ids, addresses)) in of_stores.iter().enumerate() {
+            for (other_store, other_ids, other_addresses) in &of_stores[position + 1..] {
+                // A link, or a third store, may say that they are one person.
+                let joins_them = |group: &&Group| {
+                    let members = &self.members[*group];
+                    ids.difference(other_ids).any(|id| members.contains(id))
+                        && other_ids.difference(ids).any(|id| members.contains(id))
+                };
+                if let Some((address, other_address)) = addresses.first().zip(other_addresses.first())
+                    && let Some(common) = ids.intersection(other_ids).next()
+                    && addresses.is_disjoint(other_addresses)
+                    && !groups.iter().any(joins_them)
+                {
+                    let [common, address, other_address] = [common, address, other_address].map(|id| quoted(id));
+                    return Some(format!(
+                        "{common} has the address {address} in the store {store}, and {other_address} in {other_store}"
+                    ));
+                }
+            }
+        }
+        None
+    }
+
     /// Returns the aliases of `named` that mean the person only in some stores, each with those stores. Such an alias
-    /// is a row number or a short name that a store gave, and that the operator neither typed nor linked.
+    /// is a row number or a user name that a store gave, and that the operator neither typed nor linked.
     ///
     /// `share_ids` says whether such ids mean the same people in two stores.
     pub fn local_aliases(&self, named: &str, share_ids: impl Fn(&str, &str) -> bool) -> BTreeMap<&str, BTreeSet<&str>> {
         let Some((named, _)) = self.groups.get_key_value(named) else { return BTreeMap::new() };
         let is_global = |id: &str| {
-            id == named
-                || is_distinctive(id)
-                || Form::of(id) == Form::EmailAddress
-                || self.groups_of(id).any(|group| !matches!(group.0, Source::Store(_)))
+            id == named || is_universal(id) || self.groups_of(id).any(|group| !matches!(group.0, Source::Store(_)))
         };
         let mut local = BTreeMap::<_, BTreeSet<_>>::new();
         let mut followed = HashSet::new();

@@ -30,7 +30,9 @@ pub fn clashes(
     reach: Reach,
 ) -> Result<HashMap<String, String>> {
     let stores = attachments::list(&ledger.db, Some(project))?;
-    let families = HashMap::<_, _>::from_iter(stores.iter().map(|store| (&*store.name, family(&stores, &store.name))));
+    let families = HashMap::<_, _>::from_iter(
+        stores.iter().map(|store| (&*store.name, stores_with_same_ids(&stores, &store.name))),
+    );
     let share_ids = |one: &str, other: &str| families.get(one).is_some_and(|family| family.contains(other));
     let mut local = Vec::new();
     for &id in named {
@@ -68,7 +70,7 @@ pub fn clashes(
 }
 
 /// Returns `name` and the stores that `--same-ids-as` joins to it, in either direction and through other stores.
-fn family<'a>(stores: &'a [Attachment], name: &'a str) -> BTreeSet<&'a str> {
+pub fn stores_with_same_ids<'a>(stores: &'a [Attachment], name: &'a str) -> BTreeSet<&'a str> {
     let mut family = BTreeSet::new();
     let mut waiting = vec![name];
     while let Some(member) = waiting.pop() {

@@ -8,3 +8,4 @@ pub mod people;
 pub mod placement;
 pub mod presence;
 mod rows;
+pub mod several_owners;

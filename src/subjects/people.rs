@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 pub use super::id_graph::{Alias, MOST_IDS, Person};
 use super::id_graph::{IdGraph, Source};
 use super::local_ids;
-pub use super::local_ids::Reach;
+pub use super::local_ids::{Reach, stores_with_same_ids};
 use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::ledger::attachments::{self, Attachment};
@@ -88,7 +88,7 @@ impl People {
     pub fn of(&self, id: &str) -> Person {
         let mut person = self.graph.person(id);
         if person.ambiguity.is_none() {
-            person.ambiguity = self.clashes.get(id).cloned();
+            person.ambiguity = self.clashes.get(id).cloned().or_else(|| self.graph.conflicting_addresses(id));
         }
         person
     }

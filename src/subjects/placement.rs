@@ -28,12 +28,14 @@ pub struct Checks {
     pub skip_held: bool,
 }
 
-/// Returns the projects to act on, each with the subjects to act on there.
+/// Returns the projects to act on, each with the subjects to act on there. A project whose stores are not searched in
+/// full may hold any subject. Without `searches`, that goes for every project that has a store.
 pub fn place_subjects<'a>(
     writer: &Writer,
     within: Within<'_>,
     subjects: &[&'a str],
     checks: Checks,
+    searches: bool,
 ) -> Result<Vec<(String, Vec<&'a str>)>> {
     let ledger = &writer.ledger;
     if let Within::One(project) = within {
@@ -41,19 +43,22 @@ pub fn place_subjects<'a>(
     }
     let mut with_data = HashMap::<_, _>::from_iter(across_projects(ledger, subjects)?);
     let mut placed = Vec::new();
+    let mut found = HashSet::new();
     for project in projects::all(&ledger.db)? {
         // A project in which no map selects a row may still hold a subject's id.
         let mut here = HashSet::<_>::from_iter(with_data.remove(&project).unwrap_or_default());
         let others = Vec::from_iter(subjects.iter().copied().filter(|subject| !here.contains(subject)));
+        found.extend(here.iter().copied());
         if !others.is_empty() {
-            here.extend(those_mentioned(ledger, &project, &others)?);
+            let mentioned = those_mentioned(ledger, &project, &others, searches)?;
+            here.extend(others.into_iter().filter(|id| mentioned.is_incomplete || mentioned.found.contains(id)));
+            found.extend(mentioned.found);
         }
         if !here.is_empty() {
             placed.push((project, Vec::from_iter(subjects.iter().copied().filter(|subject| here.contains(subject)))));
         }
     }
-    let found: HashSet<_> = placed.iter().flat_map(|(_, subjects)| subjects).collect();
-    let absent: Vec<_> = subjects.iter().filter(|subject| !found.contains(subject)).copied().collect();
+    let absent: Vec<_> = subjects.iter().copied().filter(|subject| !found.contains(subject)).collect();
     if !checks.exact && !absent.is_empty() {
         refuse_misspelt(ledger, &writer.key, &projects::all(&ledger.db)?, &absent)?;
     }

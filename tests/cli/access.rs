@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::app;
 use crate::letters::assert_letter;
 use crate::package::*;
 use crate::people::{ANN, with_users};
@@ -375,4 +376,18 @@ pub fn assert_is_packed_in_150_mib(world: &World, name: &str) {
     let mib = kib.parse::<u64>().unwrap() / 1_024;
     println!("{name}: {mib} MiB, {seconds} s");
     assert!(mib < 150);
+}
+
+#[test]
+fn secrets_that_no_map_lists_are_withheld_by_their_name_or_their_look() {
+    let (world, _app) = app::with_file(
+        "CREATE TABLE users (user, reset_token, login, note, input_tokens);
+         INSERT INTO users VALUES ('usr_42', 'tok-one', '$2b$12$twoAAAAAAAAAAAAAAAAAAAAAA', 'my key=sk-three0123456789abcdefgh, thanks', 4711)",
+    );
+    app::attach(&world, json!({"users": app::by_user()}));
+    let package = Package::of(&world, "usr_42");
+    assert_eq!(["tok-one", "twoAAA", "sk-three"].map(|secret| package.holds(secret)), [false; 3]);
+    assert!(package.holds("my key=[withheld], thanks") && package.holds("4711"));
+    let withheld = &package.approval["package"]["sources"][1]["columns_withheld"];
+    assert_eq!(withheld, &json!({"users": ["login.password", "note.api_key", "reset_token"]}));
 }

@@ -56,7 +56,7 @@ fn each_command_that_discover_prints_works_as_printed_and_only_once() {
     world.ok("store add chat elsewhere/chat.db");
 
     let found = parse(&discover(&world, "app --json").stdout);
-    assert_eq!(column(&found, "name"), json!(["chat-2", "cut", "chat-3", "names", "names-2", "own", "history"]));
+    assert_eq!(column(&found, "name"), json!(["chat-2", "store", "chat-3", "names", "names-2", "store-2", "history"]));
     let command = "forgetctl store add chat-2 app/.hidden/chat --preset openai-agents";
     let first = json!({
         "name": "chat-2", "path": "app/.hidden/chat", "preset": "openai-agents", "pattern": null, "history": null,

@@ -237,3 +237,96 @@ fn all_projects_does_not_skip_a_project_whose_store_fails_on_an_alias() {
     world.ok("subject link usr_eva eva@example.test");
     world.fails(&delete("usr_eva --all-projects"), "store_failed");
 }
+
+#[test]
+fn an_id_with_another_address_in_each_store_is_two_people_until_they_are_linked() {
+    let users =
+        |email| format!("CREATE TABLE users (id PRIMARY KEY, email); INSERT INTO users VALUES ('usr_1', '{email}')");
+    let world = World::new();
+    add_store(&world, "app", &users("eva@example.test"), &users_map("id, email"), "");
+    let crm = add_store(&world, "crm", &users("ola@example.test"), &users_map("id, email"), "");
+    world.ok("subject link usr_1 old-account");
+    for id in ["eva@example.test", "usr_1"] {
+        world.fails_saying(&delete(id), "ambiguous_subject", "ola@example.test");
+    }
+    world.ok("subject link eva@example.test ola@example.test");
+    world.delete_subject("usr_1");
+    assert_eq!(count(&crm, "users"), 0);
+}
+
+#[test]
+fn a_chosen_user_name_from_one_store_takes_nothing_from_another() {
+    for name in ["john.smith", "john1985"] {
+        let world = World::new();
+        let users = |row| format!("CREATE TABLE users (id PRIMARY KEY, name); INSERT INTO users VALUES ({row})");
+        add_store(&world, "crm", &users(format!("'usr_1', '{name}'")), &users_map("id, name"), "");
+        add_store(&world, "forum", &users(format!("'{name}', NULL")), &by_id(), "");
+        world.fails_saying(&delete("usr_1"), "ambiguous_subject", "--same-ids-as crm");
+    }
+}
+
+#[test]
+fn a_phone_number_in_bare_digits_joins_nobody_in_stores_with_the_same_ids() {
+    let users =
+        |id| format!("CREATE TABLE users (id PRIMARY KEY, phone); INSERT INTO users VALUES ('{id}', '4790000001')");
+    let world = World::new();
+    add_store(&world, "crm", &users("usr_eva"), &users_map("id, phone"), "");
+    add_store(&world, "app", &users("usr_ola"), &users_map("id, phone"), "--same-ids-as crm");
+    world.fails_saying(&delete("usr_eva"), "ambiguous_subject", "only the phone number");
+}
+
+#[test]
+fn a_replay_leaves_a_strangers_row_number_in_a_store_that_the_erasure_took_rows_from() {
+    let world = World::new();
+    let crm = "CREATE TABLE users (id PRIMARY KEY, number); INSERT INTO users VALUES ('eva@example.test', 5)";
+    add_store(&world, "crm", crm, &users_map("id, number"), "");
+    let evas = "INSERT INTO posts VALUES ('eva@example.test', '2020-01-01');";
+    let map = json!({"tables": {"posts": {"where": "user = :subject", "time": "at"}}});
+    let forum = add_store(&world, "forum", &format!("CREATE TABLE posts (user TEXT, at); {evas}"), &map, "");
+    world.delete_subject("eva@example.test");
+    forum.execute_batch(&format!("{evas} INSERT INTO posts VALUES ('5', '2020-01-01')")).unwrap();
+
+    assert_eq!(world.ok("log replay --yes")["receipts"][0]["aliases_left"], 1);
+    assert_eq!(remaining(&forum, "user", "posts"), "5");
+    let advice = text(&world.falls_short("check", "check_failed")["problems"][0]["message"]);
+    assert!(advice.contains("may now be someone else's") && !advice.contains("erase them"), "{advice}");
+    world.ok("subject readmit 5 --exact");
+    world.ok("check");
+}
+
+#[test]
+fn a_replay_takes_a_row_number_where_an_erased_row_stands_under_it() {
+    let (world, forum) = with_crm_and_forum(&by_id(), "--same-ids-as crm");
+    world.delete_subject("eva@example.test");
+    forum.execute_batch("INSERT INTO users VALUES (5, 'ola@example.test')").unwrap();
+    world.ok("log replay --yes");
+    assert_eq!(count(&forum, "users"), 0);
+}
+
+#[test]
+fn a_plain_id_in_two_apps_of_one_store_is_refused_until_they_are_said_to_share_ids() {
+    let (world, app) = with_file(
+        "CREATE TABLE sessions (app_name, user_id, id);
+         INSERT INTO sessions VALUES ('shop', '17', 'a'), ('forum', '17', 'b'), ('shop', '18', 'c'),
+             ('shop', 'usr_42', 'd'), ('forum', 'usr_42', 'e')",
+    );
+    world.ok(&format!("{ADD} --preset google-adk"));
+    world.fails_saying(&delete("17 --exact"), "ambiguous_subject", r#""forum", "shop""#);
+    world.fails(&format!("request approve {} --output a.zip", crate::package::ask(&world, "17")), "ambiguous_subject");
+    world.delete_subject("18");
+    world.delete_subject("usr_42");
+    assert_eq!(remaining(&app, "id", "sessions"), "a b");
+    world.ok(&format!("{ADD} --preset google-adk --same-ids-as app"));
+    world.delete_subject("17");
+    assert_eq!(count(&app, "sessions"), 0);
+}
+
+#[test]
+fn a_numbered_session_is_a_users_only_if_a_pattern_says_so() {
+    let (world, app) = with_file(&crate::discovery::SESSIONS.replace("ida", "17"));
+    world.ok(&format!("{ADD} --preset openai-agents"));
+    world.fails_saying(&delete("17"), "ambiguous_subject", "anyone's session");
+    world.ok(&format!("{ADD} --preset openai-agents --pattern {{subject}}"));
+    world.delete_subject("17");
+    assert_eq!(count(&app, "agent_sessions"), 0);
+}

@@ -101,3 +101,38 @@ fn a_dry_run_foresees_the_limit_of_the_scrub() {
     assert_eq!(foreseen["out_of_reach"], json!(["sqlite_sequence"]));
     assert_eq!(foreseen["scrub"], erase(&world, "88")["scrub"]);
 }
+
+#[test]
+fn a_purged_row_that_is_back_in_an_earlier_wording_limits_the_scrub() {
+    let (world, app) = with_note("user = :subject");
+    world.ok("policy toggle purge-store:app --enabled true");
+    world.ok("policy run --yes --defer-scrub");
+    app.execute_batch(&EARLIER_WORDING.replace("NULL", "'2019-01-01'")).unwrap();
+    assert_scrub_is_limited(&world, "rows_under_erased_id");
+}
+
+#[test]
+fn a_pruned_row_that_is_back_in_an_earlier_wording_limits_the_scrub() {
+    let (world, app) = with_file("CREATE TABLE notes (user, body); INSERT INTO notes VALUES (NULL, 'reworded')");
+    attach(&world, json!({"notes": {"where": "user = :subject", "orphans": "user IS NULL"}}));
+    world.ok("store prune app --yes --defer-scrub");
+    app.execute_batch("INSERT INTO notes VALUES (NULL, 'as first written')").unwrap();
+    assert_scrub_is_limited(&world, "rows_under_erased_id");
+}
+
+#[test]
+fn a_short_list_of_facts_that_is_killed_in_its_scrub_gets_no_second_receipts() {
+    let world = World::with_sample();
+    world.write("list", format!("{ALLERGY}\n{HOURS}\n"));
+    let line = "forget fact --from-file list --mode delete --yes --wait 60";
+    let reader = world.app();
+    reader.execute_batch("BEGIN; SELECT * FROM facts").unwrap();
+    let mut erasing = world.spawn(line);
+    wait_until(|| count(&world.app(), "forget_receipts") == 2);
+    erasing.kill().unwrap();
+    erasing.wait().unwrap();
+    drop(reader);
+    world.ok(line);
+    assert_eq!(world.ok("receipt list")["count"], 2);
+    assert_eq!(first_receipt(&world)["scrub"], "complete");
+}

@@ -311,3 +311,11 @@ fn a_request_is_overdue_only_after_its_last_day() {
         assert_eq!(request["overdue"], days_left < 0);
     }
 }
+
+#[test]
+fn a_plain_id_goes_from_others_text_where_it_means_the_person() {
+    let world = World::new();
+    world.ok("hold add bo --reason 'ann and customer 17 sue by 17 May'");
+    let [ann, number] = ["ann", "17"].map(|subject| text(&world.delete_subject(subject)["subject_ref"]));
+    assert_eq!(world.ok("hold list")["holds"][0]["reason"], format!("{ann} and customer {number} sue by 17 May"));
+}

@@ -74,11 +74,13 @@ fn a_plain_id_counts_only_in_a_persons_column_and_a_binary_alias_is_found() {
 }
 
 #[test]
-fn an_id_that_a_trigger_copies_during_the_erasure_is_found() {
+fn an_id_that_a_trigger_copies_during_the_erasure_is_foreseen_and_found() {
     let (world, _app) = with_file(&format!(
         "{NOTES} CREATE TABLE jobs (payload); CREATE TRIGGER copy AFTER DELETE ON notes BEGIN INSERT INTO jobs VALUES (old.user); END"
     ));
     attach(&world, json!({"notes": by_user(), "jobs": {"personal": false}}));
+    assert_eq!(world.ok(&delete("usr_42 --dry-run"))["stores"][0]["rows_mentioning"], json!({"jobs": 1}));
+    world.fails(&delete("usr_42 --require-full"), "partial_coverage");
     let report = erase(&world, "usr_42");
     assert_eq!([&report["rows_deleted"], &report["rows_mentioning"]], [&json!({"notes": 1}), &json!({"jobs": 1})]);
 }
@@ -284,4 +286,76 @@ fn no_command_repeats_the_password_in_a_url() {
             !world.fails(&format!("store add a {address} --unmapped"), "invalid_input").to_string().contains("hunter2")
         );
     }
+}
+
+#[test]
+fn a_table_with_ids_of_another_form_is_unmatched_whatever_the_other_tables_have() {
+    let (world, _app) =
+        with_file(&format!("{NOTES} CREATE TABLE mail (user); INSERT INTO mail VALUES ('ann@example.test')"));
+    attach(&world, json!({"notes": by_user(), "mail": by_user()}));
+    for id in ["usr_9", "usr_42"] {
+        assert_eq!(erase(&world, id)["ids_unmatched"], true, "{id}");
+    }
+    world.ok("subject link usr_7 bo@example.test");
+    assert_eq!(world.delete_subject("usr_7")["coverage"], "full");
+}
+
+#[test]
+fn a_user_name_is_not_of_the_form_of_a_generated_id() {
+    let (world, _app) =
+        with_file("CREATE TABLE notes (user); INSERT INTO notes VALUES ('kXqZbTfWmNcRyHdLpVsGjAeUoIwB')");
+    attach(&world, json!({"notes": by_user()}));
+    assert_eq!(erase(&world, "ann")["ids_unmatched"], true);
+    assert_eq!(world.delete_subject("aXqZbTfWmNcRyHdLpVsGjAeUoIw7")["coverage"], "full");
+}
+
+#[test]
+fn a_plain_id_in_a_tables_name_is_a_mention_unless_it_is_part_of_a_date() {
+    let (world, _app) =
+        with_file("CREATE TABLE notes (user); CREATE TABLE chat_17 (body); CREATE TABLE log_2026_12 (body)");
+    attach(&world, json!({"notes": by_user()}));
+    let mentions = erase(&world, "17")["rows_mentioning"].to_string();
+    assert!(mentions.starts_with(r#"{"hidden-"#), "{mentions}");
+    assert_eq!(world.delete_subject("12")["coverage"], "full");
+}
+
+#[test]
+fn all_projects_includes_one_that_was_not_searched() {
+    let (world, app) = with_file(NOTES);
+    world.ok(&(adding(&world, "app", &json!({"tables": {"notes": by_user()}})) + " --project shop"));
+    world.add_facts("support", "usr_99", 1);
+    let plan = |options| world.ok(&delete(&format!("usr_99 --all-projects --require-match --dry-run {options}")));
+    assert_eq!(plan("")["count"], 1);
+    assert_eq!(plan("--no-search")["receipts"][0]["stores"][0]["not_searched"], true);
+    app.execute_batch("UPDATE notes SET body = x'504b0304ff'").unwrap();
+    assert_eq!(plan("")["receipts"][0]["stores"][0]["not_searched"], true);
+}
+
+#[test]
+fn a_table_named_after_a_plain_id_is_hidden_in_requests_and_in_the_limits_of_scrubs() {
+    let (world, app) = with_file(
+        "CREATE TABLE chat_ann (id INTEGER PRIMARY KEY, user, body); INSERT INTO chat_ann VALUES (1, 'ann', ''), (2, 'ann', '');
+         CREATE TABLE pages (body); INSERT INTO pages VALUES ('new');
+         CREATE VIRTUAL TABLE ann_words USING fts5 (body, content = pages);
+         INSERT INTO ann_words (rowid, body) VALUES (1, 'stale')",
+    );
+    let impersonal = json!({"personal": false});
+    let chat = json!({"where": "user = :subject", "id_column": "id"});
+    attach(&world, json!({"chat_ann": chat, "pages": impersonal, "ann_words": impersonal}));
+    world.ok(&approval(&world, "app.chat_ann", "1"));
+    assert_eq!(count(&app, "chat_ann"), 1);
+    // Calling the index impersonal does not excuse its stale terms.
+    let limit = text(&erase(&world, "ann")["out_of_reach"][0]);
+    assert!(limit.starts_with("full_text_index:hidden-"), "{limit}");
+    let log = world.read_text(AUDIT_LOG);
+    assert!(!log.contains("chat_ann") && !log.contains("ann_words"));
+}
+
+#[test]
+fn every_name_is_hidden_if_a_stores_ids_cannot_be_listed() {
+    let (world, app) = with_file("CREATE TABLE chat_bo (user); CREATE TABLE people (doc)");
+    let tables = json!({"chat_bo": by_user(), "people": {"personal": false}});
+    world.ok(&adding(&world, "app", &json!({"subjects": "SELECT doc ->> 'id' FROM people", "tables": tables})));
+    app.execute_batch("INSERT INTO people VALUES ('{'); INSERT INTO chat_bo VALUES ('ann'), ('bo')").unwrap();
+    assert!(erase(&world, "ann")["rows_deleted"].to_string().starts_with(r#"{"hidden-"#));
 }

@@ -84,20 +84,20 @@ fn a_hold_in_another_project_protects_its_rows_of_the_same_file() {
 }
 
 #[test]
-fn rows_whose_owner_cannot_be_told_go_with_a_warning_while_any_hold_stands() {
+fn rows_whose_owner_cannot_be_told_stay_while_any_hold_stands() {
     let (world, _app) = with_file(
         "CREATE TABLE notes (id, user); INSERT INTO notes VALUES (1, 'ida'), (2, NULL);
          CREATE TABLE log (id); INSERT INTO log VALUES (1), (2)",
     );
-    attach(&world, json!({"notes": {"where": "user = :subject", "id_column": "id"}, "log": {"id_column": "id"}}));
-    let unchecked =
-        |keyspace, id| world.ok(&approval(&world, keyspace, id))["receipt"]["stores"][0]["holds_unchecked"].clone();
-    assert_eq!(unchecked("app.log", "1"), json!(null));
+    let notes = json!({"where": "user = :subject", "id_column": "id", "orphans": "user IS NULL"});
+    attach(&world, json!({"notes": notes, "log": {"id_column": "id"}}));
+    world.ok(&approval(&world, "app.log", "1"));
     world.ok("hold add jon --reason dispute");
-    assert_warns(&world.ok(&(approval(&world, "app.log", "2") + " --dry-run")), "holds could not be checked");
-    let found =
-        [("app.log", "2"), ("app.notes", "1"), ("app.notes", "2")].map(|(keyspace, id)| unchecked(keyspace, id));
-    assert_eq!(found, [json!(["log"]), json!(null), json!(["notes"])]);
+    for keyspace in ["app.log", "app.notes"] {
+        world.fails(&approval(&world, keyspace, "2"), "legal_hold");
+    }
+    assert_eq!(world.ok("store prune app --yes")["stores"][0]["rows_held"], json!({"notes": 1}));
+    world.ok(&approval(&world, "app.notes", "1"));
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_row_named_like_a_held_subjects_fact_stays() {
 }
 
 #[test]
-fn a_hold_that_lost_its_id_refuses_requests_for_rows_and_is_admitted_otherwise() {
+fn a_hold_that_lost_its_id_covers_every_row_until_its_subject_is_named_again() {
     let (world, _app) = with_file("CREATE TABLE notes (id, user); INSERT INTO notes VALUES (1, 'ida'), (2, 'jon')");
     // A plain comparison would let the replay find the id in the store.
     attach(&world, json!({"notes": {"where": ":subject IN (user)", "id_column": "id"}}));
@@ -121,7 +121,9 @@ fn a_hold_that_lost_its_id_refuses_requests_for_rows_and_is_admitted_otherwise()
     world.write("ledger.db", backup);
     world.ok("log replay --yes");
     world.fails_saying(&approval(&world, "app.notes", "2"), "legal_hold", "lost its subject's id");
-    assert_eq!(erase(&world, "ida")["holds_unchecked"], json!(["notes"]));
+    assert_eq!(erase(&world, "ida")["rows_held"], json!({"notes": 1}));
+    world.ok("hold add jon --reason dispute");
+    assert_eq!(erase(&world, "ida")["rows_deleted"], json!({"notes": 1}));
 }
 
 #[test]
@@ -164,16 +166,18 @@ fn the_rows_through_which_a_held_row_is_found_wait_with_it() {
 }
 
 #[test]
-fn a_cascade_into_rows_without_an_owner_admits_that_holds_were_not_checked() {
+fn under_a_hold_no_cascade_takes_rows_without_an_owner() {
     let (world, _app) = with_file(
-        "CREATE TABLE notes (id PRIMARY KEY, user); INSERT INTO notes VALUES (1, 'ida');
+        "CREATE TABLE notes (id PRIMARY KEY, user, at); INSERT INTO notes VALUES (1, 'ida', '2020-01-01');
          CREATE TABLE remarks (note REFERENCES notes ON DELETE CASCADE, author); INSERT INTO remarks VALUES (1, 'jon')",
     );
-    attach(&world, json!({"notes": by_user()}));
-    let unchecked = || world.ok(&(delete("ida") + " --dry-run"))["stores"][0]["holds_unchecked"].clone();
-    assert_eq!(unchecked(), json!(null));
+    attach(&world, json!({"notes": {"where": "user = :subject", "time": "at"}}));
+    let held = || world.ok(&(delete("ida") + " --dry-run"))["stores"][0]["rows_held"].clone();
+    assert_eq!(held(), json!({}));
     world.ok("hold add jon --reason dispute");
-    assert_eq!(unchecked(), json!(["remarks"]));
+    assert_eq!(held(), json!({"notes": 1}));
+    world.ok("policy toggle purge-store:app --enabled true");
+    assert_eq!(world.ok("policy run --yes")["skipped_held"], 2);
 }
 
 #[test]

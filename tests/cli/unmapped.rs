@@ -81,3 +81,25 @@ fn a_store_is_not_named_after_the_person_whose_file_it_is() {
     let log = world.read_text("ledger.db.audit.jsonl");
     assert!(!log.contains("\"ida") && !log.contains("example"));
 }
+
+#[test]
+fn other_databases_are_attached_unmapped_and_not_named_after_their_files() {
+    let world = World::new();
+    world.connect("kimberg.db").execute_batch("CREATE TABLE notes (body)").unwrap();
+    world.write("analytics", b"12345678DUCK....");
+    world.write("graph", b"KUZU............");
+    world.write("sealed.db", [0x9c; 1024]);
+    world.write("notes.txt", "These are only words.");
+    let found = world.ok("store discover . --attach");
+    assert_eq!(names(&found, "name"), ["analytics", "graph", "store", "store-2"]);
+    assert_eq!([names(&found, "attached"), names(&found, "unmapped")], [[true; 4]; 2]);
+    assert!(!world.read_text(AUDIT_LOG).contains("kimberg"));
+}
+
+#[test]
+fn no_pattern_is_guessed_from_an_empty_store_or_from_bare_numbers() {
+    for rows in ["", "INSERT INTO store VALUES ('documents.17'), ('documents.18')"] {
+        let (world, _app) = with_file(&format!("CREATE TABLE store (prefix TEXT); {rows}"));
+        assert_eq!(names(&world.ok("store discover . --attach"), "unmapped"), [true], "{rows}");
+    }
+}

@@ -20,6 +20,8 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("MEM0_DIR", str(tmp_path))
     for name in [name for name in os.environ if name.startswith("FORGETCTL_")]:
         monkeypatch.delenv(name)
+    # In a container, no test could see that Chroma is stopped.
+    monkeypatch.setenv("FORGETCTL_STOPPED", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -340,12 +340,31 @@ def test_a_running_library_fails_the_store_until_it_stops(store):
     assert forgetctl(FORGET)["stores"][0]["rows_deleted"] == {"notes": 4}
 
 
-def test_a_qdrant_folder_without_its_lock_is_said_to_be_unchecked():
+def test_a_plain_id_in_two_collections_is_refused_until_they_are_said_to_share_ids():
+    with mem0_on("qdrant") as memory:
+        memory.add("hazelnuts", user_id="17", infer=False)
+    shutil.copytree("vectors/collection/mem0", "vectors/collection/other")
+    meta = json.loads(Path("vectors/meta.json").read_text())
+    meta["collections"]["other"] = meta["collections"]["mem0"]
+    Path("vectors/meta.json").write_text(json.dumps(meta))
+    forgetctl("init")
+    forgetctl("store add memory vectors --preset mem0")
+    forget = "forget subject 17 --mode delete --yes"
+    assert "ambiguous_subject" in run(forget).stderr
+    forgetctl("store add memory vectors --preset mem0 --same-ids-as memory")
+    assert forgetctl(forget)["stores"][0]["rows_deleted"] == {"mem0": 1, "other": 1}
+
+
+def test_a_qdrant_folder_without_its_lock_is_out_of_reach_unless_it_is_said_to_be_stopped(monkeypatch):
+    monkeypatch.delenv("FORGETCTL_STOPPED")
     Qdrant().write("notes", three_users(3))
     Path("vectors/.lock").unlink()
     attach(Qdrant())
     for line in ("forget subject usr_42 --mode delete --dry-run", FORGET):
-        assert forgetctl(line)["stores"][0]["notes"] == ["running_not_checked"]
+        for option, is_admitted in [("", True), ("--stopped", False)]:
+            [report] = forgetctl(f"{line} {option}")["stores"]
+            assert report["notes"] == ["running_not_checked"]
+            assert ("running_library" in report["out_of_reach"]) == is_admitted
 
 
 def change(name, edit):

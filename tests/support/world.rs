@@ -177,6 +177,8 @@ impl World {
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder()).env_clear().env("PATH", "/usr/bin:/bin").env("FORGETCTL_ACTOR", "ops");
+        // In a container, no test could see that Chroma is stopped.
+        command.env("FORGETCTL_STOPPED", "1");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

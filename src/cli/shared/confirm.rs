@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Result, bail, ensure};
+use clap::builder::FalseyValueParser;
 
 use super::{output, receipts};
 use crate::audit::Writer;
@@ -33,6 +34,9 @@ pub struct Confirm {
     /// Do not search the stores for what their maps missed; the receipt is then partial
     #[arg(long)]
     no_search: bool,
+    /// Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial
+    #[arg(long, value_parser = FalseyValueParser::new(), env = "FORGETCTL_STOPPED", hide_env_values = true)]
+    stopped: bool,
 }
 
 impl Confirm {
@@ -44,7 +48,7 @@ impl Confirm {
             Self { defer_scrub: true, .. } => Extent::DeferScrub,
             _ => Extent::Full,
         };
-        Run { extent, require_full: self.require_full, searches: !self.no_search }
+        Run { extent, require_full: self.require_full, searches: !self.no_search, libraries_are_stopped: self.stopped }
     }
 
     /// Shows the dry run that `preview` makes, asks for confirmation, and returns the settings of

@@ -8,13 +8,21 @@ use anyhow::Result;
 use rusqlite::Connection;
 use strum::VariantNames;
 
+use crate::base::id_forms::{is_distinctive, names_person};
+use crate::base::phone_numbers::is_international;
 use crate::base::text::fold;
 use crate::ledger::records;
 use crate::ledger::requests::{self, ANONYMOUS, Note};
 use crate::sqlite_file::Query;
 
+const SHORTEST_NAME: usize = 3;
+/// Words that someone may have as their id, and that a reason is likely to use in their usual sense.
+const ORDINARY_WORDS: &str = "account admin all and anonymous april art august bill can case claim court customer data \
+    default demo due for grant guest hold hope june law legal march mark may new none not null order owner page pay \
+    request root sales staff subject sue support system test the unknown user will";
+
 /// Blanks the requests that the deleted subjects made. In other free text, replaces each id with
-/// the subject's reference, unless the id could be an ordinary word or number. `references` maps
+/// the subject's reference, except where it could be an ordinary word or number. `references` maps
 /// ids to references.
 pub fn remove(db: &Connection, project: &str, references: &HashMap<&str, &str>) -> Result<()> {
     let deleted = DeletedSubjects::new(db, project, references)?;
@@ -43,15 +51,14 @@ struct DeletedSubjects<'a> {
     project: &'a str,
     references: &'a HashMap<&'a str, &'a str>,
     by_fold: HashMap<String, &'a str>,
-    unmistakable: AhoCorasick,
+    ids: AhoCorasick,
 }
 
 impl<'a> DeletedSubjects<'a> {
     fn new(db: &'a Connection, project: &'a str, references: &'a HashMap<&'a str, &'a str>) -> Result<Self> {
         let by_fold = references.iter().map(|(id, &reference)| (fold(id), reference)).collect();
-        let ids = references.keys().filter(|id| is_unmistakable(id));
-        let unmistakable = AhoCorasick::builder().ascii_case_insensitive(true).build(ids)?;
-        Ok(Self { db, project, references, by_fold, unmistakable })
+        let ids = AhoCorasick::builder().ascii_case_insensitive(true).build(references.keys())?;
+        Ok(Self { db, project, references, by_fold, ids })
     }
 
     /// Returns the reference of the deleted subject that `spelling` names. A similar spelling
@@ -69,17 +76,21 @@ impl<'a> DeletedSubjects<'a> {
     /// Whether the requester is a deleted subject. A requester may be written as an id, or as in
     /// `Ann <ann@example.com>`.
     fn include_requester(&self, requester: &str) -> Result<bool> {
-        Ok(self.reference(requester)?.is_some() || self.replaced_in(requester)? != requester)
+        // A plain id such as `lee` may be a part of someone else's name.
+        let mut words = requester.split(|character: char| character.is_whitespace() || "<>(),;:\"".contains(character));
+        let has_distinctive_id = words.any(|word| is_distinctive(word) && self.by_fold.contains_key(&fold(word)));
+        Ok(self.reference(requester)?.is_some() || (has_distinctive_id && self.replaced_in(requester)? != requester))
     }
 
     fn replaced_in(&self, text: &str) -> Result<String> {
         let mut cleaned = String::new();
         let mut copied = 0;
-        for found in self.unmistakable.find_overlapping_iter(text) {
+        for found in self.ids.find_overlapping_iter(text) {
             let stands_alone =
                 !continues_id(text[..found.start()].chars().rev()) && !continues_id(text[found.end()..].chars());
             if found.start() >= copied
                 && stands_alone
+                && is_meant_as_id(&text[found.range()], &text[..found.start()])
                 && let Some(reference) = self.reference(&text[found.range()])?
             {
                 cleaned.extend([&text[copied..found.start()], reference]);
@@ -90,13 +101,16 @@ impl<'a> DeletedSubjects<'a> {
     }
 }
 
-/// Whether an id has a form that no word, name, date or number in a sentence has.
-fn is_unmistakable(id: &str) -> bool {
-    let digits = id.bytes().filter(u8::is_ascii_digit).count();
-    let is_address = id.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
-    let is_phone_number = id.starts_with('+') && digits >= 8;
-    let is_generated = digits > 0 && (id.contains('_') || id.len() >= 16) && !id.contains(char::is_whitespace);
-    is_address || is_phone_number || is_generated
+/// Whether an id that stands alone in a sentence, after the text `before`, means its person there. A number or a word
+/// such as `may` does only where it is introduced as an id, as in `customer 17`.
+fn is_meant_as_id(id: &str, before: &str) -> bool {
+    let is_ordinary = id.chars().count() < SHORTEST_NAME
+        || !(id.contains(char::is_alphabetic) || is_international(id) || is_distinctive(id))
+        || ORDINARY_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(id));
+    let mut words = before.rsplit(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    let (last, earlier) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    // In `by 17 May`, "by" introduces nobody.
+    !is_ordinary || (!last.eq_ignore_ascii_case("by") && names_person(earlier, last))
 }
 
 /// Whether the characters beside a match make it part of a longer id, which is someone else's.

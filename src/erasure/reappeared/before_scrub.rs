@@ -17,11 +17,12 @@ use crate::erasure::order::{Order, Origin, Target};
 use crate::ledger::attachments::Attachment;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts::{self, Stored};
-use crate::ledger::store_scrubs;
+use crate::ledger::{attachments, policies, store_scrubs};
 use crate::proof::limits::StoreLimit;
 use crate::proof::merkle;
-use crate::proof::receipt::{Mode, Receipt, ScrubState, Status};
-use crate::stores::{self, Spared, Store};
+use crate::proof::receipt::{Detail, Mode, Receipt, ScrubState, Status};
+use crate::stores::engine::retention::{Candidates, Portions, Protected, select_idle};
+use crate::stores::{self, Claim, Rows, Selector, Spared, Store};
 
 const ROWS_STAND: &str = "rows_under_erased_id";
 const STORE_REMOVED: &str = "not_checked:store_removed";
@@ -66,8 +67,18 @@ pub fn check(writer: &Writer, name: &str, attached: Option<&Attachment>) -> Resu
                     reasons.insert(ROWS_STAND);
                 }
             }
-            // A purge or a prune names no ids.
-            _ => require_no_erased_row(writer, &store, &erasures)?,
+            // A purge or a prune names no ids. A row that is back in an earlier wording matches no leaf, but the same
+            // rule would take it again.
+            keyspace => {
+                require_no_erased_row(writer, &store, &erasures)?;
+                let due = match keyspace {
+                    Some(Keyspace::Expired) => count_expired(writer, &store, &erasures)?,
+                    _ => count_orphans(&store)?,
+                };
+                if due > erasures.iter().map(|receipt| left_for_holds(&receipt.detail, name)).max().unwrap_or(0) {
+                    reasons.insert(ROWS_STAND);
+                }
+            }
         }
     }
     Ok(limit(reasons))
@@ -153,14 +164,43 @@ fn has_rows_under_ids(
         order.table_in_store = table.map(str::to_owned);
         let claims = Vec::from_iter(order.claims(&store.name).map(|(_, claim)| claim));
         let selection = stores::select(&*store.session, &claims, &Spared::default())?;
-        let reports = detail.stores.iter().filter(|report| report.name == store.name);
-        let left_for_holds: u64 = reports.flat_map(|report| report.rows_held.values()).sum();
+
         let to_overwrite: usize = selection.overwrites.iter().map(|overwrite| overwrite.rows.len()).sum();
-        if (selection.to_delete.len() + to_overwrite) as u64 > left_for_holds {
+        if (selection.to_delete.len() + to_overwrite) as u64 > left_for_holds(detail, &store.name) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+fn left_for_holds(detail: &Detail, store: &str) -> u64 {
+    detail.stores.iter().filter(|report| report.name == store).flat_map(|report| report.rows_held.values()).sum()
+}
+
+fn count_orphans(store: &Store) -> Result<u64> {
+    let claim = Claim::new(&store.name, Selector::Orphans);
+    Ok(stores::select(&*store.session, &[claim], &Spared::default())?.to_delete.len() as u64)
+}
+
+/// Counts the rows that were already old enough for the store's retention rule when the latest of `purges` began.
+fn count_expired(writer: &Writer, store: &Store, purges: &[&Receipt]) -> Result<u64> {
+    let db = &writer.ledger.db;
+    let began = purges.iter().map(|receipt| receipt.detail.run_started_at.unwrap_or(receipt.created_at)).max();
+    let Some((began, after)) = began.zip(policies::current(db, policies::purge_of(&store.name))?.after) else {
+        return Ok(0);
+    };
+    let (session, name, cutoff) = (&*store.session, &store.name, began.minus(after));
+    let candidates = Candidates::find(session, name, stores::map_of(&attachments::get(db, name)?)?, cutoff)?;
+    let unprotected =
+        Protected { rows: &Rows::new(), with_active_children: &Rows::new(), ids: None, covers_all: false };
+    let mut portions = Portions::of(candidates.len());
+    let mut count = 0;
+    while let Some(portion) = portions.current() {
+        let idle = select_idle(session, name, &candidates, portion, cutoff, &unprotected)?;
+        count += idle.selection.to_delete.len() as u64;
+        portions.advance(idle.rows_read);
+    }
+    Ok(count)
 }
 
 /// Fails if the store has a row that one of `erasures` deleted. No id leads to these rows, so every row of the affected

@@ -7,9 +7,9 @@ use anyhow::Result;
 use rusqlite::Connection;
 use strum::VariantArray;
 
-use super::earlier_aliases;
 use super::find_ids::ErasedIdFinder;
 use super::orphans::OrphanFinder;
+use super::{earlier_aliases, plain_aliases};
 use crate::base::time::Timestamp;
 use crate::erasure::order::{Order, Origin};
 use crate::erasure::stores::holds::StoreHolds;
@@ -77,7 +77,7 @@ pub fn search(ledger: &Ledger, key: &Key, project: &str) -> Result<Search> {
     // A store may reuse an erased key for a new row. So newer rows are reported only for subjects. A row without a time
     // may be an earlier wording of the erased one, and is always reported.
     let is_back = |returned: &Returned| match returned.order.keyspace {
-        Keyspace::Subjects => !returned.rows.is_empty(),
+        Keyspace::Subjects => !returned.rows.is_empty() || returned.order.aliases_left > 0,
         _ => returned.rows.values().any(|ages| ages.undated > 0),
     };
     search.returned.retain(|returned| returned.is_to_replay() || is_back(returned));
@@ -131,6 +131,7 @@ pub fn search_stores(
         has_unfinished_replay,
     }));
     for store in readable {
+        plain_aliases::leave_doubtful(ledger, key, store, &mut search.returned)?;
         count_in_store(ledger, key, store, &mut search.returned)?;
     }
     Ok(search)
@@ -149,7 +150,7 @@ fn count_in_store(ledger: &Ledger, key: &Key, store: &Attachment, returned: &mut
     let spared = not_older(&ledger.db, key, &*session, in_this_store.iter().map(|returned| (&returned.order, name)))?;
     let claims =
         Vec::from_iter(in_this_store.iter().flat_map(|returned| returned.order.claims(name)).map(|(_, claim)| claim));
-    let selection = stores::select(&*session, &claims, &spared.beside(holds.rows(&*session)?))?;
+    let selection = stores::select(&*session, &claims, &spared.beside(holds.rows_among(&*session, &claims)?))?;
     let mut shares = selection.shares.iter();
     for returned in in_this_store {
         let mut older = BTreeSet::new();

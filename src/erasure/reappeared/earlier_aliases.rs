@@ -20,7 +20,8 @@ pub fn add_to(ledger: &Ledger, key: &Key, project: &str, returned: &mut [Returne
     let Ok(people) = People::find(ledger, project, &ids, false) else { return Ok(()) };
     for returned in subjects {
         let mut known = Vec::from_iter(returned.order.ids().map(|(_, id)| id.to_owned()));
-        let persons = Vec::from_iter(known.iter().map(|id| people.of(id)));
+        let is_certain = |id: &&String| returned.order.doubtful_aliases.iter().all(|(_, doubtful)| doubtful != *id);
+        let persons = Vec::from_iter(known.iter().filter(is_certain).map(|id| people.of(id)));
         let is_ambiguous = persons.iter().any(|person| person.ambiguity.is_some());
         let mut doubtful = Vec::new();
         for alias in persons.into_iter().flat_map(|Person { aliases, .. }| aliases) {
@@ -40,7 +41,7 @@ pub fn add_to(ledger: &Ledger, key: &Key, project: &str, returned: &mut [Returne
             let doubtful = Vec::from_iter(doubtful.iter().map(String::as_str));
             let known = Vec::from_iter(known.iter().map(String::as_str));
             let with_data = Presence::open(ledger, project)?.apart_from(&doubtful, &known)?;
-            returned.order.aliases_left = doubtful.iter().filter(|id| with_data.may_include(id)).count() as u64;
+            returned.order.aliases_left += doubtful.iter().filter(|id| with_data.may_include(id)).count() as u64;
         }
     }
     Ok(())

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use rusqlite::Connection;
 
-use crate::base::id_forms::is_distinctive;
 use crate::erasure::order::{Order, Origin, Return, Target};
 use crate::keys::Key;
 use crate::ledger::keyspace::Keyspace;
@@ -129,23 +128,13 @@ impl<'a> ErasedIdFinder<'a> {
             for logged in &detail.target_ids {
                 let mut target = Target::known_as(logged.clone(), None);
                 let mut reached = BTreeSet::new();
-                let mut doubtful = BTreeSet::new();
+
                 let mut proofs = Vec::from_iter(receipt.proof_hash);
                 for name in [logged].into_iter().chain(detail.aliases.get(logged).into_iter().flatten()) {
                     let Some(Seen { id, stores: seen_in }) = seen.remove(name) else { continue };
                     let Some(reference) = name.as_reference() else { continue };
                     if erased::readmitted_at(self.db, &reference)?.is_some() {
                         continue;
-                    }
-                    // In a store from which the erasure took nothing, an alias such as `17` may be someone else.
-                    if name != logged && !is_distinctive(&id) {
-                        let is_new = |store: &&String| {
-                            !detail.stores.iter().any(|report| {
-                                report.name == **store
-                                    && !(report.rows_deleted.is_empty() && report.rows_kept.is_empty())
-                            })
-                        };
-                        doubtful.extend(seen_in.iter().filter(is_new).cloned());
                     }
                     reached.extend(seen_in);
                     if keyspace == Keyspace::Subjects {
@@ -162,8 +151,7 @@ impl<'a> ErasedIdFinder<'a> {
                 if target.ids().next().is_none() {
                     continue;
                 }
-                let not_searched = not_searched.iter().chain(&doubtful).cloned().collect();
-                let returned = Some(Return { stores: &reached - &doubtful, not_searched, proofs });
+                let returned = Some(Return { stores: reached, not_searched: not_searched.to_vec(), proofs });
                 let origin =
                     Origin::Replay { original: receipt.original(), postdated: detail.postdated.clone(), returned };
                 let mut order = Order::new(self.project, Mode::Delete, keyspace.clone(), vec![target], origin);
@@ -191,7 +179,7 @@ fn merge(order: &mut Order, other: Order) {
     if let Origin::Replay { returned: Some(returned), .. } = &mut order.origin
         && let Origin::Replay { returned: Some(more), .. } = other.origin
     {
-        returned.stores.retain(|store| more.stores.contains(store));
+        returned.stores.extend(more.stores);
         returned.proofs.extend(more.proofs);
         unite(&mut returned.not_searched, more.not_searched);
     }

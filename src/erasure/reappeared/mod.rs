@@ -5,3 +5,4 @@ pub mod classify;
 mod earlier_aliases;
 pub mod find_ids;
 mod orphans;
+mod plain_aliases;

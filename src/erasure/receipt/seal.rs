@@ -33,11 +33,6 @@ pub fn gather(db: &Connection, receipt: &mut Receipt) -> Result<Vec<Leaf>> {
         }
         leaves.push(leaf);
     })?;
-    // An earlier pass may have matched the person's rows, which the last pass could then not find.
-    for report in reports.iter_mut() {
-        report.ids_unmatched &=
-            receipt.detail.target_ids.len() > 1 || (report.rows_deleted.is_empty() && report.rows_kept.is_empty());
-    }
     Ok(leaves)
 }
 
@@ -53,6 +48,8 @@ fn add_earlier_leftovers(db: &Connection, Receipt { forget_id, detail, .. }: &mu
         let name = report.name.clone();
         for earlier in earlier.iter().filter(|earlier| earlier.name == name) {
             report.recall(earlier);
+            // An earlier pass still had the person's rows to compare their ids with.
+            report.ids_unmatched &= earlier.ids_unmatched || earlier.not_searched;
             unite(&mut report.out_of_reach, earlier.out_of_reach.iter().cloned());
             if !is_for_subjects {
                 unite(&mut report.uncovered, earlier.uncovered.iter().cloned());

@@ -6,16 +6,22 @@ use anyhow::Result;
 
 use super::plan::{Part, StorePlan};
 use crate::audit::Writer;
+use crate::erasure::Run;
 use crate::erasure::receipt::open::OpenReceipt;
 use crate::keys::Key;
+use crate::proof::receipt::{StoreNote, unite};
 use crate::stores::engine::evidence::Evidence;
 use crate::stores::engine::search::count_mentions;
-use crate::stores::{Database, Selector, Session};
+use crate::stores::{Database, Deletion, Selector, Session};
+
+/// What a receipt lists as out of reach if a library may be running, and may write the erased data back.
+const RUNNING_LIBRARY: &str = "running_library";
 
 /// One `CrossCheck` serves all rounds of a pass through a database. It must remember the rows that earlier rounds
 /// accounted for, because later rounds do not select those rows again.
 pub struct CrossCheck {
-    pub evidence: Evidence,
+    evidence: Evidence,
+    libraries_are_stopped: bool,
     /// The position of each person in the evidence, by the first of their ids.
     people: HashMap<String, usize>,
     /// The people of each receipt that deletes subjects, by the receipt's position.
@@ -29,7 +35,7 @@ impl CrossCheck {
         database: &Database,
         names: &[String],
         receipts: &[OpenReceipt],
-        searches: bool,
+        run: Run,
     ) -> Result<Self> {
         let mut people = HashMap::new();
         let mut people_of = BTreeMap::<_, Vec<_>>::new();
@@ -46,8 +52,8 @@ impl CrossCheck {
                 people_of.entry(receipt).or_default().push(person);
             }
         }
-        let evidence = Evidence::gather(&writer.ledger, database, names, &ids_of_people, searches)?;
-        Ok(Self { evidence, people, people_of })
+        let evidence = Evidence::gather(&writer.ledger, &writer.key, database, names, &ids_of_people, run.searches)?;
+        Ok(Self { evidence, libraries_are_stopped: run.libraries_are_stopped, people, people_of })
     }
 
     /// Adds the search's findings to the plan's reports. It also hides the names of tables that have someone's id in
@@ -63,7 +69,26 @@ impl CrossCheck {
             }
         }
         self.evidence.account_for_deleted(session, &plan.selection.to_delete)?;
-        for Part { receipt, report, leaves, found, .. } in &mut plan.parts {
+        self.report(key, &mut plan.parts);
+        Ok(())
+    }
+
+    /// Adds to the reports the copies of ids that triggers have made while `deletion` was prepared.
+    pub fn add_copies(
+        &mut self,
+        key: &Key,
+        session: &dyn Session,
+        deletion: &Deletion<'_>,
+        parts: &mut [Part],
+    ) -> Result<()> {
+        if self.evidence.search_written(session, deletion)? {
+            self.report(key, parts);
+        }
+        Ok(())
+    }
+
+    fn report(&self, key: &Key, parts: &mut [Part]) {
+        for Part { receipt, report, leaves, found, .. } in parts {
             if let Some(people) = self.people_of.get(receipt) {
                 let unconfirmed = self.evidence.of(&report.name, people);
                 report.rows_mentioning = count_mentions(&unconfirmed.mentions);
@@ -75,7 +100,9 @@ impl CrossCheck {
             }
             self.evidence.names.hide_in_report(key, report);
             self.evidence.names.hide_keys(key, leaves);
+            if report.notes.contains(&StoreNote::RunningNotChecked) && !self.libraries_are_stopped {
+                unite(&mut report.out_of_reach, [RUNNING_LIBRARY.to_owned()]);
+            }
         }
-        Ok(())
     }
 }

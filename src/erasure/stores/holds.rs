@@ -10,7 +10,8 @@ use crate::keys::Key;
 use crate::ledger::attachments::Attachment;
 use crate::ledger::{Ledger, holds};
 use crate::proof::ids::Reference;
-use crate::stores::{self, Database, Rows, Session};
+use crate::stores::engine::retention::Protected;
+use crate::stores::{self, Claim, Database, Rows, Selector, Session, Spared};
 use crate::subjects::held::{self, Held, HeldId};
 
 pub struct StoreHolds {
@@ -63,9 +64,10 @@ impl StoreHolds {
         self.by_store.contains_key(&store.name)
     }
 
-    /// Returns the known ids of the people whose holds apply to a store, or `None` if no hold applies.
-    pub fn ids_in(&self, store: &str) -> Option<Vec<&str>> {
-        self.by_store.get(store).map(|held| held.values().filter_map(HeldId::known).collect())
+    /// Says what a purge of a store must leave. `rows` is the result of `Self::rows`.
+    pub fn protected<'a>(&'a self, store: &str, rows: &'a Rows, with_active_children: &'a Rows) -> Protected<'a> {
+        let ids = self.by_store.get(store).map(|held| held.values().filter_map(HeldId::known).collect());
+        Protected { rows, with_active_children, ids, covers_all: self.any_lacks_subject_id() }
     }
 
     pub fn cover(&self, subject: &Reference) -> bool {
@@ -75,6 +77,22 @@ impl StoreHolds {
     /// Whether any hold has lost its subject's plain id, so that the held rows cannot be found.
     pub fn any_lacks_subject_id(&self) -> bool {
         self.by_store.values().flat_map(HashMap::values).any(|id| *id == HeldId::Lost)
+    }
+
+    /// Like `rows`, but adds the rows that `claims` would take and that cannot be shown not to be a held subject's.
+    pub fn rows_among(&self, session: &dyn Session, claims: &[Claim<'_>]) -> Result<Rows> {
+        let mut held = self.rows(session)?;
+        if self.is_empty() {
+            return Ok(held);
+        }
+        for (claim, share) in claims.iter().zip(stores::select(session, claims, &Spared::default())?.shares) {
+            held.extend(match claim.selector {
+                _ if self.any_lacks_subject_id() => &share.taken | &share.kept,
+                Selector::Subject(_) => share.ownerless,
+                _ => &share.taken - &session.with_owner(&share.taken)?,
+            });
+        }
+        Ok(held)
     }
 
     /// Returns the rows of all held subjects whose ids are known.

@@ -18,7 +18,7 @@ use crate::ledger::journal::Leaf;
 use crate::proof::merkle::{self, Hash};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::edges::Graph;
-use crate::stores::engine::retention::{Protected, select_idle};
+use crate::stores::engine::retention::select_idle;
 use crate::stores::{self, Access, Atomicity, Claim, Database, Inherited, OpenDatabase, Row, Rows, Selection, Session};
 
 pub struct Planner<'a> {
@@ -110,7 +110,7 @@ impl<'a> Planner<'a> {
 
         let mut shares =
             selection.shares.iter().zip(mentions.clone()).map(|(share, mentions)| TargetRows { share, mentions });
-        let mut reporter = Reporter::new(&self.writer.ledger.db, session, self.holds, &selection);
+        let mut reporter = Reporter::new(&self.writer.ledger.db, session, &selection);
         let mut parts = Vec::new();
         let mut rows_to_count = BTreeMap::<_, BTreeMap<&Row, CountedFor>>::new();
         for (receipt, store) in reached {
@@ -193,13 +193,13 @@ impl<'a> Planner<'a> {
 
     fn select_reached(&self, session: &dyn Session, reached: Vec<Reach<'a>>) -> Result<Selected<'a>> {
         let Self { writer, database, names, receipts, .. } = *self;
-        let held = self.holds.rows(session)?;
         if let [open] = receipts
             && let Some(Retention { cutoff, candidates, .. }) = open.order.retention()
             && open.order.applies_in(&names[0])
         {
             let with_active_children = &inheritance::rows_with(session, self.active_values)?;
-            let protected = Protected { rows: &held, with_active_children, ids: self.holds.ids_in(&names[0]) };
+            let held = self.holds.rows(session)?;
+            let protected = self.holds.protected(&names[0], &held, with_active_children);
             let idle = select_idle(session, &names[0], candidates, self.portion.clone(), *cutoff, &protected)?;
             let mentions = vec![Rows::new()];
             return Ok(Selected {
@@ -214,6 +214,7 @@ impl<'a> Planner<'a> {
         let orders = reached.iter().map(|&(receipt, store)| (&receipts[receipt].order, store));
         let claims =
             Vec::from_iter(orders.clone().flat_map(|(order, store)| order.claims(store)).map(|(_, claim)| claim));
+        let held = self.holds.rows_among(session, &claims)?;
         let spared = classify::not_older(&writer.ledger.db, &writer.key, session, orders)?.beside(held);
         Ok(Selected {
             selection: stores::select(session, &claims, &spared)?,

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::holds::StoreHolds;
 use crate::erasure::order::Order;
 use crate::ledger::journal;
 use crate::ledger::keyspace::Keyspace;
@@ -17,7 +16,6 @@ use crate::stores::{Gaps, Guard, OpenDatabase, Rows, Selection, Selector, Share}
 pub struct Reporter<'a> {
     db: &'a Connection,
     session: &'a OpenDatabase,
-    holds: &'a StoreHolds,
     selection: &'a Selection,
     /// By store. All erasures of one batch select in the same way, and so have the same gaps.
     gaps: BTreeMap<String, Gaps>,
@@ -38,8 +36,8 @@ pub struct Reported {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(db: &'a Connection, session: &'a OpenDatabase, holds: &'a StoreHolds, selection: &'a Selection) -> Self {
-        Self { db, session, holds, selection, gaps: BTreeMap::new() }
+    pub fn new(db: &'a Connection, session: &'a OpenDatabase, selection: &'a Selection) -> Self {
+        Self { db, session, selection, gaps: BTreeMap::new() }
     }
 
     pub fn report(&mut self, order: &Order, store: &str, targets: &[TargetRows<'_>]) -> Result<Reported> {
@@ -54,13 +52,11 @@ impl<'a> Reporter<'a> {
         let newer = all(|share| &share.newer);
         let undated = all(|share| &share.undated);
         let mut shared = all(|share| &share.shared);
-        let mut unchecked = Rows::new();
         for TargetRows { share, mentions } in targets {
             let counted_elsewhere = [&self.selection.to_delete, &share.held, &kept, &newer, &undated];
             shared.extend(
                 mentions.iter().filter(|row| !counted_elsewhere.iter().any(|rows| rows.contains(row))).cloned(),
             );
-            unchecked.extend(self.unchecked_for_holds(order, share)?);
         }
 
         let schema = self.session.schemas().of(store)?;
@@ -71,7 +67,6 @@ impl<'a> Reporter<'a> {
             rows_kept: schema.count(&kept),
             rows_newer: schema.count(&newer),
             rows_undated: schema.count(&undated),
-            holds_unchecked: schema.count(&unchecked).into_keys().collect(),
             uncovered,
             rows_without_subject,
             out_of_reach,
@@ -139,18 +134,5 @@ impl<'a> Reporter<'a> {
         }
         self.gaps.insert(store.to_owned(), gaps.clone());
         Ok(gaps)
-    }
-
-    /// Returns the deleted rows for which the map cannot tell whether they belong to a held subject.
-    fn unchecked_for_holds(&self, order: &Order, share: &Share) -> Result<Rows> {
-        Ok(if self.holds.any_lacks_subject_id() {
-            share.taken.clone()
-        } else if self.holds.is_empty() {
-            Rows::new()
-        } else if order.deletes_subjects() {
-            share.ownerless.clone()
-        } else {
-            &share.taken - &self.session.with_owner(&share.taken)?
-        })
     }
 }

@@ -219,6 +219,13 @@ impl DatabasePass<'_, '_> {
         bail!("the application keeps writing rows that this erasure selects")
     }
 
+    fn require_full(&self, parts: &[Part]) -> Result<()> {
+        if self.tour.run.require_full && matches!(self.tour.pass, Pass::Real(_)) {
+            ensure!(parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
+        }
+        Ok(())
+    }
+
     /// Erases the children's rows for values that the parent has gained since it was first read, or that a purge has
     /// just come to.
     fn erase_children(&mut self, names: &[String], values: NewValues, receipts: &mut [OpenReceipt]) -> Result<()> {
@@ -264,16 +271,16 @@ impl DatabasePass<'_, '_> {
         }
         let mut plan = planner.plan(&session, selected, access, &mut self.tour.history_counted)?;
         self.cross_check.amend(&writer.key, &*session, &mut plan)?;
-        if self.tour.run.require_full && matches!(pass, Pass::Real(_)) {
-            ensure!(plan.parts.iter().all(|part| part.report.left_nothing()), "it can no longer be erased in full");
-        }
         if access == Access::Read {
+            self.require_full(&plan.parts)?;
             return Ok(Round::Committed(plan.parts, Commit::Done));
         }
         let recovery = Recovery::find(writer, database, &session, &plan, receipts)?;
         let Selection { to_delete, overwrites, .. } = &plan.selection;
         let deletion = Deletion { claims: &plan.claims, to_delete, overwrites, held: &plan.held };
         let prepared = session.prepare(&deletion)?;
+        self.cross_check.add_copies(&writer.key, &*session, &deletion, &mut plan.parts)?;
+        self.require_full(&plan.parts)?;
 
         let in_doubt = pass.in_ledger(|db| {
             ensure!(!holds.have_changed(db, database)?, "a legal hold was added or released meanwhile");

@@ -10,6 +10,7 @@ use crate::erasure::order::{Order, Target};
 use crate::ledger::Ledger;
 use crate::subjects::people::{self, People, Reach};
 use crate::subjects::presence::Presence;
+use crate::subjects::several_owners;
 
 /// A person who is named by two ids is erased once. Returns a refusal for each id whose person is not clear.
 pub fn add_to(writer: &Writer, orders: &mut Vec<Order>, exact: bool) -> Result<Vec<Refusal>> {
@@ -40,6 +41,12 @@ pub fn add_to(writer: &Writer, orders: &mut Vec<Order>, exact: bool) -> Result<V
                 }
                 true
             });
+        }
+        let deleting = || orders.iter().filter(|order| is_here(order) && order.deletes_subjects());
+        let ids = Vec::from_iter(deleting().flat_map(Order::ids).map(|(_, id)| id));
+        let mut unclear = several_owners::refusals(&writer.ledger, &project, &ids)?;
+        for order in deleting() {
+            refusals.extend(order.ids().filter_map(|(_, id)| unclear.remove(id)).map(|refusal| (order.line, refusal)));
         }
         if exact {
             count_left(&writer.ledger, &project, orders.iter_mut().filter(|order| is_here(order)).collect())?;

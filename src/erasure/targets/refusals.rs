@@ -171,10 +171,12 @@ fn refused_rows(writer: &Writer, order: &Order, database: &Database) -> Result<O
     let claims: Vec<_> = order.claims(&database.stores[0].name).map(|(_, claim)| claim).collect();
     let selection = database
         .read(|store| holds.apply_to(store))
-        .and_then(|session| stores::select(&*session, &claims, &Spared::held(holds.rows(&*session)?)));
+        .and_then(|session| stores::select(&*session, &claims, &Spared::held(holds.rows_among(&*session, &claims)?)));
     Ok(match selection.map_err(|error| Failure::of(&error)) {
         Ok(selection) => selection.shares.iter().any(|share| !share.held.is_empty()).then(|| {
-            Kind::LegalHold.because("the request names rows of a subject who is under a legal hold").hint(RELEASE_HINT)
+            Kind::LegalHold
+                .because("the request names rows that are, or may be, of a subject who is under a legal hold")
+                .hint(RELEASE_HINT)
         }),
         Err(refusal) if matches!(refusal.kind, Kind::AmbiguousSubject | Kind::InvalidRequest) => Some(refusal),
         // No hold could be broken, so the erasure goes ahead. It will fail when it reaches this store, and the receipt

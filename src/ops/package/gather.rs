@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use strum::VariantArray;
 
-use crate::decode;
 use crate::decode::value::Value;
+use crate::decode::{self, credentials};
 use crate::keys::Key;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
@@ -63,6 +63,9 @@ impl Holdings<'_> {
                     // person.
                     columns.take("type");
                     columns.take("salt");
+                    credentials::take(&mut columns, &mut |kind| {
+                        source.columns_withheld.entry(table.to_string()).or_default().insert(kind.to_owned());
+                    });
                     *source.rows.entry(table.to_string()).or_default() += 1;
                     visit(Record { store: None, table: table.into(), columns })
                 })?;
@@ -82,7 +85,8 @@ impl Holdings<'_> {
         database.stores.retain(is_here);
         database.stores.sort_by(|one, other| one.name.cmp(&other.name));
         let names = Vec::from_iter(database.stores.iter().map(|store| store.name.clone()));
-        let mut evidence = Evidence::gather(self.ledger, &database, &names, &[self.subjects.to_vec()], self.searches)?;
+        let mut evidence =
+            Evidence::gather(self.ledger, self.key, &database, &names, &[self.subjects.to_vec()], self.searches)?;
         let disclosures = disclosures(&session, &database.stores, self.subjects)?;
         for Disclosure { store, rows, shared, .. } in &disclosures {
             evidence.account_for(store, 0, &[rows, shared]);

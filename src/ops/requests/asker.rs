@@ -14,6 +14,7 @@ use crate::proof::entry::RequestState;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
 use crate::subjects::people::{self, People};
+use crate::subjects::several_owners;
 
 /// The ids of an access request's subject, and warnings about ids that may be missing or someone else's.
 pub struct Asker {
@@ -52,6 +53,11 @@ impl Asker {
         ids.extend_from_slice(given);
         let mut seen = BTreeSet::new();
         ids.retain(|id| seen.insert(id.clone()));
+
+        let refusals = several_owners::refusals(ledger, project, &Vec::from_iter(ids.iter().map(String::as_str)))?;
+        if let Some(refusal) = ids.iter().find_map(|id| refusals.get(id.as_str())) {
+            bail!(refusal.clone());
+        }
 
         let mut warnings = Vec::new();
         if people.len() > 1 {

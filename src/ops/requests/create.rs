@@ -68,7 +68,10 @@ fn keyspace(Writer { ledger, key, .. }: &Writer, name: &str) -> Result<Keyspace>
                     .filter(|known| known.eq_ignore_ascii_case(&table))
                     .min_by_key(|known| *known != table)
             {
-                return Ok(Keyspace::Store { store, table: PersonalNames::default().logged(key, &table) });
+                return Ok(Keyspace::Store {
+                    store,
+                    table: PersonalNames::of_store(ledger, key, &attachment).logged(key, &table),
+                });
             }
         }
         Some(Keyspace::Requests | Keyspace::Expired) | None => {}
@@ -135,7 +138,7 @@ fn ids_by_project<'a>(
             }
         }
         // A match is required, because a request that is filed in no project would be lost silently.
-        _ => placement::place_subjects(writer, within, &ids, Checks { require_match: true, ..Checks::default() }),
+        _ => placement::place_subjects(writer, within, &ids, Checks { require_match: true, ..Checks::default() }, true),
     }
 }
 

@@ -17,6 +17,15 @@ pub const SHORTEST_ENCODED: usize = 7;
 /// Base64 is wrapped at 64 or 76 characters.
 const SHORTEST_WRAPPED_LINE: usize = 60;
 
+/// The length of the shortest id that is searched for, in hex.
+const SHORTEST_HEX: usize = 10;
+/// Hex that is no longer than this, and is not text, is most likely a hash.
+const LONGEST_HASH: usize = 64;
+/// Fewer characters with zeros between them are more likely small numbers than UTF-16.
+const SHORTEST_UTF16: usize = 4;
+/// `&#x10ffff;` is the longest entity that is undone.
+const LONGEST_ENTITY: usize = 10;
+
 /// Reads a pickle or MessagePack.
 pub fn decode_structure(bytes: &[u8]) -> Option<Value> {
     match bytes {
@@ -25,12 +34,12 @@ pub fn decode_structure(bytes: &[u8]) -> Option<Value> {
     }
 }
 
-/// Undoes the escapes of JSON and of URLs. Returns `None` if the text has none.
+/// Undoes the escapes of JSON, URLs, HTML and string literals. Returns `None` if the text has none.
 pub fn unescape(text: &str) -> Option<Vec<u8>> {
     let mut rest = text.as_bytes();
     let mut unescaped = Vec::new();
     let mut has_escapes = false;
-    while let Some(start) = memchr::memchr2(b'\\', b'%', rest) {
+    while let Some(start) = memchr::memchr3(b'\\', b'%', b'&', rest) {
         unescaped.extend(&rest[..start]);
         rest = &rest[start..];
         let length = push_escape(rest, &mut unescaped);
@@ -57,6 +66,12 @@ fn push_escape(bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
             out.extend(character.encode_utf8(&mut [0; 4]).bytes());
             return Some(6 * character.len_utf16());
         }
+        [b'&', rest @ ..] => {
+            let end = rest.iter().take(LONGEST_ENTITY).position(|&byte| byte == b';')?;
+            out.extend(entity(str::from_utf8(&rest[..end]).ok()?)?.bytes());
+            return Some(end + "&;".len());
+        }
+        [b'\\', b'x', ..] => (hex(2, 2)? as u8, 4),
         [b'\\', b'n', ..] => (b'\n', 2),
         [b'\\', b'r', ..] => (b'\r', 2),
         [b'\\', b't', ..] => (b'\t', 2),
@@ -66,6 +81,105 @@ fn push_escape(bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
     };
     out.push(byte);
     Some(length)
+}
+
+/// Returns the text that an HTML entity with this name stands for, if ids may contain it or be delimited by it.
+fn entity(name: &str) -> Option<String> {
+    if let Some(number) = name.strip_prefix('#') {
+        let (digits, radix) = number.strip_prefix(['x', 'X']).map_or((number, 10), |digits| (digits, 16));
+        return char::from_u32(u32::from_str_radix(digits, radix).ok()?).map(String::from);
+    }
+    let sign = match name {
+        "amp" => '&',
+        "apos" => '\'',
+        "colon" => ':',
+        "commat" => '@',
+        "gt" => '>',
+        "lowbar" => '_',
+        "lt" => '<',
+        "nbsp" => ' ',
+        "period" => '.',
+        "plus" => '+',
+        "quot" => '"',
+        "aelig" | "AElig" => 'æ',
+        "oslash" | "Oslash" => 'ø',
+        "szlig" => 'ß',
+        _ => {
+            let (letter, accent) = name.split_at_checked(1)?;
+            let mark = match accent {
+                "grave" => '\u{300}',
+                "acute" => '\u{301}',
+                "circ" => '\u{302}',
+                "tilde" => '\u{303}',
+                "uml" => '\u{308}',
+                "ring" => '\u{30a}',
+                "cedil" => '\u{327}',
+                _ => return None,
+            };
+            return Some(format!("{letter}{mark}"));
+        }
+    };
+    Some(sign.into())
+}
+
+/// Decodes the bytes as UTF-16 if they have a byte order mark. Otherwise it decodes each run of Latin characters, which
+/// have a zero byte between them in either byte order.
+pub fn each_utf16(bytes: &[u8], mut visit: impl FnMut(&str)) {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes {
+        let to_unit = if bytes[0] == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+        let units = Vec::from_iter(bytes[2..].as_chunks().0.iter().map(|&pair| to_unit(pair)));
+        return visit(&String::from_utf16_lossy(&units));
+    }
+    let is_character =
+        |at: usize| bytes.get(at).is_some_and(|byte| matches!(byte, b'\t'..=b'\r' | b' '..=b'~' | 0xa0..));
+    let mut from = 1;
+    while let Some(zero) = bytes.get(from..).and_then(|rest| memchr::memchr(0, rest)) {
+        let start = from + zero - 1;
+        let mut end = start;
+        while is_character(end) && bytes.get(end + 1) == Some(&0) {
+            end += 2;
+        }
+        from = end + 2;
+        if end - start < 2 * SHORTEST_UTF16 {
+            continue;
+        }
+        let mut text = String::from_iter(bytes[start..end].iter().step_by(2).map(|&byte| char::from(byte)));
+        // In big-endian order the zero comes first, so the byte after the last zero is one more character.
+        let may_be_big_endian = start > 0 && bytes[start - 1] == 0 && is_character(end);
+        if !may_be_big_endian || end + 1 < bytes.len() {
+            visit(&text);
+        }
+        if may_be_big_endian {
+            text.push(bytes[end].into());
+            visit(&text);
+        }
+    }
+}
+
+/// Decodes each run of hex digits that may be more than a hash or a number.
+pub fn each_hex(text: &[u8], mut visit: impl FnMut(&[u8])) {
+    let is_digit = |byte: &&u8| byte.is_ascii_hexdigit();
+    // A run that is long enough has a digit at one of the probed positions, so most bytes are never looked at.
+    let mut probe = SHORTEST_HEX - 1;
+    while let Some(byte) = text.get(probe) {
+        if !byte.is_ascii_hexdigit() {
+            probe += SHORTEST_HEX;
+            continue;
+        }
+        let start = probe - text[..probe].iter().rev().take_while(is_digit).count();
+        let end = probe + text[probe..].iter().take_while(is_digit).count();
+        probe = end + SHORTEST_HEX;
+        let run = &text[start..end];
+        let is_text = || run.iter().step_by(2).all(|digit| (b'2'..=b'7').contains(digit));
+        // PostgreSQL, SQL literals and programs mark bytes as `\x…`, `x'…'` or `0x…`.
+        let is_marked = || matches!(text[..start], [.., b'x'] | [.., b'x' | b'X', b'\'']);
+        if run.len() >= SHORTEST_HEX
+            && (run.len() > LONGEST_HASH || is_marked() || is_text())
+            && let Ok(decoded) = hex::decode(run)
+        {
+            visit(&decoded);
+        }
+    }
 }
 
 /// Decodes each run of base64 in the text, of either alphabet.

@@ -3,6 +3,7 @@
 
 mod layers;
 mod person_fields;
+mod phones;
 mod spellings;
 mod stream;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use anyhow::Result;
 use unicode_normalization::char::is_combining_mark;
 
 use self::layers::Unpacked;
+use self::phones::Phones;
 use self::spellings::{Rule, Spelling};
 use crate::base::id_forms::{Form, is_distinctive, names_person};
 use crate::base::text::fold;
@@ -39,6 +41,7 @@ pub struct Matcher {
     longer_ids: HashMap<String, BTreeSet<String>>,
     /// Each person's ids, as they were given.
     ids: Vec<HashSet<String>>,
+    phones: Phones,
     ignores_case: bool,
     /// True for `scan`, which finds a text even inside a word. False when looking for whole ids.
     seeks_texts: bool,
@@ -66,8 +69,10 @@ impl Matcher {
     pub fn for_people(people: &[Vec<&str>]) -> Result<Self> {
         let mut spellings = Vec::new();
         let mut plain_ids = HashMap::<_, Vec<_>>::new();
+        let mut phones = Phones::default();
         for (person, ids) in people.iter().enumerate() {
             for id in ids {
+                phones.add(id, person);
                 spellings.extend(spellings::of_id(id, person));
                 if !is_distinctive(id) {
                     plain_ids.entry(fold(id)).or_default().push(person);
@@ -75,13 +80,15 @@ impl Matcher {
             }
         }
         let ids = people.iter().map(|ids| ids.iter().map(|&id| id.to_owned()).collect()).collect();
-        Ok(Self { plain_ids, ids, seeks_texts: false, ..Self::new(spellings, true)? })
+        Ok(Self { plain_ids, ids, phones, seeks_texts: false, ..Self::new(spellings, true)? })
     }
 
     pub fn for_texts(texts: &[String], ignores_case: bool) -> Result<Self> {
         let spellings =
             texts.iter().enumerate().flat_map(|(position, text)| spellings::of_text(text, position, ignores_case));
-        Self::new(spellings.collect(), ignores_case)
+        let mut phones = Phones::default();
+        texts.iter().enumerate().for_each(|(position, text)| phones.add(text, position));
+        Ok(Self { phones, ..Self::new(spellings.collect(), ignores_case)? })
     }
 
     fn new(spellings: Vec<Spelling>, ignores_case: bool) -> Result<Self> {
@@ -93,6 +100,7 @@ impl Matcher {
             plain_ids: HashMap::new(),
             longer_ids: HashMap::new(),
             ids: Vec::new(),
+            phones: Phones::default(),
             ignores_case,
             seeks_texts: true,
         })
@@ -180,6 +188,7 @@ impl<'m> ValueSearch<'m> {
             self.matches.is_incomplete = true;
             return;
         }
+        layers::each_utf16(bytes, |text| self.text(field, text, depth + 1));
         if let Ok(text) = str::from_utf8(bytes) {
             return self.text(field, text, depth);
         }
@@ -239,6 +248,7 @@ impl<'m> ValueSearch<'m> {
         if self.matcher.ignores_case && !text.is_ascii() {
             self.plain_text(field, &fold(text));
         }
+        layers::each_hex(text.as_bytes(), |decoded| self.bytes(field, decoded, depth + 1));
         // An escape may stand inside base64, so base64 is looked for only once no escapes are left.
         match layers::unescape(text) {
             Some(unescaped) => self.bytes(field, &unescaped, depth + 1),
@@ -265,9 +275,10 @@ impl<'m> ValueSearch<'m> {
                 }
             };
             if is_match {
-                self.note(spelling, text.as_bytes(), range);
+                self.note(spelling.sought, text.as_bytes(), range);
             }
         }
+        matcher.phones.each_in(text.as_bytes(), |sought, range| self.note(sought, text.as_bytes(), range));
         if has_plain_id && names_person(field.container, field.name) {
             for id in person_fields::listed_ids(text) {
                 self.matches.found.extend(matcher.plain_ids.get(&fold(id)).into_iter().flatten());
@@ -282,13 +293,13 @@ impl<'m> ValueSearch<'m> {
         for found in matcher.automaton.find_overlapping_iter(bytes) {
             let spelling = &matcher.spellings[found.pattern()];
             if spelling.rule == Rule::Anywhere || (spelling.rule == Rule::WholeWord && is_whole(found.range())) {
-                self.note(spelling, bytes, found.range());
+                self.note(spelling.sought, bytes, found.range());
             }
         }
     }
 
-    fn note(&mut self, spelling: &Spelling, bytes: &[u8], range: Range<usize>) {
-        self.matches.found.insert(spelling.sought);
+    fn note(&mut self, sought: usize, bytes: &[u8], range: Range<usize>) {
+        self.matches.found.insert(sought);
         if self.matcher.seeks_texts && self.matches.context.is_none() {
             let around = &bytes[range.start.saturating_sub(CONTEXT)..bytes.len().min(range.end + CONTEXT)];
             let is_gap = |character: char| character.is_control() || character == char::REPLACEMENT_CHARACTER;

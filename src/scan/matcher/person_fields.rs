@@ -44,9 +44,10 @@ fn before_list(text: &str) -> &str {
     }
 }
 
-/// If the text ends like `"name":` or `name=`, returns the name and the text before it.
+/// If the text ends like `"name":`, `name=` or hstore's `"name"=>`, returns the name and the text before it.
 fn name_before(text: &str) -> Option<(&str, &str)> {
-    let text = text.trim_end().strip_suffix([':', '='])?.trim_end().trim_end_matches(QUOTES);
+    let text = text.trim_end();
+    let text = text.strip_suffix("=>").or(text.strip_suffix([':', '=']))?.trim_end().trim_end_matches(QUOTES);
     let outside = text.trim_end_matches(|character: char| character.is_alphanumeric() || "_-.".contains(character));
     Some((&text[outside.len()..], outside.trim_end_matches(QUOTES)))
 }

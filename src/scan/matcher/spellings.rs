@@ -30,7 +30,17 @@ pub fn of_id(id: &str, sought: usize) -> Vec<Spelling> {
     let mut texts = BTreeSet::from([id.to_ascii_lowercase(), fold(id)]);
     texts.extend(other_forms(&fold(id)));
     let as_texts = texts.into_iter().filter(|text| !text.is_empty());
-    as_texts.map(|text| Spelling { bytes: text.into(), sought, rule }).chain(as_bytes(id, sought)).collect()
+    let mut spellings = Vec::from_iter(as_texts.map(|text| Spelling { bytes: text.into(), sought, rule }));
+    // Without a byte order mark, UTF-16 is only recognised by its Latin letters.
+    if rule == Rule::WholeWord && !id.is_ascii() {
+        spellings.extend(in_utf16(id).map(|bytes| Spelling { bytes, sought, rule: Rule::Anywhere }));
+    }
+    spellings.extend(as_bytes(id, sought));
+    spellings
+}
+
+fn in_utf16(text: &str) -> [Vec<u8>; 2] {
+    [u16::to_le_bytes, u16::to_be_bytes].map(|to_bytes| text.encode_utf16().flat_map(to_bytes).collect())
 }
 
 pub fn of_text(text: &str, sought: usize, ignores_case: bool) -> Vec<Spelling> {
@@ -41,8 +51,7 @@ pub fn of_text(text: &str, sought: usize, ignores_case: bool) -> Vec<Spelling> {
     }
     texts.extend(other_forms(text));
     let mut forms = Vec::from_iter(texts.into_iter().filter(|text| !text.is_empty()).map(String::into_bytes));
-    forms.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-    forms.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+    forms.extend(in_utf16(text));
     let spellings = forms.into_iter().map(|bytes| Spelling { bytes, sought, rule: Rule::Anywhere });
     spellings.chain(as_bytes(text, sought)).collect()
 }

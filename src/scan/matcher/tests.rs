@@ -26,6 +26,15 @@ fn a_distinctive_id_is_found_as_a_whole_word_in_any_spelling() {
     for (id, value) in [
         ("usr_42", "mail USR_42, today"),
         ("usr_42", "请联系usr_42谢谢"),
+        ("+46701234567", "at 12 call 0046 70-123 45 67 2 times"),
+        ("+46701234567", "tel. +46 (0)70 123 45 67"),
+        ("+46701234567", "070-123 45 67"),
+        ("070-123 45 67", "+46701234567"),
+        ("usr_42", "key=7573725f3432"),
+        ("usr_42", r#"(1,"\\x067573725f3432ff")"#),
+        ("usr_42", r"b'\x06usr\x5f42'"),
+        ("åsa@example.test", "<a>&aring;sa&#64;example&#x2e;test</a>"),
+        ("kXqZbTfWmNcRyHdLpVsGjAeUoIwB", "by kXqZbTfWmNcRyHdLpVsGjAeUoIwB"),
         ("usr_42", "ｕｓｒ＿４２"),
         ("usr_42", r#""{\"to\": \"x\\nusr_42\"}""#),
         ("ann@example.test", "https://x.test/?to=Ann%40example.test&a=1"),
@@ -49,6 +58,9 @@ fn a_distinctive_id_is_found_as_a_whole_word_in_any_spelling() {
         assert!(!finds("usr_42", "body", value), "{value}");
     }
     assert!(!finds("ann@example.test", "email", "jo.ann@example.test"));
+    for value in ["+46 70 123 45 678", "+46 71 123 45 67", "123 45 67"] {
+        assert!(!finds("+46701234567", "body", value), "{value}");
+    }
     for value in ["acme:usr_42", "profile_usr_42", "memories.usr_42"] {
         assert!(finds("usr_42", "user_id", value), "{value}");
     }
@@ -66,6 +78,7 @@ fn a_plain_id_is_found_only_as_the_value_of_a_persons_field() {
         ("body", "{'recipients': [3, 17, 4]}"),
         ("body", r#"{"users": [{"name": "k", "id": 17}]}"#),
         ("user_id", "17.00"),
+        ("body", r#""a"=>"b", "user_id"=>"17""#),
         ("body", "GET /x?user=17&page=2"),
     ] {
         assert!(finds("17", column, value), "{value}");
@@ -98,6 +111,10 @@ fn an_id_is_found_under_layers_of_encoding_and_a_longer_id_is_not() {
             STANDARD.encode(stored).into_bytes(),
             format!("{{\"data\": \"{}\"}}", URL_SAFE_NO_PAD.encode(gzip(&text))).into_bytes(),
             wrapped,
+            hex::encode(gzip(&text)).into_bytes(),
+            stored.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            stored.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            format!("\u{feff}请{stored}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
             [b"\xff\x00header", &zlib(&text)[..]].concat(),
             ruzstd::encoding::compress_to_vec(&text[..], ruzstd::encoding::CompressionLevel::Fastest),
             // In both of these, the byte after the id looks like a letter or a digit.

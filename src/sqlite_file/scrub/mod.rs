@@ -119,7 +119,10 @@ fn purge_indexes(db: &Connection, clean: &BTreeSet<String>, impersonal: &BTreeSe
             continue;
         };
         let is_clean = is_clean.with_context(|| format!("cannot scrub the index {}", quoted(&table.name)))?;
-        if !is_clean && !impersonal.contains(&table.name) {
+        // An index of another table's text may keep the terms of that table's former rows, whatever the map calls it.
+        let has_others_text =
+            matches!(table.kind, TableKind::FullText(kind) if kind.content == catalog::Content::External);
+        if !is_clean && (has_others_text || !impersonal.contains(&table.name)) {
             limits.push(format!("{label}:{}", table.name));
         }
     }
@@ -128,7 +131,7 @@ fn purge_indexes(db: &Connection, clean: &BTreeSet<String>, impersonal: &BTreeSe
 
 /// Scrubs another program's file. It is rewritten only when asked, since its rowids may change.
 ///
-/// `impersonal` names tables that hold nothing personal, so an index among them is never a limit.
+/// `impersonal` names tables that hold nothing personal, so an index among them is no limit, unless its content is external.
 pub fn scrub_file(path: &Path, method: Method, wait: Duration, impersonal: &BTreeSet<String>) -> Result<Report> {
     let path = locate(path)?;
     let db = sqlite_file::open(&path, wait)?;

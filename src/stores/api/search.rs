@@ -20,8 +20,6 @@ pub struct Search<'m> {
     pub hits: Vec<Hit>,
     /// Says, for each part that could not be searched, which it is and why.
     pub unsearched: Vec<String>,
-    /// Whether the database has triggers, which may copy an id while its row is deleted.
-    pub has_triggers: bool,
     progress: ProgressBar,
 }
 
@@ -45,13 +43,7 @@ pub struct Cell {
 
 impl<'m> Search<'m> {
     pub fn new(matcher: &'m Matcher) -> Self {
-        Self {
-            matcher,
-            hits: Vec::new(),
-            unsearched: Vec::new(),
-            has_triggers: false,
-            progress: progress::counter("Searching rows:"),
-        }
+        Self { matcher, hits: Vec::new(), unsearched: Vec::new(), progress: progress::counter("Searching rows:") }
     }
 
     pub fn count_row(&self) {

@@ -10,6 +10,7 @@ use super::deletion::{Applied, Commit, Deletion, Overwrite, Prepared};
 use super::driver::StoreConfig;
 use super::row::{Row, Rows};
 use super::schema::{Schemas, TableStatus};
+use super::search::Search;
 use crate::base::time::{StoredTime, Timestamp};
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::stores::map::Map;
@@ -94,6 +95,10 @@ pub trait Session {
     /// an SQL database deletes inside its open transaction, and a store of records only checks.
     fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared>;
 
+    /// After `prepare`, searches the impersonal tables that the deletion's triggers may have written to, and returns
+    /// their display names. `prepare` itself refuses a copy in any other table.
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>>;
+
     /// Makes the prepared deletion durable. After an error, only `resolve` can tell how much of it took effect.
     fn commit(self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit>;
 
@@ -163,6 +168,9 @@ pub enum Listing<'a> {
     Aliases,
     /// The subjects' ids. An id may come more than once.
     Subjects,
+    /// Like `Subjects`, with the table that has the ids as the first value. That is empty if they are listed for the
+    /// whole store.
+    SubjectsByTable,
     /// The names in which the map's pattern is looked for.
     Names,
     /// For each row of this table, its record columns and then its time. The rows of one record come together.

@@ -1,18 +1,14 @@
 //! Looks at stores that are not attached: where they are, which library wrote them, and what their tables are.
 
 pub mod draft_map;
+pub mod names;
 mod patterns;
 pub mod walk;
-
-use std::collections::HashSet;
-use std::path::Path;
 
 use anyhow::Result;
 
 use self::patterns::Suggestion;
-use super::map::id_text::possible_ids;
 use crate::base::id_forms::Form;
-use crate::base::text::fold;
 
 use super::api::{Access, Listing, Options, Session, TableOutline, Timeouts};
 use super::engine::attached::map_of;
@@ -32,8 +28,6 @@ pub struct FittingPreset {
     pub patterns: Vec<String>,
     /// Whether one of those patterns could take other people's rows.
     pub is_risky: bool,
-    /// Whether the name of the file or folder has the id of one of its subjects in it.
-    pub is_named_after_subject: bool,
 }
 
 fn open(given: &str, preset: &str, options: &Options, timeouts: Timeouts) -> Result<(Attachment, Box<dyn Session>)> {
@@ -69,21 +63,10 @@ pub fn fitting_presets(given: &str, options: &Options, timeouts: Timeouts) -> Re
                     is_risky |= names.iter().any(|name| Form::of(name) == Form::Number)
                 })?;
             }
-            let is_named_after_subject = is_named_after_subject(&*session, given)?;
-            fitting.push(FittingPreset { preset, patterns, is_risky, is_named_after_subject });
+            fitting.push(FittingPreset { preset, patterns, is_risky });
         }
     }
     Ok(fitting)
-}
-
-fn is_named_after_subject(session: &dyn Session, given: &str) -> Result<bool> {
-    let name = fold(&Path::new(given).file_stem().unwrap_or_default().to_string_lossy());
-    let parts = HashSet::<_>::from_iter(possible_ids(&name, None));
-    let mut is_found = false;
-    for listing in [Listing::Subjects, Listing::Names] {
-        session.list(NAME, listing, &mut |ids| is_found |= ids.iter().any(|id| parts.contains(&*fold(id))))?;
-    }
-    Ok(is_found)
 }
 
 /// Whether the file has the history of any memory in a mem0 store. `None` if the store has no memory to ask about.

@@ -14,7 +14,7 @@ const MOST_PATTERNS: usize = 8;
 #[derive(Default)]
 pub struct Suggestion {
     pub patterns: Vec<String>,
-    /// Whether one of the patterns might take a group, such as an organisation, for a person.
+    /// Whether one of the patterns might take something else, such as an organisation, for a person.
     pub is_risky: bool,
 }
 
@@ -28,7 +28,7 @@ pub fn suggest(session: &dyn Session, store: &str) -> Result<Suggestion> {
     })?;
     let namespaces = Vec::from_iter(namespaces.iter().map(|namespace| Vec::from_iter(namespace.split('.'))));
     let patterns = patterns_of(&namespaces);
-    let is_risky = patterns.iter().any(|pattern| may_name_a_group(pattern, &namespaces));
+    let is_risky = namespaces.is_empty() || patterns.iter().any(|pattern| may_name_a_group(pattern, &namespaces));
     Ok(Suggestion { patterns, is_risky })
 }
 
@@ -36,18 +36,19 @@ fn looks_like_id(label: &&str) -> bool {
     label.contains(|letter: char| letter.is_ascii_digit() || letter == '@')
 }
 
-/// A pattern takes everything under the subject's label. That is only safe if nothing under it could be a person.
+/// A pattern takes everything under the subject's label. That is only safe if nothing under it could be a person,
+/// and if the label is not a bare number, which could be a document's.
 fn may_name_a_group(pattern: &str, namespaces: &[Vec<&str>]) -> bool {
     let before = Vec::from_iter(pattern.split('.').take_while(|label| *label != PLACEHOLDER));
     namespaces.iter().filter_map(|labels| labels.strip_prefix(&before[..])?.split_first()).any(|(subject, below)| {
         let is_a_person = names_person("", before.last().unwrap_or(&""))
             || match Form::of(subject) {
                 Form::Prefixed(prefix) => names_person("", &prefix),
-                Form::Number => false,
+                Form::Number | Form::Words => false,
                 Form::Name => looks_like_id(subject),
-                Form::EmailAddress | Form::PhoneNumber | Form::Uuid => true,
+                Form::EmailAddress | Form::PhoneNumber | Form::Uuid | Form::Generated(_) => true,
             };
-        below.iter().any(looks_like_id) || (!below.is_empty() && !is_a_person)
+        below.iter().any(looks_like_id) || (!is_a_person && (!below.is_empty() || Form::of(subject) == Form::Number))
     })
 }
 
@@ -92,6 +93,7 @@ mod tests {
     fn a_pattern_is_risky_if_people_could_be_under_its_subject() {
         for (namespaces, is_risky) in [
             ("memories.1.7 memories.2.1", true),
+            ("documents.17 documents.18", true),
             ("memories.org_1.ann memories.org_2.bo", true),
             ("memories.acme.ann memories.globex.bo", true),
             ("memories.usr_1.notes memories.usr_2", false),

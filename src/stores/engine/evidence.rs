@@ -1,31 +1,31 @@
 //! The evidence for `full` that does not come from a map: a search of the database for each person's ids, and a
 //! comparison of those ids with the ones that the store has.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 
-use super::attached::{map_of, timeouts};
-use super::id_forms::KnownForms;
-use super::open::Database;
+use super::attached::timeouts;
+use super::id_forms::{KnownForms, Mismatch};
+use super::open::{Database, Store};
 use super::personal_names::PersonalNames;
 use super::search::{Findings, Mention, search};
 use crate::base::error::Failure;
+use crate::keys::Key;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
-use crate::proof::receipt::unite;
 use crate::scan::matcher::{Field, Matcher};
-use crate::stores::api::{Rows, Session};
+use crate::stores::api::{Deletion, Rows, Search, Session};
 
 /// The evidence from one database. A person is identified by their position in the list that `gather` was given.
 #[derive(Default)]
 pub struct Evidence {
     findings: Findings,
-    /// For each store that was searched, the people who have no id of a form that the store uses, and for whom it has
-    /// selected no row yet. The database's hits are all reported under the first store in this map.
-    unmatched: BTreeMap<String, HashSet<usize>>,
-    /// The stores and the matcher of a search that has to be repeated after the deletion.
-    to_repeat: Option<(Vec<Attachment>, Matcher)>,
+    /// For each store that was searched, the people who have no id of a form that the store uses. The database's hits
+    /// are all reported under the first store in this map.
+    unmatched: BTreeMap<String, HashMap<usize, Mismatch>>,
+    /// `None` if nothing was searched.
+    matcher: Option<Matcher>,
     pub names: PersonalNames,
 }
 
@@ -43,30 +43,32 @@ impl Evidence {
     /// It takes no write lock.
     pub fn gather(
         ledger: &Ledger,
+        key: &Key,
         database: &Database,
         stores: &[String],
         people: &[Vec<&str>],
         searches: bool,
     ) -> Result<Self> {
-        // If the database cannot be read, the caller finds that out when it opens it.
-        let names = PersonalNames::among_tables_of(ledger, database, stores, &people.concat()).unwrap_or_default();
-        let mut evidence = Self { names, ..Self::default() };
-        let mut searched = database.stores.clone();
-        searched.retain(|store| searches && !store.settings.no_search && stores.contains(&store.name));
-        if searched.is_empty() || people.is_empty() {
+        let mut evidence = Self::default();
+        let mut matcher = Matcher::for_people(people)?;
+        let mut searched = Vec::new();
+        let mut failures = Vec::new();
+        for store in database.stores.iter().filter(|store| stores.contains(&store.name)) {
+            let is_searched = searches && !store.settings.no_search && !people.is_empty();
+            let outcome = evidence.read_ids(ledger, key, store, people, is_searched.then_some(&mut matcher));
+            if outcome.is_err() {
+                evidence.names.hide_every_name();
+            }
+            if is_searched {
+                failures.extend(outcome.err().map(|error| Failure::of(&error).message));
+                evidence.unmatched.entry(store.name.clone()).or_default();
+                searched.push(store.clone());
+            }
+        }
+        if searched.is_empty() {
             return Ok(evidence);
         }
         searched.sort_by(|one, other| one.name.cmp(&other.name));
-        let mut matcher = Matcher::for_people(people)?;
-        let mut failures = Vec::new();
-        for store in &searched {
-            let mut unmatched = HashSet::new();
-            match KnownForms::of(ledger, store, |id| matcher.note_stored_id(id)) {
-                Ok(forms) => unmatched.extend((0..people.len()).filter(|&person| !forms.would_match(&people[person]))),
-                Err(error) => failures.push(Failure::of(&error).message),
-            }
-            evidence.unmatched.insert(store.name.clone(), unmatched);
-        }
         evidence.findings = search(&searched, &matcher, timeouts(ledger));
         evidence.findings.unsearched.extend(failures);
         for table in evidence.findings.tables_with_hits_in_names() {
@@ -74,22 +76,50 @@ impl Evidence {
                 evidence.names.add(table);
             }
         }
-        // A trigger may write anything to a table that a map calls impersonal. Every other table is guarded.
-        let has_impersonal_table =
-            |store| map_of(store).is_ok_and(|map| map.tables.values().any(|rule| rule.is_impersonal()));
-        if evidence.findings.has_triggers && database.stores.iter().any(has_impersonal_table) {
-            evidence.to_repeat = Some((searched, matcher));
+        // The matcher finds an id such as `17` only in a person's field, and a table's name is none.
+        for (person, ids) in people.iter().enumerate() {
+            for table in ids.iter().flat_map(|id| evidence.names.named_after(id)) {
+                evidence.findings.add_name(person, table);
+            }
         }
+        evidence.matcher = Some(matcher);
         Ok(evidence)
     }
 
-    /// Searches once more after a deletion, if a trigger may have copied an id meanwhile. Returns whether it did.
-    pub fn search_again(&mut self, ledger: &Ledger) -> bool {
-        let Some((stores, matcher)) = self.to_repeat.take() else { return false };
-        let unsearched = std::mem::take(&mut self.findings.unsearched);
-        self.findings = search(&stores, &matcher, timeouts(ledger));
-        unite(&mut self.findings.unsearched, unsearched);
-        true
+    /// Lists a store's ids once, to learn which names are personal and, for a search, which forms of id the store uses.
+    fn read_ids(
+        &mut self,
+        ledger: &Ledger,
+        key: &Key,
+        attachment: &Attachment,
+        people: &[Vec<&str>],
+        matcher: Option<&mut Matcher>,
+    ) -> Result<()> {
+        let store = Store::open(ledger, attachment)?;
+        self.names.add_tables_of(ledger, key, attachment, &store)?;
+        people.iter().flatten().for_each(|id| self.names.note_id(id));
+        let Some(matcher) = matcher else { return self.names.note_ids_of(&store) };
+        let mut forms = KnownForms::of(&store, attachment, |id| {
+            matcher.note_stored_id(id);
+            if store.schema.lists_subjects {
+                self.names.note_id(id);
+            }
+        })?;
+        drop(store);
+        forms.add_forms_of_aliases(ledger, &attachment.project_id)?;
+        let mismatches = people.iter().enumerate().filter_map(|(person, ids)| Some((person, forms.mismatch(ids)?)));
+        self.unmatched.insert(attachment.name.clone(), mismatches.collect());
+        Ok(())
+    }
+
+    /// Searches again where the triggers of a prepared deletion have written, since they may have copied an id.
+    /// Returns whether there was such a place.
+    pub fn search_written(&mut self, session: &dyn Session, deletion: &Deletion<'_>) -> Result<bool> {
+        let Some(matcher) = &self.matcher else { return Ok(false) };
+        let mut search = Search::new(matcher);
+        let tables = session.search_written(deletion, &mut search)?;
+        self.findings.replace_rows_of(&tables, search);
+        Ok(!tables.is_empty())
     }
 
     /// Notes that a store's map has selected these rows for a person. The receipt already counts them, for example as
@@ -97,7 +127,9 @@ impl Evidence {
     pub fn account_for(&mut self, store: &str, person: usize, selected: &[&Rows]) {
         if selected.iter().any(|rows| !rows.is_empty()) {
             self.findings.drop_rows(person, |row| selected.iter().any(|rows| rows.contains(row)));
-            if let Some(unmatched) = self.unmatched.get_mut(store) {
+            if let Some(unmatched) = self.unmatched.get_mut(store)
+                && unmatched.get(&person) == Some(&Mismatch::InStore)
+            {
                 unmatched.remove(&person);
             }
         }
@@ -115,20 +147,42 @@ impl Evidence {
             mentions: if counts_hits { self.findings.mentions(people.iter().copied()) } else { BTreeSet::new() },
             reasons: if counts_hits { self.findings.unsearched.clone() } else { Vec::new() },
             not_searched: unmatched.is_none() || !self.findings.unsearched.is_empty(),
-            ids_unmatched: unmatched.is_some_and(|unmatched| people.iter().any(|person| unmatched.contains(person))),
+            ids_unmatched: unmatched
+                .is_some_and(|unmatched| people.iter().any(|person| unmatched.contains_key(person))),
         }
     }
 }
 
-/// Returns those of the subjects whose id is found anywhere in a project's stores.
-pub fn those_mentioned<'s>(ledger: &Ledger, project: &str, subjects: &[&'s str]) -> Result<Vec<&'s str>> {
+/// What a search of a project's stores says about some subjects.
+#[derive(Default)]
+pub struct Mentioned<'s> {
+    pub found: BTreeSet<&'s str>,
+    /// Set if a store, or a part of one, was not searched. Any subject may then be mentioned.
+    pub is_incomplete: bool,
+}
+
+/// Looks for the subjects' ids anywhere in a project's stores. Each database is searched once.
+pub fn those_mentioned<'s>(
+    ledger: &Ledger,
+    project: &str,
+    subjects: &[&'s str],
+    searches: bool,
+) -> Result<Mentioned<'s>> {
     let matcher = Matcher::for_people(&Vec::from_iter(subjects.iter().map(|&subject| vec![subject])))?;
-    let mut mentioned = BTreeSet::new();
-    for store in attachments::list(&ledger.db, Some(project))? {
-        if !store.settings.no_search && store.is_bound_to(ledger) {
-            let findings = search(&[store], &matcher, timeouts(ledger));
-            mentioned.extend((0..subjects.len()).filter(|&person| !findings.mentions([person]).is_empty()));
-        }
+    let mut waiting = attachments::list(&ledger.db, Some(project))?;
+    let left_out = waiting.extract_if(.., |store| !searches || store.settings.no_search).count();
+    let mut mentioned = Mentioned { is_incomplete: left_out > 0, ..Mentioned::default() };
+    while let Some(first) = waiting.pop() {
+        let Ok(Database { mut stores, .. }) = Database::of(ledger, first) else {
+            mentioned.is_incomplete = true;
+            continue;
+        };
+        stores.retain(|store| store.project_id == project);
+        waiting.retain(|other| stores.iter().all(|store| store.name != other.name));
+        let findings = search(&stores, &matcher, timeouts(ledger));
+        mentioned.is_incomplete |= !findings.unsearched.is_empty();
+        let found = (0..subjects.len()).filter(|&person| !findings.mentions([person]).is_empty());
+        mentioned.found.extend(found.map(|person| subjects[person]));
     }
-    Ok(mentioned.into_iter().map(|person| subjects[person]).collect())
+    Ok(mentioned)
 }

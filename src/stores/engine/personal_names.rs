@@ -1,15 +1,16 @@
 //! Keeps people's ids out of the log where they are part of a table's name, as in `chat_usr_42`.
 //! The log is permanent, and every proof quotes it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::open::{Database, Store};
-use crate::base::id_forms::may_contain_id;
+use super::open::Store;
+use crate::base::id_forms::{Form, may_contain_id};
 use crate::base::text::fold;
 use crate::keys::Key;
-use crate::ledger::Ledger;
+use crate::ledger::attachments::Attachment;
+use crate::ledger::{Ledger, receipts};
 use crate::proof::package::Source;
 use crate::proof::receipt::StoreReport;
 use crate::stores::map::id_text::possible_ids;
@@ -22,52 +23,81 @@ const REFERENCE_DIGITS: usize = 16;
 #[derive(Default)]
 pub struct PersonalNames {
     /// Maps each part of a name that could be an id, folded, to the names that contain that part.
-    by_part: HashMap<String, Vec<String>>,
+    by_part: HashMap<String, BTreeSet<String>>,
     /// The names that are known to contain an id.
     known: HashSet<String>,
+    hides_all: bool,
 }
 
 impl PersonalNames {
-    /// Finds the tables of a database whose names contain one of `ids`, or the id of any subject of these stores.
-    /// The tables that a preset names are left out: a subject called `user` does not make `user_states` personal.
-    pub fn among_tables_of(ledger: &Ledger, database: &Database, stores: &[String], ids: &[&str]) -> Result<Self> {
+    /// Finds the tables of a store whose names contain the id of one of its subjects, or of an erased one.
+    pub fn of_store(ledger: &Ledger, key: &Key, attachment: &Attachment) -> Self {
         let mut names = Self::default();
-        for attachment in database.stores.iter().filter(|store| stores.contains(&store.name)) {
-            let store = Store::open(ledger, attachment)?;
-            for name in store.schema.display_names.values() {
-                let is_mapped = store.map.tables.keys().any(|mapped| mapped.eq_ignore_ascii_case(name));
-                if !is_mapped || attachment.preset.is_none() {
-                    let parts =
-                        possible_ids(name, None).into_iter().filter(|part| !is_mapped || part.len() < name.len());
-                    parts.for_each(|part| names.by_part.entry(fold(part)).or_default().push(name.clone()));
+        let outcome = Store::open(ledger, attachment).and_then(|store| {
+            names.add_tables_of(ledger, key, attachment, &store)?;
+            names.note_ids_of(&store)
+        });
+        Self { hides_all: outcome.is_err(), ..names }
+    }
+
+    /// Makes a store's tables candidates for `note_id`, and hides those that are named after an erased subject.
+    /// The tables that a preset names are left out: a subject called `user` does not make `user_states` personal.
+    pub fn add_tables_of(&mut self, ledger: &Ledger, key: &Key, attachment: &Attachment, store: &Store) -> Result<()> {
+        for name in store.schema.display_names.values() {
+            let is_mapped = store.map.tables.keys().any(|mapped| mapped.eq_ignore_ascii_case(name));
+            if is_mapped && attachment.preset.is_some() {
+                continue;
+            }
+            for part in possible_ids(name, None).into_iter().filter(|part| !is_mapped || part.len() < name.len()) {
+                self.by_part.entry(fold(part)).or_default().insert(name.clone());
+                if receipts::any_for_subject(&ledger.db, &key.subject_ref(&attachment.project_id, part))? {
+                    self.add(name);
                 }
             }
-            ids.iter().for_each(|id| names.note_id(id));
-            if !names.by_part.is_empty() {
-                store.each_id(&mut |id| names.note_id(id))?;
-            }
         }
-        Ok(names)
+        Ok(())
+    }
+
+    /// For a store whose ids are out of reach.
+    pub fn hiding_all() -> Self {
+        Self { hides_all: true, ..Self::default() }
     }
 
     pub fn add(&mut self, name: &str) {
         self.known.insert(name.to_owned());
     }
 
+    /// For when the store's ids cannot be read, so that any name may contain one.
+    pub fn hide_every_name(&mut self) {
+        self.hides_all = true;
+    }
+
     /// Marks the names that contain this id as personal, so that they are hidden.
-    fn note_id(&mut self, id: &str) {
+    pub fn note_id(&mut self, id: &str) {
         if !self.by_part.is_empty() {
-            self.known.extend(self.by_part.remove(&fold(id)).into_iter().flatten());
+            self.known.extend(self.by_part.get(&fold(id)).into_iter().flatten().cloned());
         }
+    }
+
+    pub fn note_ids_of(&mut self, store: &Store) -> Result<()> {
+        if self.by_part.is_empty() { Ok(()) } else { store.each_id(&mut |id| self.note_id(id)) }
+    }
+
+    /// The tables that have this id in their name. A number after another is part of a date, as in `logs_2026_12`.
+    pub fn named_after(&self, id: &str) -> impl Iterator<Item = &str> {
+        let is_number = Form::of(id) == Form::Number;
+        let follows_number = move |name: &str, id: &str| {
+            let before = name.rsplit_once(id).map_or("", |(before, _)| before.trim_end_matches(['_', '-']));
+            before.rsplit(['_', '-']).next().is_some_and(|word| word.parse::<u64>().is_ok())
+        };
+        let names = self.by_part.get(&fold(id)).into_iter().flatten().map(String::as_str);
+        names.filter(move |name| !(is_number && follows_number(name, id)))
     }
 
     /// Returns the name, or a keyed reference to it.
     pub fn logged(&self, key: &Key, name: &str) -> String {
-        if is_hidden(name) || !(self.known.contains(name) || may_contain_id(name)) {
-            return name.to_owned();
-        }
-        let reference = key.store_ref("names", name).to_string();
-        format!("{HIDDEN}{}", &reference[reference.len() - REFERENCE_DIGITS..])
+        let is_personal = self.hides_all || self.known.contains(name) || may_contain_id(name);
+        if is_personal && !is_hidden(name) { hidden(key, name) } else { name.to_owned() }
     }
 
     pub fn hide_keys<T>(&self, key: &Key, by_name: &mut BTreeMap<String, T>) {
@@ -114,8 +144,13 @@ impl Store {
     /// Returns the table that the log calls by this name.
     pub fn table_logged_as<'s>(&'s self, key: &Key, logged: &'s str) -> &'s str {
         let mut tables = self.schema.requestable().into_iter();
-        tables.find(|table| PersonalNames::default().logged(key, table) == logged).unwrap_or(logged)
+        tables.find(|table| hidden(key, table) == logged).unwrap_or(logged)
     }
+}
+
+fn hidden(key: &Key, name: &str) -> String {
+    let reference = key.store_ref("names", name).to_string();
+    format!("{HIDDEN}{}", &reference[reference.len() - REFERENCE_DIGITS..])
 }
 
 pub fn is_hidden(name: &str) -> bool {

@@ -192,6 +192,8 @@ pub struct Protected<'a> {
     pub with_active_children: &'a Rows,
     /// The held people's ids, or `None` if no hold applies to the store.
     pub ids: Option<Vec<&'a str>>,
+    /// Set if a hold has lost its subject's id, so that any row may be theirs.
+    pub covers_all: bool,
 }
 
 /// Answers what a purge must know about who owns a conversation.
@@ -215,10 +217,10 @@ impl Owners<'_> {
         Ok(self.session.owner(self.store, row)?.is_none())
     }
 
-    /// Whether a hold applies, and the store cannot say that the record is not the held person's.
-    fn may_be_held(&self, own_rows: &[&Row]) -> Result<bool> {
+    /// Whether a hold applies, and the store cannot say that none of the record's `rows` is the held person's.
+    fn may_be_held(&self, rows: &Rows, own_rows: &[&Row]) -> Result<bool> {
         let (Some(held_forms), Some(row)) = (&self.held_forms, own_rows.first()) else { return Ok(false) };
-        if own_rows.iter().any(|row| !self.owned.contains(row)) {
+        if !rows.is_subset(&self.owned) {
             return Ok(true);
         }
         if self.patterned.and_then(|map| map.pattern.as_deref()) != Some(PLACEHOLDER) {
@@ -257,15 +259,16 @@ pub fn select_idle<'a>(
     let keeps = Keeps::decide(session, claims, &matched)?;
     let roots = matched.iter().flat_map(|matched| &matched.rows).cloned().collect();
     let cascades = CascadeGraph::from(session, &roots, &keeps)?;
+    let reached = cascades.with_descendants(roots);
     let owners = Owners {
         session,
         store,
         patterned: candidates.patterned.as_ref(),
         held_forms: protected.ids.as_ref().map(|ids| ids.iter().map(|id| Form::of(id)).collect()),
-        owned: if protected.ids.is_some() { session.with_owner(&roots)? } else { Rows::new() },
+        owned: if protected.ids.is_some() { session.with_owner(&reached)? } else { Rows::new() },
     };
     let schema = session.schemas().of(store)?;
-    let times = session.times(store, &cascades.with_descendants(roots))?;
+    let times = session.times(store, &reached)?;
     let mut share = Share::default();
     let mut due = Vec::new();
     let mut going = Vec::new();
@@ -285,7 +288,7 @@ pub fn select_idle<'a>(
         let is_held = |row: &Row| held.contains(row) || cascades.links_to(row).any(|link| held.contains(&link.child));
         if own_times.is_empty() || own_times.contains(&None) {
             share.undated.extend(rows);
-        } else if rows.iter().any(is_held) || owners.may_be_held(&own_rows)? {
+        } else if protected.covers_all || rows.iter().any(is_held) || owners.may_be_held(&rows, &own_rows)? {
             share.held.extend(rows);
         } else if !matched.shared.is_empty() || cascades.restrictions(&rows).next().is_some() {
             share.shared.extend(rows);

@@ -10,7 +10,7 @@ use super::attached::{config_of, driver_of};
 use super::mem0_history;
 use crate::base::error::Failure;
 use crate::ledger::attachments::Attachment;
-use crate::proof::receipt::RowCounts;
+use crate::proof::receipt::{RowCounts, unite};
 use crate::scan::matcher::Matcher;
 use crate::stores::api::{Hit, OnDelete, Row, Rows, Search, Session, Timeouts};
 
@@ -22,7 +22,7 @@ const FILE_NAME: &str = "file_name";
 pub struct Findings {
     /// By the position of the person among those that the matcher was given.
     hits: HashMap<usize, Vec<Rc<Hit>>>,
-    pub has_triggers: bool,
+
     /// Says, for each part that could not be searched, which it is and why.
     pub unsearched: Vec<String>,
 }
@@ -51,11 +51,9 @@ pub fn search(stores: &[Attachment], matcher: &Matcher, timeouts: Timeouts) -> F
         }
     }
 
-    let mut hits = HashMap::<_, Vec<_>>::new();
-    for hit in search.hits.into_iter().map(Rc::new) {
-        hit.found.iter().for_each(|&person| hits.entry(person).or_default().push(hit.clone()));
-    }
-    Findings { hits, unsearched: search.unsearched, has_triggers: search.has_triggers }
+    let mut findings = Findings::default();
+    findings.replace_rows_of(&[], search);
+    findings
 }
 
 fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Search<'_>) {
@@ -74,6 +72,23 @@ fn search_database(stores: &[Attachment], timeouts: Timeouts, search: &mut Searc
 }
 
 impl Findings {
+    /// Adds what `search` found, in place of the earlier hits in the rows of `tables`.
+    pub fn replace_rows_of(&mut self, tables: &[Rc<str>], search: Search<'_>) {
+        for hits in self.hits.values_mut() {
+            hits.retain(|hit| hit.cell.is_none() || !tables.contains(&hit.table));
+        }
+        for hit in search.hits.into_iter().map(Rc::new) {
+            hit.found.iter().for_each(|&person| self.hits.entry(person).or_default().push(hit.clone()));
+        }
+        unite(&mut self.unsearched, search.unsearched);
+    }
+
+    /// Notes that a table is named after a person.
+    pub fn add_name(&mut self, person: usize, table: &str) {
+        let hit = Hit { found: vec![person], table: table.into(), cell: None, context: None };
+        self.hits.entry(person).or_default().push(Rc::new(hit));
+    }
+
     /// The tables whose own name, or a column's, has one of the ids.
     pub fn tables_with_hits_in_names(&self) -> impl Iterator<Item = &str> {
         self.hits.values().flatten().filter(|hit| hit.cell.is_none()).map(|hit| &*hit.table)

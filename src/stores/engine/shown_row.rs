@@ -16,10 +16,12 @@ impl ShownRow {
     pub fn of(session: &dyn Session, row: &Row, content: Content) -> Self {
         let mut columns = decode::decode(&content.json);
         let mut withheld = BTreeSet::new();
-        // A column is withheld if any map of the database calls it secret.
+        // A column is withheld if any map of the database calls it secret, or if it is named like a secret.
         let secrets =
             Vec::from_iter(session.schemas().iter().filter_map(|(_, schema)| schema.secrets.get(&row.table)).flatten());
-        for secret in secrets {
+        let names = columns.entries().iter().filter_map(|(name, _)| name.text());
+        let by_name = Vec::from_iter(names.filter(|name| credentials::is_secret_column(name)).map(str::to_owned));
+        for secret in secrets.into_iter().chain(&by_name) {
             take_field(&mut columns, "", secret, &mut withheld);
         }
         if let Value::Map(entries) = &mut columns {

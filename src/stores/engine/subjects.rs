@@ -27,11 +27,16 @@ impl Store {
         };
         self.session.list(&self.name, Listing::Subjects, &mut |ids| ids.iter().for_each(|id| visit_id(id)))?;
         self.each_alias_row(&mut |ids| visit_id(ids[0]))?;
+        self.each_subject_in_names(&mut visit_id)
+    }
+
+    /// Visits the ids in the names that fit the store's pattern.
+    pub(super) fn each_subject_in_names(&self, visit: &mut dyn FnMut(&str)) -> Result<()> {
         if self.map.pattern.is_none() {
             return Ok(());
         }
         self.session.list(&self.name, Listing::Names, &mut |names| {
-            names.iter().filter_map(|name| self.map.subject_in(name)).for_each(&mut visit_id);
+            names.iter().filter_map(|name| self.map.subject_in(name)).for_each(&mut *visit);
         })
     }
 

@@ -75,4 +75,6 @@ pub struct Part {
     pub orphans: Option<String>,
     /// True for further rows that may hold the words of someone unknown. It is skipped if it does not fit the tables.
     pub also_unowned: Option<String>,
+    /// If another schema has a table whose name begins with this, another application writes to the part's table too.
+    pub shared_with: Option<String>,
 }

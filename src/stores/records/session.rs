@@ -13,7 +13,8 @@ use crate::base::time::StoredTime;
 use crate::proof::receipt::RowCounts;
 use crate::stores::api::{
     Applied, Atomicity, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite,
-    Prepared, Row, Rows, Schema, Schemas, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus,
+    Prepared, Row, Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableCoverage, TableSchema,
+    TableStatus,
 };
 use crate::stores::map::Map;
 
@@ -128,6 +129,11 @@ impl<R: Records> Session for RecordSession<R> {
                 let owners = BTreeSet::from_iter(records.values().flat_map(|record| &record.owners));
                 owners.into_iter().for_each(|owner| visit(from_ref(owner)));
             }
+            Listing::SubjectsByTable => {
+                for (row, record) in records {
+                    record.owners.iter().for_each(|owner| visit(&[row.table.to_string(), owner.clone()]));
+                }
+            }
             Listing::Records(table) => {
                 for (_, record) in records.iter().filter(|(row, _)| *row.table == *table) {
                     visit(&[record.id.clone(), record.time.clone()]);
@@ -230,6 +236,11 @@ impl<R: Records> Session for RecordSession<R> {
         self.records.check_delete(deletion.to_delete)?;
         // The scrub removes whatever is dead, so it needs no state.
         Ok(Prepared { ticket: recovery::ticket(deletion.to_delete)?, scrub_state: "[]".to_owned() })
+    }
+
+    /// Records have no triggers.
+    fn search_written(&self, _: &Deletion<'_>, _: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        Ok(Vec::new())
     }
 
     fn commit(mut self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {

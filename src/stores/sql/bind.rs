@@ -108,7 +108,7 @@ impl<D: Binder> Binding<'_, D> {
         let subjects = checked("subjects", &map.subjects)?;
         let names = checked("names", &map.names)?;
         self.bound.listings.aliases.extend(aliases);
-        self.bound.listings.subjects.extend(subjects);
+        self.bound.listings.subjects.extend(subjects.map(|query| (String::new(), query)));
         self.bound.listings.names.extend(names);
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::catalog::{Catalog, ForeignKey, Table};
 use super::syntax::Dialect;
 use super::syntax::names::{Names, RelationName};
 use crate::stores::api::{
-    Applied, Commit, Content, Deletion, KeyPart, Link, Matched, Prepared, Row, Rows, StoreConfig, TableCoverage,
+    Applied, Commit, Content, Deletion, KeyPart, Link, Matched, Prepared, Row, Rows, Search, StoreConfig, TableCoverage,
 };
 use crate::stores::map::Map;
 use crate::stores::map::keep::{Constraints, Keep};
@@ -228,6 +228,8 @@ pub trait Inspector: Base {
 /// The methods of `Session` that change the database.
 pub trait Writer: Base {
     fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared>;
+
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>>;
 
     fn commit(self, deletion: &Deletion<'_>) -> Result<Commit>;
 

@@ -83,7 +83,14 @@ pub fn add_rules<D: Binder>(
             let named_children = children.filter(|key| key.parent.name == table.name).collect();
             wholes.push(Whole { table, display_name: db.display_name(map, table), rule, named_children });
         }
-        if let Some(mut rule) = part_rule(each, part, table, wholes) {
+        let is_other_applications = |other: &Rc<Table>| {
+            let in_other_schema = db.display_name(map, other).split_once('.').map(|(_, name)| name);
+            let prefix = part.shared_with.as_deref();
+            other.name != table.name
+                && in_other_schema.zip(prefix).is_some_and(|(name, prefix)| name.starts_with(prefix))
+        };
+        let has_other_writer = db.catalog().tables.values().any(is_other_applications);
+        if let Some(mut rule) = part_rule(each, part, table, wholes, has_other_writer) {
             if let (Some(unowned), Some(further)) = (&mut rule.unowned, &part.also_unowned)
                 && db.compiles(map, &format!("SELECT 1 FROM {} WHERE {further}", table.sql_name))
             {
@@ -176,7 +183,13 @@ fn child_rule<D: Binder>(
 
 /// A part's row that names no subject belongs to the subject of its parent row. If several tables could be the
 /// parent, the entry gets no `belongs_to`. Erasing one of their records then reports the part's rows as left.
-fn part_rule(each: &EachTable, part: &Part, table: &Table, mut wholes: Vec<Whole<'_>>) -> Option<Rule> {
+fn part_rule(
+    each: &EachTable,
+    part: &Part,
+    table: &Table,
+    mut wholes: Vec<Whole<'_>>,
+    has_other_writer: bool,
+) -> Option<Rule> {
     table.spelled(part.on.keys()).ok()?;
     wholes.retain(|whole| match &part.of {
         Some(name) => name == whole.display_name,
@@ -199,6 +212,15 @@ fn part_rule(each: &EachTable, part: &Part, table: &Table, mut wholes: Vec<Whole
     rule.unowned = (!wholes.is_empty()).then(|| format!("{if_unnamed}{}", lacks_owner.join(" AND ")));
     let has_shared_parent = any_of(wholes.iter().filter_map(|whole| has_shared_parent_in(each, whole, part, table)));
     rule.shared = has_shared_parent.map(|condition| format!("{if_unnamed}({condition})"));
+    if has_other_writer && has_subject {
+        // Only a parent row shows that a row is this application's.
+        let lacks_parent = |whole: &Whole<'_>| {
+            let join = join_to_parent(whole, part, table);
+            format!(" AND NOT EXISTS (SELECT 1 FROM {} WHERE {join})", whole.table.sql_name)
+        };
+        let may_be_anothers = is_subjects(each) + &String::from_iter(wholes.iter().map(lacks_parent));
+        rule.shared = any_of(rule.shared.take().into_iter().chain([may_be_anothers]));
+    }
     if let [whole] = &wholes[..] {
         rule.belongs_to = Some(Parent { table: whole.display_name.to_owned(), on: part.on.clone() });
         rule.orphans = part.orphans.clone();

@@ -17,7 +17,8 @@ use crate::stores::api::{Listing, Row, Rows};
 #[derive(Default)]
 pub struct Listings {
     pub aliases: Vec<String>,
-    pub subjects: Vec<String>,
+    /// Each query comes with its table, which is empty for a query of the whole map.
+    pub subjects: Vec<(String, String)>,
     pub names: Vec<String>,
 }
 
@@ -25,7 +26,8 @@ impl Listings {
     /// A `where` of the form `EXPRESSION = :subject` also says how to list the subjects. So does one with `:pattern`.
     pub fn add_plain_where(&mut self, table: &Table, shape: &Shape) {
         let query = |expression| format!("SELECT DISTINCT {expression} FROM {}", table.sql_name);
-        self.subjects.extend(shape.compared_with_subject.as_ref().map(query));
+        self.subjects
+            .extend(shape.compared_with_subject.as_ref().map(query).map(|query| (table.name.to_string(), query)));
         self.names.extend(shape.compared_with_pattern.as_ref().map(query));
     }
 
@@ -42,7 +44,14 @@ pub fn list<D: Queries>(
 ) -> Result<()> {
     let queries = match listing {
         Listing::Aliases => &map.listings.aliases,
-        Listing::Subjects => &map.listings.subjects,
+        Listing::Subjects => {
+            return map.listings.subjects.iter().try_for_each(|(_, query)| db.each_text(map, query, visit));
+        }
+        Listing::SubjectsByTable => {
+            return map.listings.subjects.iter().try_for_each(|(table, query)| {
+                db.each_text(map, query, &mut |ids| visit(&[from_ref(table), ids].concat()))
+            });
+        }
         Listing::Names => &map.listings.names,
         Listing::Records(table) => {
             return list_records(db, map, map.tables.get(table).context("the table is not in the map")?, visit);

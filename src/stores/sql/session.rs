@@ -1,6 +1,7 @@
 //! The `Session` of every SQL database.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
@@ -10,7 +11,7 @@ use super::{belongings, listings, owner, select};
 use crate::base::time::StoredTime;
 use crate::stores::api::{
     Applied, Atomicity, Capabilities, Claim, Commit, Content, Deletion, Gaps, Guard, Link, Listing, Matched, Overwrite,
-    Prepared, Row, Rows, Schemas, Selector, Session, StoreConfig, TableStatus,
+    Prepared, Row, Rows, Schemas, Search, Selector, Session, StoreConfig, TableStatus,
 };
 use crate::stores::map::Map;
 
@@ -132,6 +133,10 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
 
     fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared> {
         self.db.prepare(deletion)
+    }
+
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        self.db.search_written(deletion, search)
     }
 
     fn commit(self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {

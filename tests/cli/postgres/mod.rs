@@ -11,6 +11,7 @@ mod people;
 mod pooler;
 mod presets;
 mod scrubbing;
+mod search;
 #[path = "../../support/server.rs"]
 mod server;
 mod side_effects;

@@ -243,7 +243,6 @@ fn rerun_keeps_gaps(kind: &'static Kind) {
     let printed = site.world.ok(FORGET);
     let expected = outcome(&site);
     assert!(includes(report(&printed), &gaps), "{printed} does not admit {gaps}");
-    assert_eq!(printed["stores"][1].get("holds_unchecked"), None);
 
     for failed_runs in [1, 2] {
         site.restore();

@@ -46,6 +46,8 @@ pub fn use_of(files: &[PathBuf], processes: &Path) -> Use {
         match false_if_gone(has_open(&entry.path())) {
             Ok(true) => return Use::By(id),
             Ok(false) => {}
+            // In the outermost namespace, process 1 is the system's init. Even root may be kept from inspecting it.
+            Err(_) if id == 1 => {}
             Err(_) => sees_all = false,
         }
     }

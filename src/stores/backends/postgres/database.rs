@@ -14,7 +14,7 @@ use super::options::StoreOptions;
 use super::scrub::ScrubScope;
 use super::{condition_forms, ctids, overwrite, ticket};
 use crate::base::error::Kind;
-use crate::stores::api::{Access, Applied, Commit, Deletion, Location, Prepared, StoreConfig, Timeouts};
+use crate::stores::api::{Access, Applied, Commit, Deletion, Location, Prepared, Search, StoreConfig, Timeouts};
 use crate::stores::map::keep::Keep;
 use crate::stores::sql::syntax::{Dialect, bracketed};
 use crate::stores::sql::{self, Base, BoundMap, BoundMaps, Catalog, Table, Writer};
@@ -157,6 +157,11 @@ impl Writer for PostgresDatabase {
             ticket::issue(&self.db)?
         };
         Ok(Prepared { ticket, scrub_state: serde_json::to_string(&scope)? })
+    }
+
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        let Some(claim) = deletion.claims.first() else { return Ok(Vec::new()) };
+        self.search_after_triggers(self.maps.get(claim.store)?, search)
     }
 
     fn commit(self, deletion: &Deletion<'_>) -> Result<Commit> {

@@ -7,13 +7,29 @@ use anyhow::{Result, ensure};
 
 use super::catalog::{Column, Kind, Oid, Relation};
 use super::ctids;
-use super::database::PostgresDatabase;
+use super::database::{Map, PostgresDatabase};
 use crate::base::sql::identifier;
 use crate::stores::api::{Search, StoreConfig};
 use crate::stores::sql::Base;
 
-/// A schema that the role may not use is no part of the store. A materialized view that was never filled has no rows.
-const READABLE: &str = "SELECT oid FROM pg_class WHERE relispopulated AND has_schema_privilege(relnamespace, 'USAGE')";
+/// A materialized view that was never filled has no rows.
+const POPULATED: &str = "SELECT oid FROM pg_class WHERE relispopulated";
+/// The tables that this transaction has written to.
+const WRITTEN: &str = "SELECT relid FROM pg_stat_xact_user_tables WHERE n_tup_ins + n_tup_upd + n_tup_del > 0";
+/// The texts that the application has put in the catalog. Lower oids are PostgreSQL's own.
+const DEFINITIONS: &str = "
+    SELECT text FROM (
+        SELECT oid, pg_get_ruledef(oid) FROM pg_rewrite
+        UNION ALL SELECT objoid, description FROM pg_description
+        UNION ALL SELECT oid, prosrc FROM pg_proc
+        UNION ALL SELECT oid, pg_get_expr(adbin, adrelid) FROM pg_attrdef
+        UNION ALL SELECT oid, pg_get_expr(conbin, conrelid) FROM pg_constraint
+        UNION ALL SELECT indexrelid, pg_get_expr(indpred, indrelid) FROM pg_index
+        UNION ALL SELECT oid, pg_get_expr(polqual, polrelid) FROM pg_policy
+        UNION ALL SELECT oid, enumlabel::text FROM pg_enum
+    ) AS definition (oid, text) WHERE oid >= 16384 AND text IS NOT NULL";
+/// What a hit in one of those texts is counted under.
+const CATALOG: &str = "pg_catalog";
 /// No id has one of these types, and vectors are most of some tables' bytes.
 const TYPES_WITHOUT_IDS: [&str; 4] = ["bool", "vector", "halfvec", "sparsevec"];
 /// The columns of the query that come before the row's values.
@@ -22,24 +38,45 @@ const KEY_COLUMNS: usize = 3;
 impl PostgresDatabase {
     pub fn search(&self, store: &StoreConfig, search: &mut Search<'_>) -> Result<()> {
         let map = self.maps.get(&store.name)?;
-        let readable: Vec<Oid> = self.db.column(READABLE, &[])?;
-        for relation in readable.iter().filter_map(|oid| self.relations.tables.get(oid)) {
+        let populated: Vec<Oid> = self.db.column(POPULATED, &[])?;
+        for relation in populated.iter().filter_map(|oid| self.relations.tables.get(oid)) {
             let name = Rc::from(self.display_name(map, &self.catalog.tables[&relation.full_name]));
             let columns = relation.columns.iter().map(|column| column.name.as_str());
             search.names(&name, columns.chain([&*relation.full_name]));
-            search.has_triggers |= !relation.triggers.is_empty() || !relation.delete_rules.is_empty();
             // A partition's rows are read through its parent.
             if relation.kind != Kind::View && !relation.is_partition {
                 let outcome = self.guarded(map, || self.search_table(relation, &name, search));
                 search.note_failure(&name, outcome);
             }
         }
+        let outcome = self.guarded(map, || self.db.column::<String>(DEFINITIONS, &[])).map(|texts| {
+            texts.iter().for_each(|text| search.names(&CATALOG.into(), [&**text]));
+        });
+        search.note_failure(CATALOG, outcome);
         Ok(())
+    }
+
+    /// As `Session::search_written`.
+    pub fn search_after_triggers(&self, map: &Map, search: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        let mut searched = Vec::new();
+        if self.relations.tables.values().all(|table| table.triggers.is_empty()) {
+            return Ok(searched);
+        }
+        let written: Vec<Oid> = self.db.column(WRITTEN, &[])?;
+        for table in written.into_iter().filter_map(|oid| self.relations.root(oid).ok()) {
+            let name = Rc::from(self.display_name(map, &self.catalog.tables[&table.full_name]));
+            if self.is_impersonal(table.oid) && !searched.contains(&name) {
+                let outcome = self.guarded(map, || self.search_table(table, &name, search));
+                search.note_failure(&name, outcome);
+                searched.push(name);
+            }
+        }
+        Ok(searched)
     }
 
     fn search_table(&self, table: &Relation, name: &Rc<str>, search: &mut Search<'_>) -> Result<()> {
         ensure!(table.kind != Kind::Foreign, "its rows are on another server");
-        self.db.run("SET LOCAL statement_timeout = 0")?;
+        self.db.run("SET LOCAL statement_timeout = 0; SET LOCAL bytea_output = hex")?;
         let columns =
             Vec::from_iter(table.columns.iter().filter(|column| !TYPES_WITHOUT_IDS.contains(&&*column.type_name)));
         let values = String::from_iter(columns.iter().map(|column| format!(", {}", as_bytes(column))));
@@ -62,6 +99,7 @@ impl PostgresDatabase {
     }
 }
 
+/// Bytes inside a composite or a nested domain come as hex, which the matcher decodes.
 fn as_bytes(column: &Column) -> String {
     let value = format!("own.{}", identifier(&column.name));
     match &*column.type_name {

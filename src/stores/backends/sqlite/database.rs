@@ -14,7 +14,7 @@ use super::compile::Compiler;
 use super::table::{self, FileTable};
 use super::{catalog, overwrite};
 use crate::sqlite_file::{self, Deadline, Query};
-use crate::stores::api::{Access, Applied, Commit, Deletion, OnDelete, Prepared, Timeouts};
+use crate::stores::api::{Access, Applied, Commit, Deletion, OnDelete, Prepared, Search, Timeouts};
 use crate::stores::map::keep::Keep;
 use crate::stores::sql::syntax::{Dialect, bracketed};
 use crate::stores::sql::{Base, BoundMap, BoundMaps, Catalog, Table, Writer};
@@ -176,6 +176,10 @@ impl Writer for SqliteDatabase {
         let scrub_state = serde_json::to_string(&self.left_in_sequences(deletion)?)?;
         self.delete(deletion)?;
         Ok(Prepared { ticket, scrub_state })
+    }
+
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        Ok(self.search_after_triggers(deletion, search))
     }
 
     fn commit(self, _: &Deletion<'_>) -> Result<Commit> {

@@ -1,13 +1,17 @@
 //! Reads every table of a file for a search.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
 
 use super::content::displayed;
 use super::database::SqliteDatabase;
 use super::table::FileTable;
+use super::triggers::reachable_writes;
 use crate::sqlite_file::{Query, readable};
-use crate::stores::api::Search;
+use crate::stores::api::{Deletion, Search};
 use crate::stores::sql::Inspector;
 
 impl SqliteDatabase {
@@ -16,7 +20,6 @@ impl SqliteDatabase {
             search.names(&object.get_ref(0)?.as_str()?.into(), [object.get_ref(1)?.as_str()?]);
             Ok(())
         })?;
-        search.has_triggers |= self.db.any("SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger'", [])?;
         for table in self.catalog.tables.values() {
             let file_table = self.file_table(table);
             // An index only repeats what its table holds. A virtual table whose module is missing has no columns, and
@@ -27,6 +30,21 @@ impl SqliteDatabase {
             }
         }
         Ok(())
+    }
+
+    /// As `Session::search_written`.
+    pub fn search_after_triggers(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Vec<Rc<str>> {
+        let writes = reachable_writes(self, deletion).into_iter().filter(|write| write.trigger.is_some());
+        let written = BTreeSet::from_iter(writes.map(|write| &*write.table));
+        let mut searched = Vec::new();
+        for table in written.into_iter().filter_map(|name| self.tables.get(name)) {
+            if self.maps.is_impersonal(&table.name) {
+                let outcome = self.search_table(table, search);
+                search.note_failure(&table.name, outcome);
+                searched.push(table.name.clone());
+            }
+        }
+        searched
     }
 
     fn search_table(&self, table: &FileTable, search: &mut Search<'_>) -> Result<()> {

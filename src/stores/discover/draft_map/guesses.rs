@@ -1,5 +1,6 @@
 //! Guesses from the names of columns: which are secret, and which refer to another table.
 
+use crate::decode::credentials::is_secret_column;
 use crate::stores::api::{ColumnOutline, OnDelete, Reference, TableOutline};
 
 /// Normalizes a name, so that `customer_id` and `CustomerID` are equal.
@@ -13,17 +14,8 @@ impl TableOutline {
         exactly.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
     }
 
-    /// Returns the columns that look like secrets. Only the end of a name counts, which rules out
-    /// `password_changed_at` and `input_tokens`.
     pub(super) fn likely_secrets(&self) -> Vec<String> {
-        const KINDS: &str = "password passwd pwd passphrase secret token salt apikey privatekey secretkey accesskey \
-                             credentials recoverycodes backupcodes otp totp cvv cvc";
-        let is_secret = |name: &&String| {
-            let name = normalized(name);
-            let stem = ["hash", "digest", "encrypted"].iter().find_map(|form| name.strip_suffix(form)).unwrap_or(&name);
-            ["pw", "pass", "pin"].contains(&stem) || KINDS.split(' ').any(|kind| stem.ends_with(kind))
-        };
-        self.columns.iter().map(|column| &column.name).filter(is_secret).cloned().collect()
+        self.columns.iter().map(|column| &column.name).filter(|name| is_secret_column(name)).cloned().collect()
     }
 
     /// Whether a column elsewhere is named after this table's `key`, as `order_id` is after `orders.id`.

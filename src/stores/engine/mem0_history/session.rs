@@ -4,6 +4,7 @@
 //! last, because a rerun can find a memory's history only while the memory is there.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -15,7 +16,7 @@ use crate::base::time::StoredTime;
 use crate::proof::receipt::StoreNote;
 use crate::stores::api::{
     Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
-    Rows, Schemas, Selector, Session, StoreConfig, TableCoverage, TableStatus,
+    Rows, Schemas, Search, Selector, Session, StoreConfig, TableCoverage, TableStatus,
 };
 use crate::stores::map::Map;
 
@@ -224,6 +225,10 @@ impl Session for WithHistory {
             }
         }
         Ok(prepared)
+    }
+
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        on_memories(deletion.claims, deletion, |part| self.memories.search_written(part, search))
     }
 
     fn commit(mut self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
