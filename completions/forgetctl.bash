@@ -1096,7 +1096,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__fact)
-            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --cascade --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --stopped --cascade --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1195,7 +1195,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__subject)
-            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --stopped --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2179,7 +2179,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__log__subcmd__replay)
-            opts="-y -h --accept-loss --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --accept-loss --dry-run --yes --defer-scrub --require-full --no-search --stopped --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2637,7 +2637,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__policy__subcmd__run)
-            opts="-y -h --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --dry-run --yes --defer-scrub --require-full --no-search --stopped --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3668,7 +3668,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__approve)
-            opts="-y -h --exact --skip-held --output --subject --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --exact --skip-held --output --subject --dry-run --yes --defer-scrub --require-full --no-search --stopped --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -5148,7 +5148,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__prune)
-            opts="-y -h --dry-run --yes --defer-scrub --require-full --no-search --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --dry-run --yes --defer-scrub --require-full --no-search --stopped --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -2,6 +2,10 @@
 //!
 //! LangGraph copies a run's configuration into each checkpoint, and Google ADK keeps its tools' tokens in the state.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use super::value::Value;
 
 /// What Pydantic calls the content of a `SecretStr`.
@@ -27,9 +31,11 @@ const NAMES: [&str; 3] = ["token", "authorization", "auth_code"];
 const COLUMN_ENDINGS: &str = "password passwd pwd passphrase secret token salt apikey privatekey secretkey accesskey \
                               credentials recoverycodes backupcodes otp totp cvv cvc";
 /// How password hashes and the keys of well-known services begin, each with its kind.
-const BEGINNINGS: [(&str, &str); 2] = [
-    ("$2a$ $2b$ $2y$ $argon2 $scrypt$ $pbkdf2 $5$ $6$ pbkdf2_sha pbkdf2:sha scrypt: argon2$", "password"),
-    ("sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ github_pat_ glpat- xoxb- xoxp- AKIA AIza ya29. hf_", "api_key"),
+const BEGINNINGS: [(&str, &str); 4] = [
+    ("$2a$|$2b$|$2y$|$argon2|$scrypt$|$pbkdf2|$5$|$6$|pbkdf2_sha|pbkdf2:sha|scrypt:", "password"),
+    ("sk-|sk_live_|sk_test_|rk_live_|ghp_|gho_|github_pat_|glpat-|xoxb-|xoxp-|AKIA|AIza|ya29.|hf_", "api_key"),
+    ("eyJ", "token"),
+    ("-----BEGIN", "private_key"),
 ];
 /// A shorter word that begins like a credential is none.
 const SHORTEST: usize = 20;
@@ -44,42 +50,50 @@ pub fn is_secret_column(name: &str) -> bool {
     ["pw", "pass", "pin"].contains(&stem) || COLUMN_ENDINGS.split(' ').any(|ending| stem.ends_with(ending))
 }
 
-/// Returns the kind of credential that a word looks like.
-fn kind_by_look(word: &str) -> Option<&'static str> {
-    if word.len() < SHORTEST || !word.contains(|character: char| character.is_ascii_digit()) {
-        return None;
-    }
-    let is_web_token = word.starts_with("eyJ") && word.contains(".eyJ");
-    let known = BEGINNINGS.iter().find(|(beginnings, _)| beginnings.split(' ').any(|start| word.starts_with(start)));
-    known.map(|&(_, kind)| kind).or(is_web_token.then_some("token"))
-}
-
 /// Replaces each credential in a text.
 fn take_from_text(text: &mut String, found: &mut dyn FnMut(&'static str)) {
-    const KEY_LABEL_END: &str = "PRIVATE KEY-----";
-    while let Some(label) = text.find(KEY_LABEL_END) {
-        let body = label + KEY_LABEL_END.len();
-        let start = text[..label].rfind("-----BEGIN").unwrap_or(label);
-        let end = text[body..].find(KEY_LABEL_END).map_or(text.len(), |length| body + length + KEY_LABEL_END.len());
-        text.replace_range(start..end, WITHHELD);
-        found("private_key");
-    }
-    let mut cleaned = String::with_capacity(text.len());
-    // A hash has `=` and `,` inside it, so a word is cut only where a credential could begin.
-    for word in text.split_inclusive(|character: char| character.is_whitespace() || "\"'`<>()&".contains(character)) {
-        let mut starts = [0].into_iter().chain(word.match_indices(['=', ':']).map(|(at, _)| at + 1));
-        match starts
-            .find_map(|start| Some((start, kind_by_look(word.get(start..word.floor_char_boundary(start + 256))?)?)))
-        {
-            Some((start, kind)) => {
-                let secret = word.trim_end_matches(|character: char| !character.is_alphanumeric());
-                cleaned.extend([&word[..start], WITHHELD, &word[secret.len()..]]);
-                found(kind);
-            }
-            None => cleaned.push_str(word),
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(beginnings().map(|(beginning, _)| beginning))
+            .expect("these few patterns are within its limits")
+    });
+    let mut cleaned = String::new();
+    let mut copied = 0;
+    let mut checked = 0;
+    for candidate in FINDER.find_iter(&**text) {
+        let start = candidate.start();
+        if start < checked || text[..start].ends_with(char::is_alphanumeric) {
+            continue;
+        }
+        let Some((_, kind)) = beginnings().nth(candidate.pattern().as_usize()) else { continue };
+        let word = credential_at(&text[start..], kind);
+        checked = start + word.len();
+        if word.len() >= SHORTEST && word.contains(|character: char| character.is_ascii_digit()) {
+            cleaned.extend([&text[copied..start], WITHHELD]);
+            copied = checked;
+            found(kind);
         }
     }
-    *text = cleaned;
+    if copied > 0 {
+        *text = cleaned + &text[copied..];
+    }
+}
+
+fn beginnings() -> impl Iterator<Item = (&'static str, &'static str)> {
+    BEGINNINGS.into_iter().flat_map(|(beginnings, kind)| beginnings.split('|').map(move |beginning| (beginning, kind)))
+}
+
+/// Returns the credential of this kind that the text begins with. It is empty if there is none after all.
+fn credential_at<'t>(text: &'t str, kind: &str) -> &'t str {
+    const LABEL_END: &str = "PRIVATE KEY-----";
+    if kind == "private_key" {
+        let is_private = text.split("-----").nth(1).is_some_and(|label| label.ends_with("PRIVATE KEY"));
+        let end = || text.match_indices(LABEL_END).nth(1).map_or(text.len(), |(start, _)| start + LABEL_END.len());
+        return if is_private { &text[..end()] } else { "" };
+    }
+    let is_part = |character: char| character.is_ascii_alphanumeric() || "$_-./+=:,".contains(character);
+    let word = text.split(|character| !is_part(character)).next().unwrap_or_default().trim_end_matches(['.', ',', ':']);
+    // Any JSON in base64 begins like a web token.
+    if kind == "token" && !word.contains(".eyJ") { "" } else { word }
 }
 
 /// Removes credentials at any depth, and calls `found` with the kind of each. The kind is logged, so it is a fixed word

@@ -379,6 +379,15 @@ pub fn assert_is_packed_in_150_mib(world: &World, name: &str) {
 }
 
 #[test]
+fn a_package_that_leaves_out_an_alias_with_data_is_partial() {
+    let world = World::with_sample();
+    world.ok("subject link usr_42 usr_7");
+    let package = Package::answering(&world, &ask(&world, "usr_42"), "--exact");
+    assert_eq!(package.approval["package"]["coverage"], "partial");
+    assert_eq!(package.approval["package"]["sources"][0]["out_of_reach"], json!(["other_ids"]));
+}
+
+#[test]
 fn secrets_that_no_map_lists_are_withheld_by_their_name_or_their_look() {
     let (world, _app) = app::with_file(
         "CREATE TABLE users (user, reset_token, login, note, input_tokens);

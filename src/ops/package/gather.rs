@@ -25,6 +25,8 @@ pub struct Holdings<'a> {
     pub project: &'a str,
     /// The person's ids.
     pub subjects: &'a [&'a str],
+    /// Whether the person may have data under other ids too.
+    pub lacks_ids: bool,
     pub key: &'a Key,
     /// Whether to search the stores for what their maps missed.
     pub searches: bool,
@@ -55,6 +57,7 @@ impl Holdings<'_> {
 
     fn in_ledger(&self, visit: &mut impl FnMut(Record<'_>) -> Result<()>) -> Result<Source> {
         let mut source = Source { uncovered: self.ledger.foreign_tables()?, ..Source::default() };
+        source.out_of_reach.extend(self.lacks_ids.then(|| "other_ids".to_owned()));
         for &table in Table::VARIANTS {
             for subject in self.subjects {
                 each_record(self.ledger, table, Some(self.project), Some(subject), |record| {

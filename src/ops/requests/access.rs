@@ -55,6 +55,7 @@ pub fn answer(writer: &Writer, id: &str, delivery: &Delivery<'_>) -> Result<Answ
         ledger: &writer.ledger,
         project,
         subjects: &subjects,
+        lacks_ids: asker.lacks_ids,
         key: &writer.key,
         searches: delivery.run.searches,
     };

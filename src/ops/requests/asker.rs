@@ -14,11 +14,14 @@ use crate::proof::entry::RequestState;
 use crate::proof::ids::LoggedId;
 use crate::proof::receipt::Mode;
 use crate::subjects::people::{self, People};
+use crate::subjects::presence::Presence;
 use crate::subjects::several_owners;
 
 /// The ids of an access request's subject, and warnings about ids that may be missing or someone else's.
 pub struct Asker {
     pub ids: Vec<String>,
+    /// Whether the person has, or had, other ids, whose data the package may lack.
+    pub lacks_ids: bool,
     pub warnings: Vec<String>,
 }
 
@@ -70,11 +73,18 @@ impl Asker {
             );
             warnings.push(format!("one package has the data of {people}: send it only if they are one person"));
         }
+        let mut lacks_ids = false;
         if exact {
             let known = People::find(ledger, project, &people, false)?;
             let aliases = people.iter().flat_map(|id| known.of(id).aliases).map(|alias| alias.id);
             let left_out = BTreeSet::from_iter(aliases.filter(|id| !ids.contains(id)));
             if !left_out.is_empty() {
+                let [left, taken] = [
+                    Vec::from_iter(left_out.iter().map(String::as_str)),
+                    Vec::from_iter(ids.iter().map(String::as_str)),
+                ];
+                let with_data = Presence::open(ledger, project)?.apart_from(&left, &taken)?;
+                lacks_ids = left.iter().any(|id| with_data.may_include(id));
                 warnings.push(format!("--exact leaves out the data under the aliases {}", quoted_list(left_out)));
             }
         }
@@ -88,7 +98,7 @@ impl Asker {
                 counted(erased_ids.len() as u64, "more id")
             ));
         }
-        Ok(Self { ids, warnings })
+        Ok(Self { ids, lacks_ids: lacks_ids || !erased_ids.is_empty(), warnings })
     }
 }
 

@@ -92,6 +92,7 @@ fn held_and_shared_rows_stay_and_a_request_takes_what_belongs_to_its_row() {
     let request = world.request("app.mail", &format!("{} --id no-uuid", uuid(4)));
     world.ok(&format!("request approve {request} --yes"));
     assert_eq!((server.count("mail"), server.count("parts WHERE body = 'text'")), (3, 0));
+    world.ok("hold release usr_7");
     assert_eq!(deleted(&world.ok("store prune app --yes")), &json!({"parts": 1}));
 }
 
