@@ -88,7 +88,7 @@ impl StoreHolds {
         for (claim, share) in claims.iter().zip(stores::select(session, claims, &Spared::default())?.shares) {
             held.extend(match claim.selector {
                 _ if self.any_lacks_subject_id() => &share.taken | &share.kept,
-                Selector::Subject(_) => share.ownerless,
+                Selector::Subject(_) | Selector::Inherited => share.ownerless,
                 _ => &share.taken - &session.with_owner(&share.taken)?,
             });
         }

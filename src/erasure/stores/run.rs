@@ -123,13 +123,7 @@ impl DatabasePass<'_, '_> {
     }
 
     fn erase(&mut self, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
-        let mut parts = self.erase_until_none_left(names, receipts, 0..0)?;
-        if let Pass::Real(writer) = self.tour.pass
-            && self.cross_check.evidence.search_again(&writer.ledger)
-        {
-            parts = self.erase_until_none_left(names, receipts, 0..0)?;
-        }
-        for part in parts {
+        for part in self.erase_until_none_left(names, receipts, 0..0)? {
             receipts[part.receipt].add_report(part.report, part.found);
         }
         self.look_for_orphans(names, receipts);

@@ -117,7 +117,7 @@ impl<'a> Tour<'a> {
 
     fn erase_database(&mut self, database: &Database, names: &[String], receipts: &mut [OpenReceipt]) -> Result<()> {
         self.require_erased_children(database)?;
-        let cross_check = CrossCheck::new(self.pass.writer(), database, names, receipts, self.run.searches)?;
+        let cross_check = CrossCheck::new(self.pass.writer(), database, names, receipts, self.run)?;
         DatabasePass { tour: self, database, cross_check, active_values: BTreeSet::new() }.run(names, receipts)
     }
 

@@ -11,7 +11,7 @@ use crate::base::error::Failure;
 use crate::base::time::StoredTime;
 use crate::stores::api::{
     Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
-    Rows, Schemas, Selector, Session, StoreConfig, TableStatus,
+    Rows, Schemas, Search, Selector, Session, StoreConfig, TableStatus,
 };
 use crate::stores::engine::open::{Database, OpenDatabase};
 use crate::stores::map::Map;
@@ -316,6 +316,10 @@ impl Session for WithEdges {
 
     fn prepare(&self, deletion: &Deletion<'_>) -> Result<Prepared> {
         self.own.prepare(deletion)
+    }
+
+    fn search_written(&self, deletion: &Deletion<'_>, search: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        self.own.search_written(deletion, search)
     }
 
     fn commit(self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
