@@ -12,7 +12,8 @@ use crate::base::time::StoredTime;
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::stores::api::{
     Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
-    Rows, Schema, Schemas, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus, by_table, of_table,
+    Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus, by_table,
+    of_table,
 };
 use crate::stores::map::records::{FieldPath, RecordFormat};
 use crate::stores::map::{Map, invalid};
@@ -324,6 +325,13 @@ impl<R: MappedRecords> Session for MappedSession<R> {
                         }
                     }
                 }
+                Listing::SubjectsByTable => {
+                    for name in self.records.count_by_names(table)?.into_keys().flatten() {
+                        if let Some(subject) = table.subject_in(&name) {
+                            visit(&[table.place.to_string(), subject.to_owned()]);
+                        }
+                    }
+                }
                 Listing::Records(place) if *place == *table.place => self.list_records(table, visit)?,
                 Listing::Records(_) | Listing::Aliases => {}
             }
@@ -445,6 +453,11 @@ impl<R: MappedRecords> Session for MappedSession<R> {
         let state = self.records.prepare(&removal(&self.maps, deletion))?;
         let ticket = format!("{} {state}", recovery::ticket(deletion.to_delete)?);
         Ok(Prepared { ticket, scrub_state: "[]".to_owned() })
+    }
+
+    /// Records have no triggers.
+    fn search_written(&self, _: &Deletion<'_>, _: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        Ok(Vec::new())
     }
 
     fn commit(mut self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
