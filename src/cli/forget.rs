@@ -46,6 +46,9 @@ pub enum Action {
         /// Act on every project that holds the subject
         #[arg(long)]
         all_projects: bool,
+        /// A manual step that you have done for the subject; may be repeated
+        #[arg(long, value_name = "STORE", value_hint = clap::ValueHint::Other)]
+        done: Vec<String>,
     },
 }
 
@@ -89,14 +92,18 @@ impl Action {
                     forget::facts(writer, context.project(), &ids, mode, cascade, skip_held, run)
                 })
             }
-            Self::Subject { common, exact, require_match, all_projects } => {
+            Self::Subject { common, exact, require_match, all_projects, done } => {
                 let mode = common.mode;
+                ensure!(
+                    done.is_empty() || mode == Mode::Delete,
+                    Kind::InvalidForgetScope.because("--done goes only with --mode delete").field("done")
+                );
                 let within = context.within(all_projects);
                 let checks = Checks { exact, require_match, skip_held: common.skip_held };
                 let ids = common.ids(exact)?;
                 common.run(context, &ids, all_projects, |writer, run| {
                     padded_ids::refuse_stored(&writer.ledger, within, &ids)?;
-                    forget::subjects(writer, within, &ids, mode, checks, run)
+                    forget::subjects(writer, within, &ids, mode, checks, &done, run)
                 })
             }
         }

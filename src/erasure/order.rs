@@ -109,6 +109,8 @@ pub struct Order {
     pub aliases_left: u64,
     /// Pairs of a store and an alias that a replay does not use there, because it may be someone else's.
     pub doubtful_aliases: BTreeSet<(String, String)>,
+    /// The manual steps that the actor says are done.
+    pub steps_done: Vec<String>,
 }
 
 impl Order {
@@ -127,6 +129,7 @@ impl Order {
             skipped_held,
             aliases_left: 0,
             doubtful_aliases: BTreeSet::new(),
+            steps_done: Vec::new(),
         }
     }
 

@@ -19,6 +19,7 @@ use crate::proof::limits::{Limits, StoreLimit};
 use crate::sqlite_file::scrub::{self, Method, Report};
 use crate::stores;
 use crate::stores::engine::attached::{driver_of, location_of};
+use crate::stores::engine::authentication::require_authentic;
 use crate::stores::engine::mem0_history::split_scrub_states;
 use crate::stores::engine::personal_names::PersonalNames;
 
@@ -141,6 +142,7 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &pending.store)?;
+        require_authentic(&writer.ledger, &pending.store, path, attached.as_ref())?;
         let mut scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
         let unchanged = attached.as_ref().filter(|store| store.path == *path);
         if let Some(limit) = &mut scrubbed.limit {

@@ -13,6 +13,16 @@ use crate::base::error::{Failure, Kind};
 use crate::base::text::quoted;
 use crate::sqlite_file::Query;
 
+/// What the `path` of a manual step begins with. The rest of it says what to do.
+pub const MANUAL_SCHEME: &str = "manual:";
+
+/// A recipient of data that only a person can reach.
+#[derive(Serialize)]
+pub struct ManualStep {
+    pub name: String,
+    pub text: String,
+}
+
 #[derive(Clone, Default, Serialize)]
 pub struct Attachment {
     pub name: String,
@@ -55,6 +65,8 @@ pub struct Settings {
     pub owned_via: Option<String>,
     /// What the store holds, in words for the people whose data it is.
     pub label: Option<String>,
+    /// Shows that the store was attached by someone who has the ledger's key.
+    pub tag: Option<String>,
     /// The tables that had rows and were uncovered when the store was added. `None` if that was not recorded.
     pub uncovered_when_added: Option<Vec<String>>,
 }
@@ -74,6 +86,10 @@ impl Settings {
 }
 
 impl Attachment {
+    pub fn manual_text(&self) -> Option<&str> {
+        self.path.strip_prefix(MANUAL_SCHEME)
+    }
+
     pub fn is_bound_to(&self, ledger: &Ledger) -> bool {
         ledger.path == Path::new(&self.ledger_path)
     }
@@ -178,7 +194,19 @@ pub fn not_found(name: &str) -> Failure {
     Kind::StoreNotFound.because(format!("there is no store {}", quoted(name))).hint("see `forgetctl store list`")
 }
 
+/// Returns the stores that can be opened.
 pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Attachment>> {
+    let mut stores = with_manual_steps(db, project)?;
+    stores.retain(|store| store.manual_text().is_none());
+    Ok(stores)
+}
+
+pub fn manual_steps(db: &Connection, project: &str) -> Result<Vec<ManualStep>> {
+    let step = |store: &Attachment| Some(ManualStep { name: store.name.clone(), text: store.manual_text()?.to_owned() });
+    Ok(with_manual_steps(db, Some(project))?.iter().filter_map(step).collect())
+}
+
+pub fn with_manual_steps(db: &Connection, project: Option<&str>) -> Result<Vec<Attachment>> {
     db.rows("SELECT * FROM attached_stores WHERE ?1 IS NULL OR project_id = ?1 ORDER BY name", [project], read)
 }
 

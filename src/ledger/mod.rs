@@ -64,6 +64,7 @@ pub struct Ledger {
     pub db: Connection,
     /// The path with symbolic links resolved, which is the one that SQLite names the side files after.
     pub path: PathBuf,
+    pub key_path: PathBuf,
     pub wait: Duration,
     pub map_timeout: Option<Duration>,
     /// Whether `db` is a copy in memory, which no other program sees.
@@ -125,6 +126,7 @@ impl Ledger {
         Ok(Self {
             db,
             path,
+            key_path: location.key.clone(),
             wait: location.wait,
             map_timeout: location.map_timeout,
             is_private_copy: false,

@@ -7,15 +7,15 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::audit::{Change, Writer};
 use crate::base::error::{Failure, Kind};
 use crate::base::id_forms::may_contain_id;
-use crate::base::text::{counted, quoted, quoted_list, shell_word};
-use crate::ledger::attachments::{self, Attachment, Settings};
+use crate::base::text::{counted, quoted, quoted_list, shell_word, unpadded};
+use crate::ledger::attachments::{self, Attachment, MANUAL_SCHEME, Settings};
 use crate::ledger::{Ledger, policies, projects, unfinished};
 use crate::proof::entry::Event;
 use crate::stores::discover::{self, FittingPreset};
 use crate::stores::engine::edges::{EdgeStatus, Graph, ParentField};
-use crate::stores::engine::{mem0_history, retention};
-use crate::stores::map::preset::MEM0;
-use crate::stores::{self, Database, Options, Rows, Selector, Store, TableCoverage, TableStatus, Timeouts, registry};
+use crate::stores::engine::{authentication, mem0_history, retention};
+use crate::stores::map::preset::{CONNECTOR, MEM0};
+use crate::stores::{self, Database, Options, PROGRAM_SCHEME, Rows, Selector, Store, TableCoverage, TableStatus, Timeouts, registry};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";
@@ -31,6 +31,7 @@ pub struct NewStore<'a> {
     pub settings: Settings,
 }
 
+#[derive(Default)]
 pub struct Added {
     pub store: Attachment,
     pub tables: Vec<TableStatus>,
@@ -51,7 +52,7 @@ fn invalid(field: &str, problem: String) -> Failure {
 /// Attaches a store. Adding the same store again replaces its map, or binds it to a ledger that has moved.
 pub fn add(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Result<Added> {
     let ledger = &writer.ledger;
-    let before = attachments::list(&ledger.db, None)?;
+    let before = attachments::with_manual_steps(&ledger.db, None)?;
     let store = locate(writer, project, new)?;
     let earlier = before.iter().find(|earlier| earlier.name == store.name);
     if let Some(replaced) = earlier.filter(|earlier| earlier.is_bound_to(ledger)) {
@@ -86,6 +87,9 @@ pub fn check(
     }
 
     let replaced = earlier.filter(|earlier| earlier.is_bound_to(ledger));
+    if store.manual_text().is_some() {
+        return Ok(Added { store, lists_subjects: true, ..Added::default() });
+    }
     // Keep the old fingerprint. Otherwise adding the same map again would hide that a name in it now refers to
     // another column.
     let same_store = replaced.filter(|replaced| require_same_store(replaced, &store).is_ok());
@@ -133,7 +137,10 @@ pub fn save(change: &mut Change<'_>, store: &Attachment, earlier: Option<&Attach
         invalid("name", format!("another command has just changed the store {}", store.name))
     );
     let ledger = &change.writer.ledger;
-    if let Some(left_behind) = earlier.filter(|earlier| earlier.is_bound_to(ledger) && earlier.path != store.path) {
+    let is_left_behind = |earlier: &&Attachment| {
+        earlier.is_bound_to(ledger) && earlier.path != store.path && earlier.manual_text().is_none()
+    };
+    if let Some(left_behind) = earlier.filter(is_left_behind) {
         unfinished::detach(change.db, left_behind)?;
     }
     projects::remember(change.db, &store.project_id)?;
@@ -161,6 +168,24 @@ pub fn locate(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Resu
         invalid("name", format!("the name {name} looks as if it had someone's id in it, and the log would keep it"))
             .hint("choose a name that says nothing about a person")
     );
+    let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
+    let named = Attachment {
+        name: name.to_owned(),
+        project_id: projects::chosen(&ledger.db, project.or(earlier.as_ref().map(|earlier| &*earlier.project_id)))?,
+        ledger_path: ledger.path.to_str().ok_or_else(not_text)?.to_owned(),
+        ..Attachment::default()
+    };
+    if let Some(text) = path.strip_prefix(MANUAL_SCHEME) {
+        let is_bare = preset.is_none() && map.is_none() && pattern.is_none() && history.is_none() && options.is_empty();
+        let has_no_settings = settings.owned_via.is_none() && settings.same_ids_as.is_empty() && !settings.unmapped;
+        ensure!(is_bare && has_no_settings, invalid("manual", "a manual step takes only a label".to_owned()));
+        ensure!(!unpadded(text).is_empty(), invalid("manual", "a manual step must say what to do".to_owned()));
+        return Ok(Attachment { path: path.to_owned(), settings, ..named });
+    }
+    if path.starts_with(PROGRAM_SCHEME) {
+        ensure!(map.is_none() && !settings.unmapped, invalid("program", "a connector takes no map".to_owned()));
+        preset.get_or_insert(CONNECTOR.to_owned());
+    }
     let mut path = path.to_owned();
     if settings.unmapped {
         path = registry::unmapped_address(&path);
@@ -189,10 +214,7 @@ pub fn locate(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Resu
                 .hint("name the history_db_path that mem0 uses")
         );
     }
-    let not_text = || invalid("ledger", format!("the path {} is not UTF-8", ledger.path.display()));
-    Ok(Attachment {
-        name: name.to_owned(),
-        project_id: projects::chosen(&ledger.db, project.or(earlier.as_ref().map(|earlier| &*earlier.project_id)))?,
+    let mut store = Attachment {
         path: location.address,
         given_path: location.given_path,
         options: location.options,
@@ -200,10 +222,11 @@ pub fn locate(writer: &Writer, project: Option<&str>, new: NewStore<'_>) -> Resu
         pattern,
         map,
         history,
-        ledger_path: ledger.path.to_str().ok_or_else(not_text)?.to_owned(),
-        fingerprint: None,
         settings,
-    })
+        ..named
+    };
+    store.settings.tag = Some(authentication::tag(&writer.key, &store));
+    Ok(store)
 }
 
 /// A map could erase the ledger's files. The search would find the ledger's own records, and closing its file would
@@ -228,10 +251,11 @@ fn require_apart_from_ledger(writer: &Writer, path: &Path, is_unmapped: bool) ->
 fn require_same_store(earlier: &Attachment, store: &Attachment) -> Result<()> {
     // The address of a folder also changes when it is given a map after having had none.
     let is_repointed = earlier.given_path.is_some() && earlier.given_path == store.given_path;
+    let is_reworded = earlier.manual_text().is_some() && store.manual_text().is_some();
     let message =
         format!("the store {} is {}, in the project {}", store.name, earlier.path, quoted(&earlier.project_id));
     ensure!(
-        earlier.project_id == store.project_id && (earlier.path == store.path || is_repointed),
+        earlier.project_id == store.project_id && (earlier.path == store.path || is_repointed || is_reworded),
         invalid("name", message).hint("choose another name, or `forgetctl store remove` it first")
     );
     Ok(())

@@ -1,17 +1,18 @@
 //! Erasures that an operator orders directly.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 use crate::audit::Writer;
+use crate::base::error::Kind;
 use crate::erasure::order::{Order, Origin, Target};
 use crate::erasure::{List, Outcome, Run, erase_list};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::records::RecordReader;
 use crate::ledger::tables::{FactStatus, Table};
-use crate::ledger::{projects, receipts, unfinished};
+use crate::ledger::{attachments, projects, receipts, unfinished};
 use crate::proof::ids::Reference;
 use crate::proof::receipt::Mode;
 use crate::subjects::id_list::ListedId;
@@ -76,6 +77,7 @@ pub fn subjects(
     ids: &[ListedId],
     mode: Mode,
     mut checks: Checks,
+    steps_done: &[String],
     run: Run,
 ) -> Result<Outcome> {
     writer.require_current_log()?;
@@ -91,8 +93,22 @@ pub fn subjects(
     // Across projects, a match in any one is enough, and that has just been checked.
     checks.require_match &= matches!(within, Within::One(_));
     let projects = orders.iter().map(|order| order.project.clone()).collect();
+    require_manual_steps(&writer.ledger.db, &projects, steps_done)?;
+    orders.iter_mut().for_each(|order| order.steps_done = steps_done.to_vec());
     let list = List { name, projects, length: orders.len(), order: &|position| orders[position].clone() };
     erase_list(writer, &list, checks, run)
+}
+
+/// Fails if a name that `--done` was given is not that of a manual step in one of the projects.
+pub fn require_manual_steps(db: &Connection, projects: &BTreeSet<String>, names: &[String]) -> Result<()> {
+    for name in names {
+        let store = attachments::get(db, name)?;
+        ensure!(
+            store.manual_text().is_some() && projects.contains(&store.project_id),
+            Kind::InvalidInput.because(format!("the store {name} is not a manual step of this project")).field("done")
+        );
+    }
+    Ok(())
 }
 
 /// Returns the keyed reference by which a rerun of the same list is recognised.

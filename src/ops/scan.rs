@@ -10,6 +10,7 @@ use crate::ledger::{Ledger, Location};
 use crate::scan::Scan;
 use crate::sqlite_file::is_database;
 use crate::stores::discover::walk::{Found, walk};
+use crate::stores::engine::authentication::require_trusted;
 use crate::stores::{self, Timeouts};
 
 pub struct Scanned {
@@ -23,7 +24,7 @@ pub fn everything(location: &Location, project: Option<&str>, scan: &mut Scan) -
     let ledger = Ledger::open_untouched(location)?;
     let attached = attachments::list(&ledger.db, project)?;
     let timeouts = stores::timeouts(&ledger);
-    let attached: Vec<_> = attached.into_iter().map(|store| (store.require_bound(&ledger), store)).collect();
+    let attached: Vec<_> = attached.into_iter().map(|store| (require_trusted(&ledger, &store), store)).collect();
     drop(ledger);
     scan.database(&location.ledger);
     scan.plain_file(&location.audit_log);

@@ -151,6 +151,9 @@ pub struct Detail {
     pub stores: Vec<StoreReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stores_not_reached: Vec<String>,
+    /// The manual steps that the actor has said are done.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps_done: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<RequestDates>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -286,6 +289,7 @@ pub struct StoreReport {
 pub enum StoreNote {
     IndexesRebuilt,
     RunningNotChecked,
+    ProgramVouches,
     HistoryMayBeShared,
     /// A note that a later release wrote.
     #[strum(default)]

@@ -72,6 +72,8 @@ pub struct Scan {
     pub paths: Vec<String>,
     pub findings: BTreeSet<Finding>,
     pub unread: Vec<Unread>,
+    /// The stores that can look people up, but cannot be searched for a text.
+    pub unscannable: Vec<String>,
 }
 
 impl Finding {
@@ -97,7 +99,7 @@ impl Scan {
             wait,
             paths: Vec::new(),
             findings: BTreeSet::new(),
-            unread: Vec::new(),
+            unread: Vec::new(), unscannable: Vec::new(),
         })
     }
 

@@ -16,6 +16,9 @@ use crate::proof::receipt::ScrubState;
 /// What the address of a folder of files begins with, and that of any file that is attached with `--unmapped`.
 pub const FILES_SCHEME: &str = "files:";
 
+/// What the address of a connector begins with.
+pub const PROGRAM_SCHEME: &str = "program:";
+
 pub fn invalid_path(problem: String) -> Failure {
     Kind::InvalidInput.because(problem).field("path")
 }

@@ -27,4 +27,4 @@ pub use self::engine::record_names::RecordName;
 pub use self::engine::restored_rows::NotOlder;
 pub use self::engine::select::{Selection, Share, Spared, held_rows, select};
 pub use self::engine::shown_row::ShownRow;
-pub use self::local_path::is_server_address;
+pub use self::local_path::{PROGRAM_SCHEME, is_server_address};

@@ -13,6 +13,7 @@ use crate::sqlite_file;
 /// An address belongs to the first kind that accepts it. The last two accept the path of any folder, and of any file.
 static KINDS: &[&StoreKind] = &[
     &backends::postgres::KIND,
+    &backends::connector::KIND,
     &backends::chroma::KIND,
     &backends::qdrant::KIND,
     &backends::folder::KIND,
@@ -83,6 +84,11 @@ pub fn unmapped_address(given: &str) -> String {
 
 pub fn as_plain_files(path: &str) -> String {
     format!("{FILES_SCHEME}{path}")
+}
+
+/// Reverses `as_plain_files`.
+pub fn without_scheme(address: &str) -> &str {
+    address.strip_prefix(FILES_SCHEME).unwrap_or(address)
 }
 
 /// Whether a folder is a database, as Chroma's is, and not a folder of plain files.

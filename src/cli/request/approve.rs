@@ -30,6 +30,9 @@ pub struct Args {
     /// Erase the others, if some of its subjects are under a legal hold
     #[arg(long)]
     skip_held: bool,
+    /// A manual step that you have done for its subjects; may be repeated
+    #[arg(long, value_name = "STORE", value_hint = Other, conflicts_with = "output")]
+    done: Vec<String>,
     /// For an access request: the new file to write the package to
     #[arg(long, value_name = "FILE.zip", value_hint = FilePath)]
     output: Option<PathBuf>,
@@ -74,7 +77,7 @@ impl Args {
 
     fn erase(&self, context: &Context, writer: &Writer) -> Result<()> {
         let checks = Checks { exact: self.exact, require_match: false, skip_held: self.skip_held };
-        let approve = |run| requests::approve(writer, &self.request.id, checks, run);
+        let approve = |run| requests::approve(writer, &self.request.id, checks, &self.done, run);
         let outcome = approve(self.confirm.ask(writer, approve)?)?;
         let shown = match Approval::of(&outcome) {
             Some(approval) => {

@@ -103,6 +103,7 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
     parts.extend(report.notes.iter().map(|note| match note {
         StoreNote::IndexesRebuilt => "every collection's index is rebuilt when next opened".to_owned(),
         StoreNote::HistoryMayBeShared => "this history may be that of another mem0 store".to_owned(),
+        StoreNote::ProgramVouches => "its program vouches for the result".to_owned(),
         StoreNote::RunningNotChecked => "not checked whether its library is running".to_owned(),
         StoreNote::Unknown(note) => format!("note {} (unknown)", quoted(note)),
     }));
@@ -161,6 +162,7 @@ fn effects(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
         ("Remaining", remaining(detail.remaining)),
         ("Not covered", detail.uncovered.join(", ")),
         ("Not reached", detail.stores_not_reached.join(", ")),
+        ("Done by hand", detail.steps_done.join(", ")),
         ("Other ids left", tally([(detail.aliases_left, "id")])),
         ("Other spellings", tally([(detail.other_spellings, "subject")])),
         ("Coverage", coverage(receipt)),
@@ -203,7 +205,9 @@ fn plan(view: &ReceiptView) -> String {
     let activity = ("Last activity", view.call.last_activity.map(|time| time.to_the_second()).unwrap_or_default());
     let heading = format!("Plan: {} in {}", action(receipt), quoted(&receipt.project_id));
     let aliases = view.call.aliases.iter().map(|alias| ("Alias", format!("{} ({})", quoted(&alias.id), alias.source)));
-    output::fields(&heading, [("Ids", ids)].into_iter().chain(aliases).chain(effects(receipt)).chain([activity]))
+    let steps = view.manual_steps.iter().map(|step| ("To do by hand", format!("{}: {}", step.name, step.text)));
+    let fields = [("Ids", ids)].into_iter().chain(aliases).chain(effects(receipt)).chain(steps).chain([activity]);
+    output::fields(&heading, fields)
 }
 
 /// A table with a row for each line of the input list, and the ids on that line.

@@ -11,10 +11,10 @@ use crate::base::text::{quoted, quoted_list};
 use crate::cli::shared::args::not_blank;
 use crate::cli::shared::globals::Context;
 use crate::cli::shared::output;
-use crate::ledger::attachments::{Attachment, Settings};
+use crate::ledger::attachments::{Attachment, MANUAL_SCHEME, Settings};
 use crate::ops::attach::{self, NewStore};
 
-use crate::stores::{TableCoverage, TableStatus, registry};
+use crate::stores::{PROGRAM_SCHEME, TableCoverage, TableStatus, registry};
 
 /// Attach a file, a folder or a database to a project, and show which of its tables are covered
 #[derive(clap::Args)]
@@ -23,14 +23,22 @@ use crate::stores::{TableCoverage, TableStatus, registry};
   forgetctl store add threads checkpoints.db --owned-via app.threads.id
   forgetctl store add memory ./qdrant --preset mem0 --history ~/.mem0/history.db
   forgetctl store add notes notes.db --map notes.map.json
-  forgetctl store add agents postgresql://eraser@db.example.com/app --preset agno")]
+  forgetctl store add agents postgresql://eraser@db.example.com/app --preset agno
+  forgetctl store add crm --program ./crm-connector
+  forgetctl store add printer --manual 'Mail the print shop'")]
 pub struct Args {
     /// A name of your choice, for receipts and requests
     #[arg(value_hint = Other)]
     name: String,
     /// The SQLite file, the folder, or a URL such as postgresql://user@host/db
-    #[arg(value_hint = clap::ValueHint::AnyPath)]
-    path: String,
+    #[arg(value_hint = clap::ValueHint::AnyPath, required_unless_present_any = ["program", "manual"])]
+    path: Option<String>,
+    /// A connector: a program of yours that finds and erases records in another service
+    #[arg(long, group = "mapping", value_name = "PATH", value_hint = clap::ValueHint::FilePath, conflicts_with = "path")]
+    program: Option<String>,
+    /// What a person must do to reach a recipient, such as "Mail the print shop"
+    #[arg(long, group = "mapping", value_name = "TEXT", value_hint = Other, conflicts_with = "path")]
+    manual: Option<String>,
     /// The built-in map for a library's store [default: the one that fits]
     #[arg(long, group = "mapping", value_parser = PossibleValuesParser::new(registry::preset_names()))]
     preset: Option<String>,
@@ -79,6 +87,8 @@ impl Args {
         let Self {
             name,
             path,
+            program,
+            manual,
             preset,
             map,
             pattern,
@@ -90,6 +100,8 @@ impl Args {
             label,
             kind_options: KindOptions(options),
         } = self;
+        let program = program.map(|program| format!("{PROGRAM_SCHEME}{program}"));
+        let path = path.or(program).or(manual.map(|text| format!("{MANUAL_SCHEME}{text}"))).unwrap_or_default();
         let settings = Settings { unmapped, no_search, same_ids_as, owned_via, label, ..Settings::default() };
         context.with_writer(|writer| {
             let map = map.map(|path| input::read_text(&path, MIB)).transpose()?;
@@ -118,7 +130,11 @@ fn show_added(context: &Context, added: &attach::Added) -> Result<()> {
         };
         let table = output::table(&["TABLE", "COVERAGE", "REQUEST IDS", "WITHOUT SUBJECT"], tables.iter().map(row));
         let preset = store.preset.as_ref().map(|preset| format!(" ({preset})")).unwrap_or_default();
-        let mut text = format!("Attached {}{preset} to {}\n\n{table}", store.name, quoted(&store.project_id));
+        let mut text = format!("Attached {}{preset} to {}", store.name, quoted(&store.project_id));
+        if tables.is_empty() {
+            return text;
+        }
+        text += &format!("\n\n{table}");
         if !expiring.is_empty() {
             text += &format!(
                 "\n\nWhen on, the policy purge-store:{} deletes idle records of {}.",

@@ -48,15 +48,18 @@ impl Action {
             Self::Discover(args) => args.run(context),
             Self::Draft(args) => args.run(context),
             Self::List(limit) => {
-                let stores = attachments::list(&context.ledger()?.db, context.project())?;
+                let stores = attachments::with_manual_steps(&context.ledger()?.db, context.project())?;
                 Listing::new(context, "stores", &["STORE", "PROJECT", "MAP", "PATH"], limit).of(stores, |store| {
                     vec![
                         store.name.clone(),
                         store.project_id.clone(),
-                        store
-                            .preset
-                            .clone()
-                            .unwrap_or(if store.settings.unmapped { "unmapped" } else { "own" }.to_owned()),
+                        match &store.preset {
+                            Some(preset) => preset,
+                            None if store.manual_text().is_some() => "manual",
+                            None if store.settings.unmapped => "unmapped",
+                            None => "own",
+                        }
+                        .to_owned(),
                         store.path.clone(),
                     ]
                 })

@@ -7,7 +7,7 @@ use crate::erasure::order::Origin;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::{attachments, receipts};
 use crate::proof::ids::LoggedId;
-use crate::proof::receipt::{Counters, Detail, Mode, Receipt, Status, StoreReport};
+use crate::proof::receipt::{Counters, Detail, Mode, Receipt, Status, StoreReport, unite};
 use anyhow::Result;
 use rusqlite::Connection;
 use std::collections::BTreeSet;
@@ -24,8 +24,13 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
             && earlier.iter().flat_map(|earlier| &earlier.detail.stores).any(|store| store.name == *name)
     };
     let attached = attachments::names(change.db, Some(&order.project))?;
-    let (reached, others): (Vec<_>, Vec<_>) =
+    let (reached, mut others): (Vec<_>, Vec<_>) =
         attached.into_iter().partition(|name| order.reaches(name) || is_child(name));
+    let mut steps_done = earlier.map(|earlier| earlier.detail.steps_done.clone()).unwrap_or_default();
+    unite(&mut steps_done, order.steps_done.iter().cloned());
+    let steps = Vec::from_iter(attachments::manual_steps(change.db, &order.project)?.into_iter().map(|step| step.name));
+    steps_done.retain(|step| steps.contains(step));
+    unite(&mut others, steps.into_iter().filter(|step| !steps_done.contains(step)));
     let mut uncovered = if order.mode == Mode::Delete { change.writer.ledger.foreign_tables()? } else { Vec::new() };
     if let Some(earlier) = earlier {
         let removed = earlier.detail.stores.iter().filter(|store| !reached.contains(&store.name));
@@ -57,6 +62,7 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
             (Keyspace::Subjects | Keyspace::Records(_), _) => others,
             _ => Vec::new(),
         },
+        steps_done,
         request: order.request().cloned(),
         policy: match &order.origin {
             Origin::Policy(policy) => Some(policy.to_string()),

@@ -11,6 +11,7 @@ use super::open::{MentioningRow, OpenReceipt};
 use crate::base::text::{counted, quoted, quoted_list};
 use crate::base::time::Timestamp;
 use crate::erasure::ledger::plan::RecordId;
+use crate::ledger::attachments::{self, ManualStep};
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::receipts::{self, Stored};
 use crate::ledger::requests;
@@ -40,6 +41,9 @@ pub struct ReceiptView {
     /// The aliases in plain text. Only a dry run shows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alias_ids: Vec<Alias>,
+    /// The manual steps that are still to be done. Only the erasing command shows them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub manual_steps: Vec<ManualStep>,
     #[serde(skip)]
     pub leftovers: Vec<Leftover>,
     /// Describes the parts of the receipt and of its scrub that this release does not understand.
@@ -106,6 +110,7 @@ impl ReceiptView {
             records: None,
             mentioning: Vec::new(),
             alias_ids: Vec::new(),
+            manual_steps: Vec::new(),
             leftovers,
             unknown,
             call: Call::default(),
@@ -115,7 +120,7 @@ impl ReceiptView {
 
     /// Adds the details that only the erasing command knows.
     pub fn made_by(db: &Connection, stored: Stored, mut call: Call, line: Option<u64>) -> Result<Self> {
-        let leftovers = explain::of(&stored.receipt.detail, &call.stores_with_orphans);
+        let mut leftovers = explain::of(&stored.receipt.detail, &call.stores_with_orphans);
         let view = Self::of(db, stored)?;
         let detail = &view.receipt.detail;
         let may_have_rows = detail.stores.iter().any(|store| {
@@ -125,7 +130,13 @@ impl ReceiptView {
         let deletes_subjects = view.receipt.mode == Mode::Delete && view.receipt.scope == Scope::Subject;
         let awaiting_access =
             if deletes_subjects { requests::awaiting_access(db, detail.all_ids())? } else { Vec::new() };
-        Ok(Self { line, call, awaiting_access, leftovers, ..view })
+        let mut manual_steps = attachments::manual_steps(db, &view.receipt.project_id)?;
+        manual_steps.retain(|step| deletes_subjects && detail.stores_not_reached.contains(&step.name));
+        leftovers.extend(manual_steps.iter().map(|ManualStep { name, text }| Leftover {
+            what: format!("only a person can reach the store {name}: {text}"),
+            next: Some(format!("forgetctl forget subject ID --mode delete --done {name}  # once that is done")),
+        }));
+        Ok(Self { line, call, awaiting_access, leftovers, manual_steps, ..view })
     }
 
     pub fn of_dry_run(db: &Connection, open: OpenReceipt) -> Result<Self> {

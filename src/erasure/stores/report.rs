@@ -73,8 +73,10 @@ impl<'a> Reporter<'a> {
             notes,
             ..StoreReport::default()
         };
-        if self.session.capabilities().guard == Guard::Unchecked {
-            unite(&mut report.notes, [StoreNote::RunningNotChecked]);
+        match self.session.capabilities().guard {
+            Guard::Enforced => {}
+            Guard::Unchecked => unite(&mut report.notes, [StoreNote::RunningNotChecked]),
+            Guard::Vouched => unite(&mut report.notes, [StoreNote::ProgramVouches]),
         }
         if order.request().is_some() && matches!(order.keyspace, Keyspace::Store { .. }) && order.applies_in(store) {
             let taken = Vec::from_iter(targets.iter().map(|rows| &rows.share.taken));

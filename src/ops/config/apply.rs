@@ -57,7 +57,7 @@ impl Applied {
 pub fn apply(writer: &Writer, project: Option<&str>, path: &Path, prunes: bool, dry_run: bool) -> Result<Applied> {
     let file = ConfigFile::read(path)?;
     let mut applied = Applied { dry_run, changes: Vec::new(), warnings: Vec::new() };
-    let before = attachments::list(&writer.ledger.db, None)?;
+    let before = attachments::with_manual_steps(&writer.ledger.db, None)?;
     let earlier = |name: &str| before.iter().find(|store| store.name == name);
 
     let mut after = Vec::new();
@@ -160,9 +160,10 @@ fn differing_keys(earlier: &Attachment, store: &Attachment) -> Result<Vec<String
         StoreEntry::of(store).or_else(|_| StoreEntry::of(&Attachment { map: None, ..store.clone() }))
     };
     let mut keys = differing(&entry(earlier)?, &entry(store)?)?;
-    // The same path may now lead to another file or server, and a ledger that has moved must be bound again.
+    // The same path may now lead to another file or server, a ledger that has moved must be bound again, and one with a
+    // new key must authenticate its stores again.
     let is_same_place =
-        earlier.path == store.path && earlier.options == store.options && earlier.ledger_path == store.ledger_path;
+        earlier.settings.tag == store.settings.tag && earlier.ledger_path == store.ledger_path;
     if keys.is_empty() && !is_same_place {
         keys.push("path".to_owned());
     }

@@ -30,6 +30,10 @@ pub struct StoreEntry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub manual: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
@@ -57,7 +61,7 @@ pub struct StoreEntry {
 impl StoreEntry {
     /// The keys of the fields above, apart from `options`.
     pub const KEYS: &[&str] = &[
-        "path",
+        "path", "program", "manual",
         "project",
         "label",
         "preset",

@@ -11,9 +11,9 @@ use super::file::{Config, MapSource, StoreEntry};
 use crate::base::error::{Failure, Kind};
 use crate::base::input::{self, MIB};
 use crate::base::text::quoted;
-use crate::ledger::attachments::Settings;
+use crate::ledger::attachments::{MANUAL_SCHEME, Settings};
 use crate::ops::attach::NewStore;
-use crate::stores::{Options, is_server_address, registry};
+use crate::stores::{Options, PROGRAM_SCHEME, is_server_address, registry};
 
 const LARGEST_FILE: usize = 4 * MIB;
 
@@ -65,8 +65,12 @@ impl ConfigFile {
         if entry.unmapped && (entry.pattern.is_some() || entry.owned_via.is_some() || entry.search == Some(false)) {
             bail!(invalid("unmapped", "an unmapped store is only searched, and takes no pattern, owned_via or search"));
         }
-        let Some(path) = &entry.path else { bail!(invalid("path", "it needs a path")) };
-        *address = self.resolve("path", path)?;
+        *address = match (&entry.path, &entry.program, &entry.manual) {
+            (Some(path), None, None) => self.resolve("path", path)?,
+            (None, Some(program), None) => format!("{PROGRAM_SCHEME}{}", self.resolve("program", program)?),
+            (None, None, Some(text)) => format!("{MANUAL_SCHEME}{text}"),
+            _ => bail!(invalid("path", "it needs exactly one of path, program and manual")),
+        };
         let map = match &entry.map {
             Some(MapSource::Path(path)) => Some(input::read_text(Path::new(&self.resolve("map", path)?), MIB)?),
             Some(MapSource::Inline(map)) => Some(serde_json::to_string(map)?),

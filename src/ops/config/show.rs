@@ -11,11 +11,11 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::{Ledger, controller};
 use crate::ops::policies;
 use crate::proof::entry::PolicyState;
-use crate::stores::registry;
+use crate::stores::{PROGRAM_SCHEME, registry};
 
 pub fn show(ledger: &Ledger, project: Option<&str>) -> Result<Config> {
     let mut config = Config { controller: controller::get(&ledger.db)?, ..Config::default() };
-    for store in attachments::list(&ledger.db, project)? {
+    for store in attachments::with_manual_steps(&ledger.db, project)? {
         config.stores.insert(store.name.clone(), StoreEntry::of(&store)?);
     }
     for policy in policies::list(&ledger.db)? {
@@ -33,12 +33,20 @@ impl StoreEntry {
             store.options.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default();
         let keys = registry::options().into_iter().map(|spec| option_key(spec.name));
         let options = keys.filter_map(|key| Some((literal(kept.get(&key)?.as_str()?), key)));
+        let address = Some(literal(store.given_path.as_ref().unwrap_or(&store.path)));
+        let (path, program, preset) = match store.manual_text() {
+            Some(_) => (None, None, None),
+            None if store.path.starts_with(PROGRAM_SCHEME) => (None, address, None),
+            None => (address, None, store.preset.clone()),
+        };
         Ok(Self {
             review: None,
-            path: Some(literal(store.given_path.as_ref().unwrap_or(&store.path))),
+            path,
+            program,
+            manual: store.manual_text().map(str::to_owned),
             project: Some(store.project_id.clone()).filter(|project| !project.is_empty()),
             label: settings.label.clone(),
-            preset: store.preset.clone(),
+            preset,
             pattern: store.pattern.clone(),
             owned_via: settings.owned_via.clone(),
             history: store.history.as_deref().map(literal),

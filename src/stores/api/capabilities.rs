@@ -25,4 +25,6 @@ pub enum Guard {
     Enforced,
     /// The application may be running and writing. The receipt says so, with the note `running_not_checked`.
     Unchecked,
+    /// Another program finds and deletes the records, and answers for them. The receipt has the note `program_vouches`.
+    Vouched,
 }

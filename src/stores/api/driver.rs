@@ -49,6 +49,10 @@ pub trait Driver: Sync {
     /// Returns the address without its credentials. An address that has none is returned unchanged.
     fn redact(&self, address: &str) -> String;
 
+    /// Whether using this address runs a program or sends a credential. It is then used only if it was attached with
+    /// the ledger's key.
+    fn needs_authentication(&self, address: &str) -> bool;
+
     /// Checks what `store add` was given, and returns what the ledger keeps to find the store again.
     fn locate(&self, given: &str, preset: Option<&str>, options: &Options, timeouts: Timeouts) -> Result<Location>;
 

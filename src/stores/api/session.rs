@@ -43,6 +43,11 @@ pub trait Session {
     /// Visits each row of a listing, as text. A null is empty.
     fn list(&self, store: &str, listing: Listing<'_>, visit: &mut dyn FnMut(&[String])) -> Result<()>;
 
+    /// Tells a store that cannot list its rows which values the next `field_values` is meant to find.
+    fn look_up(&self, _values: &mut dyn Iterator<Item = &str>) -> Result<()> {
+        Ok(())
+    }
+
     /// Visits a mapped table's rows, or those of them that are in `rows`. Each comes with the ids that it has in a
     /// column or at a field's path: none, one, or the items of a list.
     fn field_values(

@@ -1,6 +1,7 @@
 //! One folder for each kind of store.
 
 pub mod chroma;
+pub mod connector;
 pub mod folder;
 pub mod postgres;
 pub mod qdrant;

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod attached;
+pub mod authentication;
 pub mod cascade;
 pub mod edges;
 pub mod evidence;

@@ -7,6 +7,7 @@ use std::ops::Deref;
 use anyhow::{Context, Result, ensure};
 
 use super::attached::{config_of, driver_of, identity, location_of, map_of, timeouts};
+use super::authentication::require_trusted;
 use super::edges::{Graph, ParentDatabase, WithEdges};
 use super::mem0_history::{self, WithHistory, share_history};
 use super::select::{self, Share};
@@ -41,14 +42,14 @@ impl Database {
     pub fn among(ledger: &Ledger, store: Attachment, attached: &[Attachment]) -> Result<Self> {
         // The application would have to wait for the ledger for as long as we wait for the store.
         ensure!(!ledger.blocks_writers()?, "the store {} may not be opened under the ledger's write lock", store.name);
-        store.require_bound(ledger)?;
+        require_trusted(ledger, &store)?;
         let wanted = identity(&store);
         let mut others = attached.to_vec();
         others.retain(|other| other.name != store.name && other.is_bound_to(ledger));
         let mut stores = vec![store];
         let mut neighbours = Vec::new();
         for other in others {
-            if identity(&other) == wanted
+            if identity(&other) == wanted && require_trusted(ledger, &other).is_ok()
                 && driver_of(&other)?.is_same_database(
                     &config_of(&stores[0])?,
                     &config_of(&other)?,
@@ -61,6 +62,7 @@ impl Database {
             }
         }
         neighbours.retain(|other| stores.iter().any(|store| share_history(store, other)));
+        neighbours.iter().try_for_each(|other| require_trusted(ledger, other))?;
         let graph = Graph::of(attached);
         let mut parents = BTreeMap::new();
         for name in stores.iter().flat_map(|store| graph.parents_of(&store.name)) {

@@ -79,6 +79,10 @@ impl<F: LocalFolder> Driver for FolderDriver<F> {
         address.to_owned()
     }
 
+    fn needs_authentication(&self, _: &str) -> bool {
+        false
+    }
+
     fn locate(&self, given: &str, preset: Option<&str>, options: &Options, _: Timeouts) -> Result<Location> {
         let folder = Self::folder(given);
         ensure!(F::is_at(folder), invalid_path(format!("there is no such store at {given}")));

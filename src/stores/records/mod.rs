@@ -8,7 +8,7 @@ pub mod local_folder;
 pub mod mapped;
 mod mentions;
 mod ownership;
-mod recovery;
+pub mod recovery;
 mod search;
 mod session;
 #[cfg(test)]

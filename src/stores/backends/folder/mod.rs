@@ -73,6 +73,10 @@ impl Driver for FilesDriver {
         address.to_owned()
     }
 
+    fn needs_authentication(&self, _: &str) -> bool {
+        false
+    }
+
     fn locate(&self, given: &str, _: Option<&str>, _: &Options, _: Timeouts) -> Result<Location> {
         let path = path_of(given);
         ensure!(path.exists(), invalid_path(format!("there is no file or folder at {}", path.display())));

@@ -77,6 +77,10 @@ impl Driver for PostgresDriver {
         connection::redact(address)
     }
 
+    fn needs_authentication(&self, address: &str) -> bool {
+        connection::Address::parse(address).is_ok_and(|address| connection::is_sent_a_password(&address))
+    }
+
     fn locate(&self, given: &str, preset: Option<&str>, options: &Options, timeouts: Timeouts) -> Result<Location> {
         let address = Address::parse(given)?;
         let url = address.with_environment()?;

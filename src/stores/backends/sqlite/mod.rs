@@ -71,6 +71,10 @@ impl Driver for SqliteDriver {
         address.to_owned()
     }
 
+    fn needs_authentication(&self, _: &str) -> bool {
+        false
+    }
+
     fn locate(&self, given: &str, _: Option<&str>, _: &Options, _: Timeouts) -> Result<Location> {
         let path = Path::new(given);
         ensure!(path.is_file() && length_of(path) > 0, invalid_path(format!("there is no SQLite database at {given}")));

@@ -58,7 +58,7 @@ impl Graph {
                 None => {
                     return refuse(format!("the store {child} is owned via {from}, so it needs the store {parent}"));
                 }
-                Some(store) if store.settings.unmapped => {
+                Some(store) if store.settings.unmapped || store.manual_text().is_some() => {
                     return refuse(format!("the store {child} is owned via {from}, so {parent} needs a map"));
                 }
                 Some(store) if Some(&store.project_id) != project_of(child) => {

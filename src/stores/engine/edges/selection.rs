@@ -141,6 +141,7 @@ impl WithEdges {
         if wanted.is_empty() {
             return Ok(personal);
         }
+        self.own.look_up(&mut wanted.keys().map(String::as_str))?;
         let mut elsewhere = Wanted::from_iter(
             wanted
                 .iter()

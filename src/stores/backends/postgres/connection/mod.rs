@@ -24,6 +24,7 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{FromSqlOwned, ToSql, Type};
 use postgres::{Client, Row};
 
+pub use self::password::is_sent_a_password;
 pub use self::address::{Address, is_address, redact};
 pub use self::lock_wait::poll;
 use crate::base::error::Kind;

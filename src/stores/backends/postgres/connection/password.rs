@@ -5,6 +5,11 @@ use std::{env, fs};
 
 use super::address::Address;
 
+/// Whether any of the address's servers would get a password if it asked for one.
+pub fn is_sent_a_password(address: &Address) -> bool {
+    address.servers().into_iter().flatten().any(|(host, port)| find(address, &host, port).is_some())
+}
+
 pub fn find(address: &Address, host: &str, port: u16) -> Option<String> {
     // Only a service file can give the address a password.
     let given = address.get("password").or_else(|| env::var("PGPASSWORD").ok());

@@ -1,0 +1,162 @@
+//! Drafts the configuration file for all the stores under some folders.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::file::{Config, StoreEntry};
+use crate::base::error::Failure;
+use crate::ledger::Location;
+use crate::ledger::attachments::{Attachment, Settings};
+use crate::ops::discover::{self, Discovered, Discovery, free_name};
+use crate::sqlite_file::is_database;
+use crate::stores::discover::deployment::parents::Parents;
+use crate::stores::discover::deployment::{logs, sessions, uploads};
+use crate::stores::discover::{fitting_presets, names};
+use crate::stores::{self, Options, Timeouts};
+
+pub struct Draft {
+    pub config: Config,
+    pub warnings: Vec<String>,
+}
+
+/// A store, with what is guessed about it.
+struct Proposal {
+    store: Attachment,
+    review: Option<String>,
+    /// Whether the ledger has the store with a map already, so that nothing has to be guessed.
+    is_settled: bool,
+}
+
+impl Proposal {
+    fn is_open_database(&self) -> bool {
+        !self.is_settled && self.store.settings.unmapped && is_database(Path::new(&self.store.path))
+    }
+}
+
+pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
+    let Discovery { stores, attached, files, mut warnings, .. } = discover::discover(location, folders)?;
+    let timeouts = Timeouts::waiting(location.wait);
+    let mut proposals = Vec::new();
+    for Discovered { store, .. } in stores {
+        let known = attached.iter().find(|known| known.name == store.name && !known.settings.unmapped);
+        proposals.push(Proposal { store: known.cloned().unwrap_or(store), review: None, is_settled: known.is_some() });
+    }
+
+    let mut parents = Parents::default();
+    for proposal in &mut proposals {
+        let path = proposal.store.path.clone();
+        let mut step = || {
+            if proposal.is_open_database() && fitting_presets(&path, &Options::new(), timeouts)?.is_empty() {
+                draft_map(proposal, timeouts)?;
+            }
+            proposal.store.map.as_ref().filter(|_| is_database(Path::new(&path))).map(|_| parents.add(&proposal.store, timeouts)).transpose()
+        };
+        if let Err(error) = step() {
+            warnings.push(format!("{path} has no drafted map: {}", Failure::of(&error).message));
+            if !proposal.is_settled {
+                proposal.store.map = None;
+                proposal.store.settings.unmapped = true;
+            }
+        }
+    }
+    for proposal in proposals.iter_mut().filter(|proposal| !proposal.is_settled && proposal.store.map.is_none()) {
+        if let Err(error) = draft_edge(proposal, &parents, timeouts) {
+            warnings.push(format!("{} cannot be read: {}", proposal.store.path, Failure::of(&error).message));
+        }
+    }
+    let mut taken = BTreeSet::from_iter(attached.iter().chain(proposals.iter().map(|proposal| &proposal.store)).map(|store| store.name.clone()));
+    for (path, map) in draft_folders(location, &proposals, &files, &parents) {
+        let path = path.to_string_lossy().into_owned();
+        let known = attached.iter().find(|known| discover::is_at(known, &path));
+        let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();
+        let name = known.map_or_else(|| free_name(if names::is_impersonal(&stem) { &stem } else { "files" }, &mut taken), |known| known.name.clone());
+        let settings = Settings { unmapped: map.is_none(), ..Settings::default() };
+        let store = Attachment { name, path, map, settings, ..Attachment::default() };
+        let known = known.filter(|known| !known.settings.unmapped);
+        proposals.push(Proposal { store: known.cloned().unwrap_or(store), review: None, is_settled: known.is_some() });
+    }
+
+    let mut config = Config::default();
+    for Proposal { mut store, review, .. } in proposals {
+        let unmapped = "it has no map, so it is only searched, and receipts are partial while it holds data";
+        let review = review.or(store.settings.unmapped.then(|| unmapped.to_owned()));
+        for path in [&mut store.path].into_iter().chain(&mut store.history) {
+            *path = stores::registry::without_scheme(path).trim_start_matches("./").to_owned();
+        }
+        config.stores.insert(store.name.clone(), StoreEntry { review, ..StoreEntry::of(&store)? });
+    }
+    Ok(Draft { config, warnings })
+}
+
+/// Gives a database that no library wrote a drafted map, if it has a table of people.
+fn draft_map(proposal: &mut Proposal, timeouts: Timeouts) -> Result<()> {
+    let store = &mut proposal.store;
+    let Some((subject, map)) = stores::discover::draft_for_likely_people(&store.path, timeouts)? else { return Ok(()) };
+    store.map = Some(map);
+    store.settings.unmapped = false;
+    proposal.review = Some(format!("{subject} is taken to hold the subjects' ids"));
+    Ok(())
+}
+
+/// Ties a library's sessions to a column of the application's, unless their ids are people's own.
+fn draft_edge(proposal: &mut Proposal, parents: &Parents, timeouts: Timeouts) -> Result<()> {
+    // A store that was left unmapped because its sessions are no people's may be safe to erase through an edge.
+    let presets = match &proposal.store.preset {
+        Some(preset) => vec![preset.clone()],
+        None => Vec::from_iter(fitting_presets(&proposal.store.path, &Options::new(), timeouts).into_iter().flatten().map(|fit| fit.preset.to_owned())),
+    };
+    let store = &mut proposal.store;
+    for preset in presets {
+        let ids = sessions::session_ids(&store.path, &preset, store.pattern.as_deref(), timeouts)?;
+        if let Some(fit) = parents.best_fit(&ids).filter(|_| parents.are_people(&ids) != Some(true)) {
+            proposal.review = Some(fit.review("session ids"));
+            store.settings = Settings { owned_via: Some(fit.from.to_owned()), ..Settings::default() };
+            store.preset = Some(preset);
+            return Ok(());
+        }
+    }
+    proposal.review = store.pattern.as_ref().map(|_| "the pattern is a guess from the stored names".to_owned());
+    Ok(())
+}
+
+/// Returns each folder of uploads or of logs with its map, and each log that can only be searched without one.
+fn draft_folders(location: &Location, stores: &[Proposal], files: &[PathBuf], parents: &Parents) -> BTreeMap<PathBuf, Option<String>> {
+    let absolute = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let of_stores = stores.iter().flat_map(|proposal| [&proposal.store.path].into_iter().chain(&proposal.store.history));
+    let of_stores = of_stores.map(|path| Path::new(stores::registry::without_scheme(path)));
+    let taken = Vec::from_iter(of_stores.chain([&*location.ledger, &location.key, &location.audit_log]).map(absolute));
+    let here = absolute(Path::new("."));
+    let mut files = files.to_vec();
+    files.retain(|file| {
+        let file = absolute(file);
+        !taken.iter().any(|store| file.starts_with(store))
+    });
+    let folders = BTreeSet::from_iter(files.iter().flat_map(|file| file.ancestors().skip(1)));
+    let free = BTreeSet::from_iter(folders.into_iter().filter(|folder| {
+        let folder = absolute(folder);
+        folder.is_dir() && !taken.iter().chain([&here]).any(|store| store.starts_with(&folder))
+    }));
+
+    let maps = uploads::draft(&files, parents, |folder| free.contains(folder));
+    let mut drafted = BTreeMap::from_iter(maps.into_iter().map(|(folder, map)| (folder, Some(map.to_string()))));
+    let mut logs_in = BTreeMap::<_, Vec<_>>::new();
+    for file in files.iter().filter(|file| logs::is_log(file) && !drafted.keys().any(|folder| file.starts_with(folder))) {
+        logs_in.entry(file.parent().unwrap_or(file)).or_default().push(file.clone());
+    }
+    for (folder, files) in logs_in {
+        // A folder below another store is a part of that store, which counts it as uncovered.
+        if drafted.keys().any(|other| folder.starts_with(other)) {
+            continue;
+        }
+        let tables = logs::draft(&files, parents);
+        if !free.contains(folder) {
+            drafted.extend(files.into_iter().map(|file| (file, None)));
+        } else {
+            drafted.insert(folder.to_owned(), (!tables.is_empty()).then(|| json!({"tables": tables}).to_string()));
+        }
+    }
+    drafted
+}

@@ -1,0 +1,98 @@
+//! The columns of the application's databases, as candidates for the `from` of an edge.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::Result;
+
+use crate::base::id_forms::Form;
+use crate::ledger::attachments::Attachment;
+use crate::stores::api::{Access, Listing, Options, Session, Timeouts};
+use crate::stores::discover::outline;
+use crate::stores::engine::open::{bind, connect};
+use crate::stores::map::edges::canonical;
+use crate::stores::registry;
+
+/// A longer value is a text, and names nothing in another store.
+const LONGEST_VALUE: usize = 1_024;
+
+#[derive(Default)]
+pub struct Parents {
+    pub columns: Vec<Column>,
+    /// The ids and aliases of the people in those databases.
+    people: HashSet<String>,
+}
+
+pub struct Column {
+    /// `STORE.TABLE.COLUMN`
+    pub from: String,
+    is_primary_key: bool,
+    /// The canonical values that could name a session or a file.
+    pub values: HashSet<String>,
+}
+
+/// Says how many of some values a column has.
+pub struct Fit<'p> {
+    pub from: &'p str,
+    pub matched: usize,
+    pub compared: usize,
+}
+
+impl Fit<'_> {
+    pub fn review(&self, what: &str) -> String {
+        format!("{} of {} {what} are values of {}, which is taken to say whose they are", self.matched, self.compared, self.from)
+    }
+}
+
+impl Parents {
+    /// Reads the mapped tables of an SQL store that has a map of its own.
+    pub fn add(&mut self, store: &Attachment, timeouts: Timeouts) -> Result<()> {
+        let location = registry::locate(&store.path, None, &Options::new(), timeouts)?;
+        let located = Attachment { path: location.address, options: location.options, ..store.clone() };
+        let mut session = connect(&located, Access::Read, timeouts)?;
+        bind(&mut *session, &located)?;
+        for listing in [Listing::Subjects, Listing::Aliases] {
+            session.list(&store.name, listing, &mut |ids| self.people.extend(ids.iter().map(|id| canonical(id))))?;
+        }
+        let schema = session.schemas().of(&store.name)?;
+        for table in outline(&store.path, &Options::new(), timeouts)? {
+            let Some(mapped) = schema.tables.iter().find(|mapped| schema.display_name(&mapped.name) == table.name) else {
+                continue;
+            };
+            let secrets = schema.secrets.get(&mapped.name);
+            for column in table.columns.iter().filter(|column| secrets.is_none_or(|secrets| !secrets.contains(&column.name))) {
+                self.columns.push(Column {
+                    from: format!("{}.{}.{}", store.name, table.name, column.name),
+                    is_primary_key: table.primary_key == [&*column.name],
+                    values: names_in(&*session, &store.name, &mapped.name, &column.name)?,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether most of the values are people's ids. `None` if no person is known.
+    pub fn are_people(&self, values: &BTreeSet<String>) -> Option<bool> {
+        let matched = values.iter().filter(|value| self.people.contains(&canonical(value))).count();
+        (!self.people.is_empty()).then_some(matched > 0 && matched * 2 >= values.len())
+    }
+
+    /// Returns the column that has the most of these values, if it has at least half of them. Of two that have as many,
+    /// a primary key is where the values come from.
+    pub fn best_fit(&self, values: &BTreeSet<String>) -> Option<Fit<'_>> {
+        let values = Vec::from_iter(values.iter().map(|value| canonical(value)));
+        let matched = |column: &Column| values.iter().filter(|value| column.values.contains(*value)).count();
+        let column = self.columns.iter().rev().max_by_key(|column| (matched(column), column.is_primary_key))?;
+        let fit = Fit { from: &column.from, matched: matched(column), compared: values.len() };
+        (fit.matched > 0 && fit.matched * 2 >= fit.compared).then_some(fit)
+    }
+}
+
+/// A number is left out, because any two columns of row numbers have values in common.
+fn names_in(session: &dyn Session, store: &str, table: &str, column: &str) -> Result<HashSet<String>> {
+    let mut names = HashSet::new();
+    session.field_values(store, table, &[column.to_owned()], None, &mut |_, values| {
+        let is_name = |value: &&String| value.len() <= LONGEST_VALUE && Form::of(value) != Form::Number;
+        names.extend(values.iter().filter(is_name).map(|value| canonical(value)));
+    })?;
+    Ok(names)
+}
