@@ -91,7 +91,8 @@ impl Args {
             warnings.push(format!("a scan without --subject shows {}", counted(elsewhere, "more place")));
         }
         warnings.extend(unread.iter().map(|unread| format!("{} was not read in full: {}", unread.path, unread.reason)));
-        warnings.extend(scan.unscannable.iter().map(|store| format!("the store {store} cannot be searched for a text")));
+        warnings
+            .extend(scan.unscannable.iter().map(|store| format!("the store {store} cannot be searched for a text")));
         let document = Document { findings: &findings, count: findings.len(), scanned: paths, unread };
         let shown = context.show(&document, &warnings, || match findings.len() {
             0 if !unread.is_empty() => String::new(),

@@ -90,6 +90,16 @@ impl Attachment {
         self.path.strip_prefix(MANUAL_SCHEME)
     }
 
+    /// Fails for a manual step.
+    pub fn require_rows(&self) -> Result<(), Failure> {
+        match self.manual_text() {
+            Some(_) => {
+                Err(Kind::InvalidInput.because(format!("the store {} is a manual step, and has no rows", self.name)))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub fn is_bound_to(&self, ledger: &Ledger) -> bool {
         ledger.path == Path::new(&self.ledger_path)
     }
@@ -202,7 +212,8 @@ pub fn list(db: &Connection, project: Option<&str>) -> Result<Vec<Attachment>> {
 }
 
 pub fn manual_steps(db: &Connection, project: &str) -> Result<Vec<ManualStep>> {
-    let step = |store: &Attachment| Some(ManualStep { name: store.name.clone(), text: store.manual_text()?.to_owned() });
+    let step =
+        |store: &Attachment| Some(ManualStep { name: store.name.clone(), text: store.manual_text()?.to_owned() });
     Ok(with_manual_steps(db, Some(project))?.iter().filter_map(step).collect())
 }
 

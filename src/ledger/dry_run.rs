@@ -39,7 +39,14 @@ impl Ledger {
         let db = sqlite_file::copy_into_memory(&self.db)?;
         let compatibility = Compatibility::of(&db)?;
         compatibility.refresh(&db)?;
-        Ok(Self { db, path: self.path.clone(), key_path: self.key_path.clone(), is_private_copy: true, compatibility, ..*self })
+        Ok(Self {
+            db,
+            path: self.path.clone(),
+            key_path: self.key_path.clone(),
+            is_private_copy: true,
+            compatibility,
+            ..*self
+        })
     }
 }
 

@@ -15,7 +15,9 @@ use crate::stores::discover::{self, FittingPreset};
 use crate::stores::engine::edges::{EdgeStatus, Graph, ParentField};
 use crate::stores::engine::{authentication, mem0_history, retention};
 use crate::stores::map::preset::{CONNECTOR, MEM0};
-use crate::stores::{self, Database, Options, PROGRAM_SCHEME, Rows, Selector, Store, TableCoverage, TableStatus, Timeouts, registry};
+use crate::stores::{
+    self, Database, Options, PROGRAM_SCHEME, Rows, Selector, Store, TableCoverage, TableStatus, Timeouts, registry,
+};
 
 pub const LONGEST_NAME: usize = 64;
 const ANY_PRESET: &str = "--preset NAME says why that preset does not fit";

@@ -42,6 +42,8 @@ pub struct Discovery {
     /// The paths of the stores that no preset fits. `stores` has them as unmapped.
     pub unrecognised: Vec<String>,
     pub warnings: Vec<String>,
+    /// The stores that the ledger has, if there is one.
+    pub attached: Vec<Attachment>,
 }
 
 pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
@@ -60,7 +62,8 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
     pair_histories(&mut stores, timeouts);
 
     let ledger = location.ledger.exists().then(|| Ledger::open_untouched(location)).transpose()?;
-    let attached = ledger.map(|ledger| attachments::list(&ledger.db, None)).transpose()?.unwrap_or_default();
+    let attached =
+        ledger.map(|ledger| attachments::with_manual_steps(&ledger.db, None)).transpose()?.unwrap_or_default();
     let mut taken = BTreeSet::from_iter(attached.iter().map(|store| store.name.clone()));
     for mut store in stores {
         let is_same = |known: &&Attachment| {
@@ -81,10 +84,18 @@ pub fn discover(location: &Location, folders: &[PathBuf]) -> Result<Discovery> {
         }
         discovery.stores.push(Discovered { store, is_attached });
     }
-    Ok(discovery)
+    Ok(Discovery { attached, ..discovery })
 }
 
-fn is_at(store: &Attachment, path: &str) -> bool {
+/// Returns the files under the folders that are no databases.
+pub fn plain_files(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let roots = if folders.is_empty() { &[PathBuf::from(".")] } else { folders };
+    let found =
+        roots.iter().flat_map(|root| walk::walk(root, |folder| !SKIPPED.iter().any(|name| folder.ends_with(name))));
+    found.filter_map(|found| if let Found::File(file) = found { Some(file) } else { None }).collect()
+}
+
+pub fn is_at(store: &Attachment, path: &str) -> bool {
     let identity_of = |path: String| stores::identity(&Attachment { path, ..Attachment::default() });
     [path.to_owned(), registry::unmapped_address(path)].map(identity_of).contains(&stores::identity(store))
 }
@@ -236,7 +247,7 @@ fn pair_histories(stores: &mut Vec<Attachment>, timeouts: Timeouts) {
     stores.retain(|store| !(has_preset(store, MEM0_HISTORY) && paired.contains(&store.path)));
 }
 
-fn free_name(stem: &str, taken: &mut BTreeSet<String>) -> String {
+pub fn free_name(stem: &str, taken: &mut BTreeSet<String>) -> String {
     let words = Vec::from_iter(
         stem.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty()),
     );

@@ -18,7 +18,11 @@ pub fn prune(writer: &Writer, store: &str, run: Run) -> Result<Outcome> {
     let stopped = unfinished::list(db)?.into_iter().find(|intent| intent.rerun == Rerun::Prune(store.to_owned()));
     let project = match stopped {
         Some(intent) => intent.project_id,
-        None => attachments::get(db, store)?.project_id,
+        None => {
+            let store = attachments::get(db, store)?;
+            store.require_rows()?;
+            store.project_id
+        }
     };
     let target = Target::impersonal(LoggedId::impersonal(store));
     let order = Order::new(&project, Mode::Delete, Keyspace::Orphans, vec![target], Origin::Direct);

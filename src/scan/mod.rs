@@ -99,7 +99,8 @@ impl Scan {
             wait,
             paths: Vec::new(),
             findings: BTreeSet::new(),
-            unread: Vec::new(), unscannable: Vec::new(),
+            unread: Vec::new(),
+            unscannable: Vec::new(),
         })
     }
 

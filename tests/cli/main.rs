@@ -6,6 +6,7 @@ mod app;
 mod attribution;
 mod compatibility;
 mod config;
+mod connectors;
 mod coverage;
 #[path = "../support/discover.rs"]
 mod discover;

@@ -24,6 +24,9 @@ impl Kind {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Capability {
+    /// Its records can be listed, and not only looked up by a person's id. So it can be searched, has records without a
+    /// subject, takes requests by key, and shows who has come back.
+    Listing,
     /// It takes a map in SQL. The fixture supplies `sql`.
     Sql,
     /// It knows when a record was written, so retention works.

@@ -7,13 +7,21 @@ use crate::base::text::{escape, shell_word};
 use crate::cli::shared::globals::{Context, DEFAULT_LEDGER};
 use crate::cli::shared::output;
 use crate::ledger::attachments::Attachment;
+use crate::ops::config::{self, Draft};
 use crate::ops::discover::{self, Discovered, Discovery};
+
+const CONFIG_HEADING: &str = "\
+# Each \"review\" names a guess: check it, and then delete that line.
+# Paths are relative to this file, so save it in the folder where it was drafted.";
 
 /// Find the stores under folders and in mem0's default places, each with the command that attaches it
 ///
-/// Without --attach it changes nothing and needs no ledger, and the output is a shell script.
+/// Without --attach it changes nothing and needs no ledger, and the output is a shell script or, with --config, a TOML
+/// file.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  forgetctl store discover ~/agent")]
+#[command(
+    after_help = "Examples:\n  forgetctl store discover ~/agent\n  forgetctl store discover . --config > forgetctl.toml"
+)]
 pub struct Args {
     /// The folders to look in [default: this one, /tmp/qdrant and /tmp/chroma]
     #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
@@ -21,6 +29,9 @@ pub struct Args {
     /// Attach the stores that are found
     #[arg(long)]
     attach: bool,
+    /// Print a configuration file, with drafted maps for your own databases, logs and uploads
+    #[arg(long, conflicts_with = "attach")]
+    config: bool,
 }
 
 #[derive(Serialize)]
@@ -44,6 +55,11 @@ struct Store<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
+        if self.config {
+            let Draft { config, warnings } = config::draft(&context.location, &self.folders)?;
+            let text = format!("{CONFIG_HEADING}\n\n{}", config.to_toml()?);
+            return context.show(&config, &warnings, || text);
+        }
         let mut discovery = discover::discover(&context.location, &self.folders)?;
         if !self.attach {
             return show(context, &discovery);

@@ -6,11 +6,12 @@ use anyhow::Result;
 
 use super::plan::{Part, StorePlan};
 use crate::audit::Writer;
+
 use crate::erasure::Run;
 use crate::erasure::receipt::open::OpenReceipt;
 use crate::keys::Key;
 use crate::proof::receipt::{StoreNote, unite};
-use crate::stores::engine::evidence::Evidence;
+use crate::stores::engine::evidence::{Evidence, Sought};
 use crate::stores::engine::search::count_mentions;
 use crate::stores::{Database, Deletion, Selector, Session};
 
@@ -40,19 +41,26 @@ impl CrossCheck {
         let mut people = HashMap::new();
         let mut people_of = BTreeMap::<_, Vec<_>>::new();
         let mut ids_of_people = Vec::<Vec<&str>>::new();
+        let mut values_of_people = Vec::<Vec<&str>>::new();
         let is_here = |open: &OpenReceipt| open.order.deletes_subjects() && names.iter().any(|name| open.reaches(name));
         for (receipt, open) in receipts.iter().enumerate().filter(|(_, open)| is_here(open)) {
             for target in &open.order.targets {
-                let Some(first_id) = target.ids().next() else { continue };
+                if target.ids().next().is_none() && target.inherited.is_empty() {
+                    continue;
+                }
+                let first_id = target.ids().next().unwrap_or(target.logged.as_str());
                 let person = *people.entry(first_id.to_owned()).or_insert_with(|| {
                     ids_of_people.push(Vec::new());
+                    values_of_people.push(Vec::new());
                     ids_of_people.len() - 1
                 });
                 ids_of_people[person].extend(target.ids());
+                values_of_people[person].extend(target.inherited.iter().map(|inherited| &*inherited.value));
                 people_of.entry(receipt).or_default().push(person);
             }
         }
-        let evidence = Evidence::gather(&writer.ledger, &writer.key, database, names, &ids_of_people, run.searches)?;
+        let sought = Sought { ids: &ids_of_people, values: &values_of_people };
+        let evidence = Evidence::gather(&writer.ledger, &writer.key, database, names, sought, run.searches)?;
         Ok(Self { evidence, libraries_are_stopped: run.libraries_are_stopped, people, people_of })
     }
 
@@ -92,7 +100,7 @@ impl CrossCheck {
             if let Some(people) = self.people_of.get(receipt) {
                 let unconfirmed = self.evidence.of(&report.name, people);
                 report.rows_mentioning = count_mentions(&unconfirmed.mentions);
-                report.searched = !unconfirmed.not_searched;
+                report.searched = !unconfirmed.not_searched && !report.notes.contains(&StoreNote::ProgramVouches);
                 report.not_searched = unconfirmed.not_searched;
                 report.ids_unmatched = unconfirmed.ids_unmatched;
                 found.mentions = unconfirmed.mentions;

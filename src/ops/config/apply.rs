@@ -162,8 +162,7 @@ fn differing_keys(earlier: &Attachment, store: &Attachment) -> Result<Vec<String
     let mut keys = differing(&entry(earlier)?, &entry(store)?)?;
     // The same path may now lead to another file or server, a ledger that has moved must be bound again, and one with a
     // new key must authenticate its stores again.
-    let is_same_place =
-        earlier.settings.tag == store.settings.tag && earlier.ledger_path == store.ledger_path;
+    let is_same_place = earlier.settings.tag == store.settings.tag && earlier.ledger_path == store.ledger_path;
     if keys.is_empty() && !is_same_place {
         keys.push("path".to_owned());
     }

@@ -37,7 +37,7 @@ impl Proposal {
 }
 
 pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
-    let Discovery { stores, attached, files, mut warnings, .. } = discover::discover(location, folders)?;
+    let Discovery { stores, attached, mut warnings, .. } = discover::discover(location, folders)?;
     let timeouts = Timeouts::waiting(location.wait);
     let mut proposals = Vec::new();
     for Discovered { store, .. } in stores {
@@ -52,7 +52,13 @@ pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
             if proposal.is_open_database() && fitting_presets(&path, &Options::new(), timeouts)?.is_empty() {
                 draft_map(proposal, timeouts)?;
             }
-            proposal.store.map.as_ref().filter(|_| is_database(Path::new(&path))).map(|_| parents.add(&proposal.store, timeouts)).transpose()
+            proposal
+                .store
+                .map
+                .as_ref()
+                .filter(|_| is_database(Path::new(&path)))
+                .map(|_| parents.add(&proposal.store, timeouts))
+                .transpose()
         };
         if let Err(error) = step() {
             warnings.push(format!("{path} has no drafted map: {}", Failure::of(&error).message));
@@ -66,13 +72,22 @@ pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
         if let Err(error) = draft_edge(proposal, &parents, timeouts) {
             warnings.push(format!("{} cannot be read: {}", proposal.store.path, Failure::of(&error).message));
         }
+        // The edge settles what the discovery doubted about the store's ids.
+        if proposal.store.settings.owned_via.is_some() {
+            warnings.retain(|warning| !warning.starts_with(&format!("{} is a ", proposal.store.path)));
+        }
     }
-    let mut taken = BTreeSet::from_iter(attached.iter().chain(proposals.iter().map(|proposal| &proposal.store)).map(|store| store.name.clone()));
-    for (path, map) in draft_folders(location, &proposals, &files, &parents) {
+    let mut taken = BTreeSet::from_iter(
+        attached.iter().chain(proposals.iter().map(|proposal| &proposal.store)).map(|store| store.name.clone()),
+    );
+    for (path, map) in draft_folders(location, &proposals, &discover::plain_files(folders), &parents) {
         let path = path.to_string_lossy().into_owned();
         let known = attached.iter().find(|known| discover::is_at(known, &path));
         let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();
-        let name = known.map_or_else(|| free_name(if names::is_impersonal(&stem) { &stem } else { "files" }, &mut taken), |known| known.name.clone());
+        let name = known.map_or_else(
+            || free_name(if names::is_impersonal(&stem) { &stem } else { "files" }, &mut taken),
+            |known| known.name.clone(),
+        );
         let settings = Settings { unmapped: map.is_none(), ..Settings::default() };
         let store = Attachment { name, path, map, settings, ..Attachment::default() };
         let known = known.filter(|known| !known.settings.unmapped);
@@ -106,7 +121,12 @@ fn draft_edge(proposal: &mut Proposal, parents: &Parents, timeouts: Timeouts) ->
     // A store that was left unmapped because its sessions are no people's may be safe to erase through an edge.
     let presets = match &proposal.store.preset {
         Some(preset) => vec![preset.clone()],
-        None => Vec::from_iter(fitting_presets(&proposal.store.path, &Options::new(), timeouts).into_iter().flatten().map(|fit| fit.preset.to_owned())),
+        None => Vec::from_iter(
+            fitting_presets(&proposal.store.path, &Options::new(), timeouts)
+                .into_iter()
+                .flatten()
+                .map(|fit| fit.preset.to_owned()),
+        ),
     };
     let store = &mut proposal.store;
     for preset in presets {
@@ -123,9 +143,15 @@ fn draft_edge(proposal: &mut Proposal, parents: &Parents, timeouts: Timeouts) ->
 }
 
 /// Returns each folder of uploads or of logs with its map, and each log that can only be searched without one.
-fn draft_folders(location: &Location, stores: &[Proposal], files: &[PathBuf], parents: &Parents) -> BTreeMap<PathBuf, Option<String>> {
+fn draft_folders(
+    location: &Location,
+    stores: &[Proposal],
+    files: &[PathBuf],
+    parents: &Parents,
+) -> BTreeMap<PathBuf, Option<String>> {
     let absolute = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let of_stores = stores.iter().flat_map(|proposal| [&proposal.store.path].into_iter().chain(&proposal.store.history));
+    let of_stores =
+        stores.iter().flat_map(|proposal| [&proposal.store.path].into_iter().chain(&proposal.store.history));
     let of_stores = of_stores.map(|path| Path::new(stores::registry::without_scheme(path)));
     let taken = Vec::from_iter(of_stores.chain([&*location.ledger, &location.key, &location.audit_log]).map(absolute));
     let here = absolute(Path::new("."));
@@ -143,7 +169,8 @@ fn draft_folders(location: &Location, stores: &[Proposal], files: &[PathBuf], pa
     let maps = uploads::draft(&files, parents, |folder| free.contains(folder));
     let mut drafted = BTreeMap::from_iter(maps.into_iter().map(|(folder, map)| (folder, Some(map.to_string()))));
     let mut logs_in = BTreeMap::<_, Vec<_>>::new();
-    for file in files.iter().filter(|file| logs::is_log(file) && !drafted.keys().any(|folder| file.starts_with(folder))) {
+    for file in files.iter().filter(|file| logs::is_log(file) && !drafted.keys().any(|folder| file.starts_with(folder)))
+    {
         logs_in.entry(file.parent().unwrap_or(file)).or_default().push(file.clone());
     }
     for (folder, files) in logs_in {

@@ -61,7 +61,9 @@ pub struct StoreEntry {
 impl StoreEntry {
     /// The keys of the fields above, apart from `options`.
     pub const KEYS: &[&str] = &[
-        "path", "program", "manual",
+        "path",
+        "program",
+        "manual",
         "project",
         "label",
         "preset",

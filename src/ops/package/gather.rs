@@ -11,7 +11,8 @@ use crate::ledger::attachments::{self, Attachment};
 use crate::ledger::tables::Table;
 use crate::ops::export::each_record;
 use crate::proof::package::{Contents, Source};
-use crate::stores::engine::evidence::{Evidence, Unconfirmed};
+use crate::stores::engine::edges::values_of_person;
+use crate::stores::engine::evidence::{Evidence, Sought, Unconfirmed};
 use crate::stores::engine::search::count_mentions;
 
 use crate::stores::{Database, Disclosure, Gaps, Session, ShownRow, disclosures, map_of};
@@ -47,8 +48,12 @@ impl Holdings<'_> {
         let _snapshot = self.ledger.snapshot()?;
         let mut sources = vec![self.in_ledger(&mut visit)?];
         let mut waiting = attachments::list(&self.ledger.db, Some(self.project))?;
+        let values = values_of_person(self.ledger, self.project, self.subjects)?;
+        let values = Vec::from_iter(values.iter().map(String::as_str));
+        let sought = Sought { ids: &[self.subjects.to_vec()], values: &[values] };
         while let Some(first) = waiting.first() {
-            let read = self.in_database(first, &mut visit).with_context(|| format!("the store {}", first.name))?;
+            let read =
+                self.in_database(first, sought, &mut visit).with_context(|| format!("the store {}", first.name))?;
             waiting.retain(|store| !read.iter().any(|source| source.store.as_ref() == Some(&store.name)));
             sources.extend(read);
         }
@@ -79,7 +84,12 @@ impl Holdings<'_> {
 
     /// Reads the store's database. Returns a source for each of the project's stores in that
     /// database.
-    fn in_database(&self, store: &Attachment, visit: &mut impl FnMut(Record<'_>) -> Result<()>) -> Result<Vec<Source>> {
+    fn in_database(
+        &self,
+        store: &Attachment,
+        sought: Sought<'_>,
+        visit: &mut impl FnMut(Record<'_>) -> Result<()>,
+    ) -> Result<Vec<Source>> {
         let mut database = Database::of(self.ledger, store.clone())?;
         let is_here = |store: &Attachment| store.project_id == self.project;
         // Other projects' maps must bind too if they name secret columns, or those columns would
@@ -88,8 +98,7 @@ impl Holdings<'_> {
         database.stores.retain(is_here);
         database.stores.sort_by(|one, other| one.name.cmp(&other.name));
         let names = Vec::from_iter(database.stores.iter().map(|store| store.name.clone()));
-        let mut evidence =
-            Evidence::gather(self.ledger, self.key, &database, &names, &[self.subjects.to_vec()], self.searches)?;
+        let mut evidence = Evidence::gather(self.ledger, self.key, &database, &names, sought, self.searches)?;
         let disclosures = disclosures(&session, &database.stores, self.subjects)?;
         for Disclosure { store, rows, shared, .. } in &disclosures {
             evidence.account_for(store, 0, &[rows, shared]);

@@ -1,5 +1,6 @@
 //! Looks at stores that are not attached: where they are, which library wrote them, and what their tables are.
 
+pub mod deployment;
 pub mod draft_map;
 pub mod names;
 mod patterns;
@@ -8,7 +9,7 @@ pub mod walk;
 use anyhow::Result;
 
 use self::patterns::Suggestion;
-use crate::base::id_forms::Form;
+use crate::base::id_forms::{Form, names_person};
 
 use super::api::{Access, Listing, Options, Session, TableOutline, Timeouts};
 use super::engine::attached::map_of;
@@ -84,4 +85,18 @@ pub fn is_history_of(given: &str, options: &Options, file: &str, timeouts: Timeo
 pub fn outline(given: &str, options: &Options, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
     let location = registry::locate(given, None, options, timeouts)?;
     kind_of(given)?.driver.outline(&location, timeouts)
+}
+
+/// Drafts a map for a database, if one of its tables is named like a table of people. Returns the column that it took
+/// for the subject's id, and the map as JSON.
+pub fn draft_for_likely_people(given: &str, timeouts: Timeouts) -> Result<Option<(String, String)>> {
+    let tables = outline(given, &Options::new(), timeouts)?;
+    let references_to = |people: &TableOutline| {
+        tables.iter().flat_map(|table| &table.references).filter(|reference| reference.parent == people.name).count()
+    };
+    let of_people = tables.iter().filter(|table| table.primary_key.len() == 1 && names_person(&table.name, "id"));
+    let Some(people) = of_people.max_by_key(|people| references_to(people)) else { return Ok(None) };
+    let subject = format!("{}.{}", people.name, people.primary_key[0]);
+    let map = serde_json::to_string(&draft_map::draft(&tables, &subject)?)?;
+    Ok(Some((subject, map)))
 }

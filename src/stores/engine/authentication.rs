@@ -17,10 +17,7 @@ pub fn tag(key: &Key, store: &Attachment) -> String {
 
 /// Fails unless the store belongs to this ledger and, if its address needs that, was attached with the ledger's key.
 pub fn require_trusted(ledger: &Ledger, store: &Attachment) -> Result<()> {
-    ensure!(
-        store.manual_text().is_none(),
-        Kind::InvalidInput.because(format!("the store {} is a manual step, and has no rows", store.name))
-    );
+    store.require_rows()?;
     store.require_bound(ledger)?;
     require_authentic(ledger, &store.name, &store.path, Some(store))
 }
@@ -30,11 +27,12 @@ pub fn require_authentic(ledger: &Ledger, name: &str, address: &str, store: Opti
     if !kind_of(address).is_ok_and(|kind| kind.driver.needs_authentication(address)) {
         return Ok(());
     }
-    let key = ledger.key(&ledger.key_path).with_context(|| format!("the store {name} is used only with the ledger's key"))?;
+    let key =
+        ledger.key(&ledger.key_path).with_context(|| format!("the store {name} is used only with the ledger's key"))?;
     let is_authentic = store.is_some_and(|store| store.path == address && store.settings.tag == Some(tag(&key, store)));
     let problem = format!(
         "the store {name} was not attached with the ledger's key, so {address} is not run or given a password; \
-         if that address is right, attach it again with `forgetctl store add`"
+         if that address is right, attach it again with `forgetctl store add` or `forgetctl config apply`"
     );
     ensure!(is_authentic, Kind::StoreFailed.because(problem));
     Ok(())

@@ -11,6 +11,7 @@ use super::open::{Database, Store};
 use super::personal_names::PersonalNames;
 use super::search::{Findings, Mention, search};
 use crate::base::error::Failure;
+use crate::base::id_forms::is_distinctive;
 use crate::keys::Key;
 use crate::ledger::Ledger;
 use crate::ledger::attachments::{self, Attachment};
@@ -38,19 +39,30 @@ pub struct Unconfirmed {
     pub ids_unmatched: bool,
 }
 
+/// What is searched for, by person.
+#[derive(Clone, Copy)]
+pub struct Sought<'a> {
+    pub ids: &'a [Vec<&'a str>],
+    /// The values through which each person owns rows in other stores, such as the ids of their threads.
+    pub values: &'a [Vec<&'a str>],
+}
+
 impl Evidence {
-    /// `stores` are the names of the database's stores to search. Each person is given as all their ids.
-    /// It takes no write lock.
+    /// `stores` are the names of the database's stores to search. It takes no write lock.
     pub fn gather(
         ledger: &Ledger,
         key: &Key,
         database: &Database,
         stores: &[String],
-        people: &[Vec<&str>],
+        Sought { ids: people, values }: Sought<'_>,
         searches: bool,
     ) -> Result<Self> {
         let mut evidence = Self::default();
-        let mut matcher = Matcher::for_people(people)?;
+        // A value such as `17` would be found as someone else's id.
+        let distinctive =
+            values.iter().map(|values| Vec::from_iter(values.iter().copied().filter(|value| is_distinctive(value))));
+        let texts = people.iter().zip(distinctive).map(|(ids, values)| [ids.clone(), values].concat());
+        let mut matcher = Matcher::for_people(&Vec::from_iter(texts))?;
         let mut searched = Vec::new();
         let mut failures = Vec::new();
         for store in database.stores.iter().filter(|store| stores.contains(&store.name)) {
@@ -107,7 +119,11 @@ impl Evidence {
         })?;
         drop(store);
         forms.add_forms_of_aliases(ledger, &attachment.project_id)?;
-        let mismatches = people.iter().enumerate().filter_map(|(person, ids)| Some((person, forms.mismatch(ids)?)));
+        let mismatches = people
+            .iter()
+            .enumerate()
+            .filter(|(_, ids)| !ids.is_empty())
+            .filter_map(|(person, ids)| Some((person, forms.mismatch(ids)?)));
         self.unmatched.insert(attachment.name.clone(), mismatches.collect());
         Ok(())
     }

@@ -49,7 +49,10 @@ impl Database {
         let mut stores = vec![store];
         let mut neighbours = Vec::new();
         for other in others {
-            if identity(&other) == wanted && require_trusted(ledger, &other).is_ok()
+            if identity(&other) == wanted && other.path != stores[0].path {
+                require_trusted(ledger, &other)?;
+            }
+            if identity(&other) == wanted
                 && driver_of(&other)?.is_same_database(
                     &config_of(&stores[0])?,
                     &config_of(&other)?,

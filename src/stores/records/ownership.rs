@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::{Head, RecordOptions, Records};
 use crate::stores::api::{Matched, Row, Selector, StoreConfig};
 use crate::stores::map::Map;
+use crate::stores::map::edges::OwnedVia;
 use crate::stores::map::preset::MEM0;
 
 /// mem0 keeps the names that it draws from a collection's memories in a second collection.
@@ -17,6 +18,8 @@ const SPEAKER: &str = "actor_id";
 
 pub struct Ownership {
     pub map: Map,
+    /// What `--owned-via` says of every collection.
+    pub edge: Option<OwnedVia>,
     pub records: BTreeMap<Row, Owned>,
 }
 
@@ -34,11 +37,18 @@ impl Ownership {
         let damaged = "the store's options are damaged";
         let options: RecordOptions =
             serde_json::from_str(store.location.options.as_deref().unwrap_or_default()).context(damaged)?;
+        let has_own_key = options.owner_field.is_some();
         let owner_field =
             options.owner_field.or(map.each_table.as_ref().map(|each| each.subject_column.clone())).context(damaged)?;
         let is_mem0 = store.preset.as_deref() == Some(MEM0);
         let time_keys = map.each_table.as_ref().map(|each| each.times.clone()).unwrap_or_default();
-        let mut ownership = Self { map, records: BTreeMap::new() };
+        let mut edge = map.each_table.as_ref().and_then(|each| each.owned_via.clone());
+        // With `--owned-via`, the field that `--key` names has the parent's values, and so is no person's id.
+        if let Some(edge) = edge.as_mut().filter(|_| has_own_key) {
+            edge.field = vec![owner_field.clone()];
+        }
+        let names_owner = edge.as_ref().is_none_or(|edge| edge.field != [&*owner_field]);
+        let mut ownership = Self { map, edge, records: BTreeMap::new() };
         let mut speakers = Vec::new();
         records.list(&mut |Head { row, id, fields }| {
             if !ownership.is_impersonal(&row.table) {
@@ -47,7 +57,8 @@ impl Ownership {
                     speakers.extend(fields.ids_under(SPEAKER).into_iter().map(|speaker| (row.clone(), speaker)));
                 }
                 let time = time_keys.iter().find_map(|key| fields.ids_under(key).pop()).unwrap_or_default();
-                ownership.records.insert(row, Owned { id, time, owners: fields.ids_under(&owner_field), memories });
+                let owners = if names_owner { fields.ids_under(&owner_field) } else { Vec::new() };
+                ownership.records.insert(row, Owned { id, time, owners, memories });
             }
             Ok(())
         })?;

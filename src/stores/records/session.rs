@@ -55,7 +55,7 @@ impl<R: Records> RecordSession<R> {
         let table = |name: &Rc<str>| TableSchema {
             name: name.clone(),
             members: vec![name.clone()],
-            owned_via: None,
+            owned_via: ownership.edge.clone(),
             id_columns: vec![ID_COLUMN.to_owned()],
             record_columns: vec![ID_COLUMN.to_owned()],
             has_time: ownership.has_times(name),

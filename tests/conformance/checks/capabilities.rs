@@ -10,7 +10,7 @@ use crate::world::*;
 checks! {
     a_map_that_keeps_records_works_or_is_refused: [],
     retention_works_or_is_refused: [],
-    a_prune_takes_no_record_that_only_lacks_an_owner: [],
+    a_prune_takes_no_record_that_only_lacks_an_owner: [Listing],
 }
 
 fn a_map_that_keeps_records_works_or_is_refused(kind: &'static Kind) {

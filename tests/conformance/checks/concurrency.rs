@@ -11,7 +11,7 @@ use crate::world::*;
 
 checks! {
     a_ledger_writer_does_not_wait_for_a_locked_store: [Locks],
-    no_store_is_read_under_the_ledgers_write_lock: [],
+    no_store_is_read_under_the_ledgers_write_lock: [Listing],
     an_insert_in_flight_goes_and_a_record_with_a_new_owner_stays: [Sql],
 }
 

@@ -9,11 +9,11 @@ use crate::world::*;
 checks! {
     exactly_the_subjects_records_go: [],
     ids_are_literal: [],
-    another_spelling_is_noticed: [],
+    another_spelling_is_noticed: [Listing],
     a_dry_run_changes_nothing_and_foretells_the_receipt: [],
     the_export_hashes_to_the_proof_and_a_second_run_deletes_nothing: [],
     shared_held_and_ownerless_records_stay_and_are_counted: [],
-    a_request_takes_exactly_the_records_that_it_names: [],
+    a_request_takes_exactly_the_records_that_it_names: [Listing],
     thousands_of_records_go_from_among_others: [],
     an_emptied_collection_takes_new_records: [],
     a_scrub_removes_every_byte_or_names_what_it_leaves: [],
@@ -24,7 +24,9 @@ fn exactly_the_subjects_records_go(kind: &'static Kind) {
     let site = Site::attached(kind);
     let others = site.dump_without(SUBJECT);
     assert_eq!(others.len(), 10);
-    site.world.falls_short("scan remark3x", "text_found");
+    if kind.can(Capability::Listing) {
+        site.world.falls_short("scan remark3x", "text_found");
+    }
 
     let receipt = site.world.ok(FORGET);
     assert_eq!(report(&receipt)["rows_deleted"], Site::usual_counts());
@@ -157,7 +159,8 @@ fn shared_held_and_ownerless_records_stay_and_are_counted(kind: &'static Kind) {
     assert_eq!(report(&receipt)["rows_deleted"], Site::usual_counts());
     assert_eq!(report(&receipt)["rows_shared"], json!({"notes": 1}));
     assert_eq!(report(&receipt)["rows_held"], json!({"notes": 1}));
-    assert_eq!(report(&receipt)["rows_without_subject"], json!({"notes": 2}));
+    let ownerless = if kind.can(Capability::Listing) { json!({"notes": 2}) } else { json!({}) };
+    assert_eq!(report(&receipt)["rows_without_subject"], ownerless);
     assert_eq!(receipt["coverage"], "partial");
     assert_eq!(site.store.dump(), others);
 }

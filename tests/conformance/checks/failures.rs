@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::Kind;
+use crate::fixture::{Capability, Kind};
 use crate::site::*;
 use crate::world::*;
 
@@ -44,7 +44,9 @@ fn an_unreachable_store_fails_until_it_is_back(kind: &'static Kind) {
     let others = site.dump_without(SUBJECT);
     site.store.set_reachable(false);
     let unfinished = assert_unfinished(&site);
-    assert!(!site.world.run("scan absent").status.success(), "a scan took the store for empty");
+    let scan = site.world.run("scan absent");
+    let admits_it = !kind.can(Capability::Listing) && stderr(&scan).contains("cannot be searched");
+    assert!(!scan.status.success() || admits_it, "a scan took the store for empty");
     site.store.set_reachable(true);
     site.world.fails("scrub", "store_failed");
     assert_rerun_finishes(&site, &unfinished);

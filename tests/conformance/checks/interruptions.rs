@@ -12,7 +12,7 @@ use crate::world::*;
 
 checks! {
     kill_at_each_step_gives_the_same_receipt: [],
-    kill_at_each_step_of_a_request_gives_the_same_receipt: [],
+    kill_at_each_step_of_a_request_gives_the_same_receipt: [Listing],
     kill_at_each_step_leaves_a_store_that_works: [],
     kill_among_many_collections_is_counted_exactly: [],
     rerun_keeps_gaps: [],
@@ -79,7 +79,8 @@ fn site_with_gaps(kind: &'static Kind) -> (Site, Value) {
         &[Record::new(20, &[SUBJECT, "usr_7"]), Record::new(21, &[SUBJECT, "usr_9"]), Record::new(22, &[])],
     );
     let mut gaps = site.store.add_gaps(SUBJECT);
-    for field in ["rows_shared", "rows_held", "rows_without_subject"] {
+    let ownerless = kind.can(Capability::Listing).then_some("rows_without_subject");
+    for field in ["rows_shared", "rows_held"].into_iter().chain(ownerless) {
         gaps[field]["notes"] = json!(1);
     }
     site.attach();

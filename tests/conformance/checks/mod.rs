@@ -15,6 +15,7 @@ macro_rules! checks {
 
 mod capabilities;
 mod concurrency;
+mod edges;
 mod erasing;
 mod failures;
 mod history;
@@ -34,6 +35,7 @@ pub struct Check {
 pub fn all() -> impl Iterator<Item = &'static Check> {
     let topics = [
         interruptions::CHECKS,
+        edges::CHECKS,
         history::CHECKS,
         model::CHECKS,
         search::CHECKS,

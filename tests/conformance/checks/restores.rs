@@ -8,10 +8,10 @@ use crate::site::*;
 use crate::world::*;
 
 checks! {
-    a_restore_is_noticed_and_replayed: [],
-    a_replay_leaves_what_was_written_since: [],
-    a_restore_keeps_a_deferred_scrub_pending: [],
-    a_hold_does_not_hide_a_restore_from_a_deferred_scrub: [],
+    a_restore_is_noticed_and_replayed: [Listing],
+    a_replay_leaves_what_was_written_since: [Listing],
+    a_restore_keeps_a_deferred_scrub_pending: [Listing],
+    a_hold_does_not_hide_a_restore_from_a_deferred_scrub: [Listing],
     a_removed_store_cannot_be_checked_by_a_deferred_scrub: [],
 }
 

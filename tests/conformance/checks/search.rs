@@ -14,11 +14,11 @@ use crate::site::*;
 use crate::world::*;
 
 checks! {
-    a_planted_id_is_found_in_any_spelling_and_encoding_and_a_longer_id_is_not: [],
+    a_planted_id_is_found_in_any_spelling_and_encoding_and_a_longer_id_is_not: [Listing],
     a_store_that_is_not_searched_is_partial: [],
-    a_store_with_ids_of_another_form_proves_nothing: [],
-    a_collection_named_after_a_person_is_admitted_and_not_logged: [],
-    an_unmapped_store_is_searched_and_never_changed: [],
+    a_store_with_ids_of_another_form_proves_nothing: [Listing],
+    a_collection_named_after_a_person_is_admitted_and_not_logged: [Listing],
+    an_unmapped_store_is_searched_and_never_changed: [Listing],
 }
 
 fn random_id(random: &mut Rng, number: u64) -> String {

@@ -22,7 +22,8 @@ use crate::stores::local_path::{self, PROGRAM_SCHEME, invalid_path};
 use crate::stores::map::preset::{CONNECTOR, Preset};
 
 /// The map says only that `--owned-via` may change which ids the program is given.
-const MAP: &str = r#"{"session": {"field": "subject", "is_subject": true}, "tables": {"records": {"owner": "subject"}}}"#;
+const MAP: &str =
+    r#"{"session": {"field": "subject", "is_subject": true}, "tables": {"records": {"owner": "subject"}}}"#;
 /// What a receipt lists as out of the scrub's reach.
 const SERVICE: &str = "bytes_in_service";
 

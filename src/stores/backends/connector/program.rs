@@ -104,7 +104,8 @@ impl Program {
             .process_group(0)
             .spawn()
             .with_context(|| format!("cannot run {}", self.path.display()))?;
-        let (Some(mut stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             bail!("cannot talk to {}", self.path.display());
         };
@@ -121,8 +122,14 @@ impl Program {
         };
         let mut finish = || {
             let receive = |reader: &Receiver<std::io::Result<Vec<u8>>>| {
-                let bytes = reader.recv_timeout(deadline.saturating_duration_since(Instant::now())).map_err(|_| too_slow())??;
-                ensure!(bytes.len() <= MOST_OUTPUT, "the program's `{argument}` printed more than {} MiB", MOST_OUTPUT / MIB);
+                let bytes = reader
+                    .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                    .map_err(|_| too_slow())??;
+                ensure!(
+                    bytes.len() <= MOST_OUTPUT,
+                    "the program's `{argument}` printed more than {} MiB",
+                    MOST_OUTPUT / MIB
+                );
                 Ok(bytes)
             };
             let output = receive(&output)?;

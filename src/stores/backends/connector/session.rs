@@ -13,7 +13,7 @@ use crate::base::text::quoted;
 use crate::base::time::StoredTime;
 use crate::stores::api::{
     Applied, Atomicity, Capabilities, Claim, Commit, Content, Deletion, Gaps, Guard, Link, Listing, Matched, Overwrite,
-    Prepared, Row, Rows, Schema, Schemas, Selector, Session, StoreConfig, TableSchema, TableStatus,
+    Prepared, Row, Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableSchema, TableStatus,
 };
 use crate::stores::map::Map;
 use crate::stores::records::{key_of, recovery, row};
@@ -186,7 +186,8 @@ impl Session for ConnectorSession {
         for row in rows {
             let json = {
                 let known = self.known.borrow();
-                let Found { key, data, .. } = &known.records.get(row).context("the program has not found a record")?.found;
+                let Found { key, data, .. } =
+                    &known.records.get(row).context("the program has not found a record")?.found;
                 format!("{{\"key\":{},\"data\":{}}}", json!(key), data.as_deref().map_or("null", |data| data.get()))
             };
             visit(row, Content { key: key_of(row)?.to_owned(), json })?;
@@ -235,6 +236,10 @@ impl Session for ConnectorSession {
         Ok(Prepared { ticket: serde_json::to_string(&ticket)?, scrub_state: "[]".to_owned() })
     }
 
+    fn search_written(&self, _: &Deletion<'_>, _: &mut Search<'_>) -> Result<Vec<Rc<str>>> {
+        Ok(Vec::new())
+    }
+
     fn commit(self: Box<Self>, deletion: &Deletion<'_>) -> Result<Commit> {
         let to_delete = deletion.to_delete;
         if to_delete.is_empty() {
@@ -242,7 +247,9 @@ impl Session for ConnectorSession {
         }
         let known = self.known.borrow();
         let records = to_delete.iter().filter_map(|row| known.records.get(row));
-        self.program.erase(&Vec::from_iter(records.map(|Record { found, .. }| Named { table: &found.table, key: &found.key })))?;
+        self.program.erase(&Vec::from_iter(
+            records.map(|Record { found, .. }| Named { table: &found.table, key: &found.key }),
+        ))?;
         let left = self.rows_now(&self.ids_of(to_delete))?;
         if let Some(row) = left.intersection(to_delete).next() {
             bail!("the program's `find` still returns a record of {} after its `erase`", quoted(&row.table));
@@ -251,7 +258,8 @@ impl Session for ConnectorSession {
     }
 
     fn resolve(&self, ticket: &str) -> Result<Applied> {
-        let Ticket { ids, records } = serde_json::from_str(ticket).context("the ticket of an earlier erasure is damaged")?;
+        let Ticket { ids, records } =
+            serde_json::from_str(ticket).context("the ticket of an earlier erasure is damaged")?;
         recovery::resolve(&records, |visit| self.rows_now(&ids)?.iter().try_for_each(visit))
     }
 }

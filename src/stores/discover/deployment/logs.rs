@@ -125,7 +125,8 @@ fn table_for(key: &str, fields: &Fields, parents: &Parents) -> Option<Value> {
         parents.are_people(values) != Some(true)
             && values.iter().all(|value| is_distinctive(value) && StoredTime::read(value, None).is_none())
     };
-    let fits = fields.iter().filter(may_be_session).filter_map(|(path, values)| Some((path, parents.best_fit(values)?)));
+    let fits =
+        fields.iter().filter(may_be_session).filter_map(|(path, values)| Some((path, parents.best_fit(values)?)));
     let edge = fits.max_by_key(|(_, fit)| fit.matched);
 
     let mut table = json!({"key": key, "records": "lines"});

@@ -39,7 +39,10 @@ pub struct Fit<'p> {
 
 impl Fit<'_> {
     pub fn review(&self, what: &str) -> String {
-        format!("{} of {} {what} are values of {}, which is taken to say whose they are", self.matched, self.compared, self.from)
+        format!(
+            "{} of {} {what} are values of {}, which is taken to say whose they are",
+            self.matched, self.compared, self.from
+        )
     }
 }
 
@@ -55,11 +58,14 @@ impl Parents {
         }
         let schema = session.schemas().of(&store.name)?;
         for table in outline(&store.path, &Options::new(), timeouts)? {
-            let Some(mapped) = schema.tables.iter().find(|mapped| schema.display_name(&mapped.name) == table.name) else {
+            let Some(mapped) = schema.tables.iter().find(|mapped| schema.display_name(&mapped.name) == table.name)
+            else {
                 continue;
             };
             let secrets = schema.secrets.get(&mapped.name);
-            for column in table.columns.iter().filter(|column| secrets.is_none_or(|secrets| !secrets.contains(&column.name))) {
+            for column in
+                table.columns.iter().filter(|column| secrets.is_none_or(|secrets| !secrets.contains(&column.name)))
+            {
                 self.columns.push(Column {
                     from: format!("{}.{}.{}", store.name, table.name, column.name),
                     is_primary_key: table.primary_key == [&*column.name],

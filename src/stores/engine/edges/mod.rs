@@ -7,7 +7,7 @@ mod selection;
 mod session;
 
 pub use self::graph::Graph;
-pub use self::parent::ParentField;
+pub use self::parent::{ParentField, values_of_person};
 pub use self::session::{EdgeStatus, ParentDatabase, WithEdges};
 
 /// What a receipt lists as out of reach if a parent's row has a path that leads out of the child.

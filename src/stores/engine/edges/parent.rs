@@ -5,8 +5,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
+use super::graph::Graph;
 use crate::base::text::quoted;
+use crate::ledger::{Ledger, attachments};
 use crate::stores::api::{Row, Rows, Session, of_table};
+use crate::stores::engine::open::Store;
 use crate::stores::engine::select::Selection;
 use crate::stores::map::edges::{canonical, parent_store};
 use crate::stores::map::invalid;
@@ -66,4 +69,20 @@ impl ParentField {
         let is_cleared = || selection.keeps.of(row).is_some_and(|keep| keep.detaches(&[self.field.join(".")]));
         selection.to_delete.contains(row) || (selection.is_to_overwrite(row) && is_cleared())
     }
+}
+
+/// Returns the values through which one person owns rows in a project's child stores.
+pub fn values_of_person(ledger: &Ledger, project: &str, ids: &[&str]) -> Result<Vec<String>> {
+    let stores = attachments::list(&ledger.db, Some(project))?;
+    let graph = Graph::of(&stores);
+    let mut values = Vec::new();
+    for parent in stores.iter().filter(|store| !graph.fields_of(&store.name).is_empty()) {
+        let store = Store::open(ledger, parent).with_context(|| format!("the store {}", parent.name))?;
+        let rows = store.share_of(ids)?.taken;
+        for from in graph.fields_of(&store.name) {
+            ParentField::find(&*store.session, from)?
+                .each(&*store.session, Some(&rows), &mut |_, value| values.push(value))?;
+        }
+    }
+    Ok(values)
 }

@@ -24,9 +24,9 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{FromSqlOwned, ToSql, Type};
 use postgres::{Client, Row};
 
-pub use self::password::is_sent_a_password;
 pub use self::address::{Address, is_address, redact};
 pub use self::lock_wait::poll;
+pub use self::password::is_sent_a_password;
 use crate::base::error::Kind;
 use crate::base::text::escape;
 use crate::stores::map::invalid;
