@@ -14,9 +14,8 @@ for variable in "${!FORGETCTL_@}"; do unset "$variable"; done
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
-mkdir "$folder/memory" "$folder/backup" "$folder/auditor"
-cd "$folder/memory"
-cp "$examples/sample.jsonl" ..
+mkdir "$folder/memory" "$folder/backup" "$folder/auditor" "$folder/agent"
+cp "$examples/sample.jsonl" "$folder"
 
 forgetctl() { "$FORGETCTL" "$@"; }
 step() { printf '\n== %s\n' "$1"; }
@@ -24,16 +23,47 @@ run() { printf '\n$ %s\n' "$*"; "$@"; }
 fail() { echo "The tour failed: $1" >&2; exit 1; }
 field() { sed -n "s/^  \"$1\": \"\(.*\)\",\$/\1/p"; }
 
+# Lists the files that have a text in their bytes, packed or not.
+files_with() {
+    local file
+    find . -type f | sort | while read -r file; do
+        if gzip --decompress --stdout --force "$file" | grep --text --fixed-strings "$1" >/dev/null; then echo "$file"; fi
+    done | grep .
+}
+
 expect_present() {
-    run grep --files-with-matches --text "$1" ./* || fail "$1 should be there"
+    run files_with "$1" || fail "$1 should be there"
 }
 
 expect_gone() {
-    if run grep --files-with-matches --text "$1" ./*; then fail "$1 is still there"; fi
+    if run files_with "$1"; then fail "$1 is still there"; fi
     echo "(in no byte of any file)"
 }
 
-step "Create a ledger and fill it"
+# A build without the sweep rewrites another program's file only when asked.
+delete_from_stores() {
+    if ! run forgetctl forget subject "$1" --mode delete --yes; then
+        [[ $(forgetctl --version) == *"scrub: rewrite"* ]] || fail "the delete should finish"
+        run forgetctl scrub --rewrite
+    fi
+}
+
+step "An agent's databases, sessions, logs and uploads"
+cd "$folder/agent"
+"$examples/make-deployment.sh"
+expect_present hazelnuts
+run forgetctl init
+printf '\n$ forgetctl store discover . --config > forgetctl.toml\n'
+forgetctl store discover . --config | tee forgetctl.toml
+run forgetctl config apply forgetctl.toml
+
+step "Erase a person from all of it, by their address"
+delete_from_stores ann@example.com
+for text in hazelnuts ann@example.com usr_42 3f6b1c52; do expect_gone "$text"; done
+expect_present walnuts
+
+step "Memory that is kept in the ledger itself"
+cd "$folder/memory"
 run forgetctl init
 run forgetctl import ../sample.jsonl
 run forgetctl subject list
@@ -81,10 +111,6 @@ step "Attach a file that OpenAI Agents wrote"
 cp "$examples/sessions.db" .
 run forgetctl store add chat sessions.db --preset openai-agents
 if run forgetctl scan otters; then fail "scan should find the text in the store"; fi
-if ! run forgetctl forget subject usr_12 --mode delete --yes; then
-    # A build without the sweep rewrites another program's file only when asked.
-    [[ $(forgetctl --version) == *"scrub: rewrite"* ]] || fail "the delete should finish"
-    run forgetctl scrub --rewrite
-fi
+delete_from_stores usr_12
 expect_gone otters
 expect_present "by post"

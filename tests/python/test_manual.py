@@ -49,6 +49,10 @@ def written_by(*kinds):
     return write
 
 
+def write_deployment():
+    subprocess.run(ROOT / "examples/make-deployment.sh", check=True)
+
+
 def write_mem0():
     with mem0_on("qdrant") as memory:
         memory.add("hazelnuts", user_id="usr_42", infer=False)
@@ -73,7 +77,8 @@ def write_chroma():
 
 # What each page takes to be in the application's folder already.
 APPLICATION_FILES = {
-    "README.md": [written_by(libraries.LangGraphCheckpoints), write_mem0],
+    "README.md": [write_deployment],
+    "docs/guides/deployment.md": [write_deployment],
     "docs/guides/scanning.md": [written_by(libraries.LangGraphStore)],
     "docs/libraries/agno.md": [written_by(libraries.Agno)],
     "docs/libraries/chroma.md": [write_chroma],
@@ -94,6 +99,7 @@ def prepare_folder_for(page):
     if name != "README.md":
         Path("examples").mkdir()
         shutil.copy(ROOT / "examples/sample.jsonl", "examples")
+    shutil.copy(ROOT / "examples/crm-connector.sh", "examples")
     if name == "docs/getting-started.md":
         shutil.copy(ROOT / "examples/sessions.db", "examples")
     elif name != "README.md":
