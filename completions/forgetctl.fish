@@ -48,6 +48,7 @@ complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "policy" -d 'Set
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "hold" -d 'Keep a subject\'s data from being deleted, for legal reasons'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "log" -d 'Read, verify and replay the signed log, and rotate its key'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "store" -d 'Attach other programs\' databases and vector stores, so that erasures reach them'
+complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "config" -d 'Keep all stores and policies in one TOML file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scrub" -d 'Zero what deleted rows left in the ledger and its stores, or in any SQLite file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "scan" -d 'Say where a text still stands: in a row, an index, free space or a side file'
 complete -c forgetctl -n "__fish_forgetctl_needs_command" -f -a "stats" -d 'Count requests, records, receipts and pending scrubs'
@@ -633,14 +634,19 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 chroma\t''
 google-adk\t''
 haki\t''
+langchain-history\t''
 langgraph-checkpoints\t''
 langgraph-store\t''
+llamaindex-chat\t''
 mem0\t''
 mem0-history\t''
 openai-agents\t''
-sqlite-vec\t''"
+sqlite-vec\t''
+strands\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l map -d 'A JSON file that says which rows are a subject\'s' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l pattern -d 'How the file spells a subject, such as memories.{subject}' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l owned-via -d 'The column of another store that says whose each session or thread is, such as app.threads.id' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l label -d 'What the store holds, in plain words, such as "your account and orders"' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l history -d 'For mem0, its history.db, so that a memory\'s history and the messages go with it' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l same-ids-as -d 'Another store in which an id such as 17 means the same person as here; may be repeated' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l schema -d 'In PostgreSQL, the schema of the tables [default: the role\'s own; ai for Agno]' -r -f
@@ -713,6 +719,37 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -f -a "apply" -d 'Make the ledger agree with a file, all or nothing, and show the difference'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and not __fish_seen_subcommand_from apply show" -f -a "show" -d 'Print the ledger\'s stores and policies as such a file'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l dry-run -d 'Check the file and show the difference, and change nothing'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l prune -d 'Also remove the stores that the file lacks; their data is left as it is'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from apply" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l ledger -d 'The ledger file' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l project -d 'The project to act on, if the ledger has several' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l key-file -d 'The ledger\'s key [default: <ledger>.key]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l audit-log -d 'The log\'s mirror [default: <ledger>.audit.jsonl]' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l wait -d 'How long to wait for another program\'s lock' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand config; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand scrub" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
