@@ -110,7 +110,8 @@ impl Model {
                     || (below.on_delete != OnDelete::SetNull && self.must_stay(user, level + 1, child_number))
             })
         });
-        self.is_held(level, row) || is_anothers || is_kept_by_a_child
+        let may_be_held = self.held.is_some() && row.users.is_empty();
+        self.is_held(level, row) || may_be_held || is_anothers || is_kept_by_a_child
     }
 
     pub fn erase(&mut self, user: &str) -> Erased {

@@ -78,6 +78,9 @@ fn random_records_agree_with_the_model(kind: &'static Kind) {
             site.put(&table.name, &Vec::from_iter(records));
         }
         site.attach();
+        // The users have plain ids, and each is the same person in every collection.
+        let (address, options) = (site.store.address(), site.store.attach_options(&site.world));
+        site.world.ok(&format!("store add app {address} {options} --same-ids-as app"));
         place_hold(&site, &model);
         let mut records = site.store.dump();
         for user in &USERS[..2] {
