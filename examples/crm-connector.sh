@@ -11,7 +11,7 @@ find)
   jq --compact-output --slurpfile crm "$crm" '
     (.ids | INDEX(.)) as $asked
     | $crm[0][]
-    | {table, key, data, shared: (.people | length > 1), subject: (.people[] | select($asked[.]))}'
+    | {table, key, data, shared: (.people | unique | length > 1), subject: (.people[] | select($asked[.]))}'
   ;;
 erase)
   # The rename makes the change whole or not at all.
