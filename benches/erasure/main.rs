@@ -3,6 +3,7 @@
 
 mod data;
 mod ledger;
+mod lines;
 mod measure;
 mod memory;
 mod retention;
@@ -63,6 +64,8 @@ enum Part {
     Tables,
     /// A purge of a LangGraph file, beside the same in SQL
     Retention,
+    /// One subject in a log of JSON Lines, beside grep
+    Lines,
 }
 
 /// Commands that take a fraction of a second are run more often, on one file.
@@ -109,6 +112,7 @@ fn main() -> Result<()> {
             Part::Holds => stores::holds(&bench),
             Part::Tables => stores::tables(&bench),
             Part::Retention => retention::purge(&bench),
+            Part::Lines => lines::subject_in_log(&bench),
         }?;
     }
     Ok(())

@@ -44,7 +44,8 @@ pub fn fold(id: &str) -> String {
     folded(unpadded(id)).collect()
 }
 
-fn folded(text: &str) -> impl Iterator<Item = char> {
+/// Like `fold`, but keeps the padding.
+pub fn folded(text: &str) -> impl Iterator<Item = char> {
     // Going through upper case also joins spellings such as "ß" and "SS".
     text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
 }

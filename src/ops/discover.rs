@@ -102,7 +102,8 @@ pub fn is_at(store: &Attachment, path: &str) -> bool {
 
 /// Returns the attachments for one path. Each has a name that another may have too.
 fn propose(path: String, timeouts: Timeouts, discovery: &mut Discovery) -> Vec<Attachment> {
-    let is_known_kind = registry::is_store_folder(Path::new(&path)) || is_database(Path::new(&path));
+    let is_known_kind =
+        [registry::is_store_folder, registry::is_library_folder, is_database].iter().any(|is| is(Path::new(&path)));
     let fits = if is_known_kind { discover::fitting_presets(&path, &Options::new(), timeouts) } else { Ok(Vec::new()) };
     let is_unreadable = fits.is_err();
     let fits = fits.unwrap_or_else(|error| {
@@ -210,6 +211,7 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
             let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
             let found = match found {
                 Some(Found::File(file)) => unreachable_store(&root, &file).map(Found::StoreFolder),
+                Some(Found::Folder(folder)) if registry::is_library_folder(&folder) => Some(Found::StoreFolder(folder)),
                 other => other,
             };
             match found {

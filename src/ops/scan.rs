@@ -66,7 +66,7 @@ pub fn named(path: &Path, location: &Location, scan: &mut Scan) {
             Found::Link(link) if link.canonicalize().is_ok_and(|target| !is_under(&target, path)) => {
                 scan.note_failure(&link, Err(anyhow!("it is a link that leads out of the folder; name it to scan it")));
             }
-            Found::Link(_) => {}
+            Found::Link(_) | Found::Folder(_) => {}
             Found::Unreadable(path, error) => scan.note_failure(&path, Err(error.into())),
         }
     }

@@ -97,6 +97,12 @@ pub fn is_store_folder(path: &Path) -> bool {
     path.is_dir() && path.to_str().is_some_and(|address| kind_of(address).is_ok_and(is_database))
 }
 
+/// Whether a folder has the plain files of a library for which there is a preset.
+pub fn is_library_folder(path: &Path) -> bool {
+    let StoreKind { presets, driver, .. } = &backends::folder::KIND;
+    path.to_str().is_some_and(|path| presets.iter().any(|preset| matches!(driver.may_fit(path, preset.name), Ok(true))))
+}
+
 /// Whether a file is an internal part of some store, as Chroma's SQLite file is.
 pub fn is_part_of_store(file: &Path) -> bool {
     KINDS.iter().any(|kind| kind.driver.owns_file(file))

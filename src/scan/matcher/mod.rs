@@ -4,6 +4,7 @@
 mod layers;
 mod person_fields;
 mod phones;
+mod sieve;
 mod spellings;
 mod stream;
 #[cfg(test)]
@@ -12,12 +13,13 @@ mod tests;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 use unicode_normalization::char::is_combining_mark;
 
 use self::layers::Unpacked;
 use self::phones::Phones;
+pub use self::sieve::Sieve;
 use self::spellings::{Rule, Spelling};
 use crate::base::id_forms::{Form, is_distinctive, names_person};
 use crate::base::text::fold;
@@ -33,6 +35,8 @@ const CONTEXT: usize = 30;
 
 pub struct Matcher {
     automaton: AhoCorasick,
+    /// Has the same patterns in lower case. It is several times as quick, but finds no overlapping matches.
+    quick_automaton: AhoCorasick,
     /// One for each pattern of the automaton.
     spellings: Vec<Spelling>,
     /// The ids that count only as the value of a person's field. Maps each folded id to the people who have it.
@@ -62,6 +66,13 @@ pub struct Matches {
     pub context: Option<String>,
     /// Whether a part of the value was too large or too deeply nested to be searched.
     pub is_incomplete: bool,
+}
+
+impl Matches {
+    /// Whether anything was found, or may have been missed.
+    pub fn is_hit(&self) -> bool {
+        !self.found.is_empty() || self.is_incomplete
+    }
 }
 
 impl Matcher {
@@ -94,8 +105,10 @@ impl Matcher {
     fn new(spellings: Vec<Spelling>, ignores_case: bool) -> Result<Self> {
         let patterns = spellings.iter().map(|spelling| &spelling.bytes);
         let automaton = AhoCorasick::builder().ascii_case_insensitive(ignores_case).build(patterns)?;
+        let in_lower_case = spellings.iter().map(|spelling| spelling.bytes.to_ascii_lowercase());
         Ok(Self {
             automaton,
+            quick_automaton: AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(in_lower_case)?,
             spellings,
             plain_ids: HashMap::new(),
             longer_ids: HashMap::new(),
@@ -229,6 +242,7 @@ impl<'m> ValueSearch<'m> {
         });
     }
 
+    /// `Sieve` has to know each layer that is decoded here.
     fn text(&mut self, field: Field<'_>, text: &str, depth: usize) {
         let has_plain_id = self.plain_text(field, text);
         // Only the structure of JSON shows which field a value is in, however its keys are ordered.

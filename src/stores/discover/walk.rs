@@ -10,6 +10,8 @@ use crate::stores::registry;
 pub enum Found {
     /// A folder that is a store, as Chroma's is. The walk goes on with its files.
     StoreFolder(PathBuf),
+    /// Any other folder.
+    Folder(PathBuf),
     Database(PathBuf),
     /// Any other file, except a database's WAL, index or journal.
     File(PathBuf),
@@ -31,7 +33,7 @@ pub fn walk(root: &Path, enters: impl Fn(&Path) -> bool) -> impl Iterator<Item =
 
 pub fn classify(path: PathBuf) -> Option<Found> {
     if path.is_dir() {
-        return registry::is_store_folder(&path).then_some(Found::StoreFolder(path));
+        return Some(if registry::is_store_folder(&path) { Found::StoreFolder(path) } else { Found::Folder(path) });
     }
     let mut databases =
         ["-wal", "-shm", "-journal"].into_iter().filter_map(|suffix| path.to_str()?.strip_suffix(suffix));

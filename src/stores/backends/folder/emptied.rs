@@ -54,7 +54,7 @@ pub fn files<'a>(folder: &'a Folder, removal: &Removal<'a>) -> Result<Vec<(&'a T
 }
 
 /// The folders that go if they are empty after the removal: those that it takes files from, and all that are inside the
-/// folder of an owner who has no file left. A folder that a key spells out, such as `users`, always stays.
+/// folder of an owner who has no file left. One that is `spelled_out` always stays.
 pub fn folders<'a>(folder: &'a Folder, removal: &Removal<'a>) -> Result<BTreeSet<&'a str>> {
     let tree = &folder.layout()?.tree;
     let mut going = HashSet::<&str>::from_iter(files(folder, removal)?.into_iter().map(|(_, source)| source.path));
@@ -76,7 +76,10 @@ pub fn folders<'a>(folder: &'a Folder, removal: &Removal<'a>) -> Result<BTreeSet
         let is_theirs = |path: &&String| owners.name_in(&format!("{path}/")).is_some_and(|name| names.contains(&name));
         folders.extend(tree.folders.iter().filter(is_theirs).map(String::as_str));
     }
-    let prefixes = Vec::from_iter(folder.tables.iter().flat_map(|table| table.keys()).map(KeyTemplate::prefix));
-    folders.retain(|path| !prefixes.iter().any(|prefix| folders_above(prefix).any(|spelled| spelled == *path)));
-    Ok(folders)
+    Ok(&folders - &spelled_out(folder).collect())
+}
+
+/// The folders that the keys begin with, such as `users` in `users/{subject}/**`.
+pub fn spelled_out(folder: &Folder) -> impl Iterator<Item = &str> {
+    folder.tables.iter().flat_map(|table| table.keys()).flat_map(|key| folders_above(key.prefix()))
 }

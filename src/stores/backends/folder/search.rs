@@ -12,7 +12,7 @@ use super::lines::blocks::map_blocks;
 use super::record::{Part, Source, WholeFile};
 use super::store::Folder;
 use super::tree::folders_above;
-use crate::scan::matcher::{Field, Matcher, Matches};
+use crate::scan::matcher::{Field, Matcher, Matches, Sieve};
 use crate::stores::api::Search;
 use crate::stores::map::records::RecordFormat;
 use crate::stores::records::mapped::{Record, Table};
@@ -27,6 +27,10 @@ pub fn search_mapped(folder: &Folder, search: &mut Search<'_>) -> Result<()> {
         if *leads_out {
             search.unsearched.push(format!("{} is a link that leads out of the folder", folder.root.shown(path)));
         }
+    }
+    // A folder that a key spells out never goes with the files in it, so its name is searched by itself.
+    for path in emptied::spelled_out(folder).filter(|path| tree.folders.iter().any(|present| present == path)) {
+        search.in_file(&format!("{path}/"), in_text(search.matcher, path));
     }
     // The name of any other folder is searched as a part of the paths in it.
     let with_entries =
@@ -89,13 +93,16 @@ impl FileSearch<'_, '_> {
         let matcher = self.search.matcher;
         self.folder.with_file(source, |file| {
             let hits = map_blocks(file, |block| {
-                let hit = |line: std::ops::Range<usize>| {
-                    let text = &block.bytes[line.clone()];
-                    let matches = in_text(matcher, text);
-                    let is_hit = !matches.found.is_empty() || matches.is_incomplete;
-                    is_hit.then(|| (block.offset + line.start as u64, text.to_vec(), matches))
-                };
-                Vec::from_iter(block.records().filter_map(hit))
+                let mut sieve = Sieve::new(matcher);
+                let mut hits = Vec::new();
+                if sieve.may_match(&block.bytes) {
+                    for line in block.records().filter(|line| sieve.may_match(&block.bytes[line.clone()])) {
+                        let text = &block.bytes[line.clone()];
+                        let matches = Some(in_text(matcher, text)).filter(Matches::is_hit);
+                        hits.extend(matches.map(|matches| (block.offset + line.start as u64, text.to_vec(), matches)));
+                    }
+                }
+                hits
             })?;
             let mut hits = hits.into_iter().flatten();
             hits.try_for_each(|(offset, text, matches)| {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::document::Document;
 use super::layout::{self, Layout};
@@ -222,6 +222,11 @@ impl MappedRecords for Folder {
     }
 
     fn add_tables(&mut self, tables: &[Rc<Table>]) -> Result<()> {
+        ensure!(
+            tables.is_empty() || self.root.folder.metadata()?.is_dir(),
+            "{} is not a folder",
+            self.root.path.display()
+        );
         tables.iter().try_for_each(|table| layout::check_table(table))?;
         self.tables.extend(tables.iter().cloned());
         self.layout.take();
