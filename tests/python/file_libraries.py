@@ -63,7 +63,7 @@ class StrandsSnapshots(StrandsSessions):
 
 
 class AdkArtifacts:
-    folder = "artifacts"
+    folder = "adk-files"
     preset = "google-adk"
 
     def write(self, user, number, text):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import file_libraries
 import libraries
 from vector_stores import Chroma, Qdrant, mem0_on, record
 
@@ -80,13 +81,16 @@ APPLICATION_FILES = {
     "README.md": [write_deployment],
     "docs/guides/deployment.md": [write_deployment],
     "docs/guides/scanning.md": [written_by(libraries.LangGraphStore)],
-    "docs/libraries/agno.md": [written_by(libraries.Agno)],
+    "docs/libraries/agno.md": [written_by(libraries.Agno, file_libraries.AgnoJson)],
     "docs/libraries/chroma.md": [write_chroma],
-    "docs/libraries/google-adk.md": [written_by(libraries.AdkSessions, libraries.AdkMemory)],
+    "docs/libraries/google-adk.md": [written_by(libraries.AdkSessions, libraries.AdkMemory, file_libraries.AdkArtifacts)],
+    "docs/libraries/langchain.md": [written_by(file_libraries.LangChainHistory)],
     "docs/libraries/langgraph.md": [written_by(libraries.LangGraphCheckpoints, libraries.LangGraphStore)],
+    "docs/libraries/llamaindex.md": [written_by(file_libraries.LlamaIndexChat)],
     "docs/libraries/mem0.md": [write_mem0, write_mem0s_history_alone],
     "docs/libraries/openai-agents.md": [written_by(libraries.OpenAiAgents)],
     "docs/libraries/sqlite-vec.md": [written_by(libraries.SqliteVec)],
+    "docs/libraries/strands.md": [written_by(file_libraries.StrandsSessions)],
     "docs/reference/receipts.md": [written_by(libraries.LangGraphCheckpoints)],
     "docs/stores/README.md": [written_by(libraries.LangGraphCheckpoints, libraries.LangGraphStore)],
     "docs/stores/qdrant.md": [write_qdrant],
