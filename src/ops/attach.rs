@@ -271,7 +271,7 @@ fn recognise(path: &str, options: &Options, has_pattern: bool, timeouts: Timeout
             bail!(unrecognised("no preset fits its collections".to_owned()).hint(ANY_PRESET))
         }
         [] if Path::new(path).is_dir() => bail!(
-            unrecognised("no library is recognised by the folder's files".to_owned())
+            invalid("path", format!("{path} is a folder, but no library is recognised by its files"))
                 .hint("give it a --map, or --unmapped to have it searched; `forgetctl store discover` looks inside it")
         ),
         [] => bail!(

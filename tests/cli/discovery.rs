@@ -37,7 +37,7 @@ fn a_store_is_attached_by_its_path_alone_or_the_message_says_why_not() {
     world.fails_saying("store add both both.db", "usage", "langgraph-store, openai-agents");
     make(&world, "own.db", "CREATE TABLE sessions (id, user_id); CREATE TABLE history (id)");
     world.fails_saying("store add own own.db", "usage", "no library is recognised");
-    world.fails_saying("store add here .", "invalid_input", "is a folder, but not a store of a known kind");
+    world.fails_saying("store add here .", "invalid_input", "is a folder, but no library is recognised");
     world.write("text.db", "These are only words, and more of them than a header has.".repeat(9));
     assert!(!world.run("store add text text.db").status.success());
     assert_eq!(world.ok("store list")["count"], 2);

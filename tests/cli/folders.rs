@@ -291,6 +291,25 @@ fn a_conversation_of_several_files_expires_whole_or_not_at_all() {
 }
 
 #[test]
+fn a_session_takes_its_runs_along_and_stays_if_one_is_someone_elses() {
+    let sessions = json!([
+        {"session_id": "own", "user_id": "usr_42"},
+        {"session_id": "group", "user_id": "usr_42"},
+        {"session_id": "old group", "user_id": "usr_42", "runs": [{"user_id": "usr_42"}, {"user_id": "usr_7"}]},
+        {"session_id": "other", "user_id": "usr_7"},
+    ]);
+    let runs = [("own", None), ("group", Some("usr_42")), ("group", Some("usr_7")), ("other", Some("usr_7"))];
+    let runs = Value::from_iter(runs.map(|(session, user)| json!({"session_id": session, "user_id": user})));
+    let world = with_files(&[("agno_sessions.json", &sessions.to_string()), ("agno_runs.json", &runs.to_string())], json!({}));
+    world.ok("store add app data");
+    let report = erase(&world, "usr_42");
+    assert_eq!(report["rows_deleted"], json!({"agno_sessions": 1, "agno_runs": 2}));
+    assert_eq!([&report["rows_shared"], &report["rows_without_subject"]], [&json!({"agno_sessions": 2}), &json!({})]);
+    world.ok(&approval(&world, "app.agno_sessions", "other"));
+    assert_eq!(parse(&world.read("data/agno_runs.json")), json!([runs[2]]));
+}
+
+#[test]
 fn a_pattern_says_where_a_session_id_has_the_subject() {
     let history = r#"[{"type": "human", "data": {"content": "hello"}}]"#;
     let world =
@@ -369,7 +388,7 @@ fn a_bad_map_is_refused_with_its_cause() {
     let world = with_files(&[("a.txt", "{}")], chat());
     world.connect("app.db").execute_batch("CREATE TABLE chat (user)").unwrap();
     world.fails_saying("store add app app.db --map map.json", "invalid_input", "is for stores of records");
-    world.fails_saying("store add app data", "usage", "no library is recognised");
+    world.fails_saying("store add app data", "invalid_input", "no library is recognised");
     world.fails_saying("store add app data --preset strands", "invalid_input", "nothing in the store fits");
 }
 

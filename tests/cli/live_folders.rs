@@ -101,6 +101,7 @@ fn a_half_erased_line_is_finished_by_the_rerun_even_after_a_rotation() {
     let killed = erase_under_strace(&world, Some("data/chat.jsonl"), "pwrite64:signal=KILL:when=1").wait().unwrap();
     assert_eq!(killed.signal(), Some(9));
 
+    world.remove("trace");
     // A power cut has let only the write's last sectors reach the disk.
     let end = line("usr_4", 0).len() + theirs.to_string().len();
     let log = File::options().write(true).open(world.path("data/chat.jsonl")).unwrap();

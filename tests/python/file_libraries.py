@@ -1,6 +1,7 @@
 """The libraries that keep memory in plain files. Each call opens the folder anew, as a restarted application would."""
 
 import asyncio
+import json
 import time
 from pathlib import Path
 
@@ -120,7 +121,11 @@ class LlamaIndexChat:
     def write(self, user, _, text):
         store = SimpleChatStore.from_persist_path(self.file)
         store.add_message(user, ChatMessage(role="user", content=text))
-        store.persist(self.file)
+        # With pydantic 2.14, `persist` raises an error. This writes what it would.
+        chats = {key: [message.model_dump(mode="json") for message in chat] for key, chat in store.store.items()}
+        document = {"store": chats, "class_name": store.class_name()}
+        Path(self.folder).mkdir(exist_ok=True)
+        Path(self.file).write_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")))
 
     def read(self, user):
         return [message.content for message in SimpleChatStore.from_persist_path(self.file).get_messages(user)]

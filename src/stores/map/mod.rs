@@ -87,6 +87,8 @@ pub struct Rule {
     pub at: Option<FieldPath>,
     /// The field of a record, or of its key, that holds the subject's id.
     pub owner: Option<FieldPath>,
+    /// A field of a record with the ids of people who have a part in it. If one is not the owner, the record is shared.
+    pub shared_with: Option<FieldPath>,
     /// The field that a request's id names. Records with one id are erased together, and expire together.
     pub id: Option<FieldPath>,
     /// Whether a running application keeps these records in memory, and would write them back after an erasure.

@@ -73,6 +73,10 @@ impl FieldPath {
         Self(names.to_vec())
     }
 
+    pub fn parse(dotted: &str) -> Result<Self, Failure> {
+        Self::try_from(OneOrSeveral::One(dotted.to_owned())).map_err(invalid)
+    }
+
     pub fn names(&self) -> &[String] {
         &self.0
     }
@@ -106,6 +110,7 @@ impl Rule {
             ("records", self.records.is_some()),
             ("at", self.at.is_some()),
             ("owner", self.owner.is_some()),
+            ("shared_with", self.shared_with.is_some()),
             ("id", self.id.is_some()),
             ("written_back", self.written_back),
         ])
@@ -118,7 +123,7 @@ impl Rule {
             ("shared", self.shared.is_some()),
             ("unowned", self.unowned.is_some()),
             ("orphans", self.orphans.is_some()),
-            ("belongs_to", self.belongs_to.is_some()),
+            
             ("id_column", self.id_column.is_some()),
             ("record_id", self.record_id.is_some()),
             ("copied_to", !self.copied_to.is_empty()),

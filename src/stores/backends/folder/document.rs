@@ -10,7 +10,9 @@ use anyhow::{Context, Result, ensure};
 use super::packing::Packing;
 use super::record::{Digest, Part, Source};
 use super::tree::Version;
+use crate::base::error::Kind;
 use crate::base::text::quoted;
+use crate::stores::map::invalid;
 use crate::stores::map::records::{FieldPath, RecordFormat};
 use crate::stores::records::mapped::Table;
 use crate::stores::records::mapped::fields::{items, members, values_in};
@@ -103,7 +105,7 @@ fn find_members(text: &str, table: &Table) -> Result<Vec<Member>> {
     for name in table.rule.at.iter().flat_map(FieldPath::names) {
         let mut values = members(json).map_err(|cause| malformed(&cause, "an object"))?;
         values.retain(|(own, _)| values_in(own) == [&**name]);
-        ensure!(values.len() == 1, "it has {} fields called {}", values.len(), quoted(name));
+        ensure!(values.len() == 1, invalid(format!("it has {} fields called {}", values.len(), quoted(name))));
         json = values[0].1;
     }
     let range_of = |slice: &str| {
@@ -124,8 +126,8 @@ fn find_members(text: &str, table: &Table) -> Result<Vec<Member>> {
 /// The parser's own message for a value of the wrong type would quote that value.
 fn malformed(cause: &serde_json::Error, expected: &str) -> anyhow::Error {
     if cause.is_data() {
-        anyhow::anyhow!("the map expects {expected} in it, and finds something else")
+        invalid(format!("the map expects {expected} in it, and finds something else")).into()
     } else {
-        anyhow::anyhow!("it is not valid JSON: {cause}")
+        Kind::InvalidInput.because(format!("it is not valid JSON: {cause}")).into()
     }
 }

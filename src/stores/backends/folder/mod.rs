@@ -136,7 +136,9 @@ impl Driver for FilesDriver {
         }
         let outcome = current_path(&store.location).and_then(|path| {
             let folder = open_for_search(path, from_ref(store))?;
-            folder.partial_layout()?.unmapped_files().for_each(|file| scan.plain_file(&path.join(file)));
+            let layout = folder.partial_layout()?;
+            let leftovers = layout.tree.leftovers.iter().map(Path::new);
+            layout.unmapped_files().chain(leftovers).for_each(|file| scan.plain_file(&path.join(file)));
             if !store.is_unmapped {
                 scan.paths.push(path.display().to_string());
             }

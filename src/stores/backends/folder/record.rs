@@ -97,6 +97,9 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
+    pub fn range(&self) -> Range<u64> {
+        self.offset..self.offset + self.text.len() as u64
+    }
     pub fn digest(&self) -> Digest {
         Digest::of(self.source.key_fields, self.text)
     }
@@ -104,7 +107,7 @@ impl Part<'_> {
 
 impl Record for Part<'_> {
     fn row(&self) -> Row {
-        let [start, end] = [self.offset, self.offset + self.text.len() as u64].map(|at| KeyPart::Integer(at as i64));
+        let [start, end] = [self.range().start, self.range().end].map(|at| KeyPart::Integer(at as i64));
         let key = [text_part(self.source.path), start, end, text_part(&self.digest().to_string())];
         Row { table: self.source.place.clone(), key: key.into_iter().collect() }
     }

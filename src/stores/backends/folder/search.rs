@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::emptied::{self, OwnersFolders};
 use super::lines::blocks::map_blocks;
@@ -91,6 +91,7 @@ impl FileSearch<'_, '_> {
     fn lines(&mut self) -> Result<()> {
         let source = self.source;
         let matcher = self.search.matcher;
+        self.folder.has_changed.set(false);
         self.folder.with_file(source, |file| {
             let hits = map_blocks(file, |block| {
                 let mut sieve = Sieve::new(matcher);
@@ -108,7 +109,10 @@ impl FileSearch<'_, '_> {
             hits.try_for_each(|(offset, text, matches)| {
                 self.add(&Part { source, offset, text: &text, member: None }, matches)
             })
-        })
+        })?;
+        // Its lines may now be under a name that the listing lacks.
+        ensure!(!self.folder.has_changed.get(), "a file was rotated during the search");
+        Ok(())
     }
 
     fn document(&mut self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! An open folder, and how its records are found.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::rc::Rc;
@@ -286,10 +286,10 @@ impl MappedRecords for Folder {
                     self.with_file(source, |file| get_lines(file, source, rows, |_, line| visit(line)))?
                 }
                 RecordFormat::Array | RecordFormat::Object => {
-                    let wanted = rows.iter().map(|row| position_of(row)).collect::<Result<HashSet<_>>>()?;
+                    let wanted = rows.iter().map(|row| position_of(row)).collect::<Result<HashMap<_, _>>>()?;
                     let Some(document) = self.document(table, source.path)? else { continue };
                     for part in document.parts(source) {
-                        if wanted.contains(&(part.offset..part.offset + part.text.len() as u64, part.digest())) {
+                        if wanted.get(&part.range()).is_some_and(|&digest| digest == part.digest()) {
                             visit(&part)?;
                         }
                     }

@@ -11,7 +11,7 @@ use crate::base::text::quoted;
 use crate::base::time::StoredTime;
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::stores::api::{
-    Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
+    Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, OnDelete, Overwrite, Prepared, Row,
     Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus, by_table,
     of_table,
 };
@@ -47,11 +47,11 @@ impl BoundMap {
             id_columns: vec![ID_COLUMN.to_owned()],
             record_columns: vec![ID_COLUMN.to_owned()],
             has_time: table.time.is_some(),
-            expires: Some(!table.rule.never_expires()),
+            expires: if table.rule.never_expires() { Some(false) } else { table.rule.expires },
             may_be_shared: true,
             is_person: false,
             belongs_to: None,
-            parents: Vec::new(),
+            parents: table.parent.iter().map(|parent| parent.place.clone()).collect(),
             loose_parents: Vec::new(),
         };
         let keep = |table: &Rc<Table>| Some((table.place.clone(), table.rule.keep.clone()?));
@@ -125,7 +125,7 @@ impl<R: MappedRecords> MappedSession<R> {
             for subject in names.iter().filter_map(|name| table.subject_in(name)) {
                 if let Some(matched) = found.get_mut(subject) {
                     matched.rows.insert(record.row());
-                    if names.len() > 1 {
+                    if table.is_shared(record)? {
                         matched.shared.insert(record.row());
                     }
                 }
@@ -304,6 +304,7 @@ impl<R: MappedRecords> Session for MappedSession<R> {
             }
             Ok(())
         };
+        // A record that lacks the field of the table's `id` is shown under its own key, so no filter finds both sorts.
         match keys.filter(|_| table.rule.id.is_none()) {
             Some(keys) => {
                 self.list_by_id(table, &keys.iter().map(|key| table.compared_part(key)).collect(), &mut add)?
@@ -367,9 +368,32 @@ impl<R: MappedRecords> Session for MappedSession<R> {
         Ok(())
     }
 
-    /// Records have no foreign keys.
-    fn links(&self, _: &Rows) -> Result<Vec<Link>> {
-        Ok(Vec::new())
+    fn links(&self, rows: &Rows) -> Result<Vec<Link>> {
+        let mut links = Vec::new();
+        for (table, parent) in self.all_tables().filter_map(|table| Some((table, table.parent.as_ref()?))) {
+            let mut by_value = HashMap::<_, Vec<_>>::new();
+            self.each_record(self.distinct_tables().filter(|other| other.place == parent.place), rows, |_, record| {
+                let values = record.values(&parent.its_field)?.into_iter();
+                values.for_each(|value| by_value.entry(value).or_default().push(record.row()));
+                Ok(())
+            })?;
+            if by_value.is_empty() {
+                continue;
+            }
+            let values = by_value.keys().map(String::as_str).collect();
+            self.records.list(table, Filter::Field(&parent.field, &values), &mut |child| {
+                let parents = child.values(&parent.field)?.into_iter().filter_map(|value| by_value.get(&value));
+                links.extend(parents.flatten().map(|row| Link {
+                    parent: row.clone(),
+                    child: child.row(),
+                    columns: [parent.field.dotted()].into(),
+                    on_delete: OnDelete::Cascade,
+                    may_be_repointed: false,
+                }));
+                Ok(())
+            })?;
+        }
+        Ok(links)
     }
 
     /// A record names its own owner, so it needs no other record in order to be found.
@@ -431,6 +455,13 @@ impl<R: MappedRecords> Session for MappedSession<R> {
             let counts =
                 map.personal_tables().map(|table| Ok((table.name.clone(), self.count_without_subject(table)?)));
             gaps.rows_without_subject = counts.collect::<Result<RowCounts>>()?;
+            // Those that belong to a deleted record go with it.
+            for table in map.personal_tables().filter(|table| table.parent.is_some()) {
+                let going = Rows::from_iter(of_table(to_delete, &table.place).cloned());
+                let ownerless = going.len() - self.with_owner(&going)?.len();
+                let count = gaps.rows_without_subject.entry(table.name.clone()).or_default();
+                *count = count.saturating_sub(ownerless as u64);
+            }
             gaps.rows_without_subject.retain(|_, count| *count > 0);
         }
         if selector != Selector::Orphans {

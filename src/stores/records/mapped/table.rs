@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Record;
+use crate::base::text::quoted;
 use crate::base::time::Zone;
 use crate::stores::api::StoreConfig;
 use crate::stores::map::key_template::KeyTemplate;
 use crate::stores::map::records::{FieldPath, RecordFormat};
-use crate::stores::map::{Map, PLACEHOLDER, Rule, filled};
+use crate::stores::map::{Map, PLACEHOLDER, Parent, Rule, filled, invalid};
 
 /// In the key of a record that is one of several in a file, this comes between the file's path and the record's digest.
 pub const BEFORE_DIGEST: char = '#';
@@ -27,22 +28,50 @@ pub struct Table {
     pub inherited: Option<FieldPath>,
     pub time: Option<FieldPath>,
     pub zone: Option<Zone>,
+    pub parent: Option<ParentTable>,
     pub rule: Rule,
     pattern: String,
+}
+
+/// A table's `belongs_to`.
+pub struct ParentTable {
+    pub place: Rc<str>,
+    /// The child's field, which equals the parent's `its_field`.
+    pub field: FieldPath,
+    pub its_field: FieldPath,
+}
+
+fn place_of(name: &str, rule: &Rule) -> Rc<str> {
+    let keys = Vec::from_iter(rule.key.0.iter().map(KeyTemplate::text));
+    let format = rule.records.unwrap_or_default();
+    let at = rule.at.as_ref().map(FieldPath::names);
+    if keys.is_empty() { name.into() } else { format!("{keys:?} {format:?} {at:?}").into() }
+}
+
+fn parent_of(name: &str, rule: &Rule, map: &Map) -> Result<Option<ParentTable>> {
+    let Some(Parent { table, on }) = &rule.belongs_to else { return Ok(None) };
+    let parent = map.tables.get(table).filter(|parent| table != name && !parent.is_impersonal());
+    let (Some(parent), [(field, its_field)]) = (parent, &Vec::from_iter(on)[..]) else {
+        bail!(invalid(format!("the \"belongs_to\" of {} needs another mapped table, and one pair of fields", quoted(name))))
+    };
+    Ok(Some(ParentTable {
+        place: place_of(table, parent),
+        field: FieldPath::parse(field)?,
+        its_field: FieldPath::parse(its_field)?,
+    }))
 }
 
 impl Table {
     pub fn all_of(store: &StoreConfig, map: &Map) -> Result<Vec<Rc<Self>>> {
         map.require_for_records()?;
         let table = |(name, rule): (&String, &Rule)| {
-            let format = rule.records.unwrap_or_default();
-            let keys = Vec::from_iter(rule.key.0.iter().map(KeyTemplate::text));
-            let at = rule.at.as_ref().map(FieldPath::names);
+            
             Ok(Rc::new(Self {
                 name: name.clone(),
-                place: if keys.is_empty() { name.clone() } else { format!("{keys:?} {format:?} {at:?}") }.into(),
+                place: place_of(name, rule),
                 project: store.project.clone(),
-                format,
+                format: rule.records.unwrap_or_default(),
+                parent: parent_of(name, rule, map)?,
                 owner: rule.owner_field(),
                 inherited: rule.owned_via.as_ref().map(|via| FieldPath::of(&via.field)),
                 time: rule.time_field()?,
@@ -94,6 +123,13 @@ impl Table {
 
     pub fn owners(&self, record: &dyn Record) -> Result<Vec<String>> {
         Ok(self.names(record)?.iter().filter_map(|name| self.subject_in(name)).map(str::to_owned).collect())
+    }
+
+    /// Whether the record names anyone besides the one owner.
+    pub fn is_shared(&self, record: &dyn Record) -> Result<bool> {
+        let names = self.names(record)?;
+        let others = self.rule.shared_with.as_ref().map_or(Ok(Vec::new()), |field| record.values(field))?;
+        Ok(names.len() > 1 || others.iter().any(|other| !names.contains(other)))
     }
 
     /// The id by which a request names the record, together with all others that have the same id.
