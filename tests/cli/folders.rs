@@ -300,7 +300,8 @@ fn a_session_takes_its_runs_along_and_stays_if_one_is_someone_elses() {
     ]);
     let runs = [("own", None), ("group", Some("usr_42")), ("group", Some("usr_7")), ("other", Some("usr_7"))];
     let runs = Value::from_iter(runs.map(|(session, user)| json!({"session_id": session, "user_id": user})));
-    let world = with_files(&[("agno_sessions.json", &sessions.to_string()), ("agno_runs.json", &runs.to_string())], json!({}));
+    let world =
+        with_files(&[("agno_sessions.json", &sessions.to_string()), ("agno_runs.json", &runs.to_string())], json!({}));
     world.ok("store add app data");
     let report = erase(&world, "usr_42");
     assert_eq!(report["rows_deleted"], json!({"agno_sessions": 1, "agno_runs": 2}));

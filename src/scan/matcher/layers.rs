@@ -18,7 +18,7 @@ pub const SHORTEST_ENCODED: usize = 7;
 const SHORTEST_WRAPPED_LINE: usize = 60;
 
 /// The length of the shortest id that is searched for, in hex.
-const SHORTEST_HEX: usize = 10;
+pub const SHORTEST_HEX: usize = 10;
 /// Hex that is no longer than this, and is not text, is most likely a hash.
 const LONGEST_HASH: usize = 64;
 /// Fewer characters with zeros between them are more likely small numbers than UTF-16.

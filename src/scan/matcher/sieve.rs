@@ -25,28 +25,44 @@ impl<'m> Sieve<'m> {
 
     /// Returns false only if `Matcher::in_bytes` would search each of these lines completely, and find nothing.
     pub fn may_match(&mut self, lines: &[u8]) -> bool {
-        self.may_match_at(lines, 0)
+        self.may_match_as_it_is(lines) || self.may_match_decoded(&lines_to_decode(lines), 0)
     }
 
-    fn may_match_at(&mut self, bytes: &[u8], depth: usize) -> bool {
+    fn may_match_as_it_is(&mut self, bytes: &[u8]) -> bool {
         let is_control =
             |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\r') & (byte != b'\t') | (byte == 0x7f);
         let Ok(text) = str::from_utf8(bytes) else { return true };
-        let may_be_binary = bytes.iter().fold(false, |any, &byte| any | is_control(byte))
-            || memchr::memmem::find(bytes, b"p0\n").is_some();
-        if may_be_binary || depth > MOST_LAYERS || self.has_spelling(text) {
-            return true;
-        }
+        let may_be_binary = find_byte(bytes, is_control).is_some() || memchr::memmem::find(bytes, b"p0\n").is_some();
+        may_be_binary || self.has_spelling(text) || self.may_be_in_hex(bytes) || self.may_be_in_base64(text)
+    }
+
+    /// Tries the text with its letters folded, and with its escapes undone.
+    fn may_match_decoded(&mut self, bytes: &[u8], depth: usize) -> bool {
+        let Ok(text) = str::from_utf8(bytes) else { return true };
         if self.matcher.ignores_case && !text.is_ascii() && self.has_spelling(&fold_beyond_ascii(text)) {
             return true;
         }
-        let mut is_in_hex = false;
-        layers::each_hex(bytes, |decoded| is_in_hex |= is_hit(self.matcher, decoded));
-        is_in_hex
-            || match layers::unescape(text) {
-                Some(unescaped) => self.may_match_at(&unescaped, depth + 1),
-                None => self.may_be_in_base64(text),
-            }
+        layers::unescape(text).is_some_and(|unescaped| {
+            depth == MOST_LAYERS || self.may_match_as_it_is(&unescaped) || self.may_match_decoded(&unescaped, depth + 1)
+        })
+    }
+
+    fn may_be_in_hex(&self, bytes: &[u8]) -> bool {
+        // Marks each byte that begins `SHORTEST_HEX` digits in a row. Each step joins two runs into a longer one.
+        let is_digit = |byte: &u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 0x20).wrapping_sub(b'a') < 6);
+        let mut marks = Vec::from_iter(bytes.iter().map(|byte| u8::from(is_digit(byte))));
+        for length in [1, 2, 4, layers::SHORTEST_HEX - 8] {
+            marks = marks.iter().zip(marks.get(length..).unwrap_or_default()).map(|(one, other)| one & other).collect();
+        }
+        let mut is_found = false;
+        let mut end = 0;
+        while let Some(start) = marks.get(end..).and_then(|marks| memchr::memchr(1, marks)).map(|at| end + at) {
+            end = start + bytes[start..].iter().take_while(|byte| is_digit(byte)).count();
+            // The two bytes before a run may mark it as hex, as `x'` does.
+            let run = &bytes[start.saturating_sub(2)..end];
+            layers::each_hex(run, |decoded| is_found |= is_hit(self.matcher, decoded));
+        }
+        is_found
     }
 
     fn has_spelling(&self, text: &str) -> bool {
@@ -98,6 +114,24 @@ fn is_hit(matcher: &Matcher, decoded: &[u8]) -> bool {
     matcher.in_bytes(Field::default(), decoded).is_hit()
 }
 
+/// Joins the lines that may have an escape, or that have a character which is not ASCII.
+fn lines_to_decode(mut rest: &[u8]) -> Vec<u8> {
+    let mut lines = Vec::new();
+    while let Some(at) = find_byte(rest, |byte| (byte == b'\\') | (byte == b'%') | (byte == b'&') | (byte >= 0x80)) {
+        let start = memchr::memrchr(b'\n', &rest[..at]).map_or(0, |before| before + 1);
+        let end = memchr::memchr(b'\n', &rest[at..]).map_or(rest.len(), |after| at + after + 1);
+        lines.extend(&rest[start..end]);
+        rest = &rest[end..];
+    }
+    lines
+}
+
+fn find_byte(bytes: &[u8], is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    let has_none = |lane: &&[u8; LANE]| !lane.iter().fold(false, |any, &byte| any | is_wanted(byte));
+    let start = bytes.as_chunks().0.iter().take_while(has_none).count() * LANE;
+    bytes[start..].iter().position(|&byte| is_wanted(byte)).map(|at| start + at)
+}
+
 /// Finds the next byte after `from` that is `=`, or a capital letter that may be inside a word.
 fn next_sign_of_base64(bytes: &[u8], from: usize) -> Option<usize> {
     let is_sign = |(&before, &byte): (&u8, &u8)| {
@@ -117,8 +151,7 @@ fn fold_beyond_ascii(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut rest = text;
     while !rest.is_empty() {
-        let lanes = rest.as_bytes().chunks_exact(LANE).take_while(|lane| lane.is_ascii()).count() * LANE;
-        let (ascii, after) = rest.split_at(lanes + rest[lanes..].bytes().take_while(u8::is_ascii).count());
+        let (ascii, after) = rest.split_at(find_byte(rest.as_bytes(), |byte| byte >= 0x80).unwrap_or(rest.len()));
         let (other, after) = after.split_at(after.bytes().take_while(|byte| !byte.is_ascii()).count());
         out.push_str(ascii);
         out.extend(folded(other));

@@ -123,7 +123,6 @@ impl Rule {
             ("shared", self.shared.is_some()),
             ("unowned", self.unowned.is_some()),
             ("orphans", self.orphans.is_some()),
-            
             ("id_column", self.id_column.is_some()),
             ("record_id", self.record_id.is_some()),
             ("copied_to", !self.copied_to.is_empty()),

@@ -71,7 +71,7 @@ fn encode(random: &mut Rng, text: &str) -> String {
     format!("data: {}", if random.bool() { STANDARD.encode(binary) } else { URL_SAFE_NO_PAD.encode(binary) })
 }
 
-/// Each person has a record of their own. Someone else's record has either their id, or that id with a digit added.
+/// Each person has a record of their own in each collection. Someone else's record has either their id, or that id with a digit added.
 fn a_planted_id_is_found_in_any_spelling_and_encoding_and_a_longer_id_is_not(kind: &'static Kind) {
     let mut random = Rng::with_seed(20);
     let mut site = Site::filled(kind);
@@ -88,7 +88,7 @@ fn a_planted_id_is_found_in_any_spelling_and_encoding_and_a_longer_id_is_not(kin
             text = encode(&mut random, &text);
         }
         let collection = random.usize(0..2);
-        records[0].push(Record::new(100 + 2 * number, &[&id]));
+        records.iter_mut().for_each(|records| records.push(Record::new(100 + 2 * number, &[&id])));
         records[collection].push(Record { text: text.clone(), ..Record::new(101 + 2 * number, &["usr_7"]) });
         people.push((id, is_planted.then_some(["notes", "chats"][collection]), text));
     }

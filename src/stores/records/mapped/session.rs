@@ -11,9 +11,9 @@ use crate::base::text::quoted;
 use crate::base::time::StoredTime;
 use crate::proof::receipt::{RowCounts, StoreNote};
 use crate::stores::api::{
-    Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, OnDelete, Overwrite, Prepared, Row,
-    Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableCoverage, TableSchema, TableStatus, by_table,
-    of_table,
+    Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, OnDelete, Overwrite,
+    Prepared, Row, Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableCoverage, TableSchema,
+    TableStatus, by_table, of_table,
 };
 use crate::stores::map::records::{FieldPath, RecordFormat};
 use crate::stores::map::{Map, invalid};

@@ -52,7 +52,10 @@ fn parent_of(name: &str, rule: &Rule, map: &Map) -> Result<Option<ParentTable>> 
     let Some(Parent { table, on }) = &rule.belongs_to else { return Ok(None) };
     let parent = map.tables.get(table).filter(|parent| table != name && !parent.is_impersonal());
     let (Some(parent), [(field, its_field)]) = (parent, &Vec::from_iter(on)[..]) else {
-        bail!(invalid(format!("the \"belongs_to\" of {} needs another mapped table, and one pair of fields", quoted(name))))
+        bail!(invalid(format!(
+            "the \"belongs_to\" of {} needs another mapped table, and one pair of fields",
+            quoted(name)
+        )))
     };
     Ok(Some(ParentTable {
         place: place_of(table, parent),
@@ -65,7 +68,6 @@ impl Table {
     pub fn all_of(store: &StoreConfig, map: &Map) -> Result<Vec<Rc<Self>>> {
         map.require_for_records()?;
         let table = |(name, rule): (&String, &Rule)| {
-            
             Ok(Rc::new(Self {
                 name: name.clone(),
                 place: place_of(name, rule),
