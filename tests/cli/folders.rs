@@ -178,6 +178,17 @@ fn a_line_that_does_not_parse_is_left_searched_and_counted() {
 }
 
 #[test]
+fn the_numbers_that_only_python_writes_are_read() {
+    let [theirs, others] = [THEIRS, OTHERS].map(|record| record.replace('}', r#", "score": [NaN, -Infinity]}"#));
+    let mut tables = chat();
+    tables["notes"] = json!({"key": "notes.json", "records": "array", "owner": "user"});
+    let world = attached(&[("chat.jsonl", &theirs), ("notes.json", &format!("[{others}, {theirs}]"))], tables);
+    assert_eq!(world.prints("export --subject usr_42").matches(r#""score":[null,null]"#).count(), 2);
+    assert_eq!(erase(&world, "usr_42")["rows_deleted"], json!({"chat": 1, "notes": 1}));
+    assert_eq!(world.read_text("data/notes.json"), format!("[{others}]"));
+}
+
+#[test]
 fn long_lines_and_long_runs_of_erased_lines_are_read() {
     let long = json!({"text": "plums ".repeat(40_000), "user": "usr_7"}).to_string();
     let run = format!("{THEIRS}\n").repeat(10_000);

@@ -15,7 +15,7 @@ use crate::base::text::quoted;
 use crate::stores::map::invalid;
 use crate::stores::map::records::{FieldPath, RecordFormat};
 use crate::stores::records::mapped::Table;
-use crate::stores::records::mapped::fields::{items, members, values_in};
+use crate::stores::records::mapped::fields::{items, members, values_in, without_non_numbers};
 
 const LARGEST: u64 = 512 << 20;
 
@@ -45,7 +45,9 @@ impl Document {
         Packing::of(file)?.reader(file)?.take(LARGEST + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= LARGEST, "it is larger than {} MiB", LARGEST >> 20);
         let text = String::from_utf8(bytes).ok().context("it is not UTF-8")?;
-        Ok(Self { version, members: find_members(&text, table)?, text })
+        // A number of the same length leaves every member where it is.
+        let standard = without_non_numbers(&text, |word| &"100000000"[..word.len()]);
+        Ok(Self { version, members: find_members(standard.as_ref().unwrap_or(&text), table)?, text })
     }
 
     pub fn parts<'a>(&'a self, source: Source<'a>) -> impl Iterator<Item = Part<'a>> {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::types::ValueRef;
+use serde::de::IgnoredAny;
 use sha2::{Digest as _, Sha256};
 
 use super::packing::{BYTE_ORDER_MARK, Packing};
@@ -16,7 +17,7 @@ use crate::base::json;
 use crate::stores::api::{KeyPart, Row};
 use crate::stores::map::key_template::KeyFields;
 use crate::stores::map::records::{FieldPath, MEMBER_NAME};
-use crate::stores::records::mapped::fields::{field_in, values_in};
+use crate::stores::records::mapped::fields::{field_in, values_in, without_non_numbers};
 use crate::stores::records::mapped::{BEFORE_DIGEST, Record};
 
 /// The fields of a larger file are not read, and its digest stands for its contents in an export.
@@ -126,13 +127,21 @@ impl Record for Part<'_> {
 
     fn to_json(&self) -> Result<String> {
         let mut value = String::new();
-        json::push_document(&mut value, ValueRef::Text(self.member.map_or(self.text, |(_, value)| value.as_bytes())));
+        push_contents(&mut value, self.member.map_or(self.text, |(_, value)| value.as_bytes()));
         Ok(match self.member {
             Some((name, _)) => format!("{{\"key\":{name},\"value\":{value}}}"),
             None if value.starts_with('{') && str::from_utf8(self.text).is_ok() => value,
             None => format!("{{\"value\":{value}}}"),
         })
     }
+}
+
+/// Appends the bytes as the JSON that they are, or else as a text or in base64.
+fn push_contents(out: &mut String, bytes: &[u8]) {
+    let standard = str::from_utf8(bytes).ok().and_then(|text| without_non_numbers(text, |_| "null"));
+    let standard =
+        standard.filter(|text| text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok());
+    json::push_document(out, ValueRef::Text(standard.as_ref().map_or(bytes, String::as_bytes)));
 }
 
 fn values_at(json: &[u8], field: &FieldPath) -> Vec<String> {
@@ -209,7 +218,7 @@ impl Record for WholeFile<'_> {
         match self.contents()? {
             Some(bytes) => {
                 out.push_str(",\"content\":");
-                json::push_document(&mut out, ValueRef::Text(bytes));
+                push_contents(&mut out, bytes);
             }
             None => out.extend([",", &self.summary()?]),
         }

@@ -6,6 +6,8 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::base::json::string_length;
+
 /// Arrays inside arrays are followed only this deep.
 const MOST_NESTED_ARRAYS: usize = 8;
 
@@ -13,8 +15,31 @@ const MOST_NESTED_ARRAYS: usize = 8;
 /// array or a repeated name has several values, which are returned as an array.
 pub fn field_in<'j>(json: &'j str, path: &[String]) -> Option<Cow<'j, str>> {
     let mut found = None;
-    collect(json, path, 0, &mut found).ok()?;
-    found
+    if collect(json, path, 0, &mut found).is_ok() {
+        return found;
+    }
+    Some(field_in(&without_non_numbers(json, |_| "null")?, path)?.into_owned().into())
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. Returns the text with each replaced, or `None` if it has none.
+pub fn without_non_numbers(json: &str, replacement: fn(&str) -> &'static str) -> Option<String> {
+    let mut replaced = String::new();
+    let mut copied = 0;
+    let mut at = 0;
+    while let Some(offset) = memchr::memchr3(b'"', b'N', b'I', &json.as_bytes()[at..]) {
+        at += offset;
+        match ["NaN", "Infinity"].into_iter().find(|word| json[at..].starts_with(word)) {
+            Some(word) => {
+                let start = at - usize::from(json[..at].ends_with('-'));
+                at += word.len();
+                replaced.extend([&json[copied..start], replacement(&json[start..at])]);
+                copied = at;
+            }
+            None if json[at..].starts_with('"') => at += string_length(&json.as_bytes()[at..])?,
+            None => at += 1,
+        }
+    }
+    (copied > 0).then(|| replaced + &json[copied..])
 }
 
 fn collect<'j>(
@@ -158,6 +183,7 @@ mod tests {
             (r#"{"a": {"b": ["x", null, "", 7]}}"#, "x 7"),
             (r#"{"a": [{"b": []}, {"b": "x"}, {"b": ["y"]}, {"b": "z"}]}"#, "x y z"),
             (r#"{"a": {"b": "x"}, "a": {"b": "y"}}"#, "x y"),
+            (r#"{"n": -Infinity, "a": {"b": [NaN, "NaN"]}}"#, "NaN"),
             (r#"{"a": {"b": {"id": "x"}}}"#, ""),
             (r#"{"a": {"b": "x"}, "#, ""),
             (r#"{"a": {"b": "x"}} {}"#, ""),
