@@ -142,7 +142,10 @@ fn scrub_store(writer: &Writer, pending: &PendingScrub, method: Method) -> Store
         let unbound = Kind::LedgerMoved.because("it is not attached to this copy of the ledger");
         let path = pending.path.as_ref().ok_or(unbound.hint("attach it with `forgetctl store add`"))?;
         let attached = attachments::find(&writer.ledger.db, &pending.store)?;
-        require_authentic(&writer.ledger, &pending.store, path, attached.as_ref())?;
+        // A connector's scrub runs no program, so it can be finished after the store has been removed.
+        if !path.starts_with(stores::PROGRAM_SCHEME) {
+            require_authentic(&writer.ledger, &pending.store, path, attached.as_ref())?;
+        }
         let mut scrubbed = stores::scrub(path, pending, attached.as_ref(), method, stores::timeouts(&writer.ledger))?;
         let unchanged = attached.as_ref().filter(|store| store.path == *path);
         if let Some(limit) = &mut scrubbed.limit {

@@ -16,9 +16,14 @@ from google.adk.memory import SqliteMemoryService
 from google.adk.sessions import DatabaseSessionService, Session
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.genai.types import Content, Part
+from langchain_community.chat_message_histories import SQLChatMessageHistory
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import SqliteStore
+from llama_index.core.llms import ChatMessage
+from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
+from sqlalchemy import create_engine
 
 
 class LangGraphCheckpoints:
@@ -83,6 +88,38 @@ class OpenAiAgentsAdvanced(OpenAiAgents):
         if user not in self.sessions:
             self.sessions[user] = AdvancedSQLiteSession(session_id=user, db_path=self.file, create_tables=True)
         return self.sessions[user]
+
+
+class LangChainHistory:
+    file = "history.db"
+    preset = "--preset langchain-history"
+
+    def __init__(self, url=None, table="conversations"):
+        self.engine, self.table = create_engine(url or f"sqlite:///{self.file}"), table
+
+    def history(self, session):
+        return SQLChatMessageHistory(session, table_name=self.table, connection=self.engine)
+
+    def write(self, user, number, text):
+        self.history(user).add_messages([HumanMessage(text)])
+
+    def read(self, user):
+        return [message.content for message in self.history(user).messages]
+
+
+class LlamaIndexChat:
+    file = "llama.db"
+    preset = "--preset llamaindex-chat"
+
+    def __init__(self, url=None):
+        self.run = asyncio.new_event_loop().run_until_complete
+        self.store = SQLAlchemyChatStore("turns", async_database_uri=url or f"sqlite+aiosqlite:///{self.file}")
+
+    def write(self, user, number, text):
+        self.run(self.store.add_message(user, ChatMessage(role="user", content=text)))
+
+    def read(self, user):
+        return [message.content for message in self.run(self.store.get_messages(user))]
 
 
 def adk_event(number, text):
@@ -174,5 +211,5 @@ class Agno:
         return memories
 
 
-ALL = [LangGraphCheckpoints, LangGraphStore, OpenAiAgents, OpenAiAgentsAdvanced, Agno]
+ALL = [LangGraphCheckpoints, LangGraphStore, OpenAiAgents, OpenAiAgentsAdvanced, LangChainHistory, LlamaIndexChat, Agno]
 ALL += [AdkSessions, AdkDatabase, AdkMemory, SqliteVec]

@@ -4,10 +4,14 @@ import os
 from unittest import mock
 
 import psycopg
+from agents.extensions.memory import SQLAlchemySession
 from agno.db.postgres import PostgresDb
+from langchain_core.embeddings import DeterministicFakeEmbedding
+from langchain_postgres import PGVector, PostgresChatMessageHistory
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.postgres import PostgresStore
+from sqlalchemy.ext.asyncio import create_async_engine
 
 import libraries
 
@@ -50,12 +54,12 @@ class LangGraphStore(libraries.LangGraphStore):
 
 class Agno(libraries.Agno):
     def __init__(self, url):
-        self.db = PostgresDb(db_url=url.replace("postgresql:", "postgresql+psycopg:"))
+        self.db = PostgresDb(db_url=for_sqlalchemy(url))
 
 
 class Adk(libraries.AdkDatabase):
     def __init__(self, url):
-        super().__init__(url.replace("postgresql:", "postgresql+psycopg:"))
+        super().__init__(for_sqlalchemy(url))
 
 
 class Mem0:
@@ -80,4 +84,59 @@ class Mem0:
         return [found["memory"] for found in self.memory.get_all(filters={"user_id": user}, top_k=1000)["results"]]
 
 
-ALL = [LangGraphCheckpoints, LangGraphStore, Agno, Adk, Mem0]
+def for_sqlalchemy(url):
+    return url.replace("postgresql:", "postgresql+psycopg:")
+
+
+class OpenAiAgents(libraries.OpenAiAgents):
+    def __init__(self, url):
+        super().__init__()
+        self.engine = create_async_engine(for_sqlalchemy(url))
+
+    def session(self, user):
+        return SQLAlchemySession(user, engine=self.engine, create_tables=True)
+
+
+class LangChainHistory(libraries.LangChainHistory):
+    def __init__(self, url):
+        super().__init__(for_sqlalchemy(url))
+
+
+class LangChainPostgresHistory(libraries.LangChainHistory):
+    """Its session ids must be UUIDs, so only another store can say whose they are."""
+
+    def __init__(self, url):
+        self.connection = psycopg.connect(url)
+        PostgresChatMessageHistory.create_tables(self.connection, "turns_by_uuid")
+
+    def history(self, session):
+        return PostgresChatMessageHistory("turns_by_uuid", session, sync_connection=self.connection)
+
+    def read(self, session):
+        messages = super().read(session)
+        self.connection.commit()
+        return messages
+
+
+class LangChainVectors:
+    preset = "--preset langchain-pgvector"
+
+    def __init__(self, url, collection="notes"):
+        embeddings = DeterministicFakeEmbedding(size=2)
+        self.store = PGVector(embeddings, collection_name=collection, connection=for_sqlalchemy(url))
+
+    def write(self, user, number, text):
+        self.store.add_texts([text], metadatas=[{"user_id": user} if user else {}])
+
+    def read(self, user):
+        found = self.store.similarity_search("any", k=1000, filter={"user_id": user} if user else None)
+        return [document.page_content for document in found]
+
+
+class LlamaIndexChat(libraries.LlamaIndexChat):
+    def __init__(self, url):
+        super().__init__(for_sqlalchemy(url))
+
+
+IN_MANUAL = [LangGraphCheckpoints, LangGraphStore, Agno, Adk, Mem0]
+ALL = [*IN_MANUAL, OpenAiAgents, LangChainHistory, LangChainVectors, LlamaIndexChat]

@@ -39,9 +39,21 @@ def test_a_library_goes_on_after_an_erasure_from_its_database(server, kind):
     assert library.read("usr_42") == ["back again"]
 
 
+def test_a_collection_of_vectors_that_is_named_after_a_person_goes_whole(server):
+    users = ["usr_42", "usr_7"]
+    own, others = (postgres_libraries.LangChainVectors(server.url, f"docs-{user}") for user in users)
+    own.write(None, 0, "hazelnuts")
+    others.write(None, 0, "walnuts")
+    forgetctl("init")
+    forgetctl(f"store add app {server.url} --pattern docs-{{subject}}")
+    receipt = forgetctl("forget subject usr_42 --mode delete --yes")
+    assert receipt["stores"][0]["rows_deleted"] == {"langchain_pg_collection": 1, "langchain_pg_embedding": 1}
+    assert (receipt["coverage"], others.read(None)) == ("full", ["walnuts"])
+
+
 def test_the_manuals_commands_run(server, monkeypatch):
     """Its blocks are marked `bash`, since those marked `sh` are run without a server."""
-    for kind in postgres_libraries.ALL:
+    for kind in postgres_libraries.IN_MANUAL:
         kind(server.url).write("usr_42", 0, "hazelnuts")
     monkeypatch.setenv("PGHOST", server.folder)
     shutil.copy(ROOT / "examples/sample.jsonl", ".")

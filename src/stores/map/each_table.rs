@@ -20,6 +20,13 @@ pub struct EachTable {
     pub subject_column: String,
     /// An expression for the subject, if the subject is only a part of `subject_column`.
     pub subject: Option<String>,
+    /// Each table's `where`, if it does not just compare `subject_column` with the subject.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// Each table's `unowned`, if it is not the default.
+    pub unowned: Option<String>,
+    /// Each table's `id_column`, if it is not the primary key.
+    pub id_column: Option<String>,
     /// Also covers a table without `subject_column`, if a foreign key leads from it to a table that has one.
     #[serde(default)]
     pub with_children: bool,

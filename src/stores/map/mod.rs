@@ -205,7 +205,8 @@ impl Map {
                 return Err(invalid(format!("the table {} {problem}", quoted(table))));
             }
         }
-        let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref());
+        let of_each_table = map.each_table.as_ref().and_then(|each| each.condition.as_deref());
+        let conditions = || map.tables.values().filter_map(|rule| rule.condition.as_deref()).chain(of_each_table);
         let has_owners = map.tables.values().any(|rule| rule.owner_field().is_some());
         let is_for_records = map.tables.values().any(|rule| rule.key_for_records().is_some());
         if conditions().next().is_none()

@@ -51,6 +51,15 @@ pub fn add_rules<D: Binder>(
 
     for table in &with_subject {
         let mut rule = rule_for(each, table, is_subjects(each));
+        rule.unowned.clone_from(&each.unowned);
+        if let Some(column) = &each.id_column {
+            rule = rule.named_by(vec![column.clone()]);
+        }
+        // A column that has a parent's values has no subject's id.
+        if rule.owned_via.as_ref().is_some_and(|edge| edge.field == [&*each.subject_column]) {
+            rule.condition = None;
+            rule.unowned = None;
+        }
         for (position, variant) in each.variants.iter().enumerate() {
             let has_name = variant.table.as_ref().is_none_or(|name| name == db.display_name(map, table));
             if !has_name || table.spelled(&variant.columns).is_err() {
@@ -259,7 +268,8 @@ fn has_subject(each: &EachTable, table: &Table) -> bool {
 }
 
 fn is_subjects(each: &EachTable) -> String {
-    format!("{} = :subject", each.subject.as_deref().map_or_else(|| identifier(&each.subject_column), bracketed))
+    let subject = each.subject.as_deref().map_or_else(|| identifier(&each.subject_column), bracketed);
+    each.condition.clone().unwrap_or(format!("{subject} = :subject"))
 }
 
 fn names_nobody(each: &EachTable) -> String {

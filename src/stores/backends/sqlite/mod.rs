@@ -50,6 +50,8 @@ pub static KIND: StoreKind = StoreKind {
         Preset { name: "agno", map: include_str!("presets/agno.json") },
         Preset { name: MEM0_HISTORY, map: include_str!("presets/mem0-history.json") },
         GOOGLE_ADK_PRESET,
+        Preset { name: "langchain-history", map: include_str!("presets/langchain-history.json") },
+        Preset { name: "llamaindex-chat", map: include_str!("presets/llamaindex-chat.json") },
         Preset { name: "sqlite-vec", map: include_str!("presets/sqlite-vec.json") },
     ],
     options: &[],
