@@ -112,20 +112,15 @@ def test_a_person_with_five_thousand_threads():
     first = person["threads"][0]
     threads = [str(uuid.UUID(int=0xFEEDFACE << 96 | number)) for number in range(5000 - len(person["threads"]))]
     copies = {
-        "data/app.db": ["INSERT INTO threads SELECT ?1, user_id, title, created_at FROM threads WHERE id = ?2"],
-        "data/lc_history.db": [
-            "INSERT INTO message_store SELECT NULL, ?1, message FROM message_store WHERE id IN "
-            "(SELECT id FROM message_store WHERE session_id = ?2 LIMIT 2)"
-        ],
-        CHECKPOINTS: [
-            "INSERT INTO checkpoints SELECT ?1, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, "
-            "metadata FROM checkpoints WHERE thread_id = ?2 ORDER BY checkpoint_id DESC LIMIT 1"
-        ],
+        "data/app.db": "INSERT INTO threads SELECT ?1, user_id, title, created_at FROM threads WHERE id = ?2",
+        "data/lc_history.db": "INSERT INTO message_store SELECT NULL, ?1, message FROM message_store "
+        "WHERE session_id = ?2 LIMIT 2",
+        CHECKPOINTS: "INSERT INTO checkpoints SELECT ?1, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, "
+        "checkpoint, metadata FROM checkpoints WHERE thread_id = ?2 ORDER BY checkpoint_id DESC LIMIT 1",
     }
-    for file, statements in copies.items():
+    for file, statement in copies.items():
         with closing(sqlite3.connect(file)) as db, db:
-            for statement in statements:
-                db.executemany(statement, [(thread, first) for thread in threads])
+            db.executemany(statement, [(thread, first) for thread in threads])
     with Path("logs/traces.jsonl").open("a") as log:
         for thread in threads:
             print(json.dumps({"attrs": {"session.id": thread, "input": person["canary"]}}), file=log)
