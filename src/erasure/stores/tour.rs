@@ -63,6 +63,9 @@ impl<'a> Tour<'a> {
         if names.is_empty() {
             return Ok(());
         }
+        if let Pass::Real(_) = self.pass {
+            database.repair_if_unreadable();
+        }
         let holds = StoreHolds::of(&writer.ledger, &writer.key, &database)?;
         let session = database.read(|store| names.contains(&store.name) || holds.apply_to(store))?;
         let planner = Planner {

@@ -42,8 +42,9 @@ fn child_site(kind: &'static Kind) -> Site {
             site.world.write(file, json!({"tables": map["tables"]}).to_string());
             String::new()
         }
-        None if options.is_empty() => format!("--owned-via {FROM}"),
-        None => format!("--key user_id --owned-via {FROM}"),
+        // The fixtures of vector stores write a thread's id where mem0 does.
+        None if options == "--preset chroma" => format!("--key run_id --owned-via {FROM}"),
+        None => format!("--owned-via {FROM}"),
     };
     site.world.ok(&format!("store add app {} {options} {edge}", site.store.address()));
     site
