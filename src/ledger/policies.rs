@@ -5,8 +5,8 @@ use rusqlite::{Connection, Row, params};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::base::names::stored_as_text;
-use crate::base::time::Period;
-use crate::proof::entry::PolicyState;
+use crate::base::time::{Period, Timestamp};
+use crate::proof::entry::{Entry, Event, PolicyState};
 use crate::sqlite_file::Query;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
@@ -63,6 +63,20 @@ pub fn purge_of(store: &str) -> PolicyState {
 
 pub fn current(db: &Connection, default: PolicyState) -> Result<PolicyState> {
     Ok(db.row("SELECT * FROM policy_settings WHERE id = ?1", [&default.id], read)?.unwrap_or(default))
+}
+
+/// Returns a policy's state as the log had it at a moment.
+pub fn as_of(db: &Connection, default: PolicyState, moment: Timestamp) -> Result<PolicyState> {
+    let sql = "SELECT entry FROM log_entries WHERE entry ->> 'type' = 'policy' AND entry ->> 'id' = ?1
+               ORDER BY log_index DESC";
+    for entry in db.column::<String>(sql, [&default.id])? {
+        if let Entry { time, event: Event::Policy(state), .. } = serde_json::from_str(&entry)?
+            && time <= moment
+        {
+            return Ok(state);
+        }
+    }
+    Ok(default)
 }
 
 /// Returns the stores' retention rules that have been set, including those of stores that were removed since.

@@ -206,9 +206,17 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
     let enters = |folder: &Path| !SKIPPED.iter().any(|name| folder.ends_with(name));
     let mut seen = HashSet::from([ledger.canonicalize().ok()]);
     let mut paths = Vec::new();
-    for root in search_roots(folders) {
+    let roots = search_roots(folders);
+    let is_below_a_root = |link: &Path| {
+        let mut roots = roots.iter().filter_map(|root| root.canonicalize().ok());
+        link.canonicalize().is_ok_and(|target| roots.any(|root| target.starts_with(root)))
+    };
+    for root in roots.clone() {
         for found in walk::walk(&root, enters) {
-            let found = if let Found::Link(link) = found { walk::classify(link) } else { Some(found) };
+            let (found, is_link) = match found {
+                Found::Link(link) => (walk::classify(link), true),
+                other => (Some(other), false),
+            };
             let found = match found {
                 Some(Found::File(file)) => unreachable_store(&root, &file).map(Found::StoreFolder),
                 Some(Found::Folder(folder)) if registry::is_library_folder(&folder) => Some(Found::StoreFolder(folder)),
@@ -221,6 +229,9 @@ fn candidates(folders: &[PathBuf], ledger: &Path, warnings: &mut Vec<String>) ->
                         Some(path) => paths.push(path.to_owned()),
                         None => warnings.push(format!("the path {} is not UTF-8", path.display())),
                     }
+                }
+                Some(Found::Folder(link)) if is_link && enters(&link) && !is_below_a_root(&link) => {
+                    warnings.push(format!("{} is a link to a folder elsewhere: name it to look there", link.display()));
                 }
                 Some(Found::Unreadable(_, error)) => warnings.push(error.to_string()),
                 _ => {}

@@ -147,3 +147,14 @@ fn a_longer_address_is_another_persons() {
     world.ok("store add app app.db");
     assert_eq!(world.delete_subject("ann@x.test")["stores"][0]["rows_shared"], json!({"agent_sessions": 1}));
 }
+
+#[test]
+fn a_link_to_a_folder_elsewhere_is_pointed_out() {
+    let world = World::new();
+    assert!(
+        world.shell("mkdir -p agent/own volume; ln -s ../volume agent/data; ln -s own agent/same").status.success()
+    );
+    let warnings = world.ok("store discover agent")["warnings"].clone();
+    assert_eq!(warnings, json!(["agent/data is a link to a folder elsewhere: name it to look there"]));
+    assert_eq!(world.ok("store discover agent volume").get("warnings"), None);
+}

@@ -108,6 +108,7 @@ fn a_purged_row_that_is_back_in_an_earlier_wording_limits_the_scrub() {
     world.ok("policy toggle purge-store:app --enabled true");
     world.ok("policy run --yes --defer-scrub");
     app.execute_batch(&EARLIER_WORDING.replace("NULL", "'2019-01-01'")).unwrap();
+    world.ok("policy set purge-store:app --after 36500d");
     assert_scrub_is_limited(&world, "rows_under_erased_id");
 }
 

@@ -132,6 +132,19 @@ def test_stores_that_share_a_history_file_leave_each_others_history(provider, id
     assert (receipt["coverage"], receipt["proof_hash"], history()) == ("full", plan["proof_hash"], ["walnuts"])
 
 
+@pytest.mark.usefixtures("ids")
+def test_a_memory_that_is_owned_via_its_run_takes_its_history(provider):
+    with mem0_on(provider) as memory:
+        memory.add("cashews", run_id="run_1", infer=False)
+    with closing(sqlite3.connect("app.db")) as app:
+        app.execute("CREATE TABLE runs AS SELECT 'run_1' AS id, 'usr_42' AS user_id")
+    Path("app.json").write_text(json.dumps({"tables": {"runs": {"where": "user_id = :subject"}}}))
+    forgetctl("store add app app.db --map app.json")
+    forgetctl("store add mem0 vectors --history history.db --owned-via app.runs.id")
+    assert forgetctl(FORGET)["coverage"] == "full"
+    assert (history(), files_with("cashews")) == (["walnuts"], [])
+
+
 def test_an_empty_chroma_folder_is_not_guessed_at():
     Chroma().write("memories", [])
     forgetctl("init")

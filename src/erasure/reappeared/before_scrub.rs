@@ -186,9 +186,8 @@ fn count_orphans(store: &Store) -> Result<u64> {
 fn count_expired(writer: &Writer, store: &Store, purges: &[&Receipt]) -> Result<u64> {
     let db = &writer.ledger.db;
     let began = purges.iter().map(|receipt| receipt.detail.run_started_at.unwrap_or(receipt.created_at)).max();
-    let Some((began, after)) = began.zip(policies::current(db, policies::purge_of(&store.name))?.after) else {
-        return Ok(0);
-    };
+    let Some(began) = began else { return Ok(0) };
+    let Some(after) = policies::as_of(db, policies::purge_of(&store.name), began)?.after else { return Ok(0) };
     let (session, name, cutoff) = (&*store.session, &store.name, began.minus(after));
     let candidates = Candidates::find(session, name, stores::map_of(&attachments::get(db, name)?)?, cutoff)?;
     let unprotected =

@@ -93,7 +93,9 @@ impl<'a> Tour<'a> {
         }
         for &receipt in &learning {
             let open = &mut receipts[receipt];
-            for heir in Vec::from_iter(heirs(&self.graph, &open.order).into_iter().map(str::to_owned)) {
+            // An order for people has all its stores from the start.
+            let heirs = heirs(&self.graph, &open.order).into_iter().filter(|heir| !open.order.applies_in(heir));
+            for heir in Vec::from_iter(heirs.map(str::to_owned)) {
                 open.add_store(&heir);
             }
         }

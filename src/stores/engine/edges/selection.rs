@@ -67,6 +67,10 @@ impl WithEdges {
                 }
             }
         }
+        // The memories that an edge has added take their history along, like any others.
+        if let Some(history) = self.own.history() {
+            claims.iter().zip(matched).try_for_each(|(claim, matched)| history.add_history(claim.store, matched))?;
+        }
         Ok(())
     }
 

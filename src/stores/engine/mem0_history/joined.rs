@@ -111,6 +111,18 @@ impl WithHistory {
         self.file_of(store).is_some() && !collections.iter().any(|known| known.eq_ignore_ascii_case(table))
     }
 
+    /// Adds the history of the matched memories. It is shared or kept if its memory is.
+    pub fn add_history(&self, store: &str, matched: &mut Matched) -> Result<()> {
+        let Some(file) = self.file_of(store) else { return Ok(()) };
+        matched.shared.extend(self.history_of(file, &of_memories(&matched.shared))?);
+        matched.rows.extend(self.history_of(file, &of_memories(&matched.rows))?);
+        for (memory, keep) in matched.kept_with_parent.clone() {
+            let history = self.history_of(file, &[memory].into())?;
+            matched.kept_with_parent.extend(history.into_iter().map(|row| (row, keep.clone())));
+        }
+        Ok(())
+    }
+
     pub(super) fn history_of(&self, file: &HistoryFile, memories: &Rows) -> Result<Rows> {
         let by_memory = file.by_memory()?;
         let mut history = Rows::new();

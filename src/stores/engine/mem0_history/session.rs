@@ -67,13 +67,12 @@ impl Session for WithHistory {
         let mut memories = self.memories.select(store, &for_memories)?.into_iter();
         let with_history = |&selector| {
             let found = if self.is_for_file(store, selector) { None } else { memories.next() };
-            let Matched { mut rows, mut shared, .. } = found.unwrap_or_default();
-            shared.extend(self.history_of(file, &shared)?);
-            rows.extend(self.history_of(file, &rows)?);
+            let mut matched = found.unwrap_or_default();
+            self.add_history(store, &mut matched)?;
             let in_file = self.select_in_file(file, store, selector)?;
-            rows.extend(in_file.rows);
-            shared.extend(in_file.shared);
-            Ok(Matched { rows, shared, ..Matched::default() })
+            matched.rows.extend(in_file.rows);
+            matched.shared.extend(in_file.shared);
+            Ok(matched)
         };
         selectors.iter().map(with_history).collect()
     }
