@@ -12,8 +12,9 @@ mod tests;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use anyhow::Result;
 use unicode_normalization::char::is_combining_mark;
 
@@ -36,7 +37,8 @@ const CONTEXT: usize = 30;
 pub struct Matcher {
     automaton: AhoCorasick,
     /// Has the same patterns in lower case. It is several times as quick, but finds no overlapping matches.
-    quick_automaton: AhoCorasick,
+    /// Only the `Sieve` needs it, and builds it.
+    quick_automaton: OnceLock<Option<AhoCorasick>>,
     /// One for each pattern of the automaton.
     spellings: Vec<Spelling>,
     /// The ids that count only as the value of a person's field. Maps each folded id to the people who have it.
@@ -105,10 +107,10 @@ impl Matcher {
     fn new(spellings: Vec<Spelling>, ignores_case: bool) -> Result<Self> {
         let patterns = spellings.iter().map(|spelling| &spelling.bytes);
         let automaton = AhoCorasick::builder().ascii_case_insensitive(ignores_case).build(patterns)?;
-        let in_lower_case = spellings.iter().map(|spelling| spelling.bytes.to_ascii_lowercase());
+
         Ok(Self {
             automaton,
-            quick_automaton: AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(in_lower_case)?,
+            quick_automaton: OnceLock::new(),
             spellings,
             plain_ids: HashMap::new(),
             longer_ids: HashMap::new(),

@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+
 use super::spellings::Rule;
 use super::{Field, MOST_LAYERS, Matcher, is_whole_word, layers};
 use crate::base::text::folded;
@@ -68,9 +70,14 @@ impl<'m> Sieve<'m> {
     fn has_spelling(&self, text: &str) -> bool {
         let matcher = self.matcher;
         let bytes = text.as_bytes();
+        let quick_automaton = matcher.quick_automaton.get_or_init(|| {
+            let in_lower_case = matcher.spellings.iter().map(|spelling| spelling.bytes.to_ascii_lowercase());
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(in_lower_case).ok()
+        });
+        let Some(quick_automaton) = quick_automaton else { return true };
         let lowered = bytes.to_ascii_lowercase();
         let mut from = 0;
-        while let Some(candidate) = matcher.quick_automaton.find(&lowered[from..]) {
+        while let Some(candidate) = quick_automaton.find(&lowered[from..]) {
             let start = from + candidate.start();
             let window = &bytes[start..bytes.len().min(start + matcher.automaton.max_pattern_len())];
             let is_match = matcher.automaton.find_overlapping_iter(window).any(|found| {

@@ -117,10 +117,10 @@ type Filled<'a> = Vec<(&'a str, &'a str)>;
 /// Visits the fields' values for each way in which the text fits the pieces.
 fn each_fit<'a>(pieces: &'a [Piece], text: &'a str, filled: &mut Filled<'a>, visit: &mut dyn FnMut(&Filled<'a>)) {
     let Some((piece, others)) = pieces.split_first() else {
-        return if text.is_empty() {
-            visit(filled)
-        } else {
-        };
+        if text.is_empty() {
+            visit(filled);
+        }
+        return;
     };
     let longest = match piece {
         Piece::Literal(literal) => {
