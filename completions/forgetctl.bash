@@ -1465,7 +1465,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__forget__subcmd__subject)
-            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --stopped --exact --require-match --all-projects --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --mode --from-file --column --skip-held --dry-run --yes --defer-scrub --require-full --no-search --stopped --exact --require-match --all-projects --done --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1481,6 +1481,13 @@ _forgetctl() {
                     ;;
                 --column)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --done)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
                     return 0
                     ;;
                 --ledger)
@@ -3938,12 +3945,19 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__request__subcmd__approve)
-            opts="-y -h --exact --skip-held --output --subject --dry-run --yes --defer-scrub --require-full --no-search --stopped --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-y -h --exact --skip-held --done --output --subject --dry-run --yes --defer-scrub --require-full --no-search --stopped --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --done)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --output)
                     local oldifs
                     if [ -n "${IFS+x}" ]; then
@@ -5008,14 +5022,36 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__add)
-            opts="-h --preset --map --unmapped --no-search --pattern --owned-via --label --history --same-ids-as --schema --scrub --key --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --program --manual --preset --map --unmapped --no-search --pattern --owned-via --label --history --same-ids-as --schema --scrub --key --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --program)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --manual)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --preset)
-                    COMPREPLY=($(compgen -W "agno chroma google-adk haki langchain-history langgraph-checkpoints langgraph-store llamaindex-chat mem0 mem0-history openai-agents sqlite-vec strands" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "agno chroma connector google-adk haki langchain-history langgraph-checkpoints langgraph-store llamaindex-chat mem0 mem0-history openai-agents sqlite-vec strands" -- "${cur}"))
                     return 0
                     ;;
                 --map)
@@ -5153,7 +5189,7 @@ _forgetctl() {
             return 0
             ;;
         forgetctl__subcmd__store__subcmd__discover)
-            opts="-h --attach --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
+            opts="-h --attach --config --ledger --project --json --actor --key-file --audit-log --wait --map-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -212,6 +212,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 delete\t''"
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l from-file -d 'Read the ids from a file, one to a line, or from standard input with -' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l column -d 'The column that holds the ids, if the file is CSV or TSV' -r
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l done -d 'A manual step that you have done for the subject; may be repeated' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l ledger -d 'The ledger file' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l project -d 'The project to act on, if the ledger has several' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l actor -d 'Who is acting, for the log [default: your user name]' -r -f
@@ -355,6 +356,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l done -d 'A manual step that you have done for its subjects; may be repeated' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l output -d 'For an access request: the new file to write the package to' -r -F
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l subject -d 'For an access request: an id of its subject that an erasure has removed' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l ledger -d 'The ledger file' -r -F
@@ -630,8 +632,11 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fis
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "list" -d 'List the attached stores'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "prune" -d 'Erase the orphans: rows whose parent is gone, so that no subject reaches them'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and not __fish_seen_subcommand_from add discover draft list prune remove" -f -a "remove" -d 'Detach a store; its data is left as it is'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l program -d 'A connector: a program of yours that finds and erases records in another service' -r -F
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l manual -d 'What a person must do to reach a recipient, such as "Mail the print shop"' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from add" -l preset -d 'The built-in map for a library\'s store [default: the one that fits]' -r -f -a "agno\t''
 chroma\t''
+connector\t''
 google-adk\t''
 haki\t''
 langchain-history\t''
@@ -672,6 +677,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l wait -d 'How long to wait for another program\'s lock' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l map-timeout -d 'How long one query of a store\'s map may run [default: 30, more for a large store]' -r -f
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l attach -d 'Attach the stores that are found'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l config -d 'Print a configuration file, with drafted maps for your own databases, logs and uploads'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from discover" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from draft" -l subject -d 'The column that holds a subject\'s id' -r -f
