@@ -5051,7 +5051,7 @@ _forgetctl() {
                     return 0
                     ;;
                 --preset)
-                    COMPREPLY=($(compgen -W "agno chroma connector google-adk haki langchain-history langgraph-checkpoints langgraph-store llamaindex-chat mem0 mem0-history openai-agents sqlite-vec strands" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "agno chroma connector google-adk haki langchain-history langchain-pgvector langgraph-checkpoints langgraph-store llamaindex-chat mem0 mem0-history openai-agents sqlite-vec strands" -- "${cur}"))
                     return 0
                     ;;
                 --map)

@@ -83,7 +83,9 @@ APPLICATION_FILES = {
     "docs/guides/scanning.md": [written_by(libraries.LangGraphStore)],
     "docs/libraries/agno.md": [written_by(libraries.Agno, file_libraries.AgnoJson)],
     "docs/libraries/chroma.md": [write_chroma],
-    "docs/libraries/google-adk.md": [written_by(libraries.AdkSessions, libraries.AdkMemory, file_libraries.AdkArtifacts)],
+    "docs/libraries/google-adk.md": [
+        written_by(libraries.AdkSessions, libraries.AdkMemory, file_libraries.AdkArtifacts)
+    ],
     "docs/libraries/langchain.md": [written_by(libraries.LangChainHistory, file_libraries.LangChainHistory)],
     "docs/libraries/langgraph.md": [written_by(libraries.LangGraphCheckpoints, libraries.LangGraphStore)],
     "docs/libraries/llamaindex.md": [written_by(libraries.LlamaIndexChat, file_libraries.LlamaIndexChat)],
