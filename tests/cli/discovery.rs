@@ -64,7 +64,8 @@ fn each_command_that_discover_prints_works_as_printed_and_only_once() {
     });
     assert_eq!(found["stores"][0], first);
     assert_eq!(found["unrecognised"], json!(["app/cut.db", "app/own.db"]));
-    assert!(found["warnings"][0].as_str().unwrap().starts_with("app/cut.db cannot be mapped"), "{found}");
+    assert!(text(&found["warnings"][0]).starts_with("app/loop is a link to a folder elsewhere"), "{found}");
+    assert!(found["warnings"][1].as_str().unwrap().starts_with("app/cut.db cannot be mapped"), "{found}");
 
     assert!(stderr(&discover(&world, "app")).contains("is a guess"));
     run_script(&world, &stdout(&discover(&world, "app")));

@@ -14,6 +14,16 @@ use crate::stores::api::{Row, Rows};
 impl PostgresDatabase {
     /// Visits the rows in the order of the primary key. Their ctids would not do, since an update changes them.
     pub fn each_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        // The time limit is for a map's SQL. Here the server mostly waits for `visit`, which may be writing to a pipe.
+        self.db.run("SAVEPOINT content; SET LOCAL statement_timeout = 0")?;
+        let outcome = self.read_content(rows, visit);
+        outcome.and(self.db.run("ROLLBACK TO content; RELEASE content"))
+    }
+
+    fn read_content(&self, rows: &Rows, visit: &mut dyn FnMut(&Row, Content) -> Result<()>) -> Result<()> {
         let mut unread = rows.len();
         for (table, ctids) in ctids::by_table(&self.relations, rows)? {
             let values = Vec::from_iter(table.columns.iter().map(as_exported)).join(", ");

@@ -12,6 +12,7 @@ const FILE: &str = r#"
     CREATE TABLE agent_messages (id, session_id REFERENCES agent_sessions ON DELETE CASCADE);
     CREATE TABLE agno_schema_versions (table_name); CREATE TABLE agno_runs (user_id);
     CREATE TABLE memory_events (id, user_id);
+    CREATE TABLE message_store (session_id); CREATE TABLE llama_index_memory (key, timestamp);
     INSERT INTO checkpoints VALUES ('t', '{"user_id": "ann"}'); INSERT INTO writes VALUES ('t');
     INSERT INTO store VALUES ('m.ann'); INSERT INTO messages VALUES (1, 'user_id=ann');
     INSERT INTO agent_sessions VALUES ('ann'); INSERT INTO agent_messages VALUES (1, 'ann');
