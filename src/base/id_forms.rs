@@ -151,7 +151,7 @@ pub fn is_universal(id: &str) -> bool {
 }
 
 /// Splits `userId`, `user_id` and `user42` into their words, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
     for character in name.chars() {

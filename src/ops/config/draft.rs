@@ -30,12 +30,6 @@ struct Proposal {
     is_settled: bool,
 }
 
-impl Proposal {
-    fn is_open_database(&self) -> bool {
-        !self.is_settled && self.store.settings.unmapped && is_database(Path::new(&self.store.path))
-    }
-}
-
 pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
     let Discovery { stores, attached, mut warnings, .. } = discover::discover(location, folders)?;
     let timeouts = Timeouts::waiting(location.wait);
@@ -45,22 +39,23 @@ pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
         proposals.push(Proposal { store: known.cloned().unwrap_or(store), review: None, is_settled: known.is_some() });
     }
 
+    let mut taken = BTreeSet::from_iter(
+        attached.iter().chain(proposals.iter().map(|proposal| &proposal.store)).map(|store| store.name.clone()),
+    );
+    let paths = BTreeSet::from_iter(proposals.iter().map(|proposal| proposal.store.path.clone()));
+    for path in paths.iter().filter(|path| is_database(Path::new(path))) {
+        if let Err(error) = draft_map(path, &mut proposals, &attached, &mut taken, timeouts) {
+            warnings.push(format!("{path} has no drafted map: {}", Failure::of(&error).message));
+        }
+    }
+
     let mut parents = Parents::default();
     for proposal in &mut proposals {
         let path = proposal.store.path.clone();
-        let mut step = || {
-            if proposal.is_open_database() && fitting_presets(&path, &Options::new(), timeouts)?.is_empty() {
-                draft_map(proposal, timeouts)?;
-            }
-            proposal
-                .store
-                .map
-                .as_ref()
-                .filter(|_| is_database(Path::new(&path)))
-                .map(|_| parents.add(&proposal.store, timeouts))
-                .transpose()
-        };
-        if let Err(error) = step() {
+        if proposal.store.map.is_some()
+            && is_database(Path::new(&path))
+            && let Err(error) = parents.add(&proposal.store, timeouts)
+        {
             warnings.push(format!("{path} has no drafted map: {}", Failure::of(&error).message));
             if !proposal.is_settled {
                 proposal.store.map = None;
@@ -77,9 +72,6 @@ pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
             warnings.retain(|warning| !warning.starts_with(&format!("{} is a ", proposal.store.path)));
         }
     }
-    let mut taken = BTreeSet::from_iter(
-        attached.iter().chain(proposals.iter().map(|proposal| &proposal.store)).map(|store| store.name.clone()),
-    );
     for (path, map) in draft_folders(location, &proposals, &discover::plain_files(folders), &parents) {
         let path = path.to_string_lossy().into_owned();
         let known = attached.iter().find(|known| discover::is_at(known, &path));
@@ -106,13 +98,35 @@ pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
     Ok(Draft { config, warnings })
 }
 
-/// Gives a database that no library wrote a drafted map, if it has a table of people.
-fn draft_map(proposal: &mut Proposal, timeouts: Timeouts) -> Result<()> {
-    let store = &mut proposal.store;
-    let Some((subject, map)) = stores::discover::draft_for_likely_people(&store.path, timeouts)? else { return Ok(()) };
-    store.map = Some(map);
-    store.settings.unmapped = false;
-    proposal.review = Some(format!("{subject} is taken to hold the subjects' ids"));
+/// Proposes a map for the application's own tables in a database, if it has a table of people. If the file also has a
+/// library's tables, the map is for a second store.
+fn draft_map(
+    path: &str,
+    proposals: &mut Vec<Proposal>,
+    attached: &[Attachment],
+    taken: &mut BTreeSet<String>,
+    timeouts: Timeouts,
+) -> Result<()> {
+    if let Some(known) = attached.iter().find(|known| known.map.is_some() && discover::is_at(known, path)) {
+        if proposals.iter().all(|proposal| proposal.store.name != known.name) {
+            proposals.push(Proposal { store: known.clone(), review: None, is_settled: true });
+        }
+        return Ok(());
+    }
+    let presets = fitting_presets(path, &Options::new(), timeouts)?;
+    let Some((subject, map)) = stores::discover::draft_for_likely_people(path, &presets, timeouts)? else {
+        return Ok(());
+    };
+    let is_replaced = |proposal: &Proposal| presets.is_empty() && proposal.store.path == path;
+    let name = match proposals.iter().position(is_replaced) {
+        Some(position) => proposals.remove(position).store.name,
+        None => free_name("app", taken),
+    };
+    proposals.push(Proposal {
+        store: Attachment { name, path: path.to_owned(), map: Some(map), ..Attachment::default() },
+        review: Some(format!("{subject} is taken to hold the subjects' ids")),
+        is_settled: false,
+    });
     Ok(())
 }
 

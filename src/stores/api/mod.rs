@@ -18,7 +18,7 @@ pub use self::deletion::{Applied, Commit, Deletion, Overwrite, Prepared};
 pub use self::driver::{
     Access, Driver, Location, OptionSpec, Options, ScrubJob, Scrubbed, StoreConfig, StoreKind, Timeouts,
 };
-pub use self::outline::{ColumnOutline, Reference, TableOutline};
+pub use self::outline::{ColumnOutline, Reference, Sample, TableOutline};
 pub use self::row::{KeyPart, Row, Rows, by_table, of_table};
 pub use self::schema::{BelongsTo, Schema, Schemas, TableCoverage, TableSchema, TableStatus};
 pub use self::search::{Hit, Search};

@@ -9,7 +9,7 @@ pub mod walk;
 use anyhow::Result;
 
 use self::patterns::Suggestion;
-use crate::base::id_forms::{Form, names_person};
+use crate::base::id_forms::Form;
 
 use super::api::{Access, Listing, Options, Session, TableOutline, Timeouts};
 use super::engine::attached::map_of;
@@ -29,6 +29,8 @@ pub struct FittingPreset {
     pub patterns: Vec<String>,
     /// Whether one of those patterns could take other people's rows.
     pub is_risky: bool,
+    /// The tables in which the preset finds people's rows, or which it names.
+    pub tables: Vec<String>,
 }
 
 fn open(given: &str, preset: &str, options: &Options, timeouts: Timeouts) -> Result<(Attachment, Box<dyn Session>)> {
@@ -64,7 +66,10 @@ pub fn fitting_presets(given: &str, options: &Options, timeouts: Timeouts) -> Re
                     is_risky |= names.iter().any(|name| Form::of(name) == Form::Number)
                 })?;
             }
-            fitting.push(FittingPreset { preset, patterns, is_risky });
+            let schema = session.schemas().of(NAME)?;
+            let covered = schema.tables.iter().map(|table| schema.display_name(&table.name).to_owned());
+            let tables = covered.chain(map_of(&store)?.tables.into_keys()).collect();
+            fitting.push(FittingPreset { preset, patterns, is_risky, tables });
         }
     }
     Ok(fitting)
@@ -87,16 +92,16 @@ pub fn outline(given: &str, options: &Options, timeouts: Timeouts) -> Result<Vec
     kind_of(given)?.driver.outline(&location, timeouts)
 }
 
-/// Drafts a map for a database, if one of its tables is named like a table of people. Returns the column that it took
-/// for the subject's id, and the map as JSON.
-pub fn draft_for_likely_people(given: &str, timeouts: Timeouts) -> Result<Option<(String, String)>> {
-    let tables = outline(given, &Options::new(), timeouts)?;
-    let references_to = |people: &TableOutline| {
-        tables.iter().flat_map(|table| &table.references).filter(|reference| reference.parent == people.name).count()
-    };
-    let of_people = tables.iter().filter(|table| table.primary_key.len() == 1 && names_person(&table.name, "id"));
-    let Some(people) = of_people.max_by_key(|people| references_to(people)) else { return Ok(None) };
-    let subject = format!("{}.{}", people.name, people.primary_key[0]);
-    let map = serde_json::to_string(&draft_map::draft(&tables, &subject)?)?;
-    Ok(Some((subject, map)))
+/// Drafts a map for those tables of a database that none of the `presets` covers, if one of them is named like a table
+/// of people. Returns the column that it took for the subject's id, and the map as JSON.
+pub fn draft_for_likely_people(
+    given: &str,
+    presets: &[FittingPreset],
+    timeouts: Timeouts,
+) -> Result<Option<(String, String)>> {
+    let mut tables = outline(given, &Options::new(), timeouts)?;
+    let covered = Vec::from_iter(presets.iter().flat_map(|preset| &preset.tables));
+    tables.retain(|table| !covered.iter().any(|name| name.eq_ignore_ascii_case(&table.name)));
+    let Some((subject, draft)) = draft_map::draft_for_likely_people(&tables) else { return Ok(None) };
+    Ok(Some((subject, serde_json::to_string(&draft)?)))
 }

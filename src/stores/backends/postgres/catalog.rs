@@ -74,6 +74,12 @@ pub struct Column {
     pub is_required: bool,
 }
 
+impl Column {
+    pub fn is_text(&self) -> bool {
+        ["text", "varchar", "bpchar", "citext"].contains(&&*self.type_name)
+    }
+}
+
 #[derive(Deserialize)]
 struct Declared {
     columns: Vec<i16>,

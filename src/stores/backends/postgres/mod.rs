@@ -135,7 +135,7 @@ impl Driver for PostgresDriver {
 
     fn outline(&self, location: &Location, timeouts: Timeouts) -> Result<Vec<TableOutline>> {
         let database = PostgresDatabase::open(location, Access::Read, timeouts)?;
-        Ok(outline::of(&database.relations, &StoreOptions::of(location)?.schema))
+        database.outline(&StoreOptions::of(location)?.schema)
     }
 
     fn foresee_scrub(&self, location: &Location, _: &[String]) -> Result<Option<StoreLimit>> {
