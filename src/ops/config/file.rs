@@ -96,7 +96,8 @@ impl MapSource {
 
 /// A null in the `set` of a `keep` becomes an item of its `clear`. Any other null means the same as a missing key.
 fn drop_nulls(object: &mut serde_json::Map<String, Value>) {
-    let set = object.get("set").and_then(Value::as_object).filter(|_| object.contains_key("reason"));
+    let is_of_keep = object.contains_key("reason") || object.get("where").is_some_and(Value::is_string);
+    let set = object.get("set").and_then(Value::as_object).filter(|_| is_of_keep);
     let nulls = set.into_iter().flatten().filter(|(_, constant)| constant.is_null());
     let mut cleared = Vec::from_iter(nulls.map(|(column, _)| Value::from(&**column)));
     if !cleared.is_empty() {
@@ -105,6 +106,8 @@ fn drop_nulls(object: &mut serde_json::Map<String, Value>) {
         object.insert("clear".to_owned(), cleared.into());
     }
     object.values_mut().filter_map(Value::as_object_mut).for_each(drop_nulls);
+    let cases = object.get_mut("when").and_then(Value::as_array_mut).into_iter().flatten();
+    cases.filter_map(Value::as_object_mut).for_each(drop_nulls);
     object.retain(|key, value| {
         !value.is_null() && !(key == "set" && value.as_object().is_some_and(|set| set.is_empty()))
     });

@@ -17,7 +17,7 @@ pub struct Deletion<'a> {
     pub held: &'a Rows,
 }
 
-/// Rows of one table that stay, with some columns set to the constants of a `keep`.
+/// Rows of one table that stay, with the columns overwritten that the `set` of a `keep` names.
 pub struct Overwrite {
     pub table: Rc<str>,
     pub keep: Rc<Keep>,

@@ -86,7 +86,7 @@ pub trait Session {
         Ok(times.map(|(row, time)| (row, time.map(|time| time.latest))).collect())
     }
 
-    /// Returns the rows of `overwrite` whose columns have not yet been set to the `keep`'s constants.
+    /// Returns the rows of `overwrite` that its `keep` has yet to change.
     fn not_overwritten(&self, overwrite: &Overwrite) -> Result<Rows>;
 
     /// Returns what may still hold the target's data once `to_delete` is gone.
@@ -189,6 +189,8 @@ pub struct Matched {
     pub rows: Rows,
     /// Those of `rows` that the map says are also someone else's.
     pub shared: Rows,
+    /// The rows to which a case in the `when` of the map's `keep` applies, each with the case's position.
+    pub keep_cases: Vec<(Row, usize)>,
     /// Those of `rows` whose parent in another store is kept.
     pub kept_with_parent: HashMap<Row, Rc<Keep>>,
     /// Whether a parent in another store has a path that leads out of this store.

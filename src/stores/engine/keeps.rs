@@ -1,11 +1,11 @@
 //! Decides which `keep` applies to a row. Several maps of one database may each say something else about a table.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::stores::api::{Claim, Matched, Overwrite, Row, Rows, Selector, Session};
+use crate::stores::api::{Claim, Matched, Overwrite, Row, Rows, Schemas, Selector, Session, select_by_store};
 use crate::stores::map::keep::Keep;
 
 /// The default keeps nothing.
@@ -17,11 +17,36 @@ pub struct Keeps {
     by_row: HashMap<Row, Option<Rc<Keep>>>,
 }
 
+/// What one store's map gives to one claim.
+type Answer<'a> = (Claim<'a>, &'a Matched);
+
+/// What decides how one row is overwritten, apart from its `keep`.
+#[derive(Default, PartialEq, Eq, Hash)]
+struct Circumstances<'a> {
+    /// The cases that apply, each as a store and a position in the `when` of that store's `keep`.
+    cases: BTreeSet<(&'a str, usize)>,
+    /// The ids to remove from its arrays.
+    subjects: BTreeSet<&'a str>,
+}
+
 impl Keeps {
     /// A subject's row is kept if a map with a `keep` gives that row to the same person. A row that is named by its
     /// key belongs to no particular person, so any map's `keep` protects it.
     pub fn decide(session: &dyn Session, claims: &[Claim<'_>], matched: &[Matched]) -> Result<Self> {
-        let mut keeps = Self::of_maps(session, claims, matched)?;
+        let schemas = session.schemas();
+        let mut keeps = Self::default();
+        for (table, keep) in schemas.iter().flat_map(|(_, schema)| &schema.keeps) {
+            keeps.by_table.entry(table.clone()).or_insert_with(|| Rc::new(keep.clone()));
+        }
+        if !keeps.by_table.is_empty() {
+            let own = Vec::from_iter(claims.iter().copied().zip(matched));
+            let (other_claims, other_matched) = ask_other_projects(session, claims)?;
+            let others = Vec::from_iter(other_claims.into_iter().zip(&other_matched));
+            if schemas.iter().count() > 1 {
+                keeps.choose_maps(schemas, &own, &others)?;
+            }
+            keeps.apply_to_subjects(schemas, &[own, others].concat());
+        }
         for (row, keep) in matched.iter().flat_map(|matched| &matched.kept_with_parent) {
             if !keeps.is_kept(row) {
                 keeps.by_row.insert(row.clone(), Some(keep.clone()));
@@ -30,42 +55,24 @@ impl Keeps {
         Ok(keeps)
     }
 
-    fn of_maps(session: &dyn Session, claims: &[Claim<'_>], matched: &[Matched]) -> Result<Self> {
-        let schemas = session.schemas();
-        let mut keeps = Self::default();
-        for (table, keep) in schemas.iter().flat_map(|(_, schema)| &schema.keeps) {
-            keeps.by_table.entry(table.clone()).or_insert_with(|| Rc::new(keep.clone()));
-        }
-        if keeps.by_table.is_empty() || schemas.iter().count() == 1 {
-            return Ok(keeps);
-        }
-
+    /// Gives each claimed row the `keep`s of the maps that select it.
+    fn choose_maps(&mut self, schemas: &Schemas, own: &[Answer<'_>], others: &[Answer<'_>]) -> Result<()> {
         // For each row in question, the stores whose `keep` applies to it.
         let mut keepers: HashMap<Row, BTreeSet<&str>> = HashMap::new();
-        let mut subjects = BTreeSet::new();
-        for (claim, matched) in claims.iter().zip(matched) {
+        for (claim, matched) in own {
             let own_keeps = &schemas.of(claim.store)?.keeps;
-            for row in matched.rows.iter().filter(|row| keeps.by_table.contains_key(&row.table)) {
+            for row in matched.rows.iter().filter(|row| self.by_table.contains_key(&row.table)) {
                 if own_keeps.contains_key(&row.table) {
                     keepers.entry(row.clone()).or_default().insert(claim.store);
                 } else if let Selector::Subject(_) = claim.selector {
                     keepers.entry(row.clone()).or_default();
                 }
             }
-            if let Selector::Subject(subject) = claim.selector {
-                subjects.insert(subject);
-            }
         }
-        // A store of another project has no claim here, and its `keep` applies all the same.
-        let selectors = Vec::from_iter(subjects.into_iter().map(Selector::Subject));
-        let is_claimed = |store: &str| claims.iter().any(|claim| claim.store == store);
-        for (store, schema) in schemas.iter().filter(|(store, schema)| !schema.keeps.is_empty() && !is_claimed(store)) {
-            for row in session.select(store, &selectors)?.iter().flat_map(|matched| &matched.rows) {
-                if let Some(stores) = keepers.get_mut(row)
-                    && schema.keeps.contains_key(&row.table)
-                {
-                    stores.insert(store);
-                }
+        for (claim, matched) in others {
+            let own_keeps = &schemas.of(claim.store)?.keeps;
+            for row in matched.rows.iter().filter(|row| own_keeps.contains_key(&row.table)) {
+                keepers.entry(row.clone()).and_modify(|stores| _ = stores.insert(claim.store));
             }
         }
 
@@ -75,9 +82,59 @@ impl Keeps {
                 let of_stores = stores.iter().filter_map(|store| schemas.of(store).ok()?.keeps.get(table).cloned());
                 of_stores.reduce(|one, other| one.merged_with(&other)).map(Rc::new)
             });
-            keeps.by_row.insert(row, keep.clone());
+            self.by_row.insert(row, keep.clone());
         }
-        Ok(keeps)
+        Ok(())
+    }
+
+    /// Works out, for each row, the parts of its `keep` that depend on who is erased. All the people of a list count
+    /// together, each with all their ids, so that a row is overwritten once.
+    fn apply_to_subjects(&mut self, schemas: &Schemas, answers: &[Answer<'_>]) {
+        let mut ids = HashMap::<_, Vec<_>>::new();
+        for (claim, _) in answers {
+            if let Selector::Subject(id) = claim.selector {
+                ids.entry(claim.claimant).or_default().push(id);
+            }
+        }
+        let mut by_row = HashMap::<&Row, Circumstances>::new();
+        let mut named_by_key = HashSet::new();
+        for (claim, matched) in answers {
+            for row in &matched.rows {
+                let Some(keep) = self.of(row).filter(|keep| keep.removes_subject() || !keep.when.is_empty()) else {
+                    continue;
+                };
+                let circumstances = by_row.entry(row).or_default();
+                if keep.removes_subject() {
+                    circumstances.subjects.extend(ids.get(&claim.claimant).into_iter().flatten());
+                }
+                if let Selector::Key { .. } = claim.claimant {
+                    named_by_key.insert(row);
+                }
+            }
+        }
+        for (claim, matched) in answers {
+            for (row, case) in &matched.keep_cases {
+                by_row.entry(row).and_modify(|circumstances| _ = circumstances.cases.insert((claim.store, *case)));
+            }
+        }
+
+        let mut applied = HashMap::new();
+        let mut results = Vec::new();
+        for (row, circumstances) in by_row {
+            let Some(keep) = self.of(row) else { continue };
+            // A request for the row itself is about everyone in it.
+            let for_everyone = named_by_key.contains(row);
+            let result =
+                applied.entry((Rc::as_ptr(keep), for_everyone, circumstances)).or_insert_with_key(|(.., own)| {
+                    let case =
+                        |&(store, case): &(&str, usize)| schemas.of(store).ok()?.keeps.get(&row.table)?.when.get(case);
+                    let cases =
+                        own.cases.iter().filter_map(case).chain(if for_everyone { &keep.when[..] } else { &[] });
+                    Rc::new(keep.applied(cases, own.subjects.iter().map(ToString::to_string).collect()))
+                });
+            results.push((row.clone(), Some(result.clone())));
+        }
+        self.by_row.extend(results);
     }
 
     /// The `keep` that applies to a row, or `None` if the row may be deleted.
@@ -89,24 +146,38 @@ impl Keeps {
         self.of(row).is_some()
     }
 
-    /// Groups kept rows by their table and `keep`, and leaves out those that hold its constants already.
+    /// Groups kept rows by their table and `keep`, and leaves out those that are overwritten already.
     pub fn overwrites(&self, session: &dyn Session, kept: &Rows) -> Result<Vec<Overwrite>> {
-        let mut by_table: BTreeMap<&str, Vec<Overwrite>> = BTreeMap::new();
+        let mut overwrites = Vec::new();
+        let mut positions = HashMap::new();
         for row in kept {
             let Some(keep) = self.of(row).filter(|keep| !keep.set.is_empty()) else { continue };
-            let groups = by_table.entry(&row.table).or_default();
-            match groups.iter_mut().find(|group| Rc::ptr_eq(&group.keep, keep)) {
-                Some(group) => _ = group.rows.insert(row.clone()),
-                None => {
-                    groups.push(Overwrite { table: row.table.clone(), keep: keep.clone(), rows: [row.clone()].into() })
-                }
-            }
+            let position = *positions.entry((&row.table, Rc::as_ptr(keep))).or_insert_with(|| {
+                overwrites.push(Overwrite { table: row.table.clone(), keep: keep.clone(), rows: Rows::new() });
+                overwrites.len() - 1
+            });
+            overwrites[position].rows.insert(row.clone());
         }
-        let mut overwrites = Vec::from_iter(by_table.into_values().flatten());
         for overwrite in &mut overwrites {
             overwrite.rows = session.not_overwritten(overwrite)?;
         }
         overwrites.retain(|overwrite| !overwrite.rows.is_empty());
         Ok(overwrites)
     }
+}
+
+/// A store of another project has no claim in an erasure, and its `keep` applies all the same. Returns what each such
+/// store gives to the same subjects.
+fn ask_other_projects<'a>(session: &'a dyn Session, claims: &[Claim<'a>]) -> Result<(Vec<Claim<'a>>, Vec<Matched>)> {
+    let of_subjects = claims.iter().filter(|claim| matches!(claim.selector, Selector::Subject(_)));
+    let subjects = HashSet::<_>::from_iter(of_subjects.map(|claim| (claim.selector, claim.claimant)));
+    let mut others = Vec::new();
+    for (store, schema) in session.schemas().iter() {
+        if !schema.keeps.is_empty() && claims.iter().all(|claim| claim.store != store) {
+            others
+                .extend(subjects.iter().map(|&(selector, claimant)| Claim { claimant, ..Claim::new(store, selector) }));
+        }
+    }
+    let matched = select_by_store(&others, |store, selectors| session.select(store, selectors))?;
+    Ok((others, matched))
 }

@@ -8,7 +8,8 @@ use super::open::Store;
 use crate::base::phone_numbers::own_key;
 use crate::base::text::{fold, unpadded};
 use crate::stores::api::{Listing, Row, Rows, Selector};
-use crate::stores::map::{Map, id_text, keep, record_id};
+use crate::stores::map::keep::Keep;
+use crate::stores::map::{Map, id_text, record_id};
 
 impl Map {
     /// The subject that a name holds, if the name fits the pattern.
@@ -21,7 +22,7 @@ impl Store {
     /// Visits the subjects' ids. An id may come more than once.
     pub fn each_subject(&self, visit: &mut dyn FnMut(&str)) -> Result<()> {
         let mut visit_id = |id: &str| {
-            if !unpadded(id).is_empty() {
+            if !unpadded(id).is_empty() && !self.map.all_keeps().any(|keep| keep.is_placeholder(id)) {
                 visit(id);
             }
         };
@@ -103,12 +104,12 @@ impl Store {
 
     /// Visits the ids in each row of the map's `aliases`. The first is the one that the others belong to.
     pub fn each_alias_row(&self, visit: &mut dyn FnMut(&[&str])) -> Result<()> {
-        // A constant that a `keep` has written over an id, such as "erased", is nobody's alias.
-        let keeps = self.map.tables.values().filter_map(|rule| rule.keep.as_ref());
-        let constants: HashSet<_> = keeps.flat_map(|keep| keep.set.values()).filter_map(keep::text_of).collect();
+        let keeps = Vec::from_iter(self.map.all_keeps());
         self.session.list(&self.name, Listing::Aliases, &mut |values| {
             let is_id = |&(position, id): &(usize, &String)| {
-                !unpadded(id).is_empty() && (position == 0 || !constants.contains(id))
+                // What a `keep` has written over an id, such as "erased", is nobody's alias.
+                let is_written = |keep: &&Keep| keep.is_placeholder(id) || (position > 0 && keep.is_constant(id));
+                !unpadded(id).is_empty() && !keeps.iter().any(is_written)
             };
             let ids = Vec::from_iter(values.iter().enumerate().filter(is_id).map(|(_, id)| id.as_str()));
             if !ids.is_empty() {

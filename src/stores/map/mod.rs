@@ -173,14 +173,18 @@ impl Map {
         edges.flatten().map(|edge| edge.from.clone()).collect()
     }
 
+    pub fn all_keeps(&self) -> impl Iterator<Item = &Keep> {
+        self.tables.values().filter_map(|rule| rule.keep.as_ref())
+    }
+
     /// Whether any table has a `keep`.
     pub fn keeps(&self) -> bool {
         self.tables.values().any(|rule| rule.keep.is_some())
     }
 
-    /// Whether any `keep` has a `set`.
+    /// Whether any `keep` changes a column.
     pub fn overwrites(&self) -> bool {
-        self.tables.values().filter_map(|rule| rule.keep.as_ref()).any(|keep| !keep.set.is_empty())
+        self.all_keeps().any(Keep::overwrites)
     }
 
     pub fn has_secrets(&self) -> bool {
@@ -233,6 +237,10 @@ impl Map {
 impl Rule {
     pub fn named_by(self, key: Vec<String>) -> Self {
         Self { id_column: (!key.is_empty()).then_some(Columns::Several(key)), ..self }
+    }
+
+    pub fn selecting(condition: &str) -> Self {
+        Self { condition: Some(condition.to_owned()), ..Self::default() }
     }
 
     pub fn belonging_to(self, parent: Parent) -> Self {

@@ -8,14 +8,14 @@ use anyhow::{Context, Result, bail, ensure};
 use super::bound_map::{BoundMap, MappedTable, Reads};
 use super::catalog::{ForeignKey, Table};
 use super::conditions::{Conditions, Setting};
-use super::database::{Binder, Usage};
+use super::database::{Binder, NOBODY, Usage};
 use super::listings::Listings;
 use super::syntax::names::{self, Names};
 use super::syntax::shape::Shape;
 use super::{each_table, schema};
 use crate::base::text::quoted;
 use crate::stores::api::{OnDelete, Schema, StoreConfig};
-use crate::stores::map::keep::Keep;
+use crate::stores::map::keep::{Keep, NewValue};
 use crate::stores::map::{Map, Parent, Rule, invalid};
 
 /// The map's entries, by `Table::name`.
@@ -120,8 +120,13 @@ impl<D: Binder> Binding<'_, D> {
         self.check_columns(table, &mut rule)?;
         self.check_time(table, &mut rule)?;
         self.check_copies(table, &mut rule)?;
+        let mut keep_cases = Vec::new();
         if let Some(keep) = &mut rule.keep {
             self.check_keep(table, keep)?;
+            for case in &keep.when {
+                let mapped = self.map_table(table, Rule::selecting(&case.condition));
+                keep_cases.push(mapped.context("a \"when\" of its \"keep\"")?);
+            }
         }
         let mut reads = Reads::default();
         if let Some(condition) = &rule.condition {
@@ -156,7 +161,7 @@ impl<D: Binder> Binding<'_, D> {
             parents,
             is_preset,
         });
-        Ok(MappedTable { table: table.clone(), rule, reads, belongs_to, conditions })
+        Ok(MappedTable { table: table.clone(), rule, reads, belongs_to, conditions, keep_cases })
     }
 
     fn check_columns(&mut self, table: &Table, rule: &mut Rule) -> Result<()> {
@@ -204,7 +209,7 @@ impl<D: Binder> Binding<'_, D> {
     }
 
     fn check_keep(&mut self, table: &Table, keep: &mut Keep) -> Result<()> {
-        if keep.set.is_empty() {
+        if !keep.overwrites() {
             return Ok(());
         }
         keep.spell(|name| table.column(name).cloned())?;
@@ -213,7 +218,12 @@ impl<D: Binder> Binding<'_, D> {
         constraints.keys.extend(table.primary_key.iter().cloned());
         constraints.keys.extend(table.spelled(pointing_here.flat_map(|key| &key.parent_columns))?);
         keep.require_possible(&constraints)?;
-        self.db.check_keep(&mut self.bound, table, keep)
+        self.db.check_keep(&mut self.bound, table, &keep.applied(&keep.when, [NOBODY.to_owned()].into()))?;
+        // A replay has to find a person whose id has come back in an array alone.
+        for (column, _) in keep.set.iter().filter(|(_, value)| matches!(value, NewValue::WithoutSubject)) {
+            self.bound.listings.subjects.push((table.name.to_string(), self.db.array_items(table, column)?));
+        }
+        Ok(())
     }
 
     fn belongs_to(&self, child: &Rc<Table>, Parent { table, on }: &Parent) -> Result<ForeignKey> {

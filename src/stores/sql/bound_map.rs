@@ -31,6 +31,8 @@ pub struct MappedTable {
     pub reads: Reads,
     pub belongs_to: Option<ForeignKey>,
     pub conditions: Conditions,
+    /// The table once more for each case in the `when` of its `keep`, with that case's `where`.
+    pub keep_cases: Vec<MappedTable>,
 }
 
 /// The tables and columns that a piece of SQL reads.

@@ -72,7 +72,9 @@ impl Conditions {
         }
         if let Some(keep) = &rule.keep {
             // A row that an erasure has overwritten was left on purpose, and was not missed.
-            without_subject = each_and(without_subject, &format!("NOT {}", db.holds_constants(table, keep)));
+            for outcome in keep.outcomes() {
+                without_subject = each_and(without_subject, &format!("NOT {}", db.is_overwritten(table, &outcome)));
+            }
         }
         Self {
             orphans: stated_orphans.unwrap_or_else(|| setting.default_orphans(&unowned, lost_owner)),

@@ -132,7 +132,7 @@ impl<D: Queries + Inspector> Coverage<'_, D> {
                     continue;
                 }
                 let is_true_of_any = |condition: &String| {
-                    let copied = self.db.filter(self.map, table, &rows, &[bracketed(condition)]);
+                    let copied = self.db.filter(self.map, table, &rows, &[bracketed(condition)], NOBODY);
                     !copied.is_ok_and(|copied| copied.is_empty())
                 };
                 if place.condition.as_ref().is_none_or(is_true_of_any) {
@@ -171,9 +171,8 @@ impl<D: Queries + Inspector> Coverage<'_, D> {
         let name = quoted(shown);
         let mapped = map.tables.get(&table.name);
         let fails = |error| invalid(format!("the map fails on the rows of {name}: {}", Failure::of(&error).message));
-        if let Some(mapped) = mapped
-            && let Some(condition) = &mapped.rule.condition
-        {
+        for mapped in mapped.into_iter().flat_map(|mapped| [mapped].into_iter().chain(&mapped.keep_cases)) {
+            let Some(condition) = &mapped.rule.condition else { continue };
             let selects_none =
                 |id: &str| db.rows_where(map, table, &[bracketed(condition)], id).map(|rows| rows.is_empty());
             ensure!(

@@ -37,8 +37,9 @@ pub trait Base {
     /// A condition that is true of the rows for which `condition` is false or null, in a form that runs fast.
     fn negate(&self, table: &Table, condition: &str) -> String;
 
-    /// A condition that is true of a row that holds all the constants of a `keep`. It is never null.
-    fn holds_constants(&self, table: &Table, keep: &Keep) -> String;
+    /// A condition that is true of a row that the `set` of a `keep` need not change. It is never null. If the `keep`
+    /// removes ids from an array, `:subject` must be its `subjects_as_json`.
+    fn is_overwritten(&self, table: &Table, keep: &Keep) -> String;
 }
 
 /// What a piece of a map's SQL is used as.
@@ -85,6 +86,9 @@ pub trait Binder: Base {
     /// Refuses a `keep` that this engine cannot carry out.
     fn check_keep(&self, map: &mut BoundMap<Self::State>, table: &Table, keep: &Keep) -> Result<()>;
 
+    /// A query for the items of the arrays in a column.
+    fn array_items(&self, table: &Table, column: &str) -> Result<String>;
+
     /// Compares the fingerprint with the store's, adds the map to `maps`, and returns the fingerprint.
     fn finish_binding(&mut self, store: &StoreConfig, map: BoundMap<Self::State>) -> Result<String>;
 }
@@ -105,7 +109,14 @@ pub trait Queries: Base {
     fn rows_where(&self, map: &BoundMap<Self::State>, table: &Table, any_of: &[String], subject: &str) -> Result<Rows>;
 
     /// Returns those of the rows of which any of the conditions is true.
-    fn filter(&self, map: &BoundMap<Self::State>, table: &Table, rows: &[&Row], any_of: &[String]) -> Result<Rows>;
+    fn filter(
+        &self,
+        map: &BoundMap<Self::State>,
+        table: &Table,
+        rows: &[&Row],
+        any_of: &[String],
+        subject: &str,
+    ) -> Result<Rows>;
 
     fn count_where(&self, map: &BoundMap<Self::State>, table: &Table, any_of: &[String], except: &Rows) -> Result<u64>;
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::bound_map::{BoundMap, MappedTable};
 use super::conditions::Conditions;
-use super::database::Queries;
+use super::database::{NOBODY, Queries};
 use crate::stores::api::{KeyPart, Row, Rows, by_table};
 use crate::stores::map::id_text::possible_ids;
 
@@ -42,7 +42,7 @@ fn owned_unless<D: Queries>(db: &D, rows: &Rows, is_ownerless: impl Fn(&Conditio
         for mapped in map.tables.values().filter(|mapped| mapped.rule.condition.is_some()) {
             let rows = mapped.table.rows_among(rows);
             if !rows.is_empty() {
-                let ownerless = db.filter(map, &mapped.table, &rows, &is_ownerless(&mapped.conditions))?;
+                let ownerless = db.filter(map, &mapped.table, &rows, &is_ownerless(&mapped.conditions), NOBODY)?;
                 owned.extend(rows.into_iter().filter(|row| !ownerless.contains(row)).cloned());
             }
         }

@@ -30,7 +30,7 @@ pub fn of<D: Base>(db: &D, map: &BoundMap<D::State>, lists_subjects: bool, finge
 }
 
 fn table_schema<D: Base>(db: &D, map: &BoundMap<D::State>, mapped: &MappedTable) -> TableSchema {
-    let MappedTable { table, rule, reads, belongs_to, conditions } = mapped;
+    let MappedTable { table, rule, reads, belongs_to, conditions, .. } = mapped;
     let keys = db.catalog().keys_of(table).chain(belongs_to);
     let parents =
         |on_delete| keys.clone().filter(move |key| key.on_delete == on_delete).map(|key| key.parent.name.clone());

@@ -34,6 +34,11 @@ pub fn select<D: Queries>(db: &D, map: &BoundMap<D::State>, selectors: &[Selecto
                 matched[position].shared.append(&mut found.shared);
             }
         }
+        for (case, mapped) in map.tables.values().flat_map(|mapped| mapped.keep_cases.iter().enumerate()) {
+            for (&position, found) in positions.iter().zip(db.select_subjects(map, mapped, &ids)?) {
+                matched[position].keep_cases.extend(found.rows.into_iter().map(|row| (row, case)));
+            }
+        }
     }
     for (table, keys) in keys {
         let (positions, ids): (Vec<_>, Vec<_>) = keys.into_iter().unzip();

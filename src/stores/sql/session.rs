@@ -113,8 +113,8 @@ impl<D: Binder + Queries + Inspector + Writer> Session for SqlSession<D> {
     fn not_overwritten(&self, Overwrite { table, keep, rows }: &Overwrite) -> Result<Rows> {
         let (map, _) = self.db.maps().entries(table).next().context("a kept row is in no map")?;
         let table = self.db.catalog().get(table)?;
-        let lacks_constants = format!("NOT {}", self.db.holds_constants(table, keep));
-        self.db.filter(map, table, &Vec::from_iter(rows), &[lacks_constants])
+        let is_unchanged = format!("NOT {}", self.db.is_overwritten(table, keep));
+        self.db.filter(map, table, &Vec::from_iter(rows), &[is_unchanged], &keep.subjects_as_json())
     }
 
     fn gaps(&self, store: &str, selector: Selector<'_>, to_delete: &Rows) -> Result<Gaps> {

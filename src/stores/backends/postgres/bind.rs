@@ -17,7 +17,7 @@ use super::{id_types, overwrite};
 use crate::base::sql::{column_list, identifier};
 use crate::base::text::quoted;
 use crate::stores::api::StoreConfig;
-use crate::stores::map::keep::{Constraints, Keep};
+use crate::stores::map::keep::{Constraints, Keep, NewValue};
 use crate::stores::map::{self, invalid};
 use crate::stores::sql::syntax::bracketed;
 use crate::stores::sql::syntax::names::{Names, RelationName};
@@ -146,8 +146,26 @@ impl Binder for PostgresDatabase {
         if let Some(column) = generated.find(|column| keep.set.contains_key(&column.name)) {
             bail!(invalid(format!("its \"keep\" sets {}, which is generated", quoted(&column.name))));
         }
-        let query = select_any(table, [overwrite::holds_constants(relation, keep)]);
+        for (column, value) in overwrite::new_values(relation, keep) {
+            let name = quoted(&column.name);
+            let may_be_array = column.item_type().is_some() || column.is_text() || column.type_name.starts_with("json");
+            match value {
+                NewValue::Placeholder(_) if !column.is_text() => {
+                    bail!(invalid(format!("its \"keep\" writes {{unique}}, which is a text, to {name}, which is not")))
+                }
+                NewValue::WithoutSubject if !may_be_array => {
+                    bail!(invalid(format!("its \"keep\" removes the subject from {name}, which holds no array")))
+                }
+                _ => {}
+            }
+        }
+        let query = select_any(table, [overwrite::is_overwritten(relation, keep, ":subject")]);
         self.compile(map, &query).context("its \"keep\" fails").map(drop)
+    }
+
+    fn array_items(&self, table: &Table, column: &str) -> Result<String> {
+        let relation = self.relation(table);
+        Ok(overwrite::items(relation, relation.column(column).context("no such column")?))
     }
 
     fn finish_binding(&mut self, store: &StoreConfig, map: Map) -> Result<String> {

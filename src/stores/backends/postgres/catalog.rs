@@ -75,6 +75,10 @@ pub struct Column {
 }
 
 impl Column {
+    /// For an array, the name of its items' type.
+    pub fn item_type(&self) -> Option<&str> {
+        self.type_name.strip_prefix('_')
+    }
     pub fn is_text(&self) -> bool {
         ["text", "varchar", "bpchar", "citext"].contains(&&*self.type_name)
     }

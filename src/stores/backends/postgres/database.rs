@@ -139,8 +139,8 @@ impl Base for PostgresDatabase {
         )
     }
 
-    fn holds_constants(&self, table: &Table, keep: &Keep) -> String {
-        overwrite::holds_constants(self.relation(table), keep)
+    fn is_overwritten(&self, table: &Table, keep: &Keep) -> String {
+        overwrite::is_overwritten(self.relation(table), keep, ":subject")
     }
 }
 

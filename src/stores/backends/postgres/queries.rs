@@ -21,10 +21,10 @@ impl Queries for PostgresDatabase {
         self.rows(map, MapQuery { ids: &[subject], ..MapQuery::new(&select_any(table, any_of)) })
     }
 
-    fn filter(&self, map: &Map, table: &Table, rows: &[&Row], any_of: &[String]) -> Result<Rows> {
+    fn filter(&self, map: &Map, table: &Table, rows: &[&Row], any_of: &[String], subject: &str) -> Result<Rows> {
         let is_among = among(&table.alias);
         let sql = select_any(table, any_of.iter().map(|condition| format!("{is_among} AND {condition}")));
-        self.rows(map, MapQuery::new(&sql).at(&rows.iter().copied().collect()))
+        self.rows(map, MapQuery { sql: &sql, ids: &[subject], ctids: Some(&rows.iter().copied().collect()) })
     }
 
     fn count_where(&self, map: &Map, table: &Table, any_of: &[String], except: &Rows) -> Result<u64> {

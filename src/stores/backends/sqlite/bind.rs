@@ -125,6 +125,15 @@ impl Binder for SqliteDatabase {
         Ok(())
     }
 
+    fn array_items(&self, table: &Table, column: &str) -> Result<String> {
+        let column = table.qualified(column);
+        Ok(format!(
+            "SELECT DISTINCT item.atom FROM {}, json_each(CASE WHEN json_valid({column}) THEN {column} END) AS item
+             WHERE typeof(item.key) = 'integer'",
+            table.sql_name
+        ))
+    }
+
     fn finish_binding(&mut self, store: &StoreConfig, mut map: Map) -> Result<String> {
         let fingerprint = &mut map.state.fingerprint;
         if !map.is_preset {

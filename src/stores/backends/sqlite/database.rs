@@ -165,8 +165,8 @@ impl Base for SqliteDatabase {
         format!("NOT coalesce({}, 0)", bracketed(condition))
     }
 
-    fn holds_constants(&self, _: &Table, keep: &Keep) -> String {
-        overwrite::holds_constants(keep)
+    fn is_overwritten(&self, table: &Table, keep: &Keep) -> String {
+        overwrite::is_overwritten(self.file_table(table), keep, ":subject")
     }
 }
 

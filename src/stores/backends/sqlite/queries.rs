@@ -30,10 +30,10 @@ impl Queries for SqliteDatabase {
         self.rows_of(table, &mut self.prepare_for(map, &table.select_keys(&any(any_of)), subject)?)
     }
 
-    fn filter(&self, map: &Map, table: &Table, rows: &[&Row], any_of: &[String]) -> Result<Rows> {
+    fn filter(&self, map: &Map, table: &Table, rows: &[&Row], any_of: &[String], subject: &str) -> Result<Rows> {
         let table = self.file_table(table);
         let sql = table.select_keys(&format!("{} AND {}", table.is_row(), any(any_of)));
-        let mut statement = self.prepare_for(map, &sql, NOBODY)?;
+        let mut statement = self.prepare_for(map, &sql, subject)?;
         let mut found = Rows::new();
         for row in rows {
             table::bind(&mut statement, &row.key)?;
