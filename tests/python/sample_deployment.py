@@ -58,16 +58,17 @@ def read_back(user, saver=sqlite_saver):
         with saver() as checkpoints:
             saved = checkpoints.list({"configurable": {"thread_id": thread}})
             found["langgraph", thread] = [(each.checkpoint, each.pending_writes) for each in saved]
-        history = SQLChatMessageHistory(thread, connection="sqlite:///data/lc_history.db")
-        found["langchain", thread] = history.messages
-        history.engine.dispose()
         found["logs", thread] = [
             line
             for log in sorted(Path("logs").iterdir())
             for line in map(json.loads, unpacked(log).splitlines())
             if thread in str(line)
         ]
-    [session] = [thread for thread in user["threads"] if Path(f"sessions/session_{thread}").exists()]
+    # LangChain and Strands have only the first of a user's threads.
+    session = user["threads"][0]
+    history = SQLChatMessageHistory(session, connection="sqlite:///data/lc_history.db")
+    found["langchain"] = history.messages
+    history.engine.dispose()
     messages = FileSessionManager(session, storage_dir="sessions").list_messages(session, "default")
     found["strands"] = [message.to_dict() for message in messages]
     chat_store = SQLAlchemyChatStore("llama_index_memory", async_database_uri="sqlite+aiosqlite:///storage/llama.db")
