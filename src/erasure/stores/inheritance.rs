@@ -19,10 +19,10 @@ use crate::stores::{Claim, Database, Inherited, Rows, Selection, Selector, Sessi
 /// The position of a receipt, and of one of its targets.
 pub type TargetPosition = (usize, u32);
 
-/// The values that a parent gives up and that the erasures do not know yet, by the target that they go with.
+/// By target, the values that an erasure removes from a parent and has not yet passed to the children.
 pub type NewValues = BTreeMap<TargetPosition, BTreeSet<Inherited>>;
 
-/// Finds the new values of a selection. `targets` says for each of its shares whose it is.
+/// Finds the new values of a selection. `targets` has the target of each of the selection's shares, in order.
 pub fn new_values(
     graph: &Graph,
     session: &dyn Session,
@@ -117,7 +117,7 @@ pub fn not_idle(
     Ok(staying)
 }
 
-/// The stores that have rows to lose to an order's inherited values.
+/// The child stores in which an order's inherited values may select rows.
 pub fn heirs<'g>(graph: &'g Graph, order: &'g Order) -> BTreeSet<&'g str> {
     let fields = order.targets.iter().flat_map(|target| &target.inherited).map(|inherited| &*inherited.from);
     BTreeSet::from_iter(fields).into_iter().flat_map(|from| graph.children_via(from)).collect()

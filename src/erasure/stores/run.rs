@@ -64,7 +64,7 @@ pub enum Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// Fills in each receipt's store reports. A store that fails stops only the stores that it is owned via.
+    /// Fills in each receipt's store reports. A store that fails blocks its parents, and no other store.
     pub fn through_stores(self, receipts: &mut [OpenReceipt], run: Run) -> Vec<StoreError> {
         Tour::new(self, run).visit_all(receipts)
     }
@@ -220,8 +220,8 @@ impl DatabasePass<'_, '_> {
         Ok(())
     }
 
-    /// Erases the children's rows for values that the parent has gained since it was first read, or that a purge has
-    /// just come to.
+    /// Erases the children's rows for new values: those that the parent has gained since it was first read, or those in
+    /// a purge's current portion.
     fn erase_children(&mut self, names: &[String], values: NewValues, receipts: &mut [OpenReceipt]) -> Result<()> {
         if let Some(retention) = receipts[0].order.retention() {
             let all = Vec::from_iter(values.values().flatten().cloned());

@@ -93,7 +93,7 @@ impl<'a> Tour<'a> {
         }
         for &receipt in &learning {
             let open = &mut receipts[receipt];
-            // An order for people has all its stores from the start.
+            // An order that erases people already reaches every store, so this adds stores only to other orders.
             let heirs = heirs(&self.graph, &open.order).into_iter().filter(|heir| !open.order.applies_in(heir));
             for heir in Vec::from_iter(heirs.map(str::to_owned)) {
                 open.add_store(&heir);

@@ -175,7 +175,7 @@ impl Session for ConnectorSession {
     ) -> Result<()> {
         for (row, Record { found, ids }) in &self.known.borrow().records {
             if rows.is_none_or(|rows| rows.contains(row)) {
-                // A shared record also has a value that nobody asked for.
+                // The engine treats a row with someone else's value as shared, so a shared record is given one.
                 visit(row, &Vec::from_iter(ids.iter().cloned().chain(found.shared.then(|| NOBODY.to_owned()))));
             }
         }

@@ -16,7 +16,7 @@ const HARD_LINKS: &str = "hard_links";
 const GIT_HISTORY: &str = "git_history";
 
 pub fn out_of_reach(folder: &Folder, rows: &Rows) -> Result<Vec<String>> {
-    // By inode: how many names it has, and those of them that stop leading to it.
+    // By inode: how many hard links it has, and which of them the erasure removes or replaces.
     let mut unlinked = HashMap::<_, (u64, BTreeSet<String>)>::new();
     let mut git = Git::default();
     let mut is_tracked = false;

@@ -45,7 +45,7 @@ impl Document {
         Packing::of(file)?.reader(file)?.take(LARGEST + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= LARGEST, "it is larger than {} MiB", LARGEST >> 20);
         let text = String::from_utf8(bytes).ok().context("it is not UTF-8")?;
-        // A number of the same length leaves every member where it is.
+        // `NaN` and `Infinity` become numbers of the same length, so that every member keeps its offset.
         let standard = without_non_numbers(&text, |word| &"100000000"[..word.len()]);
         Ok(Self { version, members: find_members(standard.as_ref().unwrap_or(&text), table)?, text })
     }

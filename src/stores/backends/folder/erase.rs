@@ -217,7 +217,7 @@ struct Remover<'a> {
 }
 
 impl Remover<'_> {
-    /// Removes a file, unless it has changed: it may be someone else's now.
+    /// Removes a file only if it is unchanged, because a changed one may be someone else's now.
     fn remove_if_at(&mut self, path: &str, version: Version) -> Result<bool> {
         Ok(self.root.version(path)? == Some(version) && self.remove(path, UnlinkatFlags::NoRemoveDir)?)
     }

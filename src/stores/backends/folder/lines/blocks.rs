@@ -88,7 +88,7 @@ impl<'f> Blocks<'f> {
 }
 
 /// Returns where the last whole line ends, if one ends after `start`. Erased lines are joined to their neighbours, so a
-/// line may have any number of spaces around its record. It is cut within those.
+/// line may have any number of spaces around its record. A block may end within those spaces.
 fn end_of_lines(bytes: &[u8], start: usize) -> Option<usize> {
     let after_break = memchr::memrchr(b'\n', &bytes[start..]).map(|at| start + at + 1);
     after_break.or_else(|| {
