@@ -190,6 +190,13 @@ pub fn names_person(container: &str, field: &str) -> bool {
     }
 }
 
+/// Whether the name of a column says that it holds an id, as `trace_id` and `thread` do and `model_name` does not.
+pub fn names_identifier(column: &str) -> bool {
+    words(column).last().is_some_and(|last| {
+        last != "name" && (is_one_of(last, ID_WORDS) || is_one_of(last, CONVERSATION_WORDS) || last.ends_with("id"))
+    })
+}
+
 /// Whether the name of a table, a file or a store looks as if it had someone's id in it, as `chat_usr_42` does.
 pub fn may_contain_id(name: &str) -> bool {
     let words = words(name);

@@ -12,6 +12,7 @@ use crate::ledger::attachments::{self, Attachment, MANUAL_SCHEME, Settings};
 use crate::ledger::{Ledger, policies, projects, unfinished};
 use crate::proof::entry::Event;
 use crate::stores::discover::{self, FittingPreset};
+use crate::stores::engine::attached::config_of;
 use crate::stores::engine::edges::{EdgeStatus, Graph, ParentField};
 use crate::stores::engine::{authentication, mem0_history, retention};
 use crate::stores::map::preset::{CONNECTOR, MEM0};
@@ -92,6 +93,10 @@ pub fn check(
     if store.manual_text().is_some() {
         return Ok(Added { store, lists_subjects: true, ..Added::default() });
     }
+    for other in all.iter().filter(|other| other.name != store.name && other.manual_text().is_none()) {
+        require_outside(other, &store)?;
+        require_outside(&store, other)?;
+    }
     // Keep the old fingerprint. Otherwise adding the same map again would hide that a name in it now refers to
     // another column.
     let same_store = replaced.filter(|replaced| require_same_store(replaced, &store).is_ok());
@@ -115,6 +120,19 @@ pub fn check(
         expiring,
         edges,
     })
+}
+
+/// Fails if `folder` could delete the files of `store`, which no row owns and which would therefore pass for orphans.
+fn require_outside(store: &Attachment, folder: &Attachment) -> Result<()> {
+    let Ok(config) = config_of(folder) else { return Ok(()) };
+    for address in [&store.path].into_iter().chain(&store.history) {
+        let problem = format!("the files of the store {} fit the map of the folder {}", store.name, folder.name);
+        ensure!(
+            !registry::could_erase(&config, address)?,
+            invalid("path", problem).hint("move one of them, or narrow the \"key\" in the folder's map")
+        );
+    }
+    Ok(())
 }
 
 /// Fails if a store's new map lacks a table or a column through which another store is owned.
@@ -364,10 +382,7 @@ impl Added {
                 counted(self.rows_without_subject(), "row")
             ));
         }
-        for EdgeStatus { table, from, .. } in edges.iter().filter(|edge| edge.is_disjoint) {
-            warnings
-                .push(format!("no row of {} has a value of {from}, so this may be the wrong column", quoted(table)));
-        }
+        warnings.extend(edges.iter().filter_map(EdgeStatus::doubt));
         warnings
     }
 }

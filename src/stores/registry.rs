@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::api::{Location, OptionSpec, Options, StoreKind, Timeouts};
+use super::api::{Location, OptionSpec, Options, StoreConfig, StoreKind, Timeouts};
 use super::backends;
 use super::local_path::{FILES_SCHEME, invalid_path};
 use crate::base::error::{Failure, Kind};
@@ -101,6 +101,11 @@ pub fn is_store_folder(path: &Path) -> bool {
 pub fn is_library_folder(path: &Path) -> bool {
     let StoreKind { presets, driver, .. } = &backends::folder::KIND;
     path.to_str().is_some_and(|path| presets.iter().any(|preset| matches!(driver.may_fit(path, preset.name), Ok(true))))
+}
+
+/// Whether a store of plain files would take this file or folder, which is another store's, for its own records.
+pub fn could_erase(store: &StoreConfig, address: &str) -> Result<bool> {
+    backends::folder::could_erase(store, Path::new(without_scheme(address)))
 }
 
 /// Whether a file is an internal part of some store, as Chroma's SQLite file is.

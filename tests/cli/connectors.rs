@@ -71,6 +71,16 @@ fn a_connector_may_be_given_thread_ids_but_cannot_be_a_parent() {
 }
 
 #[test]
+fn a_connector_is_asked_for_each_spelling_of_a_uuid() {
+    let plain = uuid(0xabc).replace('-', "");
+    let contacts = [contact("c1", &[&plain]), contact("c2", &[&uuid(0xabc).to_uppercase()]), contact("c3", &["thr_b"])];
+    let world = with_crm("--owned-via app.threads.id", &contacts);
+    world.connect("app.db").execute("INSERT INTO threads VALUES (?1, 'usr_1')", [plain]).unwrap();
+    world.delete_subject("usr_1");
+    assert_eq!(keys(&world), ["c3"]);
+}
+
+#[test]
 fn a_connector_that_misbehaves_fails_and_is_never_taken_for_empty() {
     let record = r#"echo '{"table": "contacts", "key": "c1", "subject": "usr_1"}'"#;
     for (body, cause) in [

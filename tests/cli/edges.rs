@@ -269,3 +269,99 @@ fn five_thousand_threads_are_erased() {
     let receipt = site.world.delete_subject("usr_1");
     assert_eq!((&receipt["coverage"], count(&site.chat, "messages")), (&json!("full"), 5001));
 }
+
+/// Attaches `uploads`, with these files and with a parent that has these paths.
+fn with_uploads(files: &[&str], rows: &str) -> World {
+    let world = World::new();
+    world.shell("mkdir -p uploads/sub uploads/blobs");
+    files.iter().for_each(|file| world.write(&format!("uploads/{file}"), "text"));
+    let table = format!("CREATE TABLE uploads (user_id TEXT, path); INSERT INTO uploads VALUES {rows}");
+    world.connect("app.db").execute_batch(&table).unwrap();
+    world.ok(&adding(&world, "app", &json!({"tables": {"uploads": {"where": "user_id = :subject"}}})));
+    let edge = json!({"field": "file", "from": "app.uploads.path", "strip": "uploads/"});
+    let blobs = json!({"key": "blobs/*", "personal": false});
+    let tables = json!({"uploads": {"key": "{file}", "owned_via": edge}, "blobs": blobs});
+    world.write("files.json", json!({"tables": tables}).to_string());
+    world.ok("store add files uploads --map files.json");
+    world
+}
+
+#[test]
+fn a_prune_leaves_the_files_that_a_stored_path_may_mean() {
+    let staying = ["a.txt", "my cv.pdf", "cafe\u{301}.txt", "sub/B.txt", "sub/.htaccess", "blobs/x"];
+    let rows = r"('usr_1', 'uploads/a.txt'), ('usr_2', 'uploads/my%20cv.pdf'), ('usr_2', 'uploads/café.txt'),
+                 ('usr_2', 'uploads\sub\b.txt'), ('usr_2', 'uploads/album/')";
+    let world = with_uploads(&[&staying[..], &["lost.txt"]].concat(), rows);
+    world.shell("mkdir uploads/album && touch uploads/album/1.png");
+    assert_eq!(report(&world.ok("store prune files --yes"), "files")["rows_deleted"], json!({"uploads": 1}));
+    assert!(!world.path("uploads/lost.txt").exists());
+}
+
+#[test]
+fn what_a_persons_link_leads_to_is_admitted_and_never_pruned() {
+    for target in ["blobs/x", "sub/x"] {
+        let world = with_uploads(&["b.txt", target], "('usr_1', 'uploads/cv.txt'), ('usr_2', 'uploads/b.txt')");
+        std::os::unix::fs::symlink(target, world.path("uploads/cv.txt")).unwrap();
+        assert_eq!(report(&world.ok("store prune files --yes"), "files")["rows_deleted"], json!({}));
+        assert_eq!(report(&world.delete_subject("usr_1"), "files")["uncovered"], json!(["files"]));
+    }
+}
+
+#[test]
+fn a_folder_whose_map_fits_another_stores_files_is_refused_in_either_order() {
+    let world = with_uploads(&["a.txt"], "('usr_1', 'uploads/a.txt')");
+    world.connect("uploads/chat.db").execute_batch(CHAT).unwrap();
+    let database = "store add chat uploads/chat.db --unmapped";
+    world.fails_saying(database, "invalid_input", "fit the map of the folder files");
+    world.ok("store remove files");
+    world.ok(database);
+    world.fails_saying("store add files uploads --map files.json", "invalid_input", "the files of the store chat");
+}
+
+#[test]
+fn nothing_is_pruned_through_an_edge_that_no_row_fits() {
+    let site = Deployment::new();
+    site.chat.execute_batch("UPDATE messages SET thread = 'chat-' || thread").unwrap();
+    site.world.fails_saying("store prune chat --yes", "invalid_input", "the wrong column");
+    site.app.execute_batch("DELETE FROM threads").unwrap();
+    site.world.ok("store prune chat --yes");
+    assert_eq!(site.texts(), "quince medlar damson");
+}
+
+#[test]
+fn a_purge_leaves_the_names_that_do_not_fit_an_edges_pattern() {
+    let site = Deployment::new();
+    site.chat.execute_batch("UPDATE messages SET thread = 'chat-' || thread WHERE text <> 'medlar'").unwrap();
+    let mut map = child_map("messages", "thread", "app.threads.id");
+    map["tables"]["messages"]["owned_via"]["pattern"] = json!("chat-{subject}");
+    site.world.ok(&adding(&site.world, "chat", &map));
+    site.world.ok("policy toggle purge-store:chat");
+    site.world.ok("policy run --yes");
+    assert_eq!(site.texts(), "medlar");
+}
+
+#[test]
+fn a_request_for_a_parents_row_counts_the_others_whom_its_children_name() {
+    let site = Deployment::new();
+    let authors = "ALTER TABLE messages ADD COLUMN author TEXT;
+        INSERT INTO messages (thread, author) VALUES ('thr_a1', 'eva@example.test'), ('thr_a1', 'usr_2')";
+    site.chat.execute_batch(authors).unwrap();
+    let mut map = child_map("messages", "thread", "app.threads.id");
+    map["tables"]["messages"]["where"] = json!("author = :subject");
+    site.world.ok(&adding(&site.world, "chat", &map));
+    let approve = format!("request approve {} --yes", site.world.request("app.threads", "thr_a1"));
+    assert_eq!(report(&site.world.ok(&approve)["receipt"], "chat")["others_affected"], 1);
+}
+
+#[test]
+fn agnos_json_files_may_be_owned_via_their_sessions() {
+    let site = Deployment::new();
+    site.world.shell("mkdir agno");
+    let sessions = json!([{"session_id": "thr_a1", "user_id": null}, {"session_id": "thr_b1", "user_id": null}]);
+    site.world.write("agno/agno_sessions.json", sessions.to_string());
+    site.world.write("agno/agno_memories.json", json!([{"memory_id": "m1", "user_id": "usr_1"}]).to_string());
+    site.world.ok("store add agno agno --preset agno --owned-via app.threads.id");
+    let receipt = site.world.delete_subject("usr_1");
+    assert_eq!(report(&receipt, "agno")["rows_deleted"], json!({"agno_sessions": 1, "agno_memories": 1}));
+    assert_eq!(receipt["coverage"], "full");
+}

@@ -8,6 +8,7 @@ mod compatibility;
 mod config;
 mod connectors;
 mod coverage;
+mod deployment_drafts;
 #[path = "../support/discover.rs"]
 mod discover;
 mod discovery;

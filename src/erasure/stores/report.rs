@@ -78,9 +78,14 @@ impl<'a> Reporter<'a> {
             Guard::Unchecked => unite(&mut report.notes, [StoreNote::RunningNotChecked]),
             Guard::Vouched => unite(&mut report.notes, [StoreNote::ProgramVouches]),
         }
-        if order.request().is_some() && matches!(order.keyspace, Keyspace::Store { .. }) && order.applies_in(store) {
+        if order.request().is_some() && matches!(order.keyspace, Keyspace::Store { .. }) {
             let taken = Vec::from_iter(targets.iter().map(|rows| &rows.share.taken));
-            report.others_affected = owners::count(&**self.session, store, &taken)?.saturating_sub(1);
+            if order.applies_in(store) {
+                report.others_affected = owners::count(&**self.session, store, &taken)?.saturating_sub(1);
+            } else if let Some(edges) = self.session.edges() {
+                report.others_affected =
+                    edges.count_other_owners(store, &taken.into_iter().flatten().cloned().collect())?;
+            }
         }
         self.describe_keeps(store, &kept, &mut report)?;
         let memories_with_history = self.check_history(store, targets, &mut report)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::Value;
 
 use super::file::{Config, StoreEntry};
 use crate::base::error::Failure;
@@ -13,7 +13,7 @@ use crate::ledger::attachments::{Attachment, Settings};
 use crate::ops::discover::{self, Discovered, Discovery, free_name};
 use crate::sqlite_file::is_database;
 use crate::stores::discover::deployment::parents::Parents;
-use crate::stores::discover::deployment::{logs, sessions, uploads};
+use crate::stores::discover::deployment::{self, sessions};
 use crate::stores::discover::{fitting_presets, names};
 use crate::stores::{self, Options, Timeouts};
 
@@ -72,7 +72,8 @@ pub fn draft(location: &Location, folders: &[PathBuf]) -> Result<Draft> {
             warnings.retain(|warning| !warning.starts_with(&format!("{} is a ", proposal.store.path)));
         }
     }
-    for (path, map) in draft_folders(location, &proposals, &discover::plain_files(folders), &parents) {
+    for (path, map) in draft_folders(location, &proposals, folders, &parents) {
+        let map = map.map(|map| map.to_string());
         let path = path.to_string_lossy().into_owned();
         let known = attached.iter().find(|known| discover::is_at(known, &path));
         let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();
@@ -156,48 +157,29 @@ fn draft_edge(proposal: &mut Proposal, parents: &Parents, timeouts: Timeouts) ->
     Ok(())
 }
 
-/// Returns each folder of uploads or of logs with its map, and each log that can only be searched without one.
+/// Drafts the folders of plain files that are in the `searched` ones, and hold neither a store nor the ledger.
 fn draft_folders(
     location: &Location,
     stores: &[Proposal],
-    files: &[PathBuf],
+    searched: &[PathBuf],
     parents: &Parents,
-) -> BTreeMap<PathBuf, Option<String>> {
+) -> BTreeMap<PathBuf, Option<Value>> {
     let absolute = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let of_stores =
         stores.iter().flat_map(|proposal| [&proposal.store.path].into_iter().chain(&proposal.store.history));
     let of_stores = of_stores.map(|path| Path::new(stores::registry::without_scheme(path)));
     let taken = Vec::from_iter(of_stores.chain([&*location.ledger, &location.key, &location.audit_log]).map(absolute));
     let here = absolute(Path::new("."));
-    let mut files = files.to_vec();
+    let mut files = discover::plain_files(searched);
     files.retain(|file| {
         let file = absolute(file);
         !taken.iter().any(|store| file.starts_with(store))
     });
     let folders = BTreeSet::from_iter(files.iter().flat_map(|file| file.ancestors().skip(1)));
     let free = BTreeSet::from_iter(folders.into_iter().filter(|folder| {
+        let is_searched = searched.is_empty() || searched.iter().any(|top| folder.starts_with(top));
         let folder = absolute(folder);
-        folder.is_dir() && !taken.iter().chain([&here]).any(|store| store.starts_with(&folder))
+        is_searched && folder.is_dir() && !taken.iter().chain([&here]).any(|store| store.starts_with(&folder))
     }));
-
-    let maps = uploads::draft(&files, parents, |folder| free.contains(folder));
-    let mut drafted = BTreeMap::from_iter(maps.into_iter().map(|(folder, map)| (folder, Some(map.to_string()))));
-    let mut logs_in = BTreeMap::<_, Vec<_>>::new();
-    for file in files.iter().filter(|file| logs::is_log(file) && !drafted.keys().any(|folder| file.starts_with(folder)))
-    {
-        logs_in.entry(file.parent().unwrap_or(file)).or_default().push(file.clone());
-    }
-    for (folder, files) in logs_in {
-        // A folder below another store is a part of that store, which counts it as uncovered.
-        if drafted.keys().any(|other| folder.starts_with(other)) {
-            continue;
-        }
-        let tables = logs::draft(&files, parents);
-        if !free.contains(folder) {
-            drafted.extend(files.into_iter().map(|file| (file, None)));
-        } else {
-            drafted.insert(folder.to_owned(), (!tables.is_empty()).then(|| json!({"tables": tables}).to_string()));
-        }
-    }
-    drafted
+    deployment::folders::draft(&files, &free, parents)
 }

@@ -184,6 +184,20 @@ fn names_outside_pattern(session: &dyn Session, store: &str, map: &Map) -> Resul
     Ok(outside)
 }
 
+/// Returns those of the rows whose names do not fit the pattern of their table's edge, and that have no other owner.
+fn rows_outside_edge_patterns(session: &dyn Session, store: &str, rows: &Rows) -> Result<Rows> {
+    let mut outside = Rows::new();
+    for table in &session.schemas().of(store)?.tables {
+        let Some(edge) = table.owned_via.as_ref().filter(|edge| edge.pattern.is_some()) else { continue };
+        session.field_values(store, &table.name, &edge.field, Some(rows), &mut |row, names| {
+            if names.iter().all(|name| edge.parent_value(name).is_none()) {
+                outside.insert(row.clone());
+            }
+        })?;
+    }
+    Ok(&outside - &session.with_owner(&outside)?)
+}
+
 /// What a purge must leave in a store, however old it is.
 pub struct Protected<'a> {
     /// The rows under a legal hold.
@@ -269,6 +283,7 @@ pub fn select_idle<'a>(
     };
     let schema = session.schemas().of(store)?;
     let times = session.times(store, &reached)?;
+    let foreign = rows_outside_edge_patterns(session, store, &reached)?;
     let mut share = Share::default();
     let mut due = Vec::new();
     let mut going = Vec::new();
@@ -282,6 +297,7 @@ pub fn select_idle<'a>(
         if own_times.iter().flatten().any(|&time| is_recent(time, cutoff))
             || !rows.is_disjoint(protected.with_active_children)
             || owners.is_outside_pattern(id, &own_rows)?
+            || own_rows.iter().any(|row| foreign.contains(row))
         {
             continue;
         }

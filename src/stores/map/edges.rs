@@ -47,6 +47,17 @@ pub fn canonical(value: &str) -> String {
     }
 }
 
+/// Returns the usual spellings of a canonical value, for a store that can only be asked for exact ones.
+pub fn spellings(value: &str) -> Vec<String> {
+    match Uuid::try_parse(value) {
+        Ok(uuid) if value.len() == 36 => {
+            let lower_case = [uuid.to_string(), uuid.simple().to_string()];
+            lower_case.into_iter().flat_map(|spelling| [spelling.to_uppercase(), spelling]).collect()
+        }
+        _ => vec![value.to_owned()],
+    }
+}
+
 /// The store that a `from` names.
 pub fn parent_store(from: &str) -> &str {
     from.split('.').next().unwrap_or(from)

@@ -16,6 +16,7 @@ use crate::stores::api::{
     Prepared, Row, Rows, Schema, Schemas, Search, Selector, Session, StoreConfig, TableSchema, TableStatus,
 };
 use crate::stores::map::Map;
+use crate::stores::map::edges::spellings;
 use crate::stores::records::{key_of, recovery, row};
 
 /// Stands for all of the program's tables in an edge. No `from` can name it, since a connector cannot list a field.
@@ -162,7 +163,7 @@ impl Session for ConnectorSession {
     }
 
     fn look_up(&self, values: &mut dyn Iterator<Item = &str>) -> Result<()> {
-        self.learn(values)
+        self.learn(Vec::from_iter(values.flat_map(spellings)).iter().map(String::as_str))
     }
 
     fn field_values(

@@ -1,6 +1,6 @@
 //! Decides which table each file of a folder belongs to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -50,8 +50,12 @@ impl Layout {
         let tree = Tree::read(&root.path);
         let mut files = HashMap::<_, BTreeMap<_, _>>::new();
         let mut unmapped = Vec::new();
+        let linked = targets_of_owned_links(root, &tree, tables)?;
         for path in tree.files.keys() {
             let mut fits = best_fits(path, tables)?;
+            if Path::new(path).ancestors().any(|path| linked.contains(path)) {
+                fits.clear();
+            }
             if fits.iter().any(|fit| fit.table.format != RecordFormat::File)
                 && let Some(file) = root.read(path)?
                 && Packing::of(&file)? == Packing::Other
@@ -86,6 +90,19 @@ impl Layout {
     pub fn has_unmapped_data(&self) -> bool {
         !self.tree.unnamed.is_empty() || self.unmapped.iter().any(|path| self.tree.files[path].length > 0)
     }
+}
+
+/// A parent's row may name a link, and so own what the link leads to. Links are not followed, so nothing says whose
+/// those targets are, and they belong to no table.
+fn targets_of_owned_links<'t>(root: &Root, tree: &'t Tree, tables: &[Rc<Table>]) -> Result<HashSet<&'t Path>> {
+    let is_owned_file = |fit: &Fit<'_>| fit.table.format == RecordFormat::File && fit.table.inherited.is_some();
+    let mut targets = HashSet::new();
+    for (path, target) in &tree.links {
+        if best_fits(path, tables)?.iter().any(is_owned_file) {
+            targets.extend(target.as_ref().and_then(|target| target.strip_prefix(&root.path).ok()));
+        }
+    }
+    Ok(targets)
 }
 
 /// Of the tables that a file fits, the one whose key spells out most of its path has it. Several tables share a file

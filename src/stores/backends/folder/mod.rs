@@ -21,6 +21,7 @@ use std::slice::from_ref;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use walkdir::WalkDir;
 
 use self::store::Folder;
 use crate::base::files;
@@ -58,6 +59,22 @@ fn open_for_search(path: &Path, stores: &[StoreConfig]) -> Result<Folder> {
         folder.add_tables(&Table::all_of(store, &store.map()?)?)?;
     }
     Ok(folder)
+}
+
+/// Whether a folder's map has a table of personal records that this file fits, or a file in this folder.
+pub fn could_erase(store: &StoreConfig, path: &Path) -> Result<bool> {
+    let root = path_of(&store.location.address);
+    if !store.location.address.starts_with(FILES_SCHEME) || store.is_unmapped || path == root || !path.starts_with(root)
+    {
+        return Ok(false);
+    }
+    let tables = Table::all_of(store, &store.map()?)?;
+    let keys = Vec::from_iter(tables.iter().filter(|table| !table.rule.is_impersonal()).flat_map(|table| table.keys()));
+    let mut files = WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    Ok(files.any(|file| {
+        let relative = file.path().strip_prefix(root).unwrap_or(file.path()).to_string_lossy();
+        keys.iter().any(|key| key.fields_of(&relative).is_some())
+    }))
 }
 
 impl Driver for FilesDriver {

@@ -22,9 +22,9 @@ pub fn search_mapped(folder: &Folder, search: &mut Search<'_>) -> Result<()> {
     let layout = folder.partial_layout()?;
     let tree = &layout.tree;
     search.unsearched.extend(tree.unreadable.iter().map(ToString::to_string));
-    for (path, leads_out) in &tree.links {
+    for (path, target) in &tree.links {
         search.in_file(path, in_text(search.matcher, path));
-        if *leads_out {
+        if target.as_ref().is_some_and(|target| !target.starts_with(&folder.root.path)) {
             search.unsearched.push(format!("{} is a link that leads out of the folder", folder.root.shown(path)));
         }
     }

@@ -35,8 +35,8 @@ pub struct Tree {
     pub files: BTreeMap<String, Version>,
     /// A folder comes before the folders in it.
     pub folders: Vec<String>,
-    /// Each symbolic link, and whether it leads to something outside the folder.
-    pub links: Vec<(String, bool)>,
+    /// Each symbolic link, with the absolute path of what it leads to, if that exists.
+    pub links: Vec<(String, Option<PathBuf>)>,
     /// The files whose path is not UTF-8. No key can name them.
     pub unnamed: Vec<PathBuf>,
     /// The files that a killed rewrite left.
@@ -62,7 +62,7 @@ impl Tree {
         let relative = path.strip_prefix(root).unwrap_or(path);
         let name = relative.to_string_lossy().into_owned();
         if metadata.is_symlink() {
-            self.links.push((name, path.canonicalize().is_ok_and(|target| !target.starts_with(root))));
+            self.links.push((name, path.canonicalize().ok()));
         } else if metadata.is_dir() {
             self.folders.push(name);
         } else if !metadata.is_file() {

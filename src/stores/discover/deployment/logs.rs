@@ -10,25 +10,25 @@ use serde_json::{Map, Value, json};
 
 use super::MOST_VALUES;
 use super::parents::Parents;
-use crate::base::id_forms::{is_distinctive, may_contain_id, names_person};
+use crate::base::id_forms::{is_distinctive, may_contain_id, names_identifier, names_person};
 use crate::base::input::MIB;
 use crate::base::text::quoted;
 use crate::base::time::StoredTime;
 use crate::stores::discover::names::is_impersonal;
 
-const EXTENSIONS: [&str; 2] = [".jsonl", ".ndjson"];
+const EXTENSIONS: [&str; 3] = [".jsonl", ".ndjson", ".log"];
 const MOST_FILES_READ: usize = 8;
 const MOST_BYTES_READ: u64 = 4 * MIB as u64;
 const MOST_DEPTH: usize = 4;
 const TIME_FIELDS: [&str; 6] = ["ts", "time", "timestamp", "@timestamp", "created_at", "start_time"];
-/// What the name of a field for a row's own owner begins with. Another person's field, such as `assignee`, may only
-/// mention them.
+/// What the name of a field for a row's own owner begins with, the likeliest first. Another person's field, such as
+/// `assignee`, may only mention them.
 const OWNER_WORDS: [&str; 5] = ["user", "enduser", "customer", "owner", "author"];
 
 /// Some distinct values of each field, by its path.
 type Fields = BTreeMap<Vec<String>, BTreeSet<String>>;
 
-/// Splits a name such as `chat.jsonl.1.gz` into `chat` and `.jsonl`. `None` if it is not that of JSON Lines.
+/// Splits a name such as `chat.jsonl.1.gz` into `chat` and `.jsonl`. `None` if it is not that of a log.
 fn split_name(file: &Path) -> Option<(&str, &'static str)> {
     let name = file.file_name()?.to_str()?;
     EXTENSIONS.iter().find_map(|&extension| {
@@ -41,8 +41,9 @@ pub fn is_log(file: &Path) -> bool {
     split_name(file).is_some()
 }
 
-/// Returns the `tables` of a map for these files, which are in one folder. It is empty if none can be tied to a person.
-pub fn draft(files: &[PathBuf], parents: &Parents) -> Map<String, Value> {
+/// Returns the `tables` of a map for these files of a folder. It is empty if none can be tied to a person.
+pub fn draft(folder: &Path, files: &[PathBuf], parents: &Parents) -> Map<String, Value> {
+    let subfolders = if files.iter().all(|file| file.parent() == Some(folder)) { "" } else { "**/" };
     let mut by_key = BTreeMap::<_, Vec<_>>::new();
     for file in files {
         let Some((stem, extension)) = split_name(file) else { continue };
@@ -65,7 +66,7 @@ pub fn draft(files: &[PathBuf], parents: &Parents) -> Map<String, Value> {
     for (key, files) in by_key {
         let mut fields = Fields::new();
         files.iter().take(MOST_FILES_READ).for_each(|file| sample(file, &mut fields));
-        let Some(table) = table_for(&key, &fields, parents) else { continue };
+        let Some(table) = table_for(&format!("{subfolders}{key}"), &fields, parents) else { continue };
         let stem = key.split(['*', '.']).next().unwrap_or_default().trim_end_matches(['-', '_']);
         let stem = if !stem.is_empty() && is_impersonal(stem) { stem } else { "lines" };
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
@@ -108,19 +109,9 @@ fn add_values(value: &Value, path: &mut Vec<String>, fields: &mut Fields) {
 }
 
 fn table_for(key: &str, fields: &Fields, parents: &Parents) -> Option<Value> {
-    let is_owner = |(path, values): &(&Vec<String>, &BTreeSet<String>)| {
-        // A name with dots, as in `user.id`, has its container in it.
-        let names = Vec::from_iter(path.iter().flat_map(|name| name.split('.')));
-        let (container, name) = match names[..] {
-            [.., container, name] => (container, name),
-            _ => ("", names.first().copied().unwrap_or_default()),
-        };
-        let is_about_owner = |name: &str| OWNER_WORDS.iter().any(|word| name.to_lowercase().starts_with(word));
-        names_person(container, name)
-            && (is_about_owner(name) || is_about_owner(container))
-            && parents.are_people(values).unwrap_or(true)
-    };
-    let owner = fields.iter().filter(is_owner).min_by_key(|(path, _)| path.len()).map(|(path, _)| path);
+    let of_people = fields.iter().filter(|(_, values)| parents.are_people(values).unwrap_or(true));
+    let owners = BTreeSet::from_iter(of_people.filter_map(|(path, _)| Some((rank_as_owner(path)?, path))));
+    let mut owners = owners.into_iter().map(|(_, path)| path);
     let may_be_session = |(_, values): &(_, &BTreeSet<String>)| {
         parents.are_people(values) != Some(true)
             && values.iter().all(|value| is_distinctive(value) && StoredTime::read(value, None).is_none())
@@ -131,9 +122,10 @@ fn table_for(key: &str, fields: &Fields, parents: &Parents) -> Option<Value> {
 
     let mut table = json!({"key": key, "records": "lines"});
     let mut reviews = Vec::new();
-    if let Some(path) = owner {
+    if let Some(path) = owners.next() {
         table["owner"] = written(path);
         reviews.push(format!("{} is taken to say whose a line is", quoted(&path.join("."))));
+        reviews.extend(owners.map(|other| format!("{} names a person too", quoted(&other.join(".")))));
     }
     if let Some((path, fit)) = edge {
         table["owned_via"] = json!({"field": written(path), "from": fit.from});
@@ -144,6 +136,19 @@ fn table_for(key: &str, fields: &Fields, parents: &Parents) -> Option<Value> {
     }
     table["review"] = json!(reviews.join("; "));
     (!reviews.is_empty()).then_some(table)
+}
+
+/// Ranks a field by its name: the lower, the likelier that it names a line's owner. `None` if it does not name one.
+fn rank_as_owner(path: &[String]) -> Option<impl Ord + use<>> {
+    // A name with dots, as in `user.id`, has its container in it.
+    let names = Vec::from_iter(path.iter().flat_map(|name| name.split('.')));
+    let (container, name) = match names[..] {
+        [.., container, name] => (container, name),
+        _ => ("", names.first().copied().unwrap_or_default()),
+    };
+    let is_about = |word: &&str| [name, container].iter().any(|name| name.to_lowercase().starts_with(word));
+    let word = OWNER_WORDS.iter().position(is_about).filter(|_| names_person(container, name))?;
+    Some((word, !names_identifier(name), path.len()))
 }
 
 /// A field's path as a map has it.

@@ -2,6 +2,7 @@
 //! A child's row belongs to whoever owns the parent's rows that hold the same *value*, such as a thread id.
 
 mod graph;
+mod orphans;
 mod parent;
 mod selection;
 mod session;

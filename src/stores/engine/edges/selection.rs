@@ -63,7 +63,7 @@ impl WithEdges {
             }
             for (claim, matched) in claims.iter().zip(&mut *matched) {
                 if claim.store == edge.store && claim.selector == Selector::Orphans {
-                    self.each_orphan_of(edge, &mut |row, _| _ = matched.rows.insert(row.clone()))?;
+                    matched.rows.extend(self.certain_orphans(edge)?);
                 }
             }
         }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::parent::{ParentField, RowsByValue};
 use crate::base::error::Failure;
+use crate::base::text::quoted;
 use crate::base::time::StoredTime;
 use crate::stores::api::{
     Applied, Capabilities, Claim, Commit, Content, Deletion, Gaps, Link, Listing, Matched, Overwrite, Prepared, Row,
@@ -44,10 +45,18 @@ pub(super) struct Parent {
 
 /// How well a child's values fit its parent's.
 pub struct EdgeStatus {
-    pub table: String,
-    pub from: String,
+    table: String,
+    from: String,
     /// Whether both have values, and none in common.
-    pub is_disjoint: bool,
+    is_disjoint: bool,
+}
+
+impl EdgeStatus {
+    pub fn doubt(&self) -> Option<String> {
+        let Self { table, from, is_disjoint } = self;
+        is_disjoint
+            .then(|| format!("no row of {} has a value of {from}, so this may be the wrong column", quoted(table)))
+    }
 }
 
 impl WithEdges {
@@ -102,28 +111,6 @@ impl WithEdges {
         })
     }
 
-    /// Visits the rows none of whose values is in the parent, with those values.
-    pub(super) fn each_orphan_of(&self, edge: &Edge, visit: &mut dyn FnMut(&Row, &[String])) -> Result<()> {
-        let parent = self.parent(edge)?;
-        // A path that is not followed may still mean a file of the child, which is then no orphan.
-        let unfollowed = parent.rows_by_value.keys().filter(|value| edge.via.leads_elsewhere(value));
-        let unfollowed = HashSet::<_>::from_iter(unfollowed.map(|path| file_name(path)));
-        let is_lost =
-            |value: &String| !parent.rows_by_value.contains_key(value) && !unfollowed.contains(file_name(value));
-        self.each_child_row(edge, None, &mut |row, values| {
-            if !values.is_empty() && values.iter().all(is_lost) {
-                visit(row, values);
-            }
-        })
-    }
-
-    /// Visits the `from` and the value of each orphan in a store. A value may come more than once.
-    pub fn each_orphaned_value(&self, store: &str, visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
-        self.edges_of(store).try_for_each(|edge| {
-            self.each_orphan_of(edge, &mut |_, values| values.iter().for_each(|value| visit(&edge.via.from, value)))
-        })
-    }
-
     /// Reads both ends of each of a store's edges, and fails if either is not there.
     pub fn check_edges(&self, store: &str) -> Result<Vec<EdgeStatus>> {
         let schema = self.schemas().of(store)?;
@@ -144,7 +131,7 @@ impl WithEdges {
         self.edges_of(store).map(check).collect()
     }
 
-    fn edges_of<'e>(&'e self, store: &'e str) -> impl Iterator<Item = &'e Edge> {
+    pub(super) fn edges_of<'e>(&'e self, store: &'e str) -> impl Iterator<Item = &'e Edge> {
         self.edges.iter().filter(move |edge| edge.store == store)
     }
 
@@ -162,6 +149,31 @@ impl WithEdges {
         Ok(values_of.into_iter().map(|(row, values)| (row, rows_with(values))).collect())
     }
 
+    /// Counts the subjects whom some of these rows name, and who do not own those rows' parents.
+    pub fn count_other_owners(&self, store: &str, rows: &Rows) -> Result<u64> {
+        let mut others = BTreeSet::new();
+        for edge in self.edges_of(store) {
+            let mut parents_by_owner = BTreeMap::<_, Rows>::new();
+            for (row, parents) in self.parents_of(edge, &self.own.with_owner(rows)?)? {
+                if let Some(owner) = self.own.owner(store, &row)? {
+                    parents_by_owner.entry(owner).or_default().extend(parents);
+                }
+            }
+            let (parent, session) = (parent_store(&edge.via.from), self.parent_session(edge)?);
+            for (owner, parents) in parents_by_owner {
+                let mut ids = vec![owner.clone()];
+                session.list(parent, Listing::Aliases, &mut |aliases| {
+                    ids.extend(aliases.iter().filter(|id| !id.is_empty() && aliases.contains(&owner)).cloned());
+                })?;
+                let theirs = session.select(parent, &Vec::from_iter(ids.iter().map(|id| Selector::Subject(id))))?;
+                if !parents.is_empty() && theirs.iter().all(|matched| matched.rows.is_disjoint(&parents)) {
+                    others.insert(owner);
+                }
+            }
+        }
+        Ok(others.len() as u64)
+    }
+
     /// Counts the rows of an edge's table that have no owner, either by themselves or through any edge.
     fn count_without_subject(&self, edge: &Edge, except: &Rows) -> Result<u64> {
         let parent = self.parent(edge)?;
@@ -177,10 +189,6 @@ impl WithEdges {
         })?;
         Ok((others.len() - self.with_owner(&others)?.len()) as u64)
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 impl Session for WithEdges {
