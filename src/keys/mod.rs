@@ -127,8 +127,10 @@ impl Key {
     }
 
     /// Returns the reference for a value of the field `from`, through which another store's rows are owned.
+    /// The name of the field's store is left out, so that the reference outlasts a renaming.
     pub fn edge_ref(&self, from: &str, value: &str) -> String {
-        hex::encode(first_half(derive(&self.mac, &[b"edge", from.as_bytes(), value.as_bytes()])))
+        let field = from.split_once('.').map_or(from, |(_, field)| field);
+        hex::encode(first_half(derive(&self.mac, &[b"edge", field.as_bytes(), value.as_bytes()])))
     }
 
     pub fn list_ref<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Reference {

@@ -291,6 +291,8 @@ pub enum StoreNote {
     RunningNotChecked,
     ProgramVouches,
     HistoryMayBeShared,
+    /// A value that led from the person's rows in a parent to those in its children, such as a thread's id, stays here.
+    EdgeValueLeft,
     /// A note that a later release wrote.
     #[strum(default)]
     Unknown(String),

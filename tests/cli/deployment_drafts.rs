@@ -100,3 +100,12 @@ fn a_lines_user_is_its_owner_before_its_author() {
     assert_eq!(erase(&world), "partial");
     assert!(has(&world, "logs/notes.jsonl", "damson") && !has(&world, "logs/notes.jsonl", "quince"));
 }
+
+#[test]
+fn sessions_that_have_a_word_before_the_threads_id_get_an_edge() {
+    let session = |id: &str| json!({"session_id": id, "session_type": "AGENT"}).to_string();
+    let [theirs, others] = ["sessions/session_chat-thr_a1/session.json", "sessions/session_chat-thr_b1/session.json"];
+    let world = drafted(&[(theirs, &session("chat-thr_a1")), (others, &session("chat-thr_b1"))], ["", ""]);
+    assert_eq!(erase(&world), "full");
+    assert!(!world.path(theirs).exists() && world.path(others).exists());
+}

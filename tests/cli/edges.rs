@@ -166,6 +166,32 @@ fn a_thread_id_in_a_store_without_an_edge_makes_the_receipt_partial() {
 }
 
 #[test]
+fn a_second_erasure_is_partial_only_if_the_first_left_a_thread_id_that_it_can_no_longer_search_for() {
+    for (note, coverage) in [("replayed thr_c1", "partial"), ("asked about usr_3", "full")] {
+        let site = Deployment::new();
+        site.app.execute_batch("INSERT INTO users VALUES ('usr_3', NULL)").unwrap();
+        site.app.execute_batch("INSERT INTO threads (id, user_id) VALUES ('thr_c1', 'usr_3')").unwrap();
+        site.chat.execute("INSERT INTO messages (thread, text) VALUES ('thr_b1', ?1)", [note]).unwrap();
+        site.chat.execute_batch("INSERT INTO messages (thread, text) VALUES ('thr_c1', 'sloe')").unwrap();
+        assert_eq!(site.world.delete_subject("usr_3")["coverage"], "partial");
+        site.chat.execute_batch("DELETE FROM messages WHERE text LIKE '%usr_3'").unwrap();
+        assert_eq!(site.world.delete_subject("usr_3")["coverage"], coverage, "{note}");
+    }
+}
+
+#[test]
+fn a_restored_child_is_noticed_after_its_parent_was_renamed() {
+    let site = Deployment::new();
+    site.world.delete_subject("usr_1");
+    site.chat.execute_batch(&format!("DROP TABLE messages; {CHAT}")).unwrap();
+    site.world.write("main.json", app_map().to_string());
+    site.world.ok("store add main app.db --map main.json");
+    site.world.ok(&adding(&site.world, "chat", &child_map("messages", "thread", "main.threads.id")));
+    site.world.ok("store remove app");
+    site.world.falls_short("check", "check_failed");
+}
+
+#[test]
 fn a_child_whose_parent_is_gone_has_no_subject_and_is_pruned() {
     let site = Deployment::new();
     site.app.execute_batch("DELETE FROM threads WHERE id = 'thr_a2'").unwrap();

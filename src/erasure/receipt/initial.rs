@@ -7,10 +7,10 @@ use crate::erasure::order::Origin;
 use crate::ledger::keyspace::Keyspace;
 use crate::ledger::{attachments, receipts};
 use crate::proof::ids::LoggedId;
-use crate::proof::receipt::{Counters, Detail, Mode, Receipt, Status, StoreReport, unite};
+use crate::proof::receipt::{Counters, Detail, Mode, Receipt, Status, StoreNote, StoreReport, unite};
 use anyhow::Result;
 use rusqlite::Connection;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 /// `earlier` is the receipt of the attempt that this plan resumes.
 pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result<Receipt> {
@@ -92,7 +92,8 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
 }
 
 /// Counts the ids that an earlier erasure of these people knew and this one does not, and that may still stand in a
-/// store. The earlier erasure deleted the row that named them, so this one cannot search for them.
+/// store: their aliases, and the values of their edges. The earlier erasure deleted the rows that named them, so this one
+/// cannot search for them.
 fn lost_aliases(db: &Connection, order: &Order) -> Result<u64> {
     if !order.names_people() || !order.deletes_subjects() {
         return Ok(0);
@@ -107,7 +108,17 @@ fn lost_aliases(db: &Connection, order: &Order) -> Result<u64> {
         Ok(finished.map(|receipt| receipt.detail).collect())
     };
     let mut lost = BTreeSet::new();
+    // By the reference of each value, whether the latest erasure that knew it may have left it.
+    let mut values = HashMap::new();
     for earlier in erasures_of(&Vec::from_iter(known.iter().copied()))? {
+        let may_have_value =
+            |store: &StoreReport| store.not_searched || store.notes.contains(&StoreNote::EdgeValueLeft);
+        let may_stand = earlier.stores.iter().any(may_have_value);
+        for (target, references) in &earlier.edge_refs {
+            if earlier.aliases.get(target).into_iter().flatten().chain([target]).any(|id| known.contains(id)) {
+                values.extend(references.iter().map(|reference| (reference.clone(), may_stand)));
+            }
+        }
         for (target, aliases) in &earlier.aliases {
             let ids = || aliases.iter().chain([target]);
             if ids().any(|id| known.contains(id)) {
@@ -116,7 +127,7 @@ fn lost_aliases(db: &Connection, order: &Order) -> Result<u64> {
         }
     }
     let may_stand = |store: &StoreReport| store.not_searched || !store.rows_mentioning.is_empty();
-    let mut count = 0;
+    let mut count = values.into_values().map(u64::from).sum();
     for id in &lost {
         count += u64::from(erasures_of(&[id])?.last().is_some_and(|latest| latest.stores.iter().any(may_stand)));
     }

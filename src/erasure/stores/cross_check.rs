@@ -100,6 +100,9 @@ impl CrossCheck {
             if let Some(people) = self.people_of.get(receipt) {
                 let unconfirmed = self.evidence.of(&report.name, people);
                 report.rows_mentioning = count_mentions(&unconfirmed.mentions);
+                if unconfirmed.has_value_left && report.rows_left().iter().any(|(rows, _)| !rows.is_empty()) {
+                    unite(&mut report.notes, [StoreNote::EdgeValueLeft]);
+                }
                 report.searched = !unconfirmed.not_searched && !report.notes.contains(&StoreNote::ProgramVouches);
                 report.not_searched = unconfirmed.not_searched;
                 report.ids_unmatched = unconfirmed.ids_unmatched;

@@ -145,11 +145,17 @@ fn draft_edge(proposal: &mut Proposal, parents: &Parents, timeouts: Timeouts) ->
     };
     let store = &mut proposal.store;
     for preset in presets {
-        let ids = sessions::session_ids(&store.path, &preset, store.pattern.as_deref(), timeouts)?;
+        let mut pattern = store.pattern.clone();
+        let mut ids = sessions::session_ids(&store.path, &preset, pattern.as_deref(), timeouts)?;
+        if pattern.is_none() && parents.best_fit(&ids).is_none() && parents.are_people(&ids) != Some(true) {
+            pattern = sessions::common_pattern(&ids);
+            ids = sessions::session_ids(&store.path, &preset, pattern.as_deref(), timeouts)?;
+        }
         if let Some(fit) = parents.best_fit(&ids).filter(|_| parents.are_people(&ids) != Some(true)) {
             proposal.review = Some(fit.review("session ids"));
             store.settings = Settings { owned_via: Some(fit.from.to_owned()), ..Settings::default() };
             store.preset = Some(preset);
+            store.pattern = pattern;
             return Ok(());
         }
     }

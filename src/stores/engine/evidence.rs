@@ -25,6 +25,8 @@ pub struct Evidence {
     /// For each store that was searched, the people who have no id of a form that the store uses. The database's hits
     /// are all reported under the first store in this map.
     unmatched: BTreeMap<String, HashMap<usize, Mismatch>>,
+    /// The number of people. After them, the matcher has an entry for each with only their values.
+    people: usize,
     /// `None` if nothing was searched.
     matcher: Option<Matcher>,
     pub names: PersonalNames,
@@ -33,6 +35,8 @@ pub struct Evidence {
 /// Why a store may hold more of some people's data than its map selects.
 pub struct Unconfirmed {
     pub mentions: BTreeSet<Mention>,
+    /// Whether a value through which they own rows stays anywhere, also in a row that the receipt counts otherwise.
+    pub has_value_left: bool,
     pub not_searched: bool,
     /// Says, for each part that could not be searched, which it is and why.
     pub reasons: Vec<String>,
@@ -57,12 +61,12 @@ impl Evidence {
         Sought { ids: people, values }: Sought<'_>,
         searches: bool,
     ) -> Result<Self> {
-        let mut evidence = Self::default();
+        let mut evidence = Self { people: people.len(), ..Self::default() };
         // A value such as `17` would be found as someone else's id.
         let distinctive =
             values.iter().map(|values| Vec::from_iter(values.iter().copied().filter(|value| is_distinctive(value))));
-        let texts = people.iter().zip(distinctive).map(|(ids, values)| [ids.clone(), values].concat());
-        let mut matcher = Matcher::for_people(&Vec::from_iter(texts))?;
+        let texts = people.iter().zip(distinctive.clone()).map(|(ids, values)| [ids.clone(), values].concat());
+        let mut matcher = Matcher::for_people(&Vec::from_iter(texts.chain(distinctive)))?;
         let mut searched = Vec::new();
         let mut failures = Vec::new();
         for store in database.stores.iter().filter(|store| stores.contains(&store.name)) {
@@ -161,6 +165,7 @@ impl Evidence {
         let counts_hits = self.unmatched.keys().next().is_some_and(|first| first == store);
         Unconfirmed {
             mentions: if counts_hits { self.findings.mentions(people.iter().copied()) } else { BTreeSet::new() },
+            has_value_left: !self.findings.mentions(people.iter().map(|person| self.people + person)).is_empty(),
             reasons: if counts_hits { self.findings.unsearched.clone() } else { Vec::new() },
             not_searched: unmatched.is_none() || !self.findings.unsearched.is_empty(),
             ids_unmatched: unmatched

@@ -1,6 +1,6 @@
 //! Reads the ids of the sessions or threads in a library's store.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -9,6 +9,16 @@ use crate::stores::api::{Options, Timeouts};
 use crate::stores::discover::{NAME, open};
 use crate::stores::engine::attached::map_of;
 use crate::stores::engine::open::bind;
+use crate::stores::map::PLACEHOLDER;
+
+/// Returns a pattern such as `thread-{subject}`, if most of the ids begin with one word.
+pub fn common_pattern(ids: &BTreeSet<String>) -> Option<String> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for prefix in ids.iter().filter_map(|id| Some(&id[..=id.find(['-', '_', ':'])?])) {
+        *counts.entry(prefix).or_default() += 1;
+    }
+    counts.into_iter().find(|(_, count)| count * 2 > ids.len()).map(|(prefix, _)| format!("{prefix}{PLACEHOLDER}"))
+}
 
 /// Returns some of the ids to which `--owned-via` would apply. There are none if the preset does not take it.
 pub fn session_ids(path: &str, preset: &str, pattern: Option<&str>, timeouts: Timeouts) -> Result<BTreeSet<String>> {
