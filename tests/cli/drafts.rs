@@ -19,8 +19,7 @@ pub fn shop() -> String {
          INSERT INTO gifts VALUES (1, 1, 'secret1'), (2, 2, 'secret2');",
     );
     let keys = ["NOT NULL REFERENCES {}", "REFERENCES {} ON DELETE CASCADE"];
-    for (branch, top) in ["order", "ticket", "review", "invoice", "chat", "basket", "survey", "visa"].iter().enumerate()
-    {
+    for (branch, top) in ["order", "ticket", "review", "quote", "chat", "basket", "survey", "visa"].iter().enumerate() {
         let (middle, leaf, key) = (format!("\"{top} lines\""), format!("{top}_notes"), keys[branch % 2]);
         script += &format!(
             "CREATE TABLE {top}s (id int PRIMARY KEY, customer_id int REFERENCES customers, note text);
@@ -43,6 +42,7 @@ pub fn draft_and_erase(world: &World, store: &str, subject_column: &str, subject
     };
     assert_eq!((tables.len(), with("where").len()), (30, 27));
     assert_eq!(with("review"), ["gifts", "products", "regions", "settings", "visits"]);
+    assert_eq!(tables["settings"]["personal"], Value::Null, "its notes may be anyone's");
 
     world.write("map.json", map.to_string());
     assert_warns(&world.ok(&format!("store add shop {store} --map map.json")), "still has a");
@@ -75,7 +75,7 @@ fn a_draft_leaves_what_two_people_share_and_finds_an_id_of_any_type() {
     );
     world.write("map.json", world.prints("store draft app.db --subject people.id"));
     world.ok(&format!("{ADD} --map map.json"));
-    assert_eq!(erase(&world, "1")["rows_shared"], json!({"letters": 1, "people": 1}));
+    assert_eq!(erase(&world, "1")["rows_shared"], json!({"letters": 1, "people": 1, "stamps": 1}));
     assert_eq!([remaining(&app, "id", "letters"), remaining(&app, "letter_id", "stamps")], ["2", "2"]);
 
     world.fails_saying("store draft app.db --subject people", "invalid_input", "TABLE.COLUMN");
@@ -107,6 +107,32 @@ fn a_draft_marks_each_table_whose_rows_may_be_another_persons() {
             assert_eq!(erase(&world, "1")["rows_shared"]["remarks"], 1, "{columns}");
             assert_eq!(count(&app, "remarks"), 1);
         }
+    }
+}
+
+#[test]
+fn a_drafted_configuration_maps_the_applications_tables_beside_a_librarys() {
+    for people in ["user", "app_users", "Proxy_UserTable"] {
+        let (world, app) = with_file(&format!(
+            "CREATE TABLE {people} (id TEXT PRIMARY KEY, email TEXT);
+             INSERT INTO {people} VALUES ('usr_42', 'ann@example.test'), ('usr_7', 'bo@example.test');
+             CREATE TABLE team_members (id INTEGER PRIMARY KEY, user_id TEXT);
+             CREATE TABLE chats (id TEXT PRIMARY KEY, user_id TEXT);
+             INSERT INTO chats VALUES ('conversation_1', 'usr_42'), ('conversation_2', 'usr_7');
+             CREATE TABLE agent_sessions (session_id TEXT PRIMARY KEY, created_at, updated_at);
+             INSERT INTO agent_sessions (session_id) SELECT id FROM chats;
+             CREATE TABLE agent_messages (id INTEGER PRIMARY KEY, session_id TEXT REFERENCES agent_sessions ON DELETE CASCADE,
+                                          message_data TEXT, created_at);
+             INSERT INTO agent_messages VALUES (1, 'conversation_1', 'hazelnuts', NULL), (2, 'conversation_2', 'lisbon', NULL);"
+        ));
+        world.write("forgetctl.toml", world.prints("store discover . --config"));
+        assert!(!world.read_text("forgetctl.toml").contains("tables.agent_"));
+        world.ok("config apply forgetctl.toml");
+        assert_eq!(world.delete_subject("ann@example.test")["coverage"], "full", "{people}");
+        assert_eq!(remaining(&app, "message_data", "agent_messages"), "lisbon");
+
+        world.write("again.toml", world.prints("store discover . --config"));
+        assert_eq!(world.ok("config apply again.toml --prune")["changes"], json!([]));
     }
 }
 

@@ -110,6 +110,30 @@ fn a_draft_erases_one_customer_whole() {
 }
 
 #[test]
+fn a_draft_crosses_schemas() {
+    for subject in ["auth.users.id", "profiles.id"] {
+        let server = Server::new();
+        server.sql(
+            "CREATE SCHEMA auth; CREATE SCHEMA other;
+             CREATE TABLE auth.users (id uuid PRIMARY KEY, email text);
+             INSERT INTO auth.users VALUES (gen_random_uuid(), 'ann@example.test'), (gen_random_uuid(), 'bo@example.test');
+             CREATE TABLE auth.refresh_tokens AS SELECT id::varchar AS user_id FROM auth.users;
+             CREATE TABLE profiles (id uuid PRIMARY KEY REFERENCES auth.users); INSERT INTO profiles SELECT id FROM auth.users;
+             CREATE TABLE chats (id uuid PRIMARY KEY, profile_id uuid REFERENCES profiles); INSERT INTO chats SELECT gen_random_uuid(), id FROM profiles;
+             CREATE TABLE steps AS SELECT id::text AS chat_id FROM chats;
+             CREATE TABLE other.notes (user_id text); INSERT INTO other.notes VALUES ('someone')",
+        );
+        let world = World::new();
+        let map = world.ok(&format!("store draft {} --subject {subject}", server.url()));
+        world.ok(&server.adding(&world, &map));
+        let receipt = world.delete_subject("ann@example.test");
+        let expected = json!({"auth.users": 1, "auth.refresh_tokens": 1, "profiles": 1, "chats": 1, "steps": 1});
+        assert_eq!(receipt["stores"][0]["rows_deleted"], expected);
+        assert_eq!(map["tables"]["other.notes"], json!(null));
+    }
+}
+
+#[test]
 fn a_secret_is_withheld_from_a_table_and_from_its_heirs() {
     let server = Server::new();
     server.sql(

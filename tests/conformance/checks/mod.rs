@@ -13,8 +13,10 @@ macro_rules! checks {
     };
 }
 
+mod anonymising;
 mod capabilities;
 mod concurrency;
+mod drafts;
 mod edges;
 mod erasing;
 mod failures;
@@ -36,6 +38,8 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
     let topics = [
         interruptions::CHECKS,
         edges::CHECKS,
+        anonymising::CHECKS,
+        drafts::CHECKS,
         history::CHECKS,
         model::CHECKS,
         search::CHECKS,

@@ -155,8 +155,11 @@ impl<'t> Drafter<'_, 't> {
             let parent = quoted(&link.parent.name);
             let role = link.role();
             if link.on_delete.is_none() {
-                let evidence = if link.is_confirmed { "the stored values of" } else { "only the name of" };
-                doubts.push(format!("by {evidence} {column}, its rows belong to {parent}"));
+                doubts.push(if link.is_confirmed {
+                    format!("no foreign key says so, but {column} holds keys of {parent}, so its rows are taken to belong there")
+                } else {
+                    format!("only the name of {column} says that its rows belong to {parent}")
+                });
             } else if owners.links.len() == 1
                 && self.ownership.is_person(link.parent)
                 && !link.is_named

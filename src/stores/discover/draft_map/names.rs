@@ -25,7 +25,7 @@ const CONTACTS: &str = "email mail phone mobile ip";
 const PERSONAL_DETAILS: &str = "address street city zip postcode postal ship birth birthday dob firstname lastname \
     surname username nickname avatar bio ssn iban";
 const FREE_TEXTS: &str = "content body text message prompt response input output transcript comment query question \
-    answer memory summary payload data document embedding";
+    answer note memory summary payload data document embedding";
 
 /// The words of a name in lower case and in the singular, so that `ChatMessages` equals `chat_message`.
 fn singular_words(name: &str) -> Vec<String> {
