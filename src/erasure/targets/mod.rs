@@ -13,10 +13,10 @@ use anyhow::Result;
 use self::holds::{Holds, Skipped};
 use self::lookup::Lookup;
 use self::refusals::Refusal;
-use super::Run;
 use super::order::Order;
+use super::{Extent, Run};
 use crate::audit::Writer;
-use crate::ledger::{attachments, unfinished};
+use crate::ledger::{attachments, store_scrubs, unfinished};
 use crate::stores::Database;
 use crate::subjects::placement::Checks;
 
@@ -42,8 +42,11 @@ impl Resolved {
 pub fn prepare(writer: &Writer, projects: BTreeSet<String>, run: Run) -> Result<Holds> {
     let ledger = &writer.ledger;
     writer.require_current_log()?;
-    // A killed erasure can leave a store in a state that only a writer can repair, and that no reader can open.
-    if !run.is_dry_run() && !unfinished::list(&ledger.db)?.is_empty() {
+    // A killed erasure or scrub can leave a store in a state that only a writer can repair, and that no reader can open.
+    // A trial comes before its real run, so it has to repair too.
+    let was_stopped =
+        !unfinished::list(&ledger.db)?.is_empty() || !store_scrubs::waiting_erasures(&ledger.db)?.is_empty();
+    if was_stopped && !matches!(run.extent, Extent::DryRun) {
         for store in
             attachments::list(&ledger.db, None)?.into_iter().filter(|store| projects.contains(&store.project_id))
         {

@@ -9,6 +9,7 @@ use crate::world::*;
 
 checks! {
     anonymising_survives_a_kill_at_each_step: [Sql],
+    anonymising_without_a_delete_is_scrubbed_after_a_kill: [Sql],
     anonymising_changes_only_what_names_the_person: [Sql],
     anonymising_two_parties_gives_the_same_rows_in_a_list_and_in_turn: [Sql],
     anonymising_waits_for_the_other_partys_hold: [Sql],
@@ -175,6 +176,21 @@ fn anonymising_survives_a_kill_at_each_step(kind: &'static Kind) {
         site.world.ok(FORGET);
         assert_anonymised(&site);
         assert_eq!(site.receipts()[0]["stores"], expected, "{step}");
+    }
+}
+
+fn anonymising_without_a_delete_is_scrubbed_after_a_kill(kind: &'static Kind) {
+    let mut site = Site::new(kind);
+    site.sql().execute("CREATE TABLE accounts (login text UNIQUE); INSERT INTO accounts VALUES ('usr_42')");
+    let keep = json!({"reason": "audit", "set": {"login": "{unique}"}});
+    site.world.ok(&site.adding("app", json!({"accounts": {"where": "login = :subject", "keep": keep}})));
+    site.snapshot();
+    for step in steps_of(&site.world, FORGET) {
+        site.restore();
+        step.kill(&site.world, FORGET);
+        site.world.ok(FORGET);
+        assert_eq!(report(&site.receipts()[0])["rows_kept"], json!({"accounts": 1}), "{step}");
+        site.assert_scrubbed(&traces());
     }
 }
 

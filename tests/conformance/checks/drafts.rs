@@ -8,6 +8,7 @@ use crate::site::*;
 checks! {
     a_draft_follows_prefixed_names_and_unnamed_values: [Sql],
     a_draft_leaves_what_is_a_teams: [Sql],
+    a_draft_tells_a_teams_rows_from_a_members: [Sql],
     a_draft_keeps_invoices_and_what_they_need: [Sql],
     a_draft_trusts_no_overlap_of_row_numbers: [Sql],
     a_draft_takes_only_unique_ids_for_aliases: [Sql],
@@ -70,6 +71,20 @@ fn a_draft_leaves_what_is_a_teams(kind: &'static Kind) {
     assert_eq!(left(&site, "id", "users"), "usr_7");
     assert_eq!(report(&site.world.delete_subject("usr_7"))["rows_shared"]["rules"], 1);
     assert_eq!(left(&site, "id", "rules"), "1");
+}
+
+fn a_draft_tells_a_teams_rows_from_a_members(kind: &'static Kind) {
+    let script = "CREATE TABLE user_groups (id int PRIMARY KEY, user_id text NOT NULL REFERENCES users, group_id int NOT NULL);
+        INSERT INTO user_groups VALUES (1, 'usr_42', 1), (2, 'usr_7', 1);
+        CREATE TABLE projects (id int PRIMARY KEY, user_id text, team_id int); INSERT INTO projects VALUES (1, 'usr_42', NULL), (2, 'usr_42', 1);
+        CREATE TABLE tasks (id int, project_id int REFERENCES projects ON DELETE CASCADE); INSERT INTO tasks VALUES (1, 1), (2, 2);
+        CREATE TABLE documents (id int, user_id text REFERENCES users, team_id int NOT NULL); INSERT INTO documents VALUES (1, 'usr_42', 1);
+        CREATE TABLE api_keys (id text PRIMARY KEY, user_id text, team_id int); INSERT INTO api_keys VALUES ('key_901', 'usr_42', 1);
+        CREATE TABLE team_totals (id int, team_id int, paid_with text); INSERT INTO team_totals VALUES (1, 1, 'key_901');";
+    let (site, _) = drafted(kind, "users.id", &format!("{USERS}{script}"));
+    site.world.ok(FORGET);
+    let tables = ["users", "user_groups", "projects", "tasks", "documents", "api_keys", "team_totals"];
+    assert_eq!(tables.map(|table| left(&site, "id", table)), ["usr_7", "2", "2", "2", "1", "", "1"]);
 }
 
 fn a_draft_keeps_invoices_and_what_they_need(kind: &'static Kind) {

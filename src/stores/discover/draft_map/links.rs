@@ -144,13 +144,14 @@ impl<'t> Guesser<'_, 't> {
         let fits = Vec::from_iter(fits);
         // With a table of `authors`, `author_id` is no user's number.
         let best_name = fits.iter().map(|(.., fit)| *fit).max()?;
-        let plausible = fits.into_iter().filter_map(|(parent, key, fit)| {
+        // Any two columns of row numbers overlap, so their values can only refute what the name says.
+        let least_fit = if are_numbers { best_name.max(NameFit::Role) } else { NameFit::None };
+        let plausible = fits.into_iter().filter(|(.., fit)| *fit >= least_fit).filter_map(|(parent, key, fit)| {
             let common = Vec::from_iter(sample.values.intersection(&key.sample.values));
             let is_mostly_there = !common.is_empty() && common.len() * 2 >= sample.values.len();
             let cannot_tell = sample.values.is_empty() || key.sample.values.is_empty() || !parent.is_sampled_whole();
             let is_plausible = if are_numbers {
-                // Any two columns of row numbers overlap, so their values can only refute what the name says.
-                fit >= NameFit::Role && fit == best_name && (is_mostly_there || cannot_tell)
+                is_mostly_there || cannot_tell
             } else if fit >= NameFit::Role {
                 !common.is_empty() || (cannot_tell && have_common_form(sample, &key.sample))
             } else if fit == NameFit::Loose {

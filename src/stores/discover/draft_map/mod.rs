@@ -101,27 +101,27 @@ impl<'t> Drafter<'_, 't> {
         let mut shared = ownership.shared(table).filter(|_| why_kept.is_none());
 
         // Someone else's row that names the subject would block their erasure, or go with it. A kept one is detached.
-        let others =
-            ownership.links(table).iter().filter(|link| owners.all().all(|own| own.expression != link.expression));
-        let mentions = Vec::from_iter(
-            others
-                .clone()
-                .filter(|link| ownership.is_person(link.parent) && link.is_enforced() && !ownership.is_person(table)),
-        );
+        let others = ownership
+            .links(table)
+            .iter()
+            .filter(|link| owners.links.iter().all(|own| own.expression != link.expression));
+        let is_obstacle = |link: &&Link| {
+            link.on_delete == Some(OnDelete::Restrict) && ownership.owners(link.parent).is_some() && why_kept.is_none()
+        };
+        let is_mention = |link: &&Link| is_obstacle(link) || (ownership.is_person(link.parent) && link.is_enforced());
+        let mentions = Vec::from_iter(others.clone().filter(|link| !ownership.is_person(table) && is_mention(link)));
         if let (Some(own), false) = (condition.clone(), mentions.is_empty()) {
             condition =
                 any_of([own.clone()].into_iter().chain(mentions.iter().filter_map(|link| ownership.through(link))));
             if why_kept.is_none() {
                 shared = any_of([format!("({own}) IS NOT TRUE")].into_iter().chain(shared));
-                reviews.push(format!("a row that names the subject only in {} is left as shared", shown(mentions)));
+                reviews.push(format!(
+                    "another person's row that leads to the subject by {} is left as shared",
+                    shown(mentions)
+                ));
             }
         }
-        let is_obstacle = |link: &&Link| {
-            link.on_delete == Some(OnDelete::Restrict)
-                && ownership.owners(link.parent).is_some()
-                && (!ownership.is_person(link.parent) || ownership.is_person(table))
-        };
-        if let (Some(link), None) = (others.chain(&owners.fallback).find(is_obstacle), why_kept) {
+        if let Some(link) = others.clone().find(|link| ownership.is_person(table) && is_obstacle(link)) {
             reviews.push(format!(
                 "an erasure fails while {} of another person's row points at the subject's row of {}; if it can, widen \"where\"",
                 shown([link]),
@@ -170,6 +170,9 @@ impl<'t> Drafter<'_, 't> {
         }
         if owners.links.len() > 1 && self.keeps.why(table).is_none() {
             doubts.push(format!("{} may lead to different people; such a row is left as shared", shown(&owners.links)));
+        }
+        if let Some(team) = table.team_column().filter(|_| self.ownership.shared(table).is_some()) {
+            doubts.push(format!("check whether a row with {} is the team's, and so shared", quoted(&team.name)));
         }
         if let Some(email) = self.ownership.people.unusable_email().filter(|_| self.ownership.is_root(table)) {
             doubts.push(format!(
@@ -252,9 +255,7 @@ impl<'t> Drafter<'_, 't> {
         if let (Some(other), false) = (ownership.tables.iter().find(points_here), table.is_catalogue()) {
             return Some(format!("{} points at its rows, which may be shared or a person's own", quoted(&other.name)));
         }
-        if let Some(column) = table.columns.iter().find(|column| self.holds_ids(column)) {
-            return Some(format!("{} holds people's ids or addresses", quoted(&column.name)));
-        }
+
         let may_be_personal = |column: &&ColumnOutline| {
             let is_loose_key = names::is_key(&column.name) && !names::stem(&column.name).is_empty();
             names_person(&table.name, &column.name)
@@ -263,6 +264,9 @@ impl<'t> Drafter<'_, 't> {
         };
         if let Some(column) = table.columns.iter().find(may_be_personal) {
             return Some(format!("nothing ties it to the subject, but {} may be personal", quoted(&column.name)));
+        }
+        if let Some(column) = table.columns.iter().find(|column| self.holds_ids(column)) {
+            return Some(format!("{} holds people's ids or addresses", quoted(&column.name)));
         }
         let has_evidence = table.is_catalogue() || table.rows_sampled.is_some_and(|rows| rows > 0);
         (!has_evidence || table.is_of_conversations()).then(|| "nothing ties it to the subject".to_owned())

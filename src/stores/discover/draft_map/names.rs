@@ -12,6 +12,8 @@ const MIGRATIONS: &str = "alembicversion schemamigrations prismamigrations djang
 const TEAMS: &str = "team org organization organisation workspace tenant company group channel room guild department";
 const MEMBERSHIPS: &str = "member membership participant collaborator user share";
 const CONVERSATIONS: &str = "chat conversation thread session message memory note comment post upload feedback";
+const COMMON_WORK: &str = "project board document page folder wiki dashboard report template workflow rule prompt agent \
+    assistant model tool dataset integration webhook";
 const CATALOGUES: &str = "product plan price tag category role permission currency country language model feature sku";
 const ACCOUNTING: &str = "payment receipt refund transaction charge payout bill transfer debt ledger";
 const MONEY: &str = "amount total cent price currency sum tax vat fee";
@@ -172,8 +174,26 @@ impl TableOutline {
         is_in(MIGRATIONS, &words(self.name_in_schema()).concat())
     }
 
+    /// `user_groups` has a `group_id` beside its own key, and only joins people to teams.
     pub(super) fn is_of_teams(&self) -> bool {
-        self.is_named_like(TEAMS)
+        let words = self.words();
+        let points_at_teams = |column: &ColumnOutline| {
+            words.len() > 1
+                && is_team(&column.name)
+                && words.ends_with(&stem(&column.name))
+                && self.primary_key != [&*column.name]
+        };
+        self.is_named_like(TEAMS) && !self.columns.iter().any(points_at_teams)
+    }
+
+    /// The column that says which team a row is in.
+    pub(super) fn team_column(&self) -> Option<&ColumnOutline> {
+        self.columns.iter().find(|column| is_team(&column.name))
+    }
+
+    /// Whether its rows are things that the members of a team work on together.
+    pub(super) fn is_of_common_work(&self) -> bool {
+        self.is_named_like(COMMON_WORK)
     }
 
     pub(super) fn is_of_memberships(&self) -> bool {

@@ -81,16 +81,22 @@ impl<'t> Ownership<'t> {
             return false;
         }
         let role = link.role();
+        let is_a_teams = table.team_column().is_some();
+        // A team's totals may hold a member's API key, and are still the team's.
+        if is_a_teams && !self.is_person(link.parent) && !link.is_named && link.on_delete.is_none() {
+            return false;
+        }
+        // If a row need not be in a team, `shared` tells a team's rows from a person's own.
+        let is_always_a_teams = table.team_column().is_some_and(|team| team.is_required);
+        if is_always_a_teams && self.is_person(link.parent) && self.is_teams_if_in_one(table, link) {
+            return false;
+        }
         if self.is_person(link.parent) && !link.is_named {
-            let is_a_teams = table.columns.iter().any(|column| names::is_team(&column.name));
             if names::is_actor(&role) {
                 return names::is_creator(&role)
                     && table.is_of_conversations()
                     && !is_a_teams
                     && !self.has_party(table);
-            }
-            if is_a_teams && (names::is_owner(&role) || !names::is_party(&role)) && table.primary_key != [&*role] {
-                return table.is_of_accounts();
             }
         }
         match link.on_delete {
@@ -101,6 +107,13 @@ impl<'t> Ownership<'t> {
             }
             None => link.is_named || !names::is_actor(&role),
         }
+    }
+
+    /// Whether a row with this link to a person is the team's if it is in one, as a project is and a message is not.
+    fn is_teams_if_in_one(&self, table: &TableOutline, link: &Link) -> bool {
+        let role = link.role();
+        let is_personal_role = link.is_named || (names::is_party(&role) && !names::is_owner(&role));
+        (table.is_of_common_work() || !is_personal_role) && table.primary_key != [&*role] && !table.is_of_accounts()
     }
 
     /// Whether a column names a person as more than the one who made or changed the row.
@@ -185,6 +198,12 @@ impl<'t> Ownership<'t> {
         let with_parent = |link: &Link| Some(has_parent_where(link, &self.shared(link.parent)?));
         ways.extend(owners.links.iter().filter_map(with_parent));
         ways.extend(owners.fallback.iter().filter_map(|link| Some(if_unset(&owners.links, &with_parent(link)?))));
+        let may_be_a_teams = |link: &Link| self.is_person(link.parent) && self.is_teams_if_in_one(table, link);
+        if let Some(team) =
+            table.team_column().filter(|_| owners.links.iter().all(may_be_a_teams) && !self.is_root(table))
+        {
+            ways.push(format!("{} IS NOT NULL", identifier(&team.name)));
+        }
         if !self.is_person(table) {
             ways.extend(self.tables.iter().filter_map(|members| self.has_other_member(table, members)));
         }
