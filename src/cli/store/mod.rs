@@ -17,7 +17,7 @@ use crate::ops::{attach, prune};
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  forgetctl store add chat checkpoints.db --preset langgraph-checkpoints")]
 pub enum Action {
-    Add(add::Args),
+    Add(Box<add::Args>),
     Discover(discover::Args),
     Draft(draft::Args),
     /// List the attached stores

@@ -22,7 +22,7 @@ pub struct StoreHolds {
 }
 
 /// Returns a pair of store name and project for each project whose holds apply to that store.
-fn projects<'d>(database: &'d Database) -> impl Iterator<Item = (&'d String, &'d String)> {
+fn projects(database: &Database) -> impl Iterator<Item = (&String, &String)> {
     database.stores.iter().flat_map(|store| {
         let sharing =
             database.neighbours.iter().filter(|other| stores::engine::mem0_history::share_history(store, other));

@@ -109,7 +109,8 @@ fn drop_nulls(object: &mut serde_json::Map<String, Value>) {
     let cases = object.get_mut("when").and_then(Value::as_array_mut).into_iter().flatten();
     cases.filter_map(Value::as_object_mut).for_each(drop_nulls);
     object.retain(|key, value| {
-        !value.is_null() && !(key == "set" && value.as_object().is_some_and(|set| set.is_empty()))
+        let is_empty_set = key == "set" && value.as_object().is_some_and(|set| set.is_empty());
+        !value.is_null() && !is_empty_set
     });
 }
 

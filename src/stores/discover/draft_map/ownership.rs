@@ -91,13 +91,8 @@ impl<'t> Ownership<'t> {
         if is_always_a_teams && self.is_person(link.parent) && self.is_teams_if_in_one(table, link) {
             return false;
         }
-        if self.is_person(link.parent) && !link.is_named {
-            if names::is_actor(&role) {
-                return names::is_creator(&role)
-                    && table.is_of_conversations()
-                    && !is_a_teams
-                    && !self.has_party(table);
-            }
+        if self.is_person(link.parent) && !link.is_named && names::is_actor(&role) {
+            return names::is_creator(&role) && table.is_of_conversations() && !is_a_teams && !self.has_party(table);
         }
         match link.on_delete {
             Some(OnDelete::Clear) => table.is_of_accounts(),
