@@ -19,8 +19,11 @@ pub fn is_international(id: &str) -> bool {
     id.strip_prefix('+').is_some_and(|rest| is_written_with(INTERNATIONAL_DIGITS, rest))
 }
 
-/// Also accepts `0701234567`, `(555) 123-4567` and `46701234567`, which could be other numbers too.
+/// Also accepts `0701234567`, `(555) 123-4567` and `46701234567`, which could be other numbers too, and the forms of
+/// messaging services, such as `whatsapp:+46701234567`.
 pub fn may_be_phone_number(id: &str) -> bool {
+    let id = id.find(":+").map_or(id, |colon| &id[colon + 1..]);
+    let id = ["@s.whatsapp.net", "@c.us"].iter().find_map(|domain| id.strip_suffix(domain)).unwrap_or(id);
     // More leading zeros are the padding of a customer number.
     is_international(id) || (is_written_with(NATIONAL_DIGITS, id) && !id.starts_with("000"))
 }

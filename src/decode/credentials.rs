@@ -2,9 +2,11 @@
 //!
 //! LangGraph copies a run's configuration into each checkpoint, and Google ADK keeps its tools' tokens in the state.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use regex_lite::Regex;
 
 use super::value::Value;
 
@@ -25,11 +27,14 @@ const ENDINGS: [&str; 11] = [
     SECRET_VALUE,
 ];
 /// A key also holds a credential if this is its whole name. As an ending, `token` would match `next_page_token`.
-const NAMES: [&str; 3] = ["token", "authorization", "auth_code"];
+const NAMES: [&str; 5] = ["token", "authorization", "auth_code", "cookie", "set_cookie"];
 
 /// A column holds a secret if its name ends in one of these.
 const COLUMN_ENDINGS: &str = "password passwd pwd passphrase secret token salt apikey privatekey secretkey accesskey \
-                              credentials recoverycodes backupcodes otp totp cvv cvc";
+                              credentials recoverycodes backupcodes otp totp otpseed sessioncookie cvv cvc";
+/// The columns that hold the name, and those that hold the value, in a table of settings.
+const SETTING_NAMES: [&str; 4] = ["key", "name", "k", "setting"];
+const SETTING_VALUES: [&str; 3] = ["value", "val", "v"];
 /// How password hashes and the keys of well-known services begin, each with its kind.
 const BEGINNINGS: [(&str, &str); 4] = [
     ("$2a$|$2b$|$2y$|$argon2|$scrypt$|$pbkdf2|$5$|$6$|pbkdf2_sha|pbkdf2:sha|scrypt:", "password"),
@@ -45,9 +50,41 @@ const WITHHELD: &str = "[withheld]";
 /// Whether a column is named like a secret. Only the end of a name counts, which rules out `password_changed_at` and
 /// `input_tokens`.
 pub fn is_secret_column(name: &str) -> bool {
-    let name = name.to_lowercase().replace(['_', ' '], "");
+    let name = name.to_lowercase().replace(['_', '-', ' '], "");
     let stem = ["hash", "digest", "encrypted"].iter().find_map(|form| name.strip_suffix(form)).unwrap_or(&name);
     ["pw", "pass", "pin"].contains(&stem) || COLUMN_ENDINGS.split(' ').any(|ending| stem.ends_with(ending))
+}
+
+/// Whether a column holds a secret because the row is a setting with such a name, as in `(key: "api_key", value: ...)`.
+pub fn is_secret_setting(row: &Value, column: &str) -> bool {
+    let is_one_of = |words: &[&str], column: &str| {
+        column.rsplit('_').next().is_some_and(|last| words.iter().any(|word| word.eq_ignore_ascii_case(last)))
+    };
+    let names = row.entries().iter().filter(|(column, _)| is_one_of(&SETTING_NAMES, column.text().unwrap_or_default()));
+    is_one_of(&SETTING_VALUES, column)
+        && names.filter_map(|(_, name)| name.text()).any(|name| is_secret_column(name) || kind_of(name).is_some())
+}
+
+/// Replaces the credentials that the text around them gives away: in a URL, and after `Bearer`.
+fn take_introduced(text: &mut String, found: &mut dyn FnMut(&'static str)) {
+    static INTRODUCED: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
+        [
+            (r#"(://[^\s/:@"]*:)[^\s/@"]+(@)"#, "password"),
+            (r#"(?i)([?&#][\w-]*(?:token|secret|password|api[_-]?key|signature|sig)=)[^\s&#"'<>)]+()"#, "token"),
+            (r"(\bBearer )[\w.~+/=-]{16,}()", "token"),
+        ]
+        .map(|(pattern, kind)| (Regex::new(pattern).expect("these patterns are valid"), kind))
+    });
+    // Most texts have neither, and this is far quicker than the patterns.
+    if !text.contains("://") && !text.contains("Bearer ") {
+        return;
+    }
+    for (pattern, kind) in &*INTRODUCED {
+        if let Cow::Owned(cleaned) = pattern.replace_all(text, format!("${{1}}{WITHHELD}${{2}}")) {
+            *text = cleaned;
+            found(kind);
+        }
+    }
 }
 
 /// Replaces each credential in a text.
@@ -110,7 +147,10 @@ pub fn take(value: &mut Value, found: &mut dyn FnMut(&'static str)) {
             }
             kind.is_none()
         }),
-        Value::Text(text) => take_from_text(text, found),
+        Value::Text(text) => {
+            take_introduced(text, found);
+            take_from_text(text, found);
+        }
         _ => {}
     }
 }

@@ -10,7 +10,7 @@ use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::ledger::holds::{self, Hold};
 use crate::ledger::projects;
 use crate::proof::entry::{Event, HoldState};
-use crate::subjects::people::{Alias, People};
+use crate::subjects::people::People;
 
 use crate::subjects::placement::{self, Checks, Within};
 use crate::subjects::presence::Presence;
@@ -40,7 +40,8 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
 struct SubjectInProject {
     project: String,
     has_data: bool,
-    aliases: Vec<Alias>,
+    /// Their aliases, and the stored ids that differ from one of their ids only in spelling.
+    other_ids: Vec<String>,
 }
 
 fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Result<SubjectInProject> {
@@ -53,7 +54,13 @@ fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Resu
     // An unreachable store must not prevent a hold. Each erasure asks for the aliases again.
     let people = People::find_aliases(ledger, &project, &[subject]);
     let aliases = people.map(|people| people.of(subject).aliases).unwrap_or_default();
-    Ok(SubjectInProject { project, has_data, aliases })
+    let mut other_ids = Vec::from_iter(aliases.into_iter().map(|alias| alias.id));
+    if !exact {
+        let ids = Vec::from_iter(other_ids.iter().map(String::as_str).chain([subject]));
+        let near = Presence::open(ledger, &project)?.near_spellings(&ids).unwrap_or_default();
+        other_ids.extend(near.into_values().flatten());
+    }
+    Ok(SubjectInProject { project, has_data, other_ids })
 }
 
 fn place_hold(change: &mut Change<'_>, found: &SubjectInProject, subject: &str, reason: &str) -> Result<Hold> {
@@ -71,8 +78,8 @@ fn place_hold(change: &mut Change<'_>, found: &SubjectInProject, subject: &str, 
             released_at: None,
         },
     };
-    for alias in &found.aliases {
-        holds::note_alias(change.db, &state.id, &alias.id)?;
+    for id in &found.other_ids {
+        holds::note_alias(change.db, &state.id, id)?;
     }
     let aliases = holds::noted_aliases(change.db, &state.id)?;
     state.alias_refs.extend(aliases.iter().map(|alias| change.key.subject_ref(&found.project, alias)));

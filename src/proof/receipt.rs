@@ -203,6 +203,7 @@ impl Detail {
         let is_full = self.remaining.unwrap_or_default() == Remaining::default()
             && self.skipped_held.is_empty()
             && self.aliases_left == 0
+            && self.other_spellings == 0
             && self.uncovered.is_empty()
             && self.stores_not_reached.is_empty()
             && self.unknown.is_empty()
@@ -293,6 +294,8 @@ pub enum StoreNote {
     HistoryMayBeShared,
     /// A value that led from the person's rows in a parent to those in its children, such as a thread's id, stays here.
     EdgeValueLeft,
+    /// A trigger has copied words of the deleted rows into a table that the map calls impersonal.
+    TriggerCopies,
     /// A note that a later release wrote.
     #[strum(default)]
     Unknown(String),
@@ -372,7 +375,7 @@ impl StoreReport {
             && self.uncovered.is_empty()
             && self.out_of_reach.is_empty()
             && self.unknown.is_empty()
-            && !self.notes.iter().any(|note| matches!(note, StoreNote::Unknown(_)))
+            && !self.notes.iter().any(|note| matches!(note, StoreNote::TriggerCopies | StoreNote::Unknown(_)))
     }
 }
 

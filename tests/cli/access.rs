@@ -400,3 +400,35 @@ fn secrets_that_no_map_lists_are_withheld_by_their_name_or_their_look() {
     let withheld = &package.approval["package"]["sources"][1]["columns_withheld"];
     assert_eq!(withheld, &json!({"users": ["login.password", "note.api_key", "reset_token"]}));
 }
+
+#[test]
+fn secrets_in_settings_urls_and_headers_are_withheld() {
+    let (world, _app) = app::with_file(
+        r#"CREATE TABLE settings (user, key, value);
+           INSERT INTO settings VALUES ('usr_42', 'api_key', 'SECRET1'), ('usr_42', 'colour', 'teal'),
+               ('usr_42', 'link', 'https://example.test/reset?reset_token=SECRET2&lang=sv'),
+               ('usr_42', 'database', 'postgres://app:SECRET3@db/shop'),
+               ('usr_42', 'header', 'Authorization: Bearer SECRET4abcdefabcdef'),
+               ('usr_42', 'headers', '{"Cookie": "sid=SECRET5"}')"#,
+    );
+    app::attach(&world, json!({"settings": app::by_user()}));
+    let package = Package::of(&world, "usr_42");
+    assert!(!package.holds("SECRET"));
+    assert!(package.holds("teal") && package.holds("lang=sv") && package.holds("app:[withheld]@db/shop"));
+}
+
+#[test]
+fn a_row_with_the_columns_of_two_parties_is_not_sent_to_one() {
+    let (world, _app) = app::with_file(
+        "CREATE TABLE debts (payer, payee, iban); INSERT INTO debts VALUES ('usr_42', 'usr_7', 'SE4550')",
+    );
+    let when = json!([
+        {"where": "payer = :subject", "clear": ["payer"]},
+        {"where": "payee = :subject", "clear": ["payee", "iban"]},
+    ]);
+    let debts = json!({"where": "payer = :subject OR payee = :subject", "keep": {"reason": "tax", "when": when}});
+    app::attach(&world, json!({"debts": debts}));
+    let package = Package::of(&world, "usr_42");
+    assert!(!package.holds("SE4550"));
+    assert_eq!(package.approval["package"]["coverage"], "partial");
+}

@@ -276,6 +276,60 @@ fn a_phone_number_in_bare_digits_joins_nobody_in_stores_with_the_same_ids() {
 }
 
 #[test]
+fn a_phone_number_in_a_messaging_services_form_joins_nobody() {
+    for phone in ["whatsapp:+4790000001", "tel:+4790000001", "4790000001@s.whatsapp.net"] {
+        let users =
+            |id| format!("CREATE TABLE users (id PRIMARY KEY, phone); INSERT INTO users VALUES ('{id}', '{phone}')");
+        let world = World::new();
+        add_store(&world, "crm", &users("usr_eva"), &users_map("id, phone"), "");
+        add_store(&world, "app", &users("usr_ola"), &users_map("id, phone"), "--same-ids-as crm");
+        world.fails(&delete("usr_eva"), "ambiguous_subject");
+    }
+}
+
+#[test]
+fn a_number_with_leading_zeros_does_not_take_the_rows_of_the_plain_number() {
+    let (world, app) = with_file(
+        "CREATE TABLE notes (user INTEGER); CREATE TABLE cards (user TEXT);
+         INSERT INTO notes VALUES (7); INSERT INTO cards VALUES ('007'), ('7')",
+    );
+    attach(&world, json!({"notes": by_user(), "cards": by_user()}));
+    let report = erase(&world, "007");
+    assert_eq!([&report["rows_deleted"], &report["rows_shared"]], [&json!({"cards": 1}), &json!({"notes": 1})]);
+    assert_eq!(count(&app, "notes"), 1);
+}
+
+#[test]
+fn a_hold_covers_the_other_spellings_of_its_subject() {
+    let (world, app) = with_file(
+        "CREATE TABLE talks (id PRIMARY KEY, user, at DEFAULT '2020-01-01');
+         INSERT INTO talks (id, user) VALUES ('a', 'eva@example.test'), ('b', 'Eva@Example.test'), ('c', 'ola@example.test')",
+    );
+    attach(&world, json!({"talks": {"where": "user = :subject", "time": "at"}}));
+    world.ok("hold add eva@example.test --reason case");
+    purge(&world);
+    assert_eq!((count(&app, "talks"), count(&app, "talks WHERE id = 'c'")), (2, 0));
+}
+
+#[test]
+fn data_under_another_spelling_in_the_ledger_makes_a_receipt_partial() {
+    let world = World::new();
+    world.add_facts("default", "usr_eva", 1);
+    world.add_facts("default", "USR_EVA", 1);
+    assert_eq!(world.delete_subject("usr_eva")["coverage"], "partial");
+}
+
+#[test]
+fn a_long_number_leaves_the_reason_of_someone_elses_hold() {
+    let world = World::new();
+    world.add_facts("default", "48213", 1);
+    world.add_facts("default", "ola", 1);
+    world.ok("hold add ola --reason 'dispute with 48213 over a refund'");
+    world.delete_subject("48213");
+    world.assert_gone("with 48213");
+}
+
+#[test]
 fn a_replay_leaves_a_strangers_row_number_in_a_store_that_the_erasure_took_rows_from() {
     let world = World::new();
     let crm = "CREATE TABLE users (id PRIMARY KEY, number); INSERT INTO users VALUES ('eva@example.test', 5)";

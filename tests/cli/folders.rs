@@ -203,6 +203,16 @@ fn long_lines_and_long_runs_of_erased_lines_are_read() {
     assert_eq!(Vec::from_iter(world.read_text("data/chat.jsonl").lines().map(str::trim)), [OTHERS; 2]);
 }
 
+/// As Linux stores it: a version, and then for each entry its kind, its rights and an account.
+const ACCESS_LIST: [&[u8]; 6] = [
+    b"\x02\0\0\0",
+    b"\x01\0\x06\0\xff\xff\xff\xff", // The owner reads and writes.
+    b"\x02\0\x04\0\x63\0\0\0",       // The account 99 reads.
+    b"\x04\0\0\0\xff\xff\xff\xff",   // The group has no rights.
+    b"\x10\0\x04\0\xff\xff\xff\xff", // The mask allows reading.
+    b"\x20\0\0\0\xff\xff\xff\xff",   // Others have no rights.
+];
+
 #[test]
 fn archives_are_written_anew_and_keep_their_mode_and_time() {
     let lines = format!("{THEIRS}\n{OTHERS}\n");
@@ -219,11 +229,13 @@ fn archives_are_written_anew_and_keep_their_mode_and_time() {
     let attributes =
         || archive.metadata().map(|file| (file.mode(), file.uid(), file.gid(), file.modified().unwrap())).unwrap();
     let before = attributes();
+    xattr::set(&archive, "system.posix_acl_access", &ACCESS_LIST.concat()).unwrap();
     world.ok(ADD);
 
     let report = erase(&world, "usr_42");
     assert_eq!([&report["rows_deleted"], &report["uncovered"]], [&json!({"chat": 4}), &json!(["files"])]);
     assert_eq!(attributes(), before);
+    assert_eq!(xattr::get(&archive, "system.posix_acl_access").unwrap(), Some(ACCESS_LIST.concat()));
     let expected = format!("{OTHERS}\n{OTHERS}\n");
     assert_eq!(gunzip(&world.read("data/chat.jsonl.1.gz")), expected);
     assert_eq!(world.read("data/chat.jsonl.2.gz"), gzip(OTHERS));

@@ -13,7 +13,7 @@ import file_libraries
 from test_libraries import files_with, forgetctl
 
 USERS = ["usr_42", "usr_4", "zoë@example.test"]
-WRITTEN_BACK = [file_libraries.StrandsSnapshots, file_libraries.LlamaIndexChat]
+WRITTEN_BACK = [file_libraries.AgnoJson, file_libraries.StrandsSnapshots, file_libraries.LlamaIndexChat]
 
 
 def said(user):

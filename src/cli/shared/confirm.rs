@@ -34,7 +34,7 @@ pub struct Confirm {
     /// Do not search the stores for what their maps missed; the receipt is then partial
     #[arg(long)]
     no_search: bool,
-    /// Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial
+    /// Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial
     #[arg(long, value_parser = FalseyValueParser::new(), env = "FORGETCTL_STOPPED", hide_env_values = true)]
     stopped: bool,
 }

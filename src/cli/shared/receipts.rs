@@ -104,6 +104,7 @@ pub fn store(report: &StoreReport) -> (&'static str, String) {
         StoreNote::IndexesRebuilt => "every collection's index is rebuilt when next opened".to_owned(),
         StoreNote::HistoryMayBeShared => "this history may be that of another mem0 store".to_owned(),
         StoreNote::EdgeValueLeft => "the id of a thread or file of theirs stays".to_owned(),
+        StoreNote::TriggerCopies => "a trigger copies deleted text".to_owned(),
         StoreNote::ProgramVouches => "its program vouches for the result".to_owned(),
         StoreNote::RunningNotChecked => "not checked whether its library is running".to_owned(),
         StoreNote::Unknown(note) => format!("note {} (unknown)", quoted(note)),

@@ -16,6 +16,8 @@ use crate::ledger::requests::{self, ANONYMOUS, Note};
 use crate::sqlite_file::Query;
 
 const SHORTEST_NAME: usize = 3;
+/// A shorter number may well be a year, a day or an article of a law.
+const SHORTEST_NUMBER: usize = 5;
 /// Words that someone may have as their id, and that a reason is likely to use in their usual sense.
 const ORDINARY_WORDS: &str = "account admin all and anonymous april art august bill can case claim court customer data \
     default demo due for grant guest hold hope june law legal march mark may new none not null order owner page pay \
@@ -101,11 +103,12 @@ impl<'a> DeletedSubjects<'a> {
     }
 }
 
-/// Whether an id that stands alone in a sentence, after the text `before`, means its person there. A number or a word
+/// Whether an id that stands alone in a sentence, after the text `before`, means its person there. A short number or a word
 /// such as `may` does only where it is introduced as an id, as in `customer 17`.
 fn is_meant_as_id(id: &str, before: &str) -> bool {
+    let is_long_number = id.len() >= SHORTEST_NUMBER && id.bytes().all(|byte| byte.is_ascii_digit());
     let is_ordinary = id.chars().count() < SHORTEST_NAME
-        || !(id.contains(char::is_alphabetic) || is_international(id) || is_distinctive(id))
+        || !(id.contains(char::is_alphabetic) || is_international(id) || is_distinctive(id) || is_long_number)
         || ORDINARY_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(id));
     let mut words = before.rsplit(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
     let (last, earlier) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::text::{counted, quoted_list};
 
-use crate::proof::receipt::{Detail, RowCounts, StoreReport, UNMAPPED_FILES};
+use crate::proof::receipt::{Detail, RowCounts, StoreNote, StoreReport, UNMAPPED_FILES};
 
 pub struct Leftover {
     pub what: String,
@@ -49,6 +49,12 @@ pub fn of(detail: &Detail, stores_with_orphans: &[String]) -> Vec<Leftover> {
             Some("forgetctl forget subject OTHER_ID --mode delete  # for each other id that is theirs alone"),
         );
     }
+    if detail.other_spellings > 0 {
+        add(
+            format!("data stays under {} of the id", counted(detail.other_spellings, "other spelling")),
+            Some("forgetctl subject show ID  # names the other spellings; erase those that are the person's"),
+        );
+    }
     left.extend(detail.stores.iter().flat_map(|report| of_store(report, stores_with_orphans.contains(&report.name))));
     left
 }
@@ -66,6 +72,9 @@ fn of_store(report: &StoreReport, has_orphans: bool) -> Vec<Leftover> {
             format!("still has the person's id in {}", rows(&report.rows_mentioning)),
             Some("forgetctl scan ID  # shows each row that still has the id"),
         );
+    }
+    if report.notes.contains(&StoreNote::TriggerCopies) {
+        add("has a trigger that copies deleted text into a table that its map calls impersonal".to_owned(), Some(SCAN));
     }
     if report.ids_unmatched {
         add(

@@ -192,7 +192,7 @@ impl ReceiptView {
         for store in detail.stores.iter().filter(|store| store.notes.contains(&StoreNote::RunningNotChecked)) {
             warnings.push(format!(
                 "it could not be checked that the library of the store {} is stopped; a running one may write data back \
-                 (--stopped vouches that it is)",
+                 (only --stopped can give a full receipt)",
                 store.name
             ));
         }

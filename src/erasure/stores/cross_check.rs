@@ -13,6 +13,7 @@ use crate::keys::Key;
 use crate::proof::receipt::{StoreNote, unite};
 use crate::stores::engine::evidence::{Evidence, Sought};
 use crate::stores::engine::search::count_mentions;
+use crate::stores::engine::trigger_copies::Phrases;
 use crate::stores::{Database, Deletion, Selector, Session};
 
 /// What a receipt lists as out of reach if a library may be running, and may write the erased data back.
@@ -81,16 +82,20 @@ impl CrossCheck {
         Ok(())
     }
 
-    /// Adds to the reports the copies of ids that triggers have made while `deletion` was prepared.
+    /// Adds to the reports the copies that triggers have made while `deletion` was prepared: of ids, and of `phrases`.
     pub fn add_copies(
         &mut self,
         key: &Key,
         session: &dyn Session,
         deletion: &Deletion<'_>,
+        phrases: Phrases,
         parts: &mut [Part],
     ) -> Result<()> {
         if self.evidence.search_written(session, deletion)? {
             self.report(key, parts);
+            if self.evidence.misses_any(&phrases.copies(session, deletion)?) {
+                parts.iter_mut().for_each(|part| unite(&mut part.report.notes, [StoreNote::TriggerCopies]));
+            }
         }
         Ok(())
     }

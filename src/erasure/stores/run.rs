@@ -27,6 +27,7 @@ use crate::ledger::keyspace::Keyspace;
 use crate::ledger::{erased, migrations, store_scrubs, unfinished};
 use crate::proof::receipt::StoreReport;
 use crate::stores::engine::retention::Portions;
+use crate::stores::engine::trigger_copies::Phrases;
 use crate::stores::{Access, Applied, Commit, Database, Deletion, Inherited, Prepared, Selection, Selector};
 
 /// How often a database is erased again for rows that the application has written meanwhile.
@@ -272,8 +273,9 @@ impl DatabasePass<'_, '_> {
         let recovery = Recovery::find(writer, database, &session, &plan, receipts)?;
         let Selection { to_delete, overwrites, .. } = &plan.selection;
         let deletion = Deletion { claims: &plan.claims, to_delete, overwrites, held: &plan.held };
+        let phrases = Phrases::of(&*session, to_delete)?;
         let prepared = session.prepare(&deletion)?;
-        self.cross_check.add_copies(&writer.key, &*session, &deletion, &mut plan.parts)?;
+        self.cross_check.add_copies(&writer.key, &*session, &deletion, phrases, &mut plan.parts)?;
         self.require_full(&plan.parts)?;
 
         let in_doubt = pass.in_ledger(|db| {

@@ -31,6 +31,10 @@ pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &
     let Selection { shares, to_delete: mut given, .. } = select_all(session, &claims)?;
     let mut shares = shares.into_iter().zip(mentions(session, stores, &claims)?);
     let people = people(session, stores)?;
+    // A `keep` that overwrites only one party's part of a row shows that the row has other people's data too.
+    let keeps = session.schemas().iter().flat_map(|(_, schema)| &schema.keeps);
+    let of_several_parties = keeps.filter(|(_, keep)| keep.removes_subject() || !keep.when.is_empty());
+    let of_several_parties = BTreeSet::from_iter(of_several_parties.map(|(table, _)| table));
     let mut disclosures = Vec::new();
     for Attachment { name: store, .. } in stores {
         let mut rows = Rows::new();
@@ -41,6 +45,7 @@ pub fn disclosures<'a>(database: &OpenDatabase, stores: &'a [Attachment], ids: &
             // An erasure counts the person's own row as shared while a shared row depends on it. It is still theirs alone.
             let own = share.shared.extract_if(.., |row| people.contains(&row.table));
             rows.extend(own.filter(|row| given.insert(row.clone())));
+            shared.extend(share.taken.extract_if(.., |row| of_several_parties.contains(&row.table)));
             rows.append(&mut share.taken);
             shared.append(&mut share.shared);
             shared.append(&mut mentions);

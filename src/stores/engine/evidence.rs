@@ -142,6 +142,11 @@ impl Evidence {
         Ok(!tables.is_empty())
     }
 
+    /// Whether any of these rows is not among those in which the search has found someone's id.
+    pub fn misses_any(&self, rows: &Rows) -> bool {
+        !rows.is_subset(&self.findings.rows())
+    }
+
     /// Notes that a store's map has selected these rows for a person. The receipt already counts them, for example as
     /// deleted or shared, so they are not mentions.
     pub fn account_for(&mut self, store: &str, person: usize, selected: &[&Rows]) {

@@ -22,3 +22,4 @@ pub mod select;
 pub mod shown_row;
 pub mod similar_ids;
 pub mod subjects;
+pub mod trigger_copies;

@@ -122,6 +122,11 @@ impl Findings {
         Ok(())
     }
 
+    /// The rows that still have hits.
+    pub fn rows(&self) -> Rows {
+        self.hits.values().flatten().filter_map(|hit| Some(hit.cell.as_ref()?.row.clone())).collect()
+    }
+
     /// The places that still have hits for these people.
     pub fn mentions(&self, people: impl IntoIterator<Item = usize>) -> BTreeSet<Mention> {
         let mention = |hit: &Rc<Hit>| Mention {

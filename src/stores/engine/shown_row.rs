@@ -20,7 +20,9 @@ impl ShownRow {
         let secrets =
             Vec::from_iter(session.schemas().iter().filter_map(|(_, schema)| schema.secrets.get(&row.table)).flatten());
         let names = columns.entries().iter().filter_map(|(name, _)| name.text());
-        let by_name = Vec::from_iter(names.filter(|name| credentials::is_secret_column(name)).map(str::to_owned));
+        let is_secret =
+            |name: &&str| credentials::is_secret_column(name) || credentials::is_secret_setting(&columns, name);
+        let by_name = Vec::from_iter(names.filter(is_secret).map(str::to_owned));
         for secret in secrets.into_iter().chain(&by_name) {
             take_field(&mut columns, "", secret, &mut withheld);
         }

@@ -40,6 +40,15 @@ pub fn select<D: Queries>(db: &D, map: &BoundMap<D::State>, selectors: &[Selecto
             }
         }
     }
+    // In a column of numbers `007` equals `7`, and nothing says that they are one person.
+    for (&position, id) in positions.iter().zip(&ids) {
+        if let Some(number) = without_leading_zeros(id)
+            && let Some(of_number) = select(db, map, &[Selector::Subject(number)])?.pop()
+        {
+            let Matched { rows, shared, .. } = &mut matched[position];
+            shared.extend(&*rows & &of_number.rows);
+        }
+    }
     for (table, keys) in keys {
         let (positions, ids): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
         for (position, rows) in positions.into_iter().zip(records(db, map, table, &ids)?) {
@@ -47,6 +56,12 @@ pub fn select<D: Queries>(db: &D, map: &BoundMap<D::State>, selectors: &[Selecto
         }
     }
     Ok(matched)
+}
+
+/// `None` unless the id is a number that has such zeros.
+fn without_leading_zeros(id: &str) -> Option<&str> {
+    let number = id.trim_start_matches('0');
+    (!number.is_empty() && number != id && number.bytes().all(|byte| byte.is_ascii_digit())).then_some(number)
 }
 
 fn orphans<D: Queries>(db: &D, map: &BoundMap<D::State>) -> Result<Rows> {

@@ -1,7 +1,7 @@
 //! Replaces a file with a new version, so that a crash leaves one of the two whole.
 
 use std::fs::{File, Metadata};
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +9,7 @@ use nix::fcntl::{AtFlags, OFlag, openat, renameat};
 use nix::sys::stat::{Mode, fstatat};
 use nix::unistd::{Gid, UnlinkatFlags, getegid, geteuid, unlinkat};
 use uuid::Uuid;
+use xattr::FileExt;
 
 use super::packing::Packing;
 use super::tree::{REWRITE_PREFIX, Root, Version, split};
@@ -37,6 +38,22 @@ fn other_groups() -> Vec<Gid> {
     Vec::new()
 }
 
+/// An access control list is such an attribute. Without it, the file's mode would give its group more rights.
+fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    let names = match old.list_xattr().and_then(|names| Ok(names.chain(new.list_xattr()?))) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(()),
+        names => names?,
+    };
+    for name in names {
+        match old.get_xattr(&name)? {
+            same if same == new.get_xattr(&name)? => {}
+            Some(value) => new.set_xattr(&name, &value)?,
+            None => new.remove_xattr(&name)?,
+        }
+    }
+    Ok(())
+}
+
 /// Replaces the file with what `fill` writes, packed in the same way. If the file is no longer at `version` by then,
 /// it is left as it is, and the result is false.
 pub fn replace(
@@ -55,6 +72,7 @@ pub fn replace(
         let packing = Packing::of(&old)?;
         packing.write(&new, |out| fill(&old, out))?;
         fchown(&new, Some(metadata.uid()), Some(metadata.gid()))?;
+        copy_attributes(&old, &new).context("cannot copy its extended attributes")?;
         new.set_permissions(metadata.permissions())?;
         // Programs that delete old archives go by this time.
         if packing != Packing::Plain {

@@ -1,0 +1,59 @@
+//! Notices a trigger that copies the words of a deleted row, which the search for ids cannot see.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+
+use crate::base::time::StoredTime;
+use crate::decode;
+use crate::scan::matcher::Matcher;
+use crate::stores::api::{Atomicity, Deletion, Rows, Search, Session};
+
+/// A trigger treats all rows of its table alike, so a few of them show what it copies.
+const ROWS_PER_TABLE: usize = 20;
+const MOST_PHRASES_PER_ROW: usize = 20;
+const LONGEST_PHRASE: usize = 60;
+
+/// The beginnings of some texts of the rows that are about to be deleted. A single word, such as a status or a row's id,
+/// is left out, because an audit table may well record those.
+pub struct Phrases(BTreeSet<String>);
+
+impl Phrases {
+    pub fn of(session: &dyn Session, to_delete: &Rows) -> Result<Self> {
+        let mut phrases = BTreeSet::new();
+        // Only a database with transactions has triggers.
+        if session.capabilities().atomicity != Atomicity::Transaction {
+            return Ok(Self(phrases));
+        }
+        let mut counts = HashMap::<_, usize>::new();
+        let sample = to_delete.iter().filter(|row| {
+            let count = counts.entry(&row.table).or_default();
+            *count += 1;
+            *count <= ROWS_PER_TABLE
+        });
+        session.read(&sample.cloned().collect(), &mut |_, content| {
+            let most = phrases.len() + MOST_PHRASES_PER_ROW;
+            for (_, value) in decode::decode(&content.json).entries() {
+                value.each_text(&mut |text| {
+                    let phrase = String::from_iter(text.trim().chars().take(LONGEST_PHRASE));
+                    if phrases.len() < most && phrase.contains(' ') && StoredTime::read(&phrase, None).is_none() {
+                        phrases.insert(phrase);
+                    }
+                });
+            }
+            Ok(())
+        })?;
+        Ok(Self(phrases))
+    }
+
+    /// Returns the rows that have one of the phrases, in the impersonal tables that the deletion's triggers wrote to.
+    pub fn copies(self, session: &dyn Session, deletion: &Deletion<'_>) -> Result<Rows> {
+        if self.0.is_empty() {
+            return Ok(Rows::new());
+        }
+        let matcher = Matcher::for_texts(&Vec::from_iter(self.0), true)?;
+        let mut search = Search::new(&matcher);
+        session.search_written(deletion, &mut search)?;
+        Ok(search.hits.into_iter().filter_map(|hit| Some(hit.cell?.row)).collect())
+    }
+}
