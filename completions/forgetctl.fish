@@ -204,7 +204,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l stopped -d 'Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l stopped -d 'Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l cascade -d 'Also delete the events, conflict sets and traces that may quote the fact'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from fact" -s h -l help -d 'Print help'
@@ -226,7 +226,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l stopped -d 'Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l stopped -d 'Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l exact -d 'Take the id as it is: without its aliases, and even if a stored one is spelt much like it'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l require-match -d 'Fail if the subject has no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand forget; and __fish_seen_subcommand_from subject" -l all-projects -d 'Act on every project that holds the subject'
@@ -373,7 +373,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l stopped -d 'Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l stopped -d 'Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from approve" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand request; and __fish_seen_subcommand_from reject" -l reason -d 'Why; kept with the request, never logged' -r -f
@@ -492,7 +492,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_s
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l stopped -d 'Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l stopped -d 'Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand policy; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand hold; and not __fish_seen_subcommand_from add list release" -l ledger -d 'The ledger file' -r -F
@@ -605,7 +605,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l stopped -d 'Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l stopped -d 'Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from replay" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand log; and __fish_seen_subcommand_from rotate-key" -l ledger -d 'The ledger file' -r -F
@@ -714,7 +714,7 @@ complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_se
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l defer-scrub -d 'Leave the scrub to a later `forgetctl scrub`'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l require-full -d 'Change nothing unless the receipt would admit to leaving no data'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l no-search -d 'Do not search the stores for what their maps missed; the receipt is then partial'
-complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l stopped -d 'Vouch that Chroma and Qdrant are stopped; where that cannot be checked, the receipt is otherwise partial'
+complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l stopped -d 'Vouch that the libraries which could write erased data back are stopped; where that cannot be checked, the receipt is otherwise partial'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -l json -d 'Print one JSON document in place of tables'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
 complete -c forgetctl -n "__fish_forgetctl_using_subcommand store; and __fish_seen_subcommand_from remove" -l ledger -d 'The ledger file' -r -F

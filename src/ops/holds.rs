@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::audit::{Change, Writer};
 use crate::base::error::Kind;
+use crate::base::id_forms::Form;
 use crate::base::text::{MAX_ID_LENGTH, quoted, unpadded};
 use crate::ledger::holds::{self, Hold};
 use crate::ledger::projects;
@@ -40,7 +41,7 @@ pub fn add(writer: &Writer, within: Within<'_>, subject: &str, reason: &str, exa
 struct SubjectInProject {
     project: String,
     has_data: bool,
-    /// Their aliases, and the stored ids that differ from one of their ids only in spelling.
+    /// Their aliases, and the other stored spellings of their e-mail addresses.
     other_ids: Vec<String>,
 }
 
@@ -55,9 +56,10 @@ fn look_up(writer: &Writer, project: String, subject: &str, exact: bool) -> Resu
     let people = People::find_aliases(ledger, &project, &[subject]);
     let aliases = people.map(|people| people.of(subject).aliases).unwrap_or_default();
     let mut other_ids = Vec::from_iter(aliases.into_iter().map(|alias| alias.id));
-    if !exact {
-        let ids = Vec::from_iter(other_ids.iter().map(String::as_str).chain([subject]));
-        let near = Presence::open(ledger, &project)?.near_spellings(&ids).unwrap_or_default();
+    let ids = other_ids.iter().map(String::as_str).chain([subject]);
+    let addresses = Vec::from_iter(ids.filter(|id| Form::of(id) == Form::EmailAddress));
+    if !exact && !addresses.is_empty() {
+        let near = Presence::open(ledger, &project)?.near_spellings(&addresses).unwrap_or_default();
         other_ids.extend(near.into_values().flatten());
     }
     Ok(SubjectInProject { project, has_data, other_ids })

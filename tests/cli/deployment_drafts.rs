@@ -109,3 +109,39 @@ fn sessions_that_have_a_word_before_the_threads_id_get_an_edge() {
     assert_eq!(erase(&world), "full");
     assert!(!world.path(theirs).exists() && world.path(others).exists());
 }
+
+/// Returns the draft for a database that has only what the script makes.
+fn draft_of(script: &str) -> String {
+    let world = World::new();
+    world.connect("app.db").execute_batch(script).unwrap();
+    world.prints("store discover . --config")
+}
+
+#[test]
+fn a_number_beside_a_column_of_several_types_is_not_taken_for_a_users() {
+    for (second_type, is_mapped) in [("Admin", false), ("User", true)] {
+        let draft = draft_of(&format!(
+            "CREATE TABLE users (id INTEGER PRIMARY KEY); CREATE TABLE notes (user_type TEXT, user_id INTEGER);
+             INSERT INTO users VALUES (1), (2); INSERT INTO notes VALUES ('User', 1), ('{second_type}', 1)"
+        ));
+        assert_eq!(draft.contains("\"user_id\" = :subject"), is_mapped, "{draft}");
+    }
+}
+
+#[test]
+fn nobodys_id_is_written_into_a_draft() {
+    let draft = draft_of(&format!(
+        r#"{APP} CREATE TABLE chat_usr_1 (user_id TEXT); INSERT INTO chat_usr_1 VALUES ('usr_1');
+           CREATE TABLE prefs (doc); INSERT INTO prefs VALUES ('{{"eva@example.test": {{"user_id": "usr_1"}}}}')"#
+    ));
+    assert!(draft.contains("prefs") && !draft.contains("usr_1") && !draft.contains("eva@"), "{draft}");
+}
+
+#[test]
+fn the_people_with_addresses_are_the_subjects() {
+    let draft = draft_of(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT); CREATE TABLE customers (id INTEGER PRIMARY KEY);
+         CREATE TABLE orders (customer_id INTEGER)",
+    );
+    assert!(draft.contains("users.id is taken to hold"), "{draft}");
+}

@@ -300,7 +300,7 @@ fn a_number_with_leading_zeros_does_not_take_the_rows_of_the_plain_number() {
 }
 
 #[test]
-fn a_hold_covers_the_other_spellings_of_its_subject() {
+fn a_hold_covers_the_other_spellings_of_an_address() {
     let (world, app) = with_file(
         "CREATE TABLE talks (id PRIMARY KEY, user, at DEFAULT '2020-01-01');
          INSERT INTO talks (id, user) VALUES ('a', 'eva@example.test'), ('b', 'Eva@Example.test'), ('c', 'ola@example.test')",

@@ -115,7 +115,9 @@ fn a_repeat_or_an_unknown_subject_succeeds_with_a_warning() {
     world.add_facts("support", "USR_42", 1);
     let no_data = "the subject has no data in this project";
     let other_spelling = r#""usr_42" is spelt much like "USR_42", whose data stays"#;
-    for (subject, warnings) in [("usr_42", json!([no_data, other_spelling])), ("nobody", json!([no_data]))] {
+    let why_partial = "data stays under 1 other spelling of the id";
+    for (subject, warnings) in [("usr_42", json!([no_data, other_spelling, why_partial])), ("nobody", json!([no_data]))]
+    {
         let receipt = world.delete_subject(subject);
         assert_eq!((counters(&receipt), &receipt["warnings"]), ([0; 5], &warnings));
         world.fails(&format!("forget subject {subject} --mode delete --yes --require-match"), "subject_not_found");

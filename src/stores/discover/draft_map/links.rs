@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::names;
 use super::people::People;
-use crate::base::id_forms::{Form, is_distinctive, names_person};
+use crate::base::id_forms::{Form, is_distinctive, may_contain_id, names_person};
 use crate::base::sql::identifier;
 use crate::stores::api::{ColumnOutline, OnDelete, Reference, Sample, TableOutline};
 
@@ -79,12 +79,17 @@ pub fn of<'t>(table: &'t TableOutline, tables: &'t [TableOutline], people: &Peop
         // Beside `owner_type`, `owner_id` points at a different table from row to row.
         let stem = names::stem(&column.name);
         let is_type = |other: &ColumnOutline| names::stem(&other.name) == [&stem[..], &["type".to_owned()]].concat();
-        let is_polymorphic = !stem.is_empty() && table.columns.iter().any(is_type);
+        let type_column = table.columns.iter().find(|other| !stem.is_empty() && is_type(other));
+        let is_polymorphic =
+            |link: &Link| type_column.is_some_and(|types| !link.is_named || types.sample.values.len() > 1);
         if table.references.iter().all(|key| !key.columns.contains(&column.name)) {
             let guess = guesser.guess(column, &[], identifier(&column.name), &column.sample);
-            links.extend(guess.filter(|link| !is_polymorphic || link.is_named || !has_numbers(&column.sample)));
+            links.extend(guess.filter(|link| !is_polymorphic(link) || !has_numbers(&column.sample)));
         }
-        for (path, sample) in &column.json_fields {
+        // The ledger keeps a map after an erasure, so a key that is someone's id must not be written into it.
+        let is_id =
+            |key: &String| may_contain_id(key) || people.id_columns().any(|ids| ids.sample.values.contains(key));
+        for (path, sample) in column.json_fields.iter().filter(|(path, _)| !path.iter().any(is_id)) {
             let guess = (table.json_field)(column, path).and_then(|sql| guesser.guess(column, path, sql, sample));
             links.extend(guess.filter(|link| link.is_confirmed && (link.is_named || names::is_party(&link.role()))));
         }

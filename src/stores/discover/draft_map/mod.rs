@@ -67,7 +67,9 @@ fn draft_for<'t>(tables: &'t [TableOutline], people: People<'t>) -> Draft {
     let drafter =
         Drafter { ownership: &ownership, keeps: Keeps::new(&ownership), ids: ids.map(String::as_str).collect() };
     let mut entries = BTreeMap::new();
-    for table in tables {
+    // The ledger keeps a map after an erasure, so a table that is named after someone is left uncovered.
+    let is_named_after_someone = |name: &str| drafter.ids.iter().any(|id| name.contains(id) && is_distinctive(id));
+    for table in tables.iter().filter(|table| !is_named_after_someone(&table.name)) {
         let entry = match ownership.owners(table) {
             Some(owners) => drafter.owned(table, owners),
             None => drafter.mentioning(table).unwrap_or_else(|| drafter.unowned(table)),

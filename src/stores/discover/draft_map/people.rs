@@ -45,7 +45,7 @@ impl<'t> People<'t> {
         Ok(Self::of(table, column))
     }
 
-    /// Chooses, among the tables that are named like people, the one that the most others point at.
+    /// Chooses, among the tables that are named like people, one with e-mail addresses that the most others point at.
     pub fn likeliest(tables: &'t [TableOutline]) -> Option<Self> {
         let candidates = tables.iter().filter(|table| table.is_of_people());
         let candidates = Vec::from_iter(candidates.filter_map(|table| Some((table, table.only_key()?))));
@@ -59,7 +59,8 @@ impl<'t> People<'t> {
             let is_source =
                 !candidates.iter().any(|&other| points_at(table, other) && !points_at(other.0, (table, key)));
             let children = tables.iter().filter(|child| points_at(child, (table, key))).count();
-            (is_source, children, table.is_named_like("user"), std::cmp::Reverse(table.words().len()))
+            let has_addresses = table.columns.iter().any(|column| names::is_own_email(&column.name));
+            (is_source, has_addresses, children, table.is_named_like("user"), std::cmp::Reverse(table.words().len()))
         };
         candidates.iter().copied().max_by_key(rank).map(|(table, key)| Self::of(table, key))
     }
