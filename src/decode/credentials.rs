@@ -65,7 +65,7 @@ pub fn is_secret_setting(row: &Value, column: &str) -> bool {
         && names.filter_map(|(_, name)| name.text()).any(|name| is_secret_column(name) || kind_of(name).is_some())
 }
 
-/// Replaces the credentials that the text around them gives away: in a URL, and after `Bearer`.
+/// Replaces the credentials that can be recognised by their place: in a URL, and after `Bearer`.
 fn take_introduced(text: &mut String, found: &mut dyn FnMut(&'static str)) {
     static INTRODUCED: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
         [

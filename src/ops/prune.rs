@@ -32,8 +32,8 @@ pub fn prune(writer: &Writer, store: &str, run: Run) -> Result<Outcome> {
     erasure::erase_one(writer, order, Checks::default(), run, |_| Ok(()))
 }
 
-/// A prune takes nothing through an edge that no row fits, and this says why. If the store cannot be read, the erasure
-/// itself reports that.
+/// Fails if an edge matches no row, since the prune would otherwise delete nothing and not say why. If the store cannot
+/// be read, the erasure itself reports that.
 fn require_fitting_edges(writer: &Writer, store: &Attachment) -> Result<()> {
     let Ok(Store { session, .. }) = Store::open(&writer.ledger, store) else { return Ok(()) };
     let edges = session.edges().and_then(|edges| edges.check_edges(&store.name).ok());

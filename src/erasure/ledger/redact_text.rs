@@ -103,8 +103,8 @@ impl<'a> DeletedSubjects<'a> {
     }
 }
 
-/// Whether an id that stands alone in a sentence, after the text `before`, means its person there. A short number or a word
-/// such as `may` does only where it is introduced as an id, as in `customer 17`.
+/// Whether an id that stands alone in a sentence, after the text `before`, means its person there. A short number
+/// or a word such as `may` does only where it is introduced as an id, as in `customer 17`.
 fn is_meant_as_id(id: &str, before: &str) -> bool {
     let is_long_number = id.len() >= SHORTEST_NUMBER && id.bytes().all(|byte| byte.is_ascii_digit());
     let is_ordinary = id.chars().count() < SHORTEST_NAME

@@ -92,8 +92,8 @@ pub fn of(change: &Change<'_>, plan: &Plan, earlier: Option<&Receipt>) -> Result
 }
 
 /// Counts the ids that an earlier erasure of these people knew and this one does not, and that may still stand in a
-/// store: their aliases, and the values of their edges. The earlier erasure deleted the rows that named them, so this one
-/// cannot search for them.
+/// store: their aliases, and the values of their edges. The earlier erasure deleted the rows that named them, so this
+/// one cannot search for them.
 fn lost_aliases(db: &Connection, order: &Order) -> Result<u64> {
     if !order.names_people() || !order.deletes_subjects() {
         return Ok(0);
@@ -108,7 +108,7 @@ fn lost_aliases(db: &Connection, order: &Order) -> Result<u64> {
         Ok(finished.map(|receipt| receipt.detail).collect())
     };
     let mut lost = BTreeSet::new();
-    // By the reference of each value, whether the latest erasure that knew it may have left it.
+    // Maps each edge value's reference to whether the value may remain. The latest erasure that knew it decides.
     let mut values = HashMap::new();
     for earlier in erasures_of(&Vec::from_iter(known.iter().copied()))? {
         let may_have_value =

@@ -42,7 +42,7 @@ impl Resolved {
 pub fn prepare(writer: &Writer, projects: BTreeSet<String>, run: Run) -> Result<Holds> {
     let ledger = &writer.ledger;
     writer.require_current_log()?;
-    // A killed erasure or scrub can leave a store in a state that only a writer can repair, and that no reader can open.
+    // A killed erasure or scrub can leave a store that no reader can open until a writer has repaired it.
     // A trial comes before its real run, so it has to repair too.
     let was_stopped =
         !unfinished::list(&ledger.db)?.is_empty() || !store_scrubs::waiting_erasures(&ledger.db)?.is_empty();

@@ -25,7 +25,8 @@ pub struct Evidence {
     /// For each store that was searched, the people who have no id of a form that the store uses. The database's hits
     /// are all reported under the first store in this map.
     unmatched: BTreeMap<String, HashMap<usize, Mismatch>>,
-    /// The number of people. After them, the matcher has an entry for each with only their values.
+    /// The number of people. The matcher has two entries for each: number `n` has the person's ids and edge values, and
+    /// number `people + n` has only the edge values.
     people: usize,
     /// `None` if nothing was searched.
     matcher: Option<Matcher>,
@@ -35,7 +36,7 @@ pub struct Evidence {
 /// Why a store may hold more of some people's data than its map selects.
 pub struct Unconfirmed {
     pub mentions: BTreeSet<Mention>,
-    /// Whether a value through which they own rows stays anywhere, also in a row that the receipt counts otherwise.
+    /// Whether one of their edge values, such as a thread id, stays in any row, even one that is shared or kept.
     pub has_value_left: bool,
     pub not_searched: bool,
     /// Says, for each part that could not be searched, which it is and why.
@@ -142,7 +143,7 @@ impl Evidence {
         Ok(!tables.is_empty())
     }
 
-    /// Whether any of these rows is not among those in which the search has found someone's id.
+    /// Whether the search has found no id in at least one of these rows.
     pub fn misses_any(&self, rows: &Rows) -> bool {
         !rows.is_subset(&self.findings.rows())
     }

@@ -92,8 +92,8 @@ impl Layout {
     }
 }
 
-/// A parent's row may name a link, and so own what the link leads to. Links are not followed, so nothing says whose
-/// those targets are, and they belong to no table.
+/// Returns the targets of the symbolic links that a parent's row may name. Such a target may be a person's file, but
+/// links are not followed, so its owner is unknown and it belongs to no table.
 fn targets_of_owned_links<'t>(root: &Root, tree: &'t Tree, tables: &[Rc<Table>]) -> Result<HashSet<&'t Path>> {
     let is_owned_file = |fit: &Fit<'_>| fit.table.format == RecordFormat::File && fit.table.inherited.is_some();
     let mut targets = HashSet::new();

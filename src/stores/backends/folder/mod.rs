@@ -61,7 +61,7 @@ fn open_for_search(path: &Path, stores: &[StoreConfig]) -> Result<Folder> {
     Ok(folder)
 }
 
-/// Whether a folder's map has a table of personal records that this file fits, or a file in this folder.
+/// Whether the file at `path`, or any file below it, fits a personal table in the map of this folder store.
 pub fn could_erase(store: &StoreConfig, path: &Path) -> Result<bool> {
     let root = path_of(&store.location.address);
     if !store.location.address.starts_with(FILES_SCHEME) || store.is_unmapped || path == root || !path.starts_with(root)

@@ -38,7 +38,8 @@ fn other_groups() -> Vec<Gid> {
     Vec::new()
 }
 
-/// An access control list is such an attribute. Without it, the file's mode would give its group more rights.
+/// Copies the extended attributes, which include the access control list. If that list were lost, the file's mode
+/// could give its group more rights than before.
 fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     let names = match old.list_xattr().and_then(|names| Ok(names.chain(new.list_xattr()?))) {
         Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(()),

@@ -22,7 +22,7 @@ impl WithEdges {
         })
     }
 
-    /// Returns the orphans that a prune may delete, which are those that nothing suggests are still someone's.
+    /// Returns the orphans that a prune may delete. It leaves out any that may still be someone's.
     pub(super) fn certain_orphans(&self, edge: &Edge) -> Result<Rows> {
         let parent = self.parent(edge)?;
         let mut unmatched = HashSet::<_>::from_iter(parent.rows_by_value.keys());
@@ -33,7 +33,7 @@ impl WithEdges {
                 orphans.push((row.clone(), values.to_vec()));
             }
         })?;
-        // If no row has a value of the parent, the edge is more likely wrong than every row an orphan.
+        // If no row has a value of the parent, the edge is probably wrong.
         if unmatched.len() == parent.rows_by_value.len() {
             return Ok(Rows::new());
         }
