@@ -69,14 +69,17 @@ pub fn is_secret_setting(row: &Value, column: &str) -> bool {
 fn take_introduced(text: &mut String, found: &mut dyn FnMut(&'static str)) {
     static INTRODUCED: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
         [
-            (r#"(://[^\s/:@"]*:)[^\s/@"]+(@)"#, "password"),
-            (r#"(?i)([?&#][\w-]*(?:token|secret|password|api[_-]?key|signature|sig)=)[^\s&#"'<>)]+()"#, "token"),
-            (r"(\bBearer )[\w.~+/=-]{16,}()", "token"),
+            (r#"(://[^\s/:@"]*:)[^\s/,"]+(@)"#, "password"),
+            (
+                r#"(?i)([?&#](?:key|code|sig|[\w-]*(?:token|secret|password|api.?key|signature))=)[^\s&#"'<>)]+()"#,
+                "token",
+            ),
+            (r"(\b[Bb]earer )[\w.~+/=-]{16,}()", "token"),
         ]
         .map(|(pattern, kind)| (Regex::new(pattern).expect("these patterns are valid"), kind))
     });
-    // Most texts have neither, and this is far quicker than the patterns.
-    if !text.contains("://") && !text.contains("Bearer ") {
+    // Most texts have none of these signs, and this is far quicker than the patterns.
+    if !["://", "=", "earer "].iter().any(|sign| text.contains(sign)) {
         return;
     }
     for (pattern, kind) in &*INTRODUCED {
@@ -136,6 +139,9 @@ fn credential_at<'t>(text: &'t str, kind: &str) -> &'t str {
 /// Removes credentials at any depth, and calls `found` with the kind of each. The kind is logged, so it is a fixed word
 /// and never the stored key.
 pub fn take(value: &mut Value, found: &mut dyn FnMut(&'static str)) {
+    if is_secret_setting(value, "value") && value.take("value").is_some() {
+        found("setting");
+    }
     match value {
         Value::List(items) => items.iter_mut().for_each(|item| take(item, found)),
         Value::Map(entries) => entries.retain_mut(|(name, value)| {

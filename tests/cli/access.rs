@@ -407,7 +407,9 @@ fn secrets_in_settings_urls_and_headers_are_withheld() {
         r#"CREATE TABLE settings (user, key, value);
            INSERT INTO settings VALUES ('usr_42', 'api_key', 'SECRET1'), ('usr_42', 'colour', 'teal'),
                ('usr_42', 'link', 'https://example.test/reset?reset_token=SECRET2&lang=sv'),
-               ('usr_42', 'database', 'postgres://app:SECRET3@db/shop'),
+               ('usr_42', 'database', 'postgres://app:p@SECRET3@db/shop'),
+               ('usr_42', 'path', '/callback?code=SECRET6'),
+               ('usr_42', 'list', '[{"name": "api_key", "value": "SECRET7"}]'),
                ('usr_42', 'header', 'Authorization: Bearer SECRET4abcdefabcdef'),
                ('usr_42', 'headers', '{"Cookie": "sid=SECRET5"}')"#,
     );

@@ -145,3 +145,17 @@ fn the_people_with_addresses_are_the_subjects() {
     );
     assert!(draft.contains("users.id is taken to hold"), "{draft}");
 }
+
+#[test]
+fn a_column_that_names_the_files_counts_for_more_than_their_subfolders() {
+    let [theirs, others] = ["storage/s3/uploads/a.txt", "storage/s3/uploads/usr_1/from_ola.txt"];
+    let world = drafted(&[(theirs, "quince"), (others, "damson")], ["uploads/a.txt", "uploads/usr_1/from_ola.txt"]);
+    erase(&world);
+    assert!(!world.path(theirs).exists() && world.path(others).exists());
+}
+
+#[test]
+fn a_tools_log_is_no_store() {
+    let world = drafted(&[("npm-debug.log", "0 info it worked\n"), ("src/auth.log.ts", "export {}\n")], ["", ""]);
+    assert_eq!(erase(&world), "full");
+}

@@ -314,9 +314,10 @@ fn with_uploads(files: &[&str], rows: &str) -> World {
 
 #[test]
 fn a_prune_leaves_the_files_that_a_stored_path_may_mean() {
-    let staying = ["a.txt", "my cv.pdf", "cafe\u{301}.txt", "sub/B.txt", "sub/.htaccess", "blobs/x"];
+    let staying = ["a.txt", "my cv.pdf", "cafe\u{301}.txt", "sub/B.txt", "sub/.htaccess", "blobs/x", "a b.pdf"];
     let rows = r"('usr_1', 'uploads/a.txt'), ('usr_2', 'uploads/my%20cv.pdf'), ('usr_2', 'uploads/café.txt'),
-                 ('usr_2', 'uploads\sub\b.txt'), ('usr_2', 'uploads/album/')";
+                 ('usr_2', 'uploads\sub\b.txt'), ('usr_2', 'uploads/album/'),
+                 ('usr_2', 'https://cdn.example.test/a+b.pdf?v=2')";
     let world = with_uploads(&[&staying[..], &["lost.txt"]].concat(), rows);
     world.shell("mkdir uploads/album && touch uploads/album/1.png");
     assert_eq!(report(&world.ok("store prune files --yes"), "files")["rows_deleted"], json!({"uploads": 1}));

@@ -443,3 +443,12 @@ fn discovery_finds_the_folders_of_libraries() {
     world.assert_gone("usr_42");
     assert!(!listing(&world).contains("usr_42"));
 }
+
+#[test]
+fn a_json_file_that_holds_no_array_is_no_langchain_session() {
+    let world = with_files(&[("config.json", r#"{"model": "small"}"#), ("ida.json", "\u{feff} []")], json!({}));
+    world.ok("store add app data --preset langchain-history");
+    assert_eq!(erase(&world, "config")["uncovered"], json!(["files"]));
+    erase(&world, "ida");
+    assert_eq!(listing(&world), "config.json");
+}

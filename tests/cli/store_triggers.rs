@@ -122,15 +122,19 @@ fn a_trigger_may_keep_counts_times_and_constants() {
 
 #[test]
 fn words_that_a_trigger_copies_into_an_impersonal_table_make_the_receipt_partial() {
-    for (value, coverage) in [("json_object('name', old.name)", "partial"), ("old.state || old.at", "full")] {
+    for (value, coverage) in
+        [("json_object('name', old.name)", "partial"), ("old.email", "partial"), ("old.state || old.at", "full")]
+    {
         let (world, _app) = with_file(&format!(
-            "CREATE TABLE people (user, name, state, at); CREATE TABLE audit (what);
-             INSERT INTO people VALUES ('usr_42', 'Ida Berg', 'active', '2020-01-01 10:00:00');
+            "CREATE TABLE people (user, name, email, state, at); CREATE TABLE audit (what);
+             INSERT INTO people VALUES ('usr_42', 'Ida Berg', 'ida@example.test', 'active', '2020-01-01 10:00:00');
              CREATE TRIGGER audited AFTER DELETE ON people BEGIN INSERT INTO audit VALUES ({value}); END"
         ));
         attach(&world, json!({"people": by_user(), "audit": {"personal": false}}));
         assert_eq!(world.ok(&(delete("usr_42") + " --dry-run"))["coverage"], coverage);
-        assert_eq!(world.delete_subject("usr_42")["coverage"], coverage);
+        for _ in 0..2 {
+            assert_eq!(world.delete_subject("usr_42")["coverage"], coverage);
+        }
     }
 }
 

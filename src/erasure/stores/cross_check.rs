@@ -10,6 +10,7 @@ use crate::audit::Writer;
 use crate::erasure::Run;
 use crate::erasure::receipt::open::OpenReceipt;
 use crate::keys::Key;
+use crate::ledger::receipts;
 use crate::proof::receipt::{StoreNote, unite};
 use crate::stores::engine::evidence::{Evidence, Sought};
 use crate::stores::engine::search::count_mentions;
@@ -28,6 +29,9 @@ pub struct CrossCheck {
     people: HashMap<String, usize>,
     /// The people of each receipt that deletes subjects, by the receipt's position.
     people_of: BTreeMap<usize, Vec<usize>>,
+    /// By receipt, the stores in which a trigger copied text during an earlier erasure of its people. The deleted rows
+    /// are gone, so those copies cannot be looked for again.
+    with_earlier_copies: BTreeMap<usize, Vec<String>>,
 }
 
 impl CrossCheck {
@@ -43,8 +47,15 @@ impl CrossCheck {
         let mut people_of = BTreeMap::<_, Vec<_>>::new();
         let mut ids_of_people = Vec::<Vec<&str>>::new();
         let mut values_of_people = Vec::<Vec<&str>>::new();
+        let mut with_earlier_copies = BTreeMap::new();
         let is_here = |open: &OpenReceipt| open.order.deletes_subjects() && names.iter().any(|name| open.reaches(name));
         for (receipt, open) in receipts.iter().enumerate().filter(|(_, open)| is_here(open)) {
+            let ids = open.order.targets.iter().flat_map(|target| target.names());
+            let earlier =
+                receipts::of_subject(&writer.ledger.db, &Vec::from_iter(ids.filter_map(|(id, _)| id.as_reference())))?;
+            let reports = earlier.into_iter().flat_map(|stored| stored.receipt.detail.stores);
+            let with_copies = reports.filter(|report| report.notes.contains(&StoreNote::TriggerCopies));
+            with_earlier_copies.insert(receipt, with_copies.map(|report| report.name).collect());
             for target in &open.order.targets {
                 if target.ids().next().is_none() && target.inherited.is_empty() {
                     continue;
@@ -62,7 +73,7 @@ impl CrossCheck {
         }
         let sought = Sought { ids: &ids_of_people, values: &values_of_people };
         let evidence = Evidence::gather(&writer.ledger, &writer.key, database, names, sought, run.searches)?;
-        Ok(Self { evidence, libraries_are_stopped: run.libraries_are_stopped, people, people_of })
+        Ok(Self { evidence, libraries_are_stopped: run.libraries_are_stopped, people, people_of, with_earlier_copies })
     }
 
     /// Adds the search's findings to the plan's reports. It also hides the names of tables that have someone's id in
@@ -113,6 +124,9 @@ impl CrossCheck {
                 report.ids_unmatched = unconfirmed.ids_unmatched;
                 found.mentions = unconfirmed.mentions;
                 found.unsearched = unconfirmed.reasons;
+            }
+            if self.with_earlier_copies.get(receipt).is_some_and(|stores| stores.contains(&report.name)) {
+                unite(&mut report.notes, [StoreNote::TriggerCopies]);
             }
             self.evidence.names.hide_in_report(key, report);
             self.evidence.names.hide_keys(key, leaves);

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
+use crate::base::phone_numbers::is_international;
 use crate::base::time::StoredTime;
 use crate::decode;
 use crate::scan::matcher::Matcher;
@@ -17,6 +18,11 @@ const LONGEST_PHRASE: usize = 60;
 /// The beginnings of some texts of the rows that are about to be deleted. A single word, such as a status or a row's id,
 /// is left out, because an audit table may well record those.
 pub struct Phrases(BTreeSet<String>);
+
+/// Some scripts have no spaces, so any text that is not ASCII counts.
+fn may_be_personal(text: &str) -> bool {
+    (text.contains([' ', '@']) || !text.is_ascii() || is_international(text)) && StoredTime::read(text, None).is_none()
+}
 
 impl Phrases {
     pub fn of(session: &dyn Session, to_delete: &Rows) -> Result<Self> {
@@ -36,7 +42,7 @@ impl Phrases {
             for (_, value) in decode::decode(&content.json).entries() {
                 value.each_text(&mut |text| {
                     let phrase = String::from_iter(text.trim().chars().take(LONGEST_PHRASE));
-                    if phrases.len() < most && phrase.contains(' ') && StoredTime::read(&phrase, None).is_none() {
+                    if phrases.len() < most && may_be_personal(&phrase) {
                         phrases.insert(phrase);
                     }
                 });

@@ -94,6 +94,8 @@ pub struct Rule {
     /// Whether a running application keeps these records in memory, and would write them back after an erasure.
     #[serde(default)]
     pub written_back: bool,
+    /// What a file must begin with to be in the table, where its path alone does not show that it is.
+    pub begins_with: Option<String>,
     /// When the row was last written.
     pub time: Option<OneOrSeveral>,
     /// The zone of those of its times that have no offset.

@@ -113,6 +113,7 @@ impl Rule {
             ("shared_with", self.shared_with.is_some()),
             ("id", self.id.is_some()),
             ("written_back", self.written_back),
+            ("begins_with", self.begins_with.is_some()),
         ])
     }
 

@@ -51,7 +51,21 @@ pub fn use_of(files: &[PathBuf], processes: &Path) -> Use {
             Err(_) => sees_all = false,
         }
     }
-    if sees_all { Use::None } else { Use::NoneSeen }
+    if sees_all && !files.iter().any(|file| may_be_on_network(file)) { Use::None } else { Use::NoneSeen }
+}
+
+/// Whether another machine may have the file open.
+#[cfg(target_os = "linux")]
+fn may_be_on_network(file: &Path) -> bool {
+    /// The numbers that `statfs` gives for NFS, SMB, CIFS, SMB2, Ceph, 9P, Lustre and FUSE.
+    const NETWORK: [u32; 8] =
+        [0x6969, 0x517B, 0xFF53_4D42, 0xFE53_4D42, 0x00C3_6400, 0x0102_1997, 0x0BD0_0BD0, 0x6573_5546];
+    nix::sys::statfs::statfs(file).is_ok_and(|system| NETWORK.contains(&(system.filesystem_type().0 as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn may_be_on_network(_: &Path) -> bool {
+    true
 }
 
 fn inode(path: &Path) -> io::Result<(u64, u64)> {

@@ -1,6 +1,7 @@
 //! Decides which table each file of a folder belongs to.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::Read;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -9,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use super::packing::Packing;
 use super::record::Source;
 use super::tree::{Root, Tree};
-use crate::base::text::quoted;
+use crate::base::text::{quoted, unpadded};
 use crate::stores::map::invalid;
 use crate::stores::map::key_template::KeyFields;
 use crate::stores::map::records::RecordFormat;
@@ -62,6 +63,7 @@ impl Layout {
             {
                 fits.clear();
             }
+            fits.retain(|fit| fit.table.rule.begins_with.as_ref().is_none_or(|text| may_begin_with(root, path, text)));
             if fits.is_empty() {
                 unmapped.push(path.clone());
             }
@@ -90,6 +92,17 @@ impl Layout {
     pub fn has_unmapped_data(&self) -> bool {
         !self.tree.unnamed.is_empty() || self.unmapped.iter().any(|path| self.tree.files[path].length > 0)
     }
+}
+
+/// An empty file may be about to be written, and one that cannot be read fails when its record is.
+fn may_begin_with(root: &Root, path: &str, text: &str) -> bool {
+    const ROOM_FOR_SPACES: usize = 64;
+    let mut start = Vec::new();
+    if let Ok(Some(file)) = root.read(path) {
+        _ = file.take((text.len() + ROOM_FOR_SPACES) as u64).read_to_end(&mut start);
+    }
+    let start = String::from_utf8_lossy(&start);
+    unpadded(&start).is_empty() || unpadded(&start).starts_with(text)
 }
 
 /// Returns the targets of the symbolic links that a parent's row may name. Such a target may be a person's file, but

@@ -19,7 +19,7 @@ pub fn draft(files: &[PathBuf], free: &BTreeSet<&Path>, parents: &Parents) -> BT
     let by_column = uploads::draft_by_column(files, parents, |folder| free.contains(folder));
     let mut drafted = BTreeMap::<PathBuf, _>::new();
     let mut unmapped = Vec::new();
-    for (folder, map) in uploads::draft_by_subfolder(free, parents).into_iter().chain(by_column) {
+    for (folder, map) in by_column.into_iter().chain(uploads::draft_by_subfolder(free, parents)) {
         if map.is_none() || lasting(&folder) != folder {
             unmapped.push(lasting(&folder));
         } else if !drafted.keys().any(|other| other.starts_with(&folder) || folder.starts_with(other)) {
@@ -28,7 +28,7 @@ pub fn draft(files: &[PathBuf], free: &BTreeSet<&Path>, parents: &Parents) -> BT
     }
 
     let mut logs_in = BTreeMap::<_, Vec<_>>::new();
-    for file in files.iter().filter(|file| logs::is_log(file)) {
+    for file in files.iter().filter(|file| logs::is_log(file, parents)) {
         logs_in.entry(lasting(file.parent().unwrap_or(file))).or_default().push(file.clone());
     }
     // A folder below another store is a part of that store, which counts it as uncovered.

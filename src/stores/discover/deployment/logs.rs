@@ -37,8 +37,10 @@ fn split_name(file: &Path) -> Option<(&str, &'static str)> {
     })
 }
 
-pub fn is_log(file: &Path) -> bool {
-    split_name(file).is_some()
+/// Many tools leave a `.log` file, so one counts only if it has JSON Lines or names someone.
+pub fn is_log(file: &Path, parents: &Parents) -> bool {
+    let is_of_interest = |line: String| serde_json::from_str::<Map<_, _>>(&line).is_ok() || parents.is_anyone_in(&line);
+    split_name(file).is_some_and(|(_, extension)| extension != ".log" || first_lines(file).any(is_of_interest))
 }
 
 /// Returns the `tables` of a map for these files of a folder. It is empty if none can be tied to a person.
@@ -76,15 +78,19 @@ pub fn draft(folder: &Path, files: &[PathBuf], parents: &Parents) -> Map<String,
     tables
 }
 
-/// A file that cannot be read adds no fields. Attaching its folder says why.
-fn sample(path: &Path, fields: &mut Fields) {
-    let Ok(file) = File::open(path) else { return };
+/// A file that cannot be read has no lines. Attaching its folder says why.
+fn first_lines(path: &Path) -> impl Iterator<Item = String> {
     let is_packed = path.extension().is_some_and(|extension| extension == "gz");
-    let reader: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    for line in BufReader::new(reader.take(MOST_BYTES_READ)).lines().map_while(Result::ok) {
-        if let Ok(record) = serde_json::from_str(line.trim_start_matches('\u{feff}')) {
-            add_values(&record, &mut Vec::new(), fields);
-        }
+    File::open(path).into_iter().flat_map(move |file| {
+        let reader: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let lines = BufReader::new(reader.take(MOST_BYTES_READ)).lines().map_while(Result::ok);
+        lines.map(|line| line.trim_start_matches('\u{feff}').to_owned())
+    })
+}
+
+fn sample(path: &Path, fields: &mut Fields) {
+    for record in first_lines(path).filter_map(|line| serde_json::from_str(&line).ok()) {
+        add_values(&record, &mut Vec::new(), fields);
     }
 }
 

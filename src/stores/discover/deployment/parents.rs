@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::base::id_forms::{Form, may_contain_id, names_identifier};
+use crate::base::id_forms::{Form, is_distinctive, may_contain_id, names_identifier};
 use crate::ledger::attachments::Attachment;
 use crate::stores::api::{Access, Listing, Options, Rows, Session, Timeouts};
 use crate::stores::discover::outline;
@@ -96,7 +96,17 @@ impl Parents {
     /// Whether a folder is named like one of many, after a date, a person or anything else that has an id.
     pub fn is_one_of_many(&self, folder: &Path) -> bool {
         let name = canonical(&folder.file_name().unwrap_or_default().to_string_lossy());
-        name.contains(|letter: char| letter.is_ascii_digit()) || may_contain_id(&name) || self.people.contains(&name)
+        // `s3` and `api-v2` are ordinary names.
+        let mut numbers = name.split(|letter: char| !letter.is_ascii_digit()).filter(|digits| !digits.is_empty());
+        let is_numbered = numbers.any(|digits| digits.len() >= "YYYY".len() || !name.contains(char::is_alphabetic));
+        let is_id = self.columns.iter().any(|column| column.is_identifier && column.values.contains(&name));
+        is_numbered || is_id || may_contain_id(&name) || self.people.contains(&name)
+    }
+
+    /// Whether a text has a word that can only be one of the people's ids.
+    pub fn is_anyone_in(&self, text: &str) -> bool {
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && !"@._-+".contains(letter));
+        words.map(|word| word.trim_end_matches('.')).any(|word| self.people.contains(word) && is_distinctive(word))
     }
 
     /// Returns the column of identifiers that has the most of these values, if it has at least half of them. Of two that

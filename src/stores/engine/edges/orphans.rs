@@ -38,7 +38,8 @@ impl WithEdges {
             return Ok(Rows::new());
         }
         // A value that names no row may be another spelling of a file's path, or the path of its folder.
-        let unmatched_names = HashSet::<_>::from_iter(unmatched.into_iter().filter_map(|path| names_in(path).pop()));
+        let paths = unmatched.into_iter().flat_map(|path| [&**path, path.split(['?', '#']).next().unwrap_or(path)]);
+        let unmatched_names = HashSet::<_>::from_iter(paths.filter_map(|path| names_in(path).pop()));
         let is_doubtful = |value: &String| {
             // A hidden file, such as `.htaccess`, is the application's own.
             let is_hidden = |name: &String| name.starts_with('.');
@@ -52,6 +53,6 @@ impl WithEdges {
 
 /// Splits a path or a URL into its names, each in a form that its usual spellings share.
 fn names_in(path: &str) -> Vec<String> {
-    let path = percent_decode_str(path).decode_utf8_lossy();
+    let path = percent_decode_str(path).decode_utf8_lossy().replace('+', " ");
     path.split(['/', '\\']).filter(|name| !name.is_empty()).map(fold).collect()
 }
