@@ -16,7 +16,13 @@ from test_libraries import files_with
 from vector_stores import mem0_on
 
 FORGET = "forget subject usr_42 --mode delete --yes"
-DATED = [kind for kind in libraries.ALL if kind is not libraries.SqliteVec]
+IN_FILES = [kind for kind in libraries.ALL if kind is not libraries.SqliteVec]
+KINDS = IN_FILES + postgres_libraries.ALL
+UNDATED = [libraries.LangChainHistory, postgres_libraries.LangChainHistory, postgres_libraries.LangChainVectors]
+TIMES_WITHOUT_OFFSET = {
+    libraries.AdkDatabase: [("sessions", "update_time"), ("events", "timestamp")],
+    postgres_libraries.OpenAiAgents: [("agent_sessions", "updated_at"), ("agent_messages", "created_at")],
+}
 CONVERSING = (libraries.LangGraphCheckpoints, postgres_libraries.LangGraphCheckpoints, libraries.OpenAiAgents)
 IDLE_SECONDS = 3
 
@@ -65,10 +71,14 @@ class OnServer:
         self.server.as_admin(f"UPDATE {table} SET {column} = {table}.{column} - interval '12 hours'")
 
 
-@pytest.fixture(params=DATED + postgres_libraries.ALL, ids=lambda kind: f"{kind.__module__}.{kind.__name__}")
+def name_of(kind):
+    return f"{kind.__module__}.{kind.__name__}"
+
+
+@pytest.fixture(params=KINDS, ids=name_of)
 def store(request):
     kind = request.param
-    return InFile(kind) if kind in DATED else OnServer(kind, request.getfixturevalue("server"))
+    return InFile(kind) if kind in IN_FILES else OnServer(kind, request.getfixturevalue("server"))
 
 
 def attach(store):
@@ -76,6 +86,15 @@ def attach(store):
     return forgetctl(f"store add app {store.adding}")
 
 
+@pytest.mark.parametrize("store", UNDATED, ids=name_of, indirect=True)
+def test_nothing_expires_where_the_library_keeps_no_times(store):
+    store.library.write("idle", 0, "idle said hello")
+    assert attach(store)["expiring"] == []
+    forgetctl("policy run --yes")
+    assert store.library.read("idle") == ["idle said hello"]
+
+
+@pytest.mark.parametrize("store", [kind for kind in KINDS if kind not in UNDATED], ids=name_of, indirect=True)
 def test_idle_conversations_go_and_the_library_goes_on(store):
     library = store.library
     for user in ["idle", "revived", "held"]:
@@ -88,11 +107,12 @@ def test_idle_conversations_go_and_the_library_goes_on(store):
     # Some libraries keep whole seconds, and such a time may stand for a second later.
     time.sleep(IDLE_SECONDS + 1.1)
     forgetctl(f"policy set purge-store:app --after {IDLE_SECONDS}s")
-    if isinstance(library, libraries.AdkDatabase):
-        # Its times have no offset, so they may be from a zone that is 12 hours behind UTC.
-        assert forgetctl("policy run --yes")["count"] == 0
-        store.move_back_12_hours("sessions", "update_time")
-        store.move_back_12_hours("events", "timestamp")
+    for kind, columns in TIMES_WITHOUT_OFFSET.items():
+        if isinstance(library, kind):
+            # Such a time may be from a zone that is 12 hours behind UTC.
+            assert forgetctl("policy run --yes")["count"] == 0
+            for table, column in columns:
+                store.move_back_12_hours(table, column)
     library.write("revived", 0, "revived said more")
     result = forgetctl("policy run --yes")
 
